@@ -1,0 +1,58 @@
+// Package awsdns is a Pulumi component for the private Route 53 zones of a VPC. It writes no record.
+package awsdns
+
+import (
+	"fmt"
+
+	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/route53"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/berth-infra/berth/components/plan/names"
+	"github.com/berth-infra/berth/components/tagging"
+)
+
+// Zone is a zone to make or, if it has an ID, to borrow.
+type Zone struct {
+	Key, Name, ID string
+}
+
+// Args describe the zones. The component's provider must be in the account that owns the VPC.
+type Args struct {
+	VPCID   pulumi.StringInput
+	Zones   []Zone
+	Tagging tagging.Policy
+}
+
+// Zones are a VPC's private zones.
+type Zones struct {
+	pulumi.ResourceState
+
+	// IDs holds every zone, made or borrowed, by its key.
+	IDs map[string]pulumi.StringOutput
+}
+
+// New declares the zones.
+func New(ctx *pulumi.Context, name string, args Args, opts ...pulumi.ResourceOption) (*Zones, error) {
+	z := &Zones{IDs: map[string]pulumi.StringOutput{}}
+	if err := ctx.RegisterComponentResource(names.TypeZones, name, z, append(opts, args.Tagging.Option())...); err != nil {
+		return nil, err
+	}
+	outputs := pulumi.Map{}
+	for _, zone := range args.Zones {
+		id := pulumi.String(zone.ID).ToStringOutput()
+		if zone.ID == "" {
+			logical := names.Child(name).Zone(zone.Key)
+			made, err := route53.NewZone(ctx, logical, &route53.ZoneArgs{
+				Name:    pulumi.String(zone.Name),
+				Comment: pulumi.String(names.ZoneComment(args.Tagging.Owner, logical)),
+				Vpcs:    route53.ZoneVpcArray{route53.ZoneVpcArgs{VpcId: args.VPCID}},
+			}, pulumi.Parent(z))
+			if err != nil {
+				return nil, fmt.Errorf("zone %s: %w", zone.Name, err)
+			}
+			id = made.ID().ToStringOutput()
+		}
+		z.IDs[zone.Key], outputs[zone.Key] = id, id
+	}
+	return z, ctx.RegisterResourceOutputs(z, outputs)
+}

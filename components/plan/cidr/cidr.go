@@ -1,0 +1,149 @@
+// Package cidr gives subnets their IPv4 addresses. A plan is a pure function of its input, and an
+// address that was given out once never moves.
+package cidr
+
+import (
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"net/netip"
+	"slices"
+)
+
+const (
+	// Smallest is the prefix length of the smallest subnet that every supported cloud accepts.
+	Smallest = 28
+
+	// A private subnet starts at a sixteenth of the range and a public one, which holds only
+	// gateways and load balancers, at a sixty-fourth. Neither depends on the number of zones.
+	privateShare = 4
+	publicShare  = 6
+)
+
+// Request asks for one subnet's addresses.
+type Request struct {
+	Key    string
+	Public bool
+	// Fixed is the block that the subnet already has or was told to take. The zero value lets Plan choose.
+	Fixed netip.Prefix
+}
+
+// Block is an address block that a plan must stay clear of.
+type Block struct {
+	Prefix netip.Prefix
+	// Holder says whose it is, for error messages.
+	Holder string
+}
+
+// Error is a request that cannot be met. Key is empty when the range as a whole is too small.
+type Error struct {
+	Key     string
+	Message string
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Plan returns a block for every request, inside ranges and clear of taken and of each other.
+// The result does not depend on the order of the requests.
+func Plan(ranges []netip.Prefix, taken []Block, requests []Request) (map[string]netip.Prefix, error) {
+	requests = slices.SortedFunc(slices.Values(requests), func(a, b Request) int { return cmp.Compare(a.Key, b.Key) })
+	taken = slices.Clone(taken)
+	plan := make(map[string]netip.Prefix, len(requests))
+	var open []Request
+	for _, r := range requests {
+		if !r.Fixed.IsValid() {
+			open = append(open, r)
+			continue
+		}
+		if err := checkFixed(ranges, taken, r); err != nil {
+			return nil, err
+		}
+		plan[r.Key] = r.Fixed
+		taken = append(taken, Block{r.Fixed, r.Key})
+	}
+	for shrink := 0; shrink <= Smallest; shrink++ {
+		if place(ranges, taken, open, shrink, plan) {
+			return plan, nil
+		}
+	}
+	return nil, &Error{Message: fmt.Sprintf(
+		"%d subnets of at least /%d need %d addresses but %v has %d free; use a larger range or fewer zones and subnets",
+		len(open), Smallest, len(open)<<(32-Smallest), ranges, free(ranges, taken))}
+}
+
+// Contains reports whether inner lies wholly within outer.
+func Contains(outer, inner netip.Prefix) bool {
+	return outer.Bits() <= inner.Bits() && outer.Contains(inner.Addr())
+}
+
+func checkFixed(ranges []netip.Prefix, taken []Block, r Request) error {
+	if !slices.ContainsFunc(ranges, func(p netip.Prefix) bool { return Contains(p, r.Fixed) }) {
+		return &Error{r.Key, fmt.Sprintf("%s is outside the network's range %v; choose a block inside it", r.Fixed, ranges)}
+	}
+	if i := overlap(taken, r.Fixed); i >= 0 {
+		return &Error{r.Key, fmt.Sprintf("%s overlaps %s of %s; choose a free block, or leave cidr out to have one chosen",
+			r.Fixed, taken[i].Prefix, taken[i].Holder)}
+	}
+	return nil
+}
+
+// place tries to fit all open requests, each 2^shrink times smaller than it would like to be.
+func place(ranges []netip.Prefix, taken []Block, open []Request, shrink int, plan map[string]netip.Prefix) bool {
+	taken = slices.Clone(taken)
+	for _, r := range open {
+		block, ok := firstFree(ranges, taken, r.Public, shrink)
+		if !ok {
+			return false
+		}
+		plan[r.Key] = block
+		taken = append(taken, Block{Prefix: block})
+	}
+	return true
+}
+
+// firstFree fills private subnets from the bottom and public ones from the top, so that the small
+// blocks do not split the room for large ones.
+func firstFree(ranges []netip.Prefix, taken []Block, public bool, shrink int) (netip.Prefix, bool) {
+	share := privateShare
+	if public {
+		share = publicShare
+	}
+	for _, within := range ranges {
+		bits := min(within.Bits()+share+shrink, Smallest)
+		if bits < within.Bits() {
+			continue
+		}
+		count := 1 << (bits - within.Bits())
+		for i := range count {
+			if public {
+				i = count - 1 - i
+			}
+			if block := nth(within, bits, i); overlap(taken, block) < 0 {
+				return block, true
+			}
+		}
+	}
+	return netip.Prefix{}, false
+}
+
+func nth(within netip.Prefix, bits, n int) netip.Prefix {
+	addr := within.Masked().Addr().As4()
+	binary.BigEndian.PutUint32(addr[:], binary.BigEndian.Uint32(addr[:])+uint32(n)<<(32-bits))
+	return netip.PrefixFrom(netip.AddrFrom4(addr), bits)
+}
+
+func overlap(taken []Block, p netip.Prefix) int {
+	return slices.IndexFunc(taken, func(b Block) bool { return b.Prefix.Overlaps(p) })
+}
+
+func free(ranges []netip.Prefix, taken []Block) int {
+	total := 0
+	for _, within := range ranges {
+		for i := 0; within.Bits() <= Smallest && i < 1<<(Smallest-within.Bits()); i++ {
+			if overlap(taken, nth(within, Smallest, i)) < 0 {
+				total += 1 << (32 - Smallest)
+			}
+		}
+	}
+	return total
+}

@@ -1,0 +1,90 @@
+// Package names derives the logical and physical names of resources. Names are API: a change here
+// renames or replaces resources in existing stacks.
+package names
+
+import (
+	"crypto/md5" //nolint:gosec // Open Cluster Management fixes this hash; it protects nothing.
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+)
+
+// The type tokens of berth's components.
+const (
+	TypeCluster  = "berth:index:Cluster"
+	TypeNetwork  = "berth:aws:Network"
+	TypeZones    = "berth:aws:PrivateZones"
+	TypeService  = "berth:aws:EndpointService"
+	TypeEndpoint = "berth:aws:Endpoint"
+	TypeTrust    = "berth:aws:Trust"
+	TypeHub      = "berth:aws:HubAccess"
+)
+
+// Hash is a short, stable digest of parts.
+func Hash(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return hex.EncodeToString(sum[:4])
+}
+
+// Physical joins parts into a cloud name of at most limit characters that ends in a hash of uid and
+// the parts, so that neither two clusters nor two shortened names collide.
+func Physical(limit int, uid string, parts ...string) string {
+	hash := Hash(append([]string{uid}, parts...)...)
+	stem := strings.Join(parts, "-")
+	// AWS reserves these prefixes for load balancers and security groups.
+	if strings.HasPrefix(stem, "internal-") || strings.HasPrefix(stem, "sg-") {
+		stem = "b-" + stem
+	}
+	stem = stem[:min(len(stem), limit-len(hash)-1)]
+	return strings.TrimRight(stem, "-") + "-" + hash
+}
+
+// Child is the logical name of a resource within the component of that name.
+type Child string
+
+// Of names a resource that nothing outside its component refers to.
+func (c Child) Of(parts ...string) string { return string(c) + "-" + strings.Join(parts, "-") }
+
+// VPC names the network itself.
+func (c Child) VPC() string { return c.Of("vpc") }
+
+// Subnet names the subnet with a layout's key.
+func (c Child) Subnet(key string) string { return c.Of(key) }
+
+// NAT names a zone's NAT gateway.
+func (c Child) NAT(zone string) string { return c.Of("nat", zone) }
+
+// Address names the public address of a zone's NAT gateway.
+func (c Child) Address(zone string) string { return c.Of("eip", zone) }
+
+// StorageEndpoint names the S3 gateway endpoint.
+func (c Child) StorageEndpoint() string { return c.Of("s3") }
+
+// Zone names a private DNS zone by its purpose.
+func (c Child) Zone(key string) string { return c.Of(key) }
+
+// LoadBalancer names the load balancer behind an endpoint service.
+func (c Child) LoadBalancer() string { return c.Of("nlb") }
+
+// Service names an endpoint service.
+func (c Child) Service() string { return c.Of("service") }
+
+// Endpoint names an interface endpoint.
+func (c Child) Endpoint() string { return c.Of("endpoint") }
+
+// Role names an IAM role.
+func (c Child) Role(key string) string { return c.Of("role", key) }
+
+// Provider names the OIDC provider of an issuer. Each issuer has its own name, so that on a change
+// the new provider exists before the roles move and the old one goes only after.
+func (c Child) Provider(issuerURL string) string { return c.Of("oidc", Hash(issuerURL)) }
+
+// ZoneComment marks a hosted zone as a cluster's own. A zone cannot be tagged as it is created.
+func ZoneComment(uid, logical string) string { return "berth " + uid + " " + logical }
+
+// HubSuffix is the suffix that an Open Cluster Management hub and its agent both derive for the
+// roles of one registration.
+func HubSuffix(hubAccount, hubCluster, managedAccount, managedCluster string) string {
+	sum := md5.Sum([]byte(strings.Join([]string{hubAccount, hubCluster, managedAccount, managedCluster}, "#"))) //nolint:gosec // See the import.
+	return hex.EncodeToString(sum[:])
+}

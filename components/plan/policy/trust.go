@@ -1,0 +1,61 @@
+package policy
+
+import "strings"
+
+// DefaultAudience is the audience of a service account's token on AWS, in every partition.
+const DefaultAudience = "sts.amazonaws.com"
+
+// Issued describes the tokens of one cluster.
+type Issued struct {
+	ProviderARN string   `json:"providerArn,omitempty"`
+	IssuerURL   string   `json:"issuerUrl,omitempty"`
+	Audiences   []string `json:"audiences,omitempty"`
+}
+
+// Trust lets in exactly the given service accounts, written namespace/name, and AWS services.
+func Trust(tokens Issued, serviceAccounts, services []string) Document {
+	var statements []Statement
+	if len(serviceAccounts) > 0 {
+		subjects := make([]string, len(serviceAccounts))
+		for i, account := range serviceAccounts {
+			subjects[i] = "system:serviceaccount:" + strings.Replace(account, "/", ":", 1)
+		}
+		issuer := Issuer(tokens.IssuerURL)
+		statements = append(statements, Statement{
+			Effect:    "Allow",
+			Principal: &Principal{Federated: Strings{tokens.ProviderARN}},
+			Action:    Strings{"sts:AssumeRoleWithWebIdentity"},
+			Condition: Condition{"StringEquals": {issuer + ":sub": set(subjects), issuer + ":aud": set(tokens.Audiences)}},
+		})
+	}
+	var plain []string
+	for _, service := range set(services) {
+		if service != podIdentity {
+			plain = append(plain, service)
+			continue
+		}
+		statements = append(statements, trustServices(Strings{service}, "sts:AssumeRole", "sts:TagSession"))
+	}
+	if len(plain) > 0 {
+		statements = append(statements, trustServices(plain, "sts:AssumeRole"))
+	}
+	return New(statements...)
+}
+
+// podIdentity always tags its sessions, so without sts:TagSession its trust would never match.
+const podIdentity = "pods.eks.amazonaws.com"
+
+func trustServices(services Strings, actions ...string) Statement {
+	return Statement{Effect: "Allow", Principal: &Principal{Service: services}, Action: actions}
+}
+
+// AssumeRoles permits assuming exactly the given roles.
+func AssumeRoles(roleARNs ...string) Statement { return Allow([]string{"sts:AssumeRole"}, roleARNs...) }
+
+// EC2Service is the service principal of EC2 instances in a partition.
+func EC2Service(partition string) string {
+	if partition == "aws-cn" {
+		return "ec2.amazonaws.com.cn"
+	}
+	return "ec2.amazonaws.com"
+}

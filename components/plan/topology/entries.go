@@ -1,0 +1,146 @@
+package topology
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// addEntries turns each subnet that was asked for into a borrowed or an owned one.
+func (p *planner) addEntries() error {
+	planes := []struct {
+		field   string
+		entries []Entry
+		worker  bool
+	}{{"controlPlaneSubnets", p.ControlPlane, false}, {"workerSubnets", p.Workers, true}}
+	for _, plane := range planes {
+		for i, entry := range plane.entries {
+			field := fmt.Sprintf("%s[%d]", plane.field, i)
+			subnet, err := p.match(field, entry)
+			if err != nil {
+				return err
+			}
+			subnet.field, subnet.Worker, subnet.ControlPlane = field, plane.worker, !plane.worker
+			if err := p.add(subnet); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// add merges a subnet that both planes name.
+func (p *planner) add(s Subnet) error {
+	i := slices.IndexFunc(p.subnets, func(o Subnet) bool { return o.Key == s.Key })
+	if i < 0 {
+		p.subnets = append(p.subnets, s)
+		return nil
+	}
+	first := &p.subnets[i]
+	if first.Zone != s.Zone || first.CIDR != "" && s.CIDR != "" && first.CIDR != s.CIDR {
+		return &Error{Field: cmp.Or(s.field, first.field), Message: fmt.Sprintf(
+			"%s is named twice with different zones or blocks; make the entries agree", s.Name)}
+	}
+	first.CIDR = cmp.Or(first.CIDR, s.CIDR)
+	first.Worker, first.ControlPlane = first.Worker || s.Worker, first.ControlPlane || s.ControlPlane
+	return nil
+}
+
+func (p *planner) match(field string, e Entry) (Subnet, error) {
+	if e.ID != "" {
+		return p.matchID(field, e)
+	}
+	var others []Existing
+	for _, existing := range p.Existing {
+		switch {
+		case existing.Name != e.Name:
+		case existing.Key != "":
+			return p.own(field, e, existing)
+		default:
+			others = append(others, existing)
+		}
+	}
+	// A subnet that was borrowed once stays the one, even if a namesake appears.
+	if i := slices.IndexFunc(others, p.borrowedBefore); i >= 0 {
+		others = others[i : i+1]
+	}
+	switch {
+	case len(others) == 1:
+		return p.borrow(field, e, others[0])
+	case len(others) > 1:
+		return Subnet{}, &Error{Field: field + ".name", Message: fmt.Sprintf(
+			"%d subnets of the network are named %s, among them %s and %s; give the id instead", len(others), e.Name, others[0].ID, others[1].ID)}
+	}
+	if i := slices.IndexFunc(p.subnets, func(s Subnet) bool { return s.Name == e.Name }); i >= 0 {
+		e.Zone = cmp.Or(e.Zone, p.subnets[i].Zone)
+	}
+	switch {
+	case e.Zone != "":
+		return p.own(field, e, Existing{})
+	case p.Unverified && p.NetworkID != "":
+		return p.borrow(field, e, Existing{Entry: Entry{ID: e.Name, Name: e.Name, CIDR: e.CIDR}})
+	}
+	return Subnet{}, &Error{Field: field + ".zone", NotFound: true, Message: fmt.Sprintf(
+		"the network has no subnet named %s; give a zone to have it made, or correct the name", e.Name)}
+}
+
+func (p *planner) matchID(field string, e Entry) (Subnet, error) {
+	i := slices.IndexFunc(p.Existing, func(existing Existing) bool { return existing.ID == e.ID })
+	switch {
+	case i >= 0 && p.Existing[i].Key != "":
+		// To borrow one's own subnet would be to drop it from the stack, which deletes it.
+		e.Name = p.Existing[i].Name
+		return p.own(field, e, p.Existing[i])
+	case i >= 0:
+		return p.borrow(field, e, p.Existing[i])
+	case p.Unverified:
+		return p.borrow(field, e, Existing{Entry: e})
+	}
+	return Subnet{}, &Error{Field: field + ".id", NotFound: true, Message: fmt.Sprintf(
+		"%s is not in the cluster's network; correct the id, or give a name and a zone to have a subnet made", e.ID)}
+}
+
+func (p *planner) own(field string, e Entry, existing Existing) (Subnet, error) {
+	zone := cmp.Or(e.Zone, existing.Zone)
+	if strings.HasPrefix(e.Name, p.InfraID+"-public-") {
+		return Subnet{}, &Error{Field: field, Message: e.Name + " is the name of one of the cluster's public subnets; use a private one"}
+	}
+	key := "subnet-" + e.Name
+	if e.Name == p.defaultName(zone) {
+		key = "private-" + zone
+	}
+	return Subnet{Key: key, Name: e.Name, Zone: zone, CIDR: e.CIDR}, p.checkZone(field+".zone", zone)
+}
+
+func (p *planner) borrow(field string, e Entry, existing Existing) (Subnet, error) {
+	if e.Zone != "" && e.Zone != existing.Zone {
+		return Subnet{}, &Error{Field: field + ".zone", Message: fmt.Sprintf(
+			"%s is in %s, not %s; correct the zone or leave it out", existing.ID, existing.Zone, e.Zone)}
+	}
+	if e.CIDR != "" && e.CIDR != existing.CIDR {
+		return Subnet{}, &Error{Field: field + ".cidr", Message: fmt.Sprintf(
+			"%s has %s, not %s; correct the cidr or leave it out", existing.ID, existing.CIDR, e.CIDR)}
+	}
+	key := borrowedKey(existing.ID)
+	previous, _ := p.Previous.Subnet(key)
+	return Subnet{
+		Key: key, ID: existing.ID, Name: existing.Name, Zone: existing.Zone, CIDR: existing.CIDR,
+		Mark: previous.Mark || !existing.Marked,
+	}, nil
+}
+
+func (p *planner) borrowedBefore(e Existing) bool {
+	_, ok := p.Previous.Subnet(borrowedKey(e.ID))
+	return ok
+}
+
+func borrowedKey(id string) string { return "borrowed-" + id }
+
+// OwnedName is the name of the subnet that a cluster makes under a key.
+func OwnedName(infraID, key string) string {
+	if name, ok := strings.CutPrefix(key, "subnet-"); ok {
+		return name
+	}
+	return infraID + "-" + key
+}

@@ -1,0 +1,83 @@
+// Package tagging puts one set of tags on every taggable resource beneath a Pulumi resource or stack.
+// It sets them on each resource rather than through a provider's default tags, whose changes the AWS
+// provider does not always notice.
+package tagging
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/berth-infra/berth/components/plan/tags"
+)
+
+// Policy says which tags resources get. The zero value changes nothing.
+type Policy struct {
+	// Tags go on every resource, as far as its kind has room. A resource's own tags win over them.
+	Tags map[string]string
+	// Owner, if set, adds the ownership tags, which name it and the resource's logical name.
+	Owner string
+	// Keep holds, by logical name, the keys of tags that others put on a resource and that must stay.
+	Keep map[string][]string
+}
+
+// Option applies the policy to a resource and all that is beneath it.
+func (p Policy) Option() pulumi.ResourceOption {
+	return pulumi.Transformations([]pulumi.ResourceTransformation{p.Transform})
+}
+
+// Transform is a pulumi.ResourceTransformation. It applies to any resource whose arguments have a
+// field Tags that takes a map of strings.
+func (p Policy) Transform(args *pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {
+	props := reflect.ValueOf(args.Props)
+	if props.Kind() != reflect.Pointer || props.IsNil() || props.Elem().Kind() != reflect.Struct {
+		return nil
+	}
+	// The caller's arguments may be shared between resources, so the change is made to a copy.
+	changed := reflect.New(props.Elem().Type())
+	changed.Elem().Set(props.Elem())
+	field := changed.Elem().FieldByName("Tags")
+	if !field.IsValid() || field.Type() != reflect.TypeFor[pulumi.StringMapInput]() {
+		return nil
+	}
+	own, _ := field.Interface().(pulumi.StringMapInput)
+	if own == nil {
+		own = pulumi.StringMap{}
+	}
+	field.Set(reflect.ValueOf(own.ToStringMapOutput().ApplyT(func(own map[string]string) map[string]string {
+		fitted, _ := p.For(args.Type, args.Name, own)
+		return fitted
+	})))
+	input, _ := changed.Interface().(pulumi.Input) // It has the type of args.Props.
+	return &pulumi.ResourceTransformationResult{
+		Props: input,
+		Opts:  append(slices.Clone(args.Opts), pulumi.IgnoreChanges(p.kept(args.Name, own))),
+	}
+}
+
+// For returns the tags of one resource, and the keys for which its kind has no room.
+func (p Policy) For(typ, name string, own map[string]string) (fitted map[string]string, leftOff []string) {
+	first := tags.Merge(own)
+	if p.Owner != "" {
+		maps.Copy(first, map[string]string{tags.KeyUID: p.Owner, tags.KeyResource: name})
+	}
+	limit := tags.AWSLimit
+	if typ == "aws:route53/zone:Zone" {
+		limit = tags.AWSZoneLimit
+	}
+	return tags.Fit(limit, first, p.Tags)
+}
+
+func (p Policy) kept(name string, own pulumi.StringMapInput) []string {
+	declared, _ := own.(pulumi.StringMap)
+	var paths []string
+	for _, key := range p.Keep[name] {
+		if _, ours := p.Tags[key]; !ours && declared[key] == nil {
+			paths = append(paths, resource.PropertyPath{"tags", key}.String())
+		}
+	}
+	return paths
+}
