@@ -1,0 +1,58 @@
+package spec
+
+import "strings"
+
+// Claim is a cluster's hold on a name in the cloud. One cluster may own a name, and any number borrow it.
+type Claim struct {
+	Key      string `json:"key"`
+	Borrowed bool   `json:"borrowed,omitempty"`
+	// Field is the part of the spec that makes the claim.
+	Field string `json:"-"`
+}
+
+// Claims lists the names that a defaulted spec owns or borrows.
+func (s Spec) Claims() []Claim {
+	claims := []Claim{{Key: "infraId " + s.InfraID + " in " + s.AWS.Account + " " + s.AWS.Region, Field: "spec.infraId"}}
+	if s.Network.ID != "" {
+		claims = append(claims, Claim{Key: s.Network.ID, Borrowed: true, Field: "spec.network.id"})
+	}
+	for _, id := range []string{s.DNS.LocalZoneID, s.DNS.PrivateZoneID} {
+		if id != "" {
+			claims = append(claims, Claim{Key: id, Borrowed: true, Field: "spec.dns"})
+		}
+	}
+	if s.Identity.IssuerURL != "" {
+		claims = append(claims, Claim{Key: s.tokens().ProviderARN, Borrowed: s.Identity.ProviderARN != "", Field: "spec.identity.issuerUrl"})
+	}
+	for _, role := range s.roles() {
+		field := "spec.identity.roles"
+		if role.Key == ManagedRoleKey {
+			field = "spec.hub.managedClusterArn"
+		}
+		claims = append(claims, Claim{Key: strings.ToLower(s.account().Role(role.Name)), Field: field})
+	}
+	if s.Uses(ForHub) {
+		// Two clusters under one name would share the hub's permissions for it.
+		claims = append(claims, Claim{Key: "ManagedCluster " + s.Hub.ManagedClusterName + " on " + s.Hub.ClusterARN, Field: "spec.hub.managedClusterName"})
+	}
+	return claims
+}
+
+// Claim is the key under which other clusters would own or borrow this resource, if they could.
+func (s Standing) Claim() (string, bool) {
+	switch s.Type {
+	case TypeVPC, TypeZone, TypeOIDCProvider:
+		return s.ID, true
+	case TypeRole:
+		return strings.ToLower(s.ARN), s.ARN != ""
+	}
+	return "", false
+}
+
+// Remedy says what to do when another cluster owns the name.
+func (c Claim) Remedy() string {
+	if strings.Contains(c.Key, ":oidc-provider/") {
+		return "borrow it with spec.identity.providerArn, or use another issuer"
+	}
+	return "use another name, or delete that cluster first"
+}

@@ -1,0 +1,97 @@
+package spec
+
+import (
+	"cmp"
+
+	"github.com/berth-infra/berth/components/plan/policy"
+	"github.com/berth-infra/berth/components/plan/topology"
+)
+
+// Facts is what the cloud said, just before an up, about everything that a spec refers to.
+type Facts struct {
+	// Zones are those of the cluster's account.
+	Zones []Zone
+	// Network is nil if the cluster has no VPC yet, or if it is gone.
+	Network *NetworkFacts
+	// Sources holds, by service, the named load balancer or someone else's endpoint service, where it exists.
+	Sources map[string]Source
+	// HostedZones holds, by ID, the borrowed zones that exist.
+	HostedZones map[string]HostedZone
+	// Provider is the borrowed OIDC provider, if it exists.
+	Provider *OIDCProvider
+
+	// assumed is true if nobody asked the cloud.
+	assumed bool
+}
+
+// Zone is an availability zone. Names differ between accounts; IDs do not.
+type Zone struct {
+	Name, ID string
+	// Edge is true for Local and Wavelength zones, which are never chosen by default.
+	Edge bool
+}
+
+// NetworkFacts describes a VPC.
+type NetworkFacts struct {
+	ID, Owner string
+	Ranges    []string
+	// GatewayID is an internet gateway that the cluster did not make.
+	GatewayID string
+	// Subnets name their zones as the cluster's account does.
+	Subnets []topology.Existing
+}
+
+// Source is what a PrivateLink chain leads to.
+type Source struct {
+	// ID is a load balancer's ARN or an endpoint service's name.
+	ID      string
+	ZoneIDs []string
+}
+
+// HostedZone is a Route 53 zone.
+type HostedZone struct {
+	Name    string
+	Private bool
+	VPCIDs  []string
+}
+
+// OIDCProvider is an IAM OIDC provider.
+type OIDCProvider struct {
+	Audiences []string
+}
+
+// assumedFacts stands in for the cloud where there is no time to ask: things are as the previous
+// result left them, and whatever else the spec names exists.
+func assumedFacts(s Spec, previous *Resolved, recorded map[string]string) Facts {
+	facts := Facts{assumed: true, Sources: map[string]Source{}, HostedZones: map[string]HostedZone{}}
+	for _, suffix := range []string{"a", "b", "c"} {
+		facts.Zones = append(facts.Zones, Zone{Name: s.AWS.Region + suffix})
+	}
+	facts.Network = &NetworkFacts{ID: cmp.Or(s.Network.ID, recorded[NetworkName.VPC()]), Ranges: []string{cmp.Or(s.Network.CIDR, defaultCIDR)}}
+	if previous == nil {
+		return facts
+	}
+	facts.Network.Ranges, facts.Network.GatewayID = previous.Network.Ranges, previous.Network.GatewayID
+	for _, subnet := range previous.Network.Subnets {
+		if id := cmp.Or(subnet.ID, recorded[NetworkName.Subnet(subnet.Key)]); id != "" {
+			facts.Network.Subnets = append(facts.Network.Subnets, asExisting(subnet, id))
+		}
+	}
+	for _, service := range s.Services() {
+		if was := previous.service(service.Name); was.LoadBalancerARN != "" && policy.LoadBalancerName(was.LoadBalancerARN) == service.LoadBalancer {
+			facts.Sources[service.Name] = Source{ID: was.LoadBalancerARN}
+		}
+	}
+	for _, zone := range previous.Zones {
+		facts.HostedZones[zone.ID] = HostedZone{Name: zone.Name}
+	}
+	return facts
+}
+
+func asExisting(subnet topology.Subnet, id string) topology.Existing {
+	existing := topology.Existing{Entry: topology.Entry{ID: id, Name: subnet.Name, Zone: subnet.Zone, CIDR: subnet.CIDR}, Marked: !subnet.Mark}
+	if subnet.Owned() {
+		existing.Key = subnet.Key
+	}
+	return existing
+}

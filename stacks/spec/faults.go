@@ -1,0 +1,57 @@
+package spec
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Fault is one thing wrong with a cluster's description.
+type Fault struct {
+	Field   string `json:"field" doc:"A path such as spec.network.workerSubnets[1].cidr."`
+	Message string `json:"message"`
+	Line    int    `json:"line,omitempty" doc:"The field's line in the document that was sent."`
+}
+
+// Faults is everything wrong with a description.
+type Faults []Fault
+
+func (f Faults) Error() string {
+	lines := make([]string, len(f))
+	for i, fault := range f {
+		lines[i] = strings.TrimPrefix(fault.Field+": "+fault.Message, ": ")
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (f *Faults) add(field, format string, args ...any) {
+	*f = append(*f, Fault{Field: field, Message: fmt.Sprintf(format, args...)})
+}
+
+// under reports whether some fault is at path or within it.
+func (f Faults) under(path string) bool {
+	return slices.ContainsFunc(f, func(fault Fault) bool { return within(fault.Field, path) })
+}
+
+func within(field, path string) bool {
+	return field == path || strings.HasPrefix(field, path+".") || strings.HasPrefix(field, path+"[")
+}
+
+func item(path string, i int) string { return fmt.Sprintf("%s[%d]", path, i) }
+
+// Failure is why work on a cluster failed, classified where it arose.
+type Failure struct {
+	// Code is the cloud's own error code or one of berth's.
+	Code string `json:"code"`
+	Part Part   `json:"part,omitempty"`
+	// Resource is the logical name of the resource concerned, or the field that names it.
+	Resource string `json:"resource,omitempty"`
+	// Message is the same each time the same thing goes wrong, so it can stand in a condition.
+	Message string `json:"message"`
+	// Detail is the raw error, which goes to events and the log only.
+	Detail string `json:"detail,omitempty"`
+	// Purpose is set if the failure was to get the credentials for it.
+	Purpose Purpose `json:"purpose,omitempty"`
+}
+
+func (f *Failure) Error() string { return f.Code + ": " + f.Message }

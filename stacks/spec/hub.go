@@ -1,0 +1,98 @@
+package spec
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/berth-infra/berth/components/plan/policy"
+)
+
+// The hub registration drivers.
+const (
+	DriverIRSA = "awsirsa"
+	DriverCSR  = "csr"
+)
+
+// hubDriver is one way for a cluster's agent to prove itself to a hub.
+type hubDriver interface {
+	validate(v *validator, path string)
+	// registration is what the driver needs in AWS, or nil for nothing.
+	registration(hub Hub) *policy.Registration
+}
+
+var hubDrivers = map[string]hubDriver{DriverIRSA: irsaDriver{}, DriverCSR: csrDriver{}}
+
+func (v *validator) hub() {
+	const path = "spec.hub"
+	if v.Hub == nil {
+		return
+	}
+	oneOf(v, path+".managedBy", v.Hub.ManagedBy, ManagedByBerth, ManagedExternally)
+	if name := v.Hub.ManagedClusterName; len(name) > 63 || !dnsLabel.MatchString(name) {
+		v.add(path+".managedClusterName", "%q is not a ManagedCluster's name; use up to 63 lower-case letters, digits and inner hyphens", name)
+	}
+	if oneOf(v, path+".driver", v.Hub.Driver, DriverIRSA, DriverCSR) {
+		hubDrivers[v.Hub.Driver].validate(v, path)
+	}
+}
+
+// CheckHubDriver refuses a spec that names a driver which is not enabled.
+func CheckHubDriver(c Cluster, enabled []string) Faults {
+	var faults Faults
+	if hub := c.Spec.Defaulted(c.Name).Hub; hub != nil && hubDrivers[hub.Driver] != nil && !slices.Contains(enabled, hub.Driver) {
+		faults.add("spec.hub.driver", "%s is disabled on this server; use one of %v, or add it to --hub-drivers", hub.Driver, enabled)
+	}
+	return faults
+}
+
+func (s Spec) registration() *policy.Registration {
+	if s.Hub == nil || hubDrivers[s.Hub.Driver] == nil {
+		return nil
+	}
+	return hubDrivers[s.Hub.Driver].registration(*s.Hub)
+}
+
+// HubBinding is everything that an acceptance vouches for. It lapses when this changes.
+func (s Spec) HubBinding(uid string) string {
+	if s.Hub == nil {
+		return ""
+	}
+	return strings.Join([]string{uid, s.Hub.Driver, s.Hub.ClusterARN, s.Hub.ManagedClusterARN, s.Hub.ManagedClusterName, s.Identity.IssuerURL}, " ")
+}
+
+type irsaDriver struct{}
+
+var eksResource = regexp.MustCompile(`^cluster/[A-Za-z0-9][\w-]{0,99}$`)
+
+func (irsaDriver) validate(v *validator, path string) {
+	hub, _ := v.arn(path+".clusterArn", v.Hub.ClusterARN, "eks", eksResource, "cluster/hub")
+	managed, ok := v.arn(path+".managedClusterArn", v.Hub.ManagedClusterARN, "eks", eksResource, "cluster/name")
+	if ok && v.ownAccount != "" && managed.AccountID != v.ownAccount {
+		v.add(path+".managedClusterArn", "is in account %s; name the cluster in its own account %s", managed.AccountID, v.ownAccount)
+	}
+	v.role(path+".roleArn", v.Hub.RoleARN, hub.AccountID)
+	v.externalID(path+".externalId", v.Hub.ExternalID, v.Hub.RoleARN)
+	if !slices.Contains(v.Identity.Audiences, policy.DefaultAudience) {
+		v.add("spec.identity.audiences", "lacks %s, which the hub's agent presents; add it", policy.DefaultAudience)
+	}
+}
+
+func (irsaDriver) registration(hub Hub) *policy.Registration {
+	hubCluster, hubErr := policy.ParseEKSCluster(hub.ClusterARN)
+	managed, managedErr := policy.ParseEKSCluster(hub.ManagedClusterARN)
+	if hubErr != nil || managedErr != nil {
+		return nil
+	}
+	return &policy.Registration{Hub: hubCluster, Managed: managed}
+}
+
+type csrDriver struct{}
+
+func (csrDriver) validate(v *validator, path string) {
+	if v.Hub.RoleARN+v.Hub.ExternalID != "" {
+		v.add(path+".roleArn", "has no use with driver csr, which makes nothing in AWS; remove it")
+	}
+}
+
+func (csrDriver) registration(Hub) *policy.Registration { return nil }

@@ -1,0 +1,201 @@
+package spec
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// Standing is a resource that exists in the cloud and that the cluster owns.
+type Standing struct {
+	Type string `json:"type"`
+	Name string `json:"name"`
+	ID   string `json:"id"`
+	Part Part   `json:"part"`
+	ARN  string `json:"arn,omitempty"`
+	// ServiceName is that of an endpoint service.
+	ServiceName string `json:"serviceName,omitempty"`
+	// Fixed holds the values of its kind's fixed properties.
+	Fixed map[string][]string `json:"fixed,omitempty"`
+	// Replaced is true if another has taken its name and it only waits to be deleted.
+	Replaced bool `json:"replaced,omitempty"`
+}
+
+// Planned is a resource whose loss would be destructive, as a resolved spec wants it.
+type Planned struct {
+	Type, Name string
+	Part       Part
+	// Values and Refs say what the fixed properties may hold: these values, and whatever identifies
+	// the resources with these logical names.
+	Values, Refs map[string][]string
+}
+
+// Inventory lists the program's resources of the destructive kinds, each after those it refers to.
+func (r *Resolved) Inventory() []Planned {
+	list := r.networkInventory()
+	for _, zone := range r.Zones {
+		if zone.ID == "" {
+			list = append(list, Planned{Type: TypeZone, Name: DNSName.Zone(zone.Key), Part: PartDNS, Values: props{"name": {zone.Name}}})
+		}
+	}
+	for _, service := range r.Services {
+		list = append(list, r.linkInventory(service)...)
+	}
+	if id := r.Identity; id != nil {
+		if id.Tokens.IssuerURL != "" && !id.BorrowedProvider {
+			list = append(list, Planned{Type: TypeOIDCProvider, Name: TrustName.Provider(id.Tokens.IssuerURL), Part: PartIdentity})
+		}
+		for _, role := range id.Roles {
+			list = append(list, Planned{Type: TypeRole, Name: TrustName.Role(role.Key), Part: PartIdentity, Values: props{"name": {role.Name}}})
+		}
+	}
+	if r.Hub != nil && r.Hub.Granted {
+		list = append(list, Planned{Type: TypeRole, Name: HubName.Role("hub"), Part: PartHub, Values: props{"name": {r.Hub.Registration.HubRole()}}})
+	}
+	return slices.DeleteFunc(list, func(p Planned) bool { return !r.Declares(p.Part) })
+}
+
+type props = map[string][]string
+
+// inVPC adds the reference to the cluster's VPC, made or borrowed.
+func (r *Resolved) inVPC(p Planned) Planned {
+	if p.Refs == nil {
+		p.Refs = props{}
+	}
+	if r.Network.NetworkID != "" {
+		p.Values["vpcId"] = []string{r.Network.NetworkID}
+	} else {
+		p.Refs["vpcId"] = []string{NetworkName.VPC()}
+	}
+	return p
+}
+
+func (r *Resolved) networkInventory() []Planned {
+	var list []Planned
+	if r.Network.NetworkID == "" {
+		list = append(list, Planned{Type: TypeVPC, Name: NetworkName.VPC()},
+			r.inVPC(Planned{Type: TypeEndpoint, Name: NetworkName.StorageEndpoint(), Values: props{"serviceName": {"com.amazonaws." + r.Region + ".s3"}}}))
+	}
+	for _, subnet := range r.Network.Subnets {
+		if subnet.Owned() {
+			list = append(list, r.inVPC(Planned{
+				Type: TypeSubnet, Name: NetworkName.Subnet(subnet.Key), Values: props{"availabilityZone": {subnet.Zone}, "cidrBlock": {subnet.CIDR}},
+			}))
+		}
+	}
+	for _, zone := range r.Network.NATZones {
+		list = append(list, Planned{Type: TypeAddress, Name: NetworkName.Address(zone)},
+			Planned{Type: TypeNAT, Name: NetworkName.NAT(zone), Refs: props{"subnetId": {NetworkName.Subnet("public-" + zone)}}})
+	}
+	for i := range list {
+		list[i].Part = PartNetwork
+	}
+	return list
+}
+
+func (r *Resolved) linkInventory(s ResolvedService) []Planned {
+	link := LinkName(s.Name)
+	endpoint := r.inVPC(Planned{Type: TypeEndpoint, Name: link.Endpoint(), Part: PartEndpoint, Values: props{}})
+	if s.ServiceName != "" {
+		endpoint.Values["serviceName"] = []string{s.ServiceName}
+		return []Planned{endpoint}
+	}
+	endpoint.Refs["serviceName"] = []string{link.Service()}
+	service := Planned{Type: TypeEndpointService, Name: link.Service(), Part: PartService}
+	if s.LoadBalancerARN != "" {
+		service.Values = props{"networkLoadBalancerArns": {s.LoadBalancerARN}}
+		return []Planned{service, endpoint}
+	}
+	service.Refs = props{"networkLoadBalancerArns": {link.LoadBalancer()}}
+	balancer := Planned{Type: TypeLoadBalancer, Name: link.LoadBalancer(), Part: PartService, Values: props{}, Refs: props{}}
+	for _, key := range s.LoadBalancerSubnets {
+		if subnet, _ := r.Network.Subnet(key); subnet.Owned() {
+			balancer.Refs["subnets"] = append(balancer.Refs["subnets"], NetworkName.Subnet(key))
+		} else {
+			balancer.Values["subnets"] = append(balancer.Values["subnets"], subnet.ID)
+		}
+	}
+	return []Planned{balancer, service, endpoint}
+}
+
+// Loss is a resource that a change would delete or replace.
+type Loss struct {
+	Standing
+	Remade bool
+}
+
+func (l Loss) String() string {
+	verb := "deleted"
+	if l.Remade {
+		verb = "replaced"
+	}
+	name := l.Name
+	if l.ID != "" {
+		name += " (" + l.ID + ")"
+	}
+	return fmt.Sprintf("%s %s would be %s: %s", Kinds[l.Type].Noun, name, verb, Kinds[l.Type].Loss)
+}
+
+// Losses lists the standing resources of the destructive kinds that running next would delete or replace.
+func Losses(standing []Standing, next *Resolved) []Loss {
+	standing = slices.DeleteFunc(slices.Clone(standing), func(s Standing) bool { return s.Replaced })
+	byName := map[string]Standing{}
+	for _, s := range standing {
+		byName[s.Name] = s
+	}
+	planned, kept := map[string]bool{}, map[string]Standing{}
+	for _, p := range next.Inventory() {
+		planned[p.Name] = true
+		if s, ok := byName[p.Name]; ok && p.keeps(s, kept) {
+			kept[p.Name] = s
+		}
+	}
+	var losses []Loss
+	for _, s := range standing {
+		if _, ok := kept[s.Name]; !ok && Kinds[s.Type].Loss != "" && next.Declares(s.Part) {
+			losses = append(losses, Loss{Standing: s, Remade: planned[s.Name]})
+		}
+	}
+	return losses
+}
+
+func (p Planned) keeps(s Standing, kept map[string]Standing) bool {
+	for property, values := range s.Fixed {
+		allowed := slices.Clone(p.Values[property])
+		for _, name := range p.Refs[property] {
+			allowed = append(allowed, kept[name].ID, kept[name].ARN, kept[name].ServiceName)
+		}
+		if slices.ContainsFunc(values, func(value string) bool { return !slices.Contains(allowed, value) }) {
+			return false
+		}
+	}
+	return true
+}
+
+// Borrowed lists what a cluster uses but does not own.
+func (r *Resolved) Borrowed() []status.Resource {
+	var list []status.Resource
+	add := func(typ, name, id string) {
+		if id != "" {
+			list = append(list, status.Resource{Type: typ, Name: name, ID: id, Borrowed: true})
+		}
+	}
+	add(TypeVPC, NetworkName.VPC(), r.Network.NetworkID)
+	add(TypeGateway, NetworkName.Of("igw"), r.Network.GatewayID)
+	for _, subnet := range r.Network.Subnets {
+		add(TypeSubnet, NetworkName.Subnet(subnet.Key), subnet.ID)
+	}
+	for _, zone := range r.Zones {
+		add(TypeZone, DNSName.Zone(zone.Key), zone.ID)
+	}
+	add(TypeZone, DNSName.Zone("public"), r.PublicZoneID)
+	for _, service := range r.Services {
+		add(TypeLoadBalancer, LinkName(service.Name).LoadBalancer(), service.LoadBalancerARN)
+		add(TypeEndpointService, LinkName(service.Name).Service(), service.ServiceName)
+	}
+	if id := r.Identity; id != nil && id.BorrowedProvider {
+		add(TypeOIDCProvider, TrustName.Provider(id.Tokens.IssuerURL), id.Tokens.ProviderARN)
+	}
+	return list
+}

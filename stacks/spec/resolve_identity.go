@@ -1,0 +1,78 @@
+package spec
+
+import (
+	"slices"
+
+	"github.com/berth-infra/berth/components/plan/policy"
+)
+
+func resolveIdentity(s Spec) *ResolvedIdentity {
+	if !s.HasIdentity() {
+		return nil
+	}
+	id := &ResolvedIdentity{BorrowedProvider: s.Identity.ProviderARN != "", Boundary: s.Identity.PermissionsBoundary}
+	if s.Identity.IssuerURL != "" {
+		id.Tokens = s.tokens()
+	}
+	if s.Identity.Preset == PresetHyperShift {
+		id.HyperShift = &policy.HyperShift{Account: s.account(), InfraID: s.InfraID, PublicZoneID: s.DNS.PublicZoneID}
+		if shared := s.AWS.SharedVPC; shared != nil {
+			id.HyperShift.EndpointRoleARN, id.HyperShift.Route53RoleARN = shared.EndpointRoleARN, shared.Route53RoleARN
+		}
+	}
+	for _, role := range s.roles() {
+		if len(role.ServiceAccounts) > 0 && s.Identity.IssuerURL == "" {
+			id.Waiting = append(id.Waiting, role.Name)
+			if role.ServiceAccounts = nil; len(role.Services) == 0 {
+				continue
+			}
+		}
+		id.Roles = append(id.Roles, role)
+	}
+	return id
+}
+
+// roles lists every role that a defaulted spec wants in the cluster's account. The operators' policies
+// are left to the program, since they name zones that may not exist yet.
+func (s Spec) roles() []ResolvedRole {
+	var roles []ResolvedRole
+	add := func(role ResolvedRole) {
+		role.Name = s.InfraID + "-" + role.Key
+		roles = append(roles, role)
+	}
+	for _, role := range s.Identity.Roles {
+		add(ResolvedRole{Key: role.Name, ServiceAccounts: role.ServiceAccounts, Services: role.Services, PolicyARNs: role.PolicyARNs, Policy: role.Policy})
+	}
+	if s.Identity.Preset == PresetHyperShift {
+		var preset policy.HyperShift
+		for _, operator := range preset.Operators() {
+			add(ResolvedRole{Key: operator.Suffix, ServiceAccounts: operator.ServiceAccounts})
+		}
+		add(ResolvedRole{
+			Key: policy.HyperShiftWorker, Services: []string{policy.EC2Service(s.account().Partition)},
+			Policy: preset.Worker(), InstanceProfile: s.InfraID + "-worker",
+		})
+	}
+	if r := s.registration(); r != nil {
+		roles = append(roles, ResolvedRole{
+			Key: ManagedRoleKey, Name: r.ManagedRole(), ServiceAccounts: r.AgentAccounts(), Audiences: []string{policy.DefaultAudience},
+			Policy: r.ManagedPolicy(), Tags: r.PrincipalTags(),
+		})
+	}
+	return roles
+}
+
+func checkProvider(s Spec, facts Facts) error {
+	const field = "spec.identity.providerArn"
+	if s.Identity.ProviderARN == "" || facts.assumed {
+		return nil
+	}
+	if facts.Provider == nil {
+		return notFound(PartIdentity, field, "OIDC provider "+policy.Issuer(s.Identity.IssuerURL), s.Accesses().For(ForCluster))
+	}
+	if !slices.ContainsFunc(s.Identity.Audiences, func(a string) bool { return slices.Contains(facts.Provider.Audiences, a) }) {
+		return unresolvable(PartIdentity, field, "the provider accepts only the audiences %v, so no token for %v would be let in; add one to it, or set identity.audiences",
+			facts.Provider.Audiences, s.Identity.Audiences)
+	}
+	return nil
+}

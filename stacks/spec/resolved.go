@@ -1,0 +1,123 @@
+package spec
+
+import (
+	"slices"
+
+	"github.com/berth-infra/berth/components/plan/names"
+	"github.com/berth-infra/berth/components/plan/policy"
+	"github.com/berth-infra/berth/components/plan/topology"
+)
+
+// The names of a stack's components. Each begins the logical names of its resources.
+const (
+	NetworkName names.Child = "network"
+	DNSName     names.Child = "dns"
+	TrustName   names.Child = "trust"
+	HubName     names.Child = "hub"
+)
+
+// LinkName is the name of both components of a service's PrivateLink chain.
+func LinkName(service string) names.Child { return names.Child("link-" + service) }
+
+// The keys of the two private zones.
+const (
+	LocalZone   = "local"
+	PrivateZone = "private"
+)
+
+// ManagedRoleKey is the key of the role that a hub's agent assumes. No role of a spec can have it.
+const ManagedRoleKey = "hub/agent"
+
+// Resolved is the whole input of a cluster's Pulumi program: the spec with every choice made.
+type Resolved struct {
+	Name       string         `json:"name"`
+	UID        string         `json:"uid"`
+	Generation int64          `json:"generation"`
+	InfraID    string         `json:"infraId"`
+	Region     string         `json:"region"`
+	Account    policy.Account `json:"account"`
+	Access     Accesses       `json:"access"`
+
+	Network      topology.Layout   `json:"network"`
+	Zones        []ResolvedZone    `json:"zones,omitempty"`
+	PublicZoneID string            `json:"publicZoneId,omitempty"`
+	Services     []ResolvedService `json:"services,omitempty"`
+	Identity     *ResolvedIdentity `json:"identity,omitempty"`
+	Hub          *ResolvedHub      `json:"hub,omitempty"`
+
+	// Tags are the merged user tags.
+	Tags map[string]string `json:"tags,omitempty"`
+	// ForeignTags holds, by logical name, the keys that others put on a resource and that must stay.
+	ForeignTags map[string][]string `json:"foreignTags,omitempty"`
+	// Held lists the parts that this run neither declares nor touches, because their account is out of reach.
+	Held []Part `json:"held,omitempty"`
+}
+
+// ResolvedZone is a private DNS zone. ID is set only if it is borrowed.
+type ResolvedZone struct {
+	Key  string `json:"key"`
+	Name string `json:"name"`
+	ID   string `json:"id,omitempty"`
+}
+
+// ResolvedService is one PrivateLink chain. Subnets are named by their keys in the layout.
+type ResolvedService struct {
+	Name    string   `json:"name"`
+	Port    int      `json:"port"`
+	Records []string `json:"records,omitempty"`
+	// Exactly one of the next three says what the chain leads to.
+	ServiceName         string   `json:"serviceName,omitempty"`
+	LoadBalancerARN     string   `json:"loadBalancerArn,omitempty"`
+	LoadBalancerSubnets []string `json:"loadBalancerSubnets,omitempty"`
+
+	Principals      []string `json:"principals,omitempty"`
+	EndpointSubnets []string `json:"endpointSubnets"`
+	IngressCIDRs    []string `json:"ingressCidrs"`
+}
+
+// ResolvedIdentity is the OIDC provider and the roles that can be made now.
+type ResolvedIdentity struct {
+	// Tokens has no issuer while the cluster has none.
+	Tokens           policy.Issued  `json:"tokens"`
+	BorrowedProvider bool           `json:"borrowedProvider,omitempty"`
+	Boundary         string         `json:"boundary,omitempty"`
+	Roles            []ResolvedRole `json:"roles,omitempty"`
+	// Waiting names the roles that lack some or all of their trust until there is an issuer.
+	Waiting []string `json:"waiting,omitempty"`
+	// HyperShift is set with that preset. The IDs of the private zones are left for the program to fill in.
+	HyperShift *policy.HyperShift `json:"hyperShift,omitempty"`
+}
+
+// ResolvedRole is one IAM role.
+type ResolvedRole struct {
+	Key             string            `json:"key"`
+	Name            string            `json:"name"`
+	ServiceAccounts []string          `json:"serviceAccounts,omitempty"`
+	Services        []string          `json:"services,omitempty"`
+	Audiences       []string          `json:"audiences,omitempty"`
+	PolicyARNs      []string          `json:"policyArns,omitempty"`
+	Policy          policy.Document   `json:"policy,omitzero"`
+	Tags            map[string]string `json:"tags,omitempty"`
+	// InstanceProfile is the name of a profile to make for the role.
+	InstanceProfile string `json:"instanceProfile,omitempty"`
+}
+
+// ResolvedHub is a registration by the awsirsa driver.
+type ResolvedHub struct {
+	Registration       policy.Registration `json:"registration"`
+	ManagedClusterName string              `json:"managedClusterName"`
+	// Granted is true if berth is to make the hub's role and access entry.
+	Granted bool `json:"granted,omitempty"`
+}
+
+// Declares reports whether this run declares a part's resources.
+func (r *Resolved) Declares(part Part) bool { return !slices.Contains(r.Held, part) }
+
+func (r *Resolved) service(name string) ResolvedService {
+	if r != nil {
+		if i := slices.IndexFunc(r.Services, func(s ResolvedService) bool { return s.Name == name }); i >= 0 {
+			return r.Services[i]
+		}
+	}
+	return ResolvedService{}
+}

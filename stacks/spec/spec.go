@@ -1,0 +1,183 @@
+// Package spec describes a cluster: what users write, how it is checked, how it resolves into the
+// input of the Pulumi program, and what comes out. It holds no Pulumi type and calls no cloud.
+package spec
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/berth-infra/berth/components/plan/policy"
+	"github.com/berth-infra/berth/components/plan/topology"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// Cluster is the part of a cluster that users write.
+type Cluster struct {
+	Name   string            `json:"name,omitempty" doc:"A DNS label of at most 40 characters."`
+	Labels map[string]string `json:"labels,omitempty" doc:"For selecting clusters. Labels never reach the cloud."`
+	Spec   Spec              `json:"spec"`
+}
+
+// StoredCluster is a cluster with what berth has set and observed.
+type StoredCluster struct {
+	Cluster
+	UID                 string        `json:"uid"`
+	Generation          int64         `json:"generation" doc:"Counts the changes to the spec."`
+	CreatedAt           time.Time     `json:"createdAt"`
+	DeletionRequestedAt *time.Time    `json:"deletionRequestedAt,omitempty"`
+	Status              status.Status `json:"status"`
+	Sandbox             bool          `json:"sandbox,omitempty" doc:"It is on the sandbox, not on a cloud."`
+}
+
+// Spec is the cloud ground that a cluster needs.
+type Spec struct {
+	InfraID                string            `json:"infraId,omitempty" doc:"Used in cloud names and cluster tags. Immutable. Default: the name."`
+	AWS                    *AWS              `json:"aws,omitempty"`
+	Network                Network           `json:"network,omitzero"`
+	EndpointAccess         EndpointAccess    `json:"endpointAccess,omitempty" enum:"Public,PublicAndPrivate,Private"`
+	PrivateLink            PrivateLink       `json:"privateLink,omitzero"`
+	DNS                    DNS               `json:"dns,omitzero"`
+	Identity               Identity          `json:"identity,omitzero"`
+	Hub                    *Hub              `json:"hub,omitempty"`
+	LoadBalancerController bool              `json:"loadBalancerController,omitempty" doc:"The tags feed the AWS Load Balancer Controller, so there may be 24 at most."`
+	Tags                   map[string]string `json:"tags,omitempty"`
+	DriftPolicy            DriftPolicy       `json:"driftPolicy,omitempty" enum:"Report,Repair"`
+	Paused                 bool              `json:"paused,omitempty" doc:"berth starts nothing by itself."`
+	DeletionProtection     *bool             `json:"deletionProtection,omitempty" doc:"Once true, only an explicit false lifts it."`
+}
+
+// AWS places a cluster in an AWS account.
+type AWS struct {
+	Region     string     `json:"region" doc:"Immutable."`
+	Account    string     `json:"account" doc:"Immutable. Checked before any write."`
+	RoleARN    string     `json:"roleArn,omitempty" doc:"A role to assume in the cluster's account."`
+	ExternalID string     `json:"externalId,omitempty"`
+	SharedVPC  *SharedVPC `json:"sharedVpc,omitempty"`
+}
+
+// SharedVPC names the roles through which berth works in a VPC that another account owns.
+type SharedVPC struct {
+	EndpointRoleARN string `json:"endpointRoleArn"`
+	Route53RoleARN  string `json:"route53RoleArn,omitempty"`
+	ExternalID      string `json:"externalId,omitempty"`
+}
+
+// Network is a cluster's VPC and subnets.
+type Network struct {
+	ID                  string           `json:"id,omitempty" doc:"A VPC to borrow. Immutable."`
+	CIDR                string           `json:"cidr,omitempty" doc:"The range of a VPC that berth makes. Immutable. Default: 10.0.0.0/16."`
+	Zones               []string         `json:"zones,omitempty"`
+	Egress              topology.Egress  `json:"egress,omitempty" enum:"PerZone,Single,None"`
+	ControlPlaneSubnets []topology.Entry `json:"controlPlaneSubnets,omitempty"`
+	WorkerSubnets       []topology.Entry `json:"workerSubnets,omitempty"`
+}
+
+// EndpointAccess says from where a cluster's API server is reached.
+type EndpointAccess string
+
+// The kinds of endpoint access.
+const (
+	Public           EndpointAccess = "Public"
+	PublicAndPrivate EndpointAccess = "PublicAndPrivate"
+	Private          EndpointAccess = "Private"
+)
+
+// Manager says who writes a group of resources.
+type Manager string
+
+// The managers.
+const (
+	ManagedByBerth    Manager = "Berth"
+	ManagedExternally Manager = "External"
+)
+
+// DriftPolicy says what happens to drift that berth finds by itself.
+type DriftPolicy string
+
+// The drift policies.
+const (
+	DriftReport DriftPolicy = "Report"
+	DriftRepair DriftPolicy = "Repair"
+)
+
+// PrivateLink describes private access to a cluster. It takes effect unless endpointAccess is Public.
+type PrivateLink struct {
+	ManagedBy         Manager   `json:"managedBy,omitempty" enum:"Berth,External"`
+	RoleARN           string    `json:"roleArn,omitempty" doc:"A role in the service side's account."`
+	ExternalID        string    `json:"externalId,omitempty"`
+	AllowedPrincipals []string  `json:"allowedPrincipals,omitempty"`
+	AllowedCIDRs      []string  `json:"allowedCidrs,omitempty"`
+	Services          []Service `json:"services,omitempty"`
+}
+
+// Service is one PrivateLink chain.
+type Service struct {
+	Name         string   `json:"name"`
+	Port         int      `json:"port,omitempty"`
+	Records      []string `json:"records,omitempty"`
+	LoadBalancer string   `json:"loadBalancer,omitempty" doc:"An existing network load balancer's name or ARN."`
+	ServiceName  string   `json:"serviceName,omitempty" doc:"An endpoint service that someone else owns."`
+}
+
+// DNS names a cluster's zones.
+type DNS struct {
+	LocalZone        string `json:"localZone,omitempty"`
+	BaseDomain       string `json:"baseDomain,omitempty"`
+	BaseDomainPrefix string `json:"baseDomainPrefix,omitempty"`
+	LocalZoneID      string `json:"localZoneId,omitempty"`
+	PrivateZoneID    string `json:"privateZoneId,omitempty"`
+	PublicZoneID     string `json:"publicZoneId,omitempty"`
+}
+
+// PresetHyperShift adds HyperShift's operator roles and worker profile.
+const PresetHyperShift = "hypershift"
+
+// Identity is the cloud roles that a cluster's workloads and AWS services may assume.
+type Identity struct {
+	IssuerURL           string   `json:"issuerUrl,omitempty"`
+	ProviderARN         string   `json:"providerArn,omitempty" doc:"An OIDC provider to borrow."`
+	Audiences           []string `json:"audiences,omitempty"`
+	PermissionsBoundary string   `json:"permissionsBoundary,omitempty"`
+	Preset              string   `json:"preset,omitempty" enum:"hypershift"`
+	Roles               []Role   `json:"roles,omitempty"`
+}
+
+// Role is one IAM role, named <infraId>-<name>.
+type Role struct {
+	Name            string          `json:"name"`
+	ServiceAccounts []string        `json:"serviceAccounts,omitempty" doc:"Each written namespace/name."`
+	Services        []string        `json:"services,omitempty"`
+	PolicyARNs      []string        `json:"policyArns,omitempty"`
+	Policy          policy.Document `json:"policy,omitzero"`
+}
+
+// Hub registers a cluster with an Open Cluster Management hub.
+type Hub struct {
+	Driver             string  `json:"driver,omitempty" enum:"awsirsa,csr"`
+	ManagedBy          Manager `json:"managedBy,omitempty" enum:"Berth,External"`
+	ClusterARN         string  `json:"clusterArn,omitempty"`
+	ManagedClusterARN  string  `json:"managedClusterArn,omitempty"`
+	ManagedClusterName string  `json:"managedClusterName,omitempty"`
+	RoleARN            string  `json:"roleArn,omitempty"`
+	ExternalID         string  `json:"externalId,omitempty"`
+}
+
+// Protected reports whether the cluster refuses deletion.
+func (s Spec) Protected() bool { return s.DeletionProtection != nil && *s.DeletionProtection }
+
+// Clone returns a copy that shares nothing with s.
+func (s Spec) Clone() Spec {
+	var clone Spec
+	if err := json.Unmarshal(encode(s), &clone); err != nil {
+		panic(err) // A spec decodes its own encoding.
+	}
+	return clone
+}
+
+func encode(value any) []byte {
+	data, err := json.Marshal(value)
+	if err != nil {
+		panic(err) // This package's types hold nothing that fails to encode.
+	}
+	return data
+}

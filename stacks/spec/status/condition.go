@@ -1,0 +1,167 @@
+// Package status is the vocabulary in which berth reports on clusters and on its work: conditions,
+// operations, events and their codes. It is plain data.
+package status
+
+import (
+	"slices"
+	"time"
+)
+
+// The types of condition.
+const (
+	Ready                        = "Ready"
+	Reconciling                  = "Reconciling"
+	Stalled                      = "Stalled"
+	Drifted                      = "Drifted"
+	NetworkReady                 = "NetworkReady"
+	EndpointServiceAvailable     = "EndpointServiceAvailable"
+	EndpointAvailable            = "EndpointAvailable"
+	IdentityReady                = "IdentityReady"
+	HubRegistered                = "HubRegistered"
+	TagsPropagated               = "TagsPropagated"
+	PrivateConnectivityCleanedUp = "PrivateConnectivityCleanedUp"
+)
+
+// Truth is a condition's status.
+type Truth string
+
+// The truths.
+const (
+	True    Truth = "True"
+	False   Truth = "False"
+	Unknown Truth = "Unknown"
+)
+
+// The reasons of conditions. Those that name a failure are also the codes of operations' errors.
+const (
+	ReasonReconciled        = "Reconciled"
+	ReasonProgressing       = "Progressing"
+	ReasonRetrying          = "Retrying"
+	ReasonIdle              = "Idle"
+	ReasonPaused            = "Paused"
+	ReasonDeleting          = "Deleting"
+	ReasonCancelled         = "Cancelled"
+	ReasonNotStalled        = "NotStalled"
+	ReasonInSync            = "InSync"
+	ReasonDriftDetected     = "DriftDetected"
+	ReasonNotChecked        = "NotChecked"
+	ReasonAwaitingIssuer    = "AwaitingIssuer"
+	ReasonPendingAcceptance = "PendingAcceptance"
+	ReasonAccepted          = "Accepted"
+	ReasonDenied            = "Denied"
+	ReasonManagedExternally = "ManagedExternally"
+	ReasonTagsLeftOff       = "TagsLeftOff"
+	ReasonCleanupComplete   = "CleanupComplete"
+	ReasonCleanupTimedOut   = "CleanupTimedOut"
+	ReasonDeleteTimedOut    = "DeleteTimedOut"
+
+	// These pass, or may: berth tries again.
+	ReasonAccessDenied = "AccessDenied"
+	ReasonThrottled    = "Throttled"
+	ReasonCloudError   = "CloudError"
+	ReasonInterrupted  = "Interrupted"
+	ReasonStackLocked  = "StackLocked"
+	ReasonInUse        = "InUse"
+
+	// These stall the cluster until a person acts.
+	ReasonResourceMissing    = "ResourceMissing"
+	ReasonUnresolvable       = "Unresolvable"
+	ReasonWrongAccount       = "WrongAccount"
+	ReasonAlreadyExists      = "AlreadyExists"
+	ReasonDuplicateResources = "DuplicateResources"
+	ReasonDestructiveChange  = "DestructiveChange"
+	ReasonUnknownStack       = "UnknownStack"
+	ReasonStateMissing       = "StateMissing"
+	ReasonDatabaseBehind     = "DatabaseBehind"
+)
+
+// Error codes of berth's own that are not reasons.
+const (
+	CodeNotFound      = "NotFound"
+	CodeNoCredentials = "NoCredentials"
+	CodeUnreachable   = "Unreachable"
+	CodeTimedOut      = "TimedOut"
+	CodeProgramFailed = "ProgramFailed"
+	CodeEndpointDown  = "EndpointDown"
+	CodeEngineFailed  = "EngineFailed"
+	// CodeBlocked marks an orphan that was never tried, because another that remains depends on it.
+	CodeBlocked = "Blocked"
+)
+
+// Condition is one aspect of a cluster's state, in Kubernetes' convention.
+type Condition struct {
+	Type               string    `json:"type"`
+	Status             Truth     `json:"status" enum:"True,False,Unknown"`
+	Reason             string    `json:"reason"`
+	Message            string    `json:"message"`
+	ObservedGeneration int64     `json:"observedGeneration"`
+	LastTransitionTime time.Time `json:"lastTransitionTime"`
+}
+
+// Conditions holds at most one condition of each type.
+type Conditions []Condition
+
+// Get returns the condition of a type, or the zero value.
+func (c Conditions) Get(typ string) Condition {
+	if i := slices.IndexFunc(c, func(c Condition) bool { return c.Type == typ }); i >= 0 {
+		return c[i]
+	}
+	return Condition{}
+}
+
+// Status is what berth has observed of a cluster.
+type Status struct {
+	ObservedGeneration int64      `json:"observedGeneration"`
+	Conditions         Conditions `json:"conditions"`
+	Drift              []Drift    `json:"drift,omitempty"`
+}
+
+// The kinds of drift.
+const (
+	DriftChanged = "changed"
+	DriftMissing = "missing"
+)
+
+// Drift is a resource that is not as the spec wants it.
+type Drift struct {
+	Type       string     `json:"type"`
+	Name       string     `json:"name"`
+	ID         string     `json:"id"`
+	Kind       string     `json:"kind" enum:"changed,missing"`
+	Properties []Property `json:"properties,omitempty"`
+}
+
+// Property is one value that differs. A side that lacks the value has null.
+type Property struct {
+	Path string `json:"path"`
+	Want any    `json:"want"`
+	Got  any    `json:"got"`
+}
+
+// Resource is something in the cloud that a cluster made or borrows.
+type Resource struct {
+	Type     string `json:"type"`
+	Name     string `json:"name"`
+	ID       string `json:"id"`
+	ARN      string `json:"arn,omitempty"`
+	Owned    bool   `json:"owned"`
+	Borrowed bool   `json:"borrowed"`
+}
+
+// Orphans are what a deleted cluster left behind.
+type Orphans struct {
+	Cluster     string     `json:"cluster"`
+	UID         string     `json:"uid"`
+	Since       time.Time  `json:"since"`
+	NextAttempt *time.Time `json:"nextAttempt,omitempty"`
+	Roles       []string   `json:"roles,omitempty" doc:"The roles that berth assumes to remove them."`
+	Resources   []Orphan   `json:"resources"`
+}
+
+// Orphan is a resource that could not be deleted, with the code of what stood in the way.
+type Orphan struct {
+	Type string `json:"type"`
+	Name string `json:"name"`
+	ID   string `json:"id"`
+	Code string `json:"code"`
+}

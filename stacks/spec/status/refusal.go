@@ -1,0 +1,21 @@
+package status
+
+// The codes with which a request is refused. ReasonDestructiveChange, ReasonInUse, ReasonDeleting and
+// CodeNotFound serve as such codes too.
+const (
+	CodeInvalid            = "Invalid"
+	CodeExists             = "AlreadyExists"
+	CodeConflict           = "Conflict"
+	CodeHasOrphans         = "HasOrphans"
+	CodeDeletionProtected  = "DeletionProtected"
+	CodeNoOutputsYet       = "NoOutputsYet"
+	CodeNoHub              = "NoHub"
+	CodeOperationEnded     = "OperationEnded"
+	CodePreconditionFailed = "PreconditionFailed"
+	CodeKeyReused          = "IdempotencyKeyReused"
+	CodeBadRequest         = "BadRequest"
+	CodeUnauthorized       = "Unauthorized"
+	CodeMethodNotAllowed   = "MethodNotAllowed"
+	CodeTooLarge           = "TooLarge"
+	CodeUnavailable        = "Unavailable"
+)
