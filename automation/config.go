@@ -1,0 +1,116 @@
+package automation
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jonboulle/clockwork"
+
+	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/automation/internal/store"
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+// Config sets up a Service. Begin with DefaultConfig.
+type Config struct {
+	// DataDir is an absolute path. It holds the secrets that berth generates, and by default the database and the state.
+	DataDir string
+	// Database is a postgres:// or sqlite:// URL. StateURL is a Pulumi backend.
+	Database, StateURL string
+	// SecretsProvider encrypts the secrets of new stacks. Without it Passphrase does, and without that a generated one.
+	SecretsProvider, Passphrase string
+
+	// Executable serves SupervisorCommand. CLI is the pulumi program, and Env is added to its environment.
+	Executable, CLI string
+	Env             []string
+	// Cloud must be the one that the CLI's plugins reach. Sandbox says that it is not a real one.
+	Cloud   inspect.Cloud
+	Sandbox bool
+
+	// Workers is how many operations run at once. Each holds about 400 MB for every role that its cluster uses.
+	Workers int
+	// Lease is how long a dead worker holds up its cluster. One that is too short ends runs whenever the database is slow.
+	Lease               time.Duration
+	RetryBase, RetryMax time.Duration
+	// CleanupTimeout bounds the removal of private connectivity, and DeleteTimeout a whole deletion.
+	CleanupTimeout, DeleteTimeout time.Duration
+	// StopGrace is how long steps in flight get after a cancel or a signal. RunTimeout ends a run that hangs.
+	StopGrace, RunTimeout time.Duration
+	// DriftInterval is zero to look for drift only on request.
+	DriftInterval time.Duration
+
+	HubDrivers []string
+	// AutoApprove are patterns of which one must match the whole of a managed cluster's ARN.
+	AutoApprove []string
+	// KeepTagPrefixes begin the keys of others' tags that berth leaves on its resources, beside the built-in ones.
+	KeepTagPrefixes []string
+
+	// Clock sets every deadline but those of leases. Nil is the real one.
+	Clock clockwork.Clock
+	Log   *slog.Logger
+}
+
+// DefaultConfig has the default of every setting that has one.
+func DefaultConfig() Config {
+	return Config{
+		Workers: 4, Lease: 15 * time.Second, RetryBase: 5 * time.Second, RetryMax: 5 * time.Minute,
+		CleanupTimeout: 10 * time.Minute, DeleteTimeout: time.Hour, StopGrace: 5 * time.Minute, RunTimeout: 45 * time.Minute,
+		DriftInterval: time.Hour, HubDrivers: []string{spec.DriverIRSA, spec.DriverCSR},
+	}
+}
+
+// keptTagPrefixes are those of the tags that Kubernetes' controllers and Karpenter put on subnets and groups.
+var keptTagPrefixes = []string{"kubernetes.io/", "karpenter.sh/"}
+
+func (c Config) policy() (lifecycle.Policy, error) {
+	var faults []error
+	require := func(ok bool, format string, args ...any) {
+		if !ok {
+			faults = append(faults, fmt.Errorf(format, args...))
+		}
+	}
+	require(filepath.IsAbs(c.DataDir), "--data-dir %q is not an absolute path", c.DataDir)
+	require(c.Workers > 0, "--workers is %d; give at least 1", c.Workers)
+	require(c.Lease >= 500*time.Millisecond, "--lease is %s; give at least 500ms", c.Lease)
+	require(c.DriftInterval >= 0, "--drift-interval is negative; give 0 to turn it off")
+	for _, flag := range []struct {
+		name  string
+		value time.Duration
+	}{
+		{"retry-base", c.RetryBase}, {"retry-max", c.RetryMax}, {"cleanup-timeout", c.CleanupTimeout},
+		{"delete-timeout", c.DeleteTimeout}, {"stop-grace", c.StopGrace}, {"run-timeout", c.RunTimeout},
+	} {
+		require(flag.value > 0, "--%s is %s; give a positive duration such as 30s", flag.name, flag.value)
+	}
+	for _, driver := range c.HubDrivers {
+		require(slices.Contains(DefaultConfig().HubDrivers, driver), "--hub-drivers names %q; use awsirsa, csr or both", driver)
+	}
+	require(!slices.Contains(c.KeepTagPrefixes, ""), "--keep-tag-prefix is empty, which would keep every tag; give a prefix")
+	policy := lifecycle.Policy{
+		RetryBase: c.RetryBase, RetryMax: c.RetryMax, CleanupTimeout: c.CleanupTimeout, DeleteTimeout: c.DeleteTimeout, DriftInterval: c.DriftInterval,
+	}
+	for _, text := range c.AutoApprove {
+		pattern, err := lifecycle.WholeMatch(text)
+		require(err == nil, "--auto-approve-arn is not a regular expression: %v", err)
+		policy.AutoApprove = append(policy.AutoApprove, pattern)
+	}
+	return policy, errors.Join(faults...)
+}
+
+func (c Config) databaseLocation() (string, error) {
+	if store.IsPostgres(c.Database) {
+		return c.Database, nil
+	}
+	path := strings.TrimPrefix(cmp.Or(c.Database, c.path("berth.db")), "sqlite://")
+	if strings.Contains(path, "://") {
+		return "", errors.New("--database is of a kind that berth does not know; give a postgres:// or sqlite:// URL")
+	}
+	return filepath.Abs(path)
+}

@@ -1,0 +1,230 @@
+package automation
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/automation/internal/engine"
+	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// convergence is an up or a repair in progress.
+type convergence struct {
+	*attempt
+	// hub collects the failures in the hub's account. They hold up only the hub's part, never the cluster.
+	hub failures
+}
+
+func (a *attempt) converge(ctx context.Context, outcome *lifecycle.Outcome) error {
+	c := &convergence{attempt: a}
+	if err := c.catchUp(ctx); err != nil {
+		return err
+	}
+	r, err := c.resolve(ctx)
+	if err != nil {
+		return err
+	}
+	if err := c.up(ctx, r); err != nil {
+		if err = c.tolerateHub(err); err != nil || !r.Declares(spec.PartHub) {
+			return c.withHub(err)
+		}
+		// The failure cut the run short for every other part too.
+		r.Held = []spec.Part{spec.PartHub}
+		if err := c.up(ctx, r); err != nil {
+			return err
+		}
+	}
+	outcome.Applied = &lifecycle.Applied{Spec: a.in.Spec, Resolved: r, Standing: a.state.Standing()}
+	outcome.Outputs = a.state.Outputs()
+	return c.withHub(c.checkEndpoints(ctx))
+}
+
+// tolerateHub returns nil if all that failed was the hub's.
+func (c *convergence) tolerateHub(err error) error {
+	list := failuresOf(err)
+	if len(list) == 0 || slices.ContainsFunc(list, func(f spec.Failure) bool { return f.Part != spec.PartHub }) {
+		return err
+	}
+	c.hub = append(c.hub, list...)
+	return nil
+}
+
+func (c *convergence) withHub(err error) error {
+	if len(c.hub) == 0 {
+		return err
+	}
+	return append(failuresOf(err), c.hub...)
+}
+
+// catchUp does what comes before any look at the spec.
+func (c *convergence) catchUp(ctx context.Context) error {
+	if err := c.tolerateHub(c.recover(true)); err != nil {
+		return err
+	}
+	var err error
+	if stale := slices.Concat(c.state.Unread(), c.state.Waiting()); c.op.Kind == status.Repair || c.cluster.Run.Unsettled {
+		err = c.read(ctx, nil)
+	} else if len(stale) > 0 {
+		err = c.read(ctx, stale)
+	}
+	if err := c.tolerateHub(err); err != nil || !c.cluster.Hub.Denied {
+		return err
+	}
+	// A denial takes effect even if the rest of the spec cannot.
+	return c.tolerateHub(c.retire(ctx, func(n lifecycle.Node) bool { return n.Part == spec.PartHub }))
+}
+
+func (c *convergence) resolve(ctx context.Context) (*spec.Resolved, error) {
+	bounded, cancel := context.WithTimeout(ctx, cloudTimeout)
+	defer cancel()
+	facts, err := inspect.Gather(bounded, c.accounts, c.in)
+	if err != nil {
+		return nil, c.identityFirst(ctx, err)
+	}
+	r, err := spec.Resolve(c.in, facts)
+	if err != nil {
+		return nil, err
+	}
+	if r.Hub != nil && r.Hub.Granted && len(c.hub) == 0 {
+		if _, failure := c.accounts.Open(bounded, spec.ForHub, r.Access[spec.ForHub]); failure != nil {
+			c.hub = append(c.hub, *failure)
+		}
+	}
+	if len(c.hub) > 0 {
+		r.Held = []spec.Part{spec.PartHub}
+	}
+	return r, nil
+}
+
+// identityFirst makes the roles although a shared VPC's role could not be assumed, because its owner
+// cannot trust roles that do not exist. It returns cause.
+func (c *convergence) identityFirst(ctx context.Context, cause error) error {
+	r, purpose := spec.ResolveIdentity(c.in), failuresOf(cause)[0].Purpose
+	if purpose != spec.ForEndpoints && purpose != spec.ForDNS || r.Identity == nil || c.cluster.Run.IdentityMade == r.Generation {
+		return cause
+	}
+	if err := c.up(ctx, r); err != nil {
+		return append(failuresOf(cause), failuresOf(err)...)
+	}
+	if err := c.update(func(cluster *lifecycle.Cluster, _ *lifecycle.Operation) { cluster.Run.IdentityMade = r.Generation }); err != nil {
+		return err
+	}
+	return cause
+}
+
+// up checks a resolved spec against what stands, clears its way, commits it and runs it.
+func (c *convergence) up(ctx context.Context, r *spec.Resolved) (err error) {
+	losses := spec.Losses(c.state.Standing(), r)
+	if err := c.checkLosses(r, losses); err != nil {
+		return err
+	}
+	// Pulumi would create these parts' successors first and reject no connection, so they go by teardown's rules.
+	hubMoved := r.Declares(spec.PartHub) && r.Hub != nil && c.state.Accesses()[spec.ForHub].Region != r.Access[spec.ForHub].Region
+	if err := c.retire(ctx, func(n lifecycle.Node) bool {
+		lost := slices.ContainsFunc(losses, func(l spec.Loss) bool { return l.Name == n.Name })
+		return n.Part == spec.PartHub && (lost || hubMoved) || lost && (n.Part == spec.PartService || n.Part == spec.PartEndpoint)
+	}); err != nil {
+		return err
+	}
+	if err := c.checkAccounts(r); err != nil {
+		return err
+	}
+	r.ForeignTags = c.foreignTags()
+	if err := c.update(func(cluster *lifecycle.Cluster, _ *lifecycle.Operation) { cluster.Commit(r) }); err != nil {
+		return err
+	}
+	if !c.state.Exists {
+		if c.state, err = c.session.Create(); err != nil {
+			return err
+		}
+	}
+	_, err = c.pulumi(ctx, engine.Request{Action: engine.Up, Resolved: r, Excludes: c.state.Held(r.Held)})
+	return c.passIfAdopted(err)
+}
+
+// passIfAdopted makes the failure of a create that turned out to have worked a passing one.
+func (c *convergence) passIfAdopted(err error) error {
+	list, unread := failuresOf(err), c.state.Unread()
+	for i, f := range list {
+		if slices.ContainsFunc(unread, func(urn string) bool { return strings.HasSuffix(urn, "::"+f.Resource) }) {
+			list[i].Code = status.ReasonInterrupted
+			err = list
+		}
+	}
+	return err
+}
+
+// checkLosses is the guard on destructive changes again, now with the cloud's facts and the real state.
+func (c *convergence) checkLosses(r *spec.Resolved, losses []spec.Loss) error {
+	if unallowed := c.cluster.Unallowed(r, false); len(unallowed) > 0 && !c.op.AllowDestructive {
+		return lifecycle.Destructive(unallowed)
+	}
+	if len(losses) == 0 {
+		return nil
+	}
+	for _, loss := range losses {
+		if failure, err := c.borrowed(loss.Standing); err != nil || failure != nil {
+			return append(failuresOf(err), failure...)
+		}
+	}
+	return c.update(func(cluster *lifecycle.Cluster, _ *lifecycle.Operation) { cluster.Allow(losses) })
+}
+
+// checkAccounts refuses to point a provider at another account while it still has resources, which
+// would all read as gone and be forgotten.
+func (c *convergence) checkAccounts(r *spec.Resolved) error {
+	was := c.state.Accesses()
+	for _, n := range c.state.Nodes() {
+		if now, ok := r.Access[n.Provider]; ok && r.Declares(n.Part) && now.Account != was[n.Provider].Account {
+			return &spec.Failure{Code: status.ReasonWrongAccount, Part: n.Part, Resource: n.Name, Message: fmt.Sprintf(
+				"%s is in account %s, but the %s role is now in %s; go back to a role in %[2]s until it is removed", n.Name, was[n.Provider].Account, n.Provider, now.Account)}
+		}
+	}
+	return nil
+}
+
+// foreignTags lists, by resource, the keys under a kept prefix that no recent spec put there.
+func (a *attempt) foreignTags() map[string][]string {
+	prefixes, ours := slices.Concat(keptTagPrefixes, a.config.KeepTagPrefixes), a.cluster.Run.TagKeys
+	foreign := map[string][]string{}
+	for name, keys := range a.state.TagKeys() {
+		for _, key := range keys {
+			kept := slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+			if kept && !slices.Contains(ours, key) {
+				foreign[name] = append(foreign[name], key)
+			}
+		}
+	}
+	return foreign
+}
+
+// checkEndpoints asks whether each endpoint carries traffic. The provider is content with one that waits to be accepted.
+func (c *convergence) checkEndpoints(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, cloudTimeout)
+	defer cancel()
+	for _, n := range c.state.Nodes() {
+		if n.Type != spec.TypeEndpoint || n.Part != spec.PartEndpoint {
+			continue
+		}
+		account, failure := c.accountOf(ctx, n)
+		if failure != nil {
+			return failure
+		}
+		switch state, err := account.EndpointState(ctx, n.ID); {
+		case err != nil:
+			return inspect.Failed(err, n.Part, n.Name, "read endpoint "+n.Name)
+		case strings.HasPrefix(state, "pending"):
+			return &spec.Failure{Code: status.ReasonPendingAcceptance, Part: n.Part, Resource: n.Name, Message: fmt.Sprintf(
+				"endpoint %s (%s) waits for the service's owner to accept it", n.Name, n.ID)}
+		case state != inspect.EndpointAvailable:
+			return &spec.Failure{Code: status.CodeEndpointDown, Part: n.Part, Resource: n.Name, Message: fmt.Sprintf(
+				"endpoint %s (%s) is rejected, failed or gone; delete it if it still exists, then run repair", n.Name, n.ID)}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,108 @@
+package engine
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/diag/colors"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+
+	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// Event is something that happened in a run.
+type Event struct {
+	Type status.EventType `json:"type"`
+	URN  string           `json:"urn,omitempty"`
+	// Step is nil for a message.
+	Step    *status.Step `json:"step,omitempty"`
+	Message string       `json:"message,omitempty"`
+	// Create is set when a create is about to be called.
+	Create *lifecycle.Create `json:"create,omitempty"`
+	// Changes are a previewed step's differences whose new value is known.
+	Changes []status.Property `json:"changes,omitempty"`
+	// Leftover is true for the delete that belongs to a replacement.
+	Leftover bool `json:"leftover,omitempty"`
+}
+
+// stepOps are the engine's steps that call the cloud to change it. A replacement is told by its create.
+var stepOps = map[apitype.OpType]string{
+	apitype.OpCreate: status.OpCreate, apitype.OpUpdate: status.OpUpdate, apitype.OpDelete: status.OpDelete,
+	apitype.OpCreateReplacement: status.OpReplace, apitype.OpDeleteReplaced: status.OpDelete,
+}
+
+func translate(raw apitype.EngineEvent) (Event, bool) {
+	switch {
+	case raw.ResourcePreEvent != nil:
+		m := raw.ResourcePreEvent.Metadata
+		event, ok := stepEvent(status.EventStepStarted, m)
+		switch {
+		case !ok:
+		case raw.ResourcePreEvent.Planning:
+			event.Changes = changes(m)
+		case m.Op == apitype.OpCreate || m.Op == apitype.OpCreateReplacement:
+			event.Create = &lifecycle.Create{URN: m.URN, Parent: m.New.Parent, Provider: m.New.Provider, Inputs: m.New.Inputs}
+		}
+		return event, ok
+	case raw.ResOutputsEvent != nil:
+		return stepEvent(status.EventStepDone, raw.ResOutputsEvent.Metadata)
+	case raw.ResOpFailedEvent != nil:
+		return stepEvent(status.EventStepFailed, raw.ResOpFailedEvent.Metadata)
+	case raw.DiagnosticEvent != nil && raw.DiagnosticEvent.Severity == "error":
+		d := raw.DiagnosticEvent
+		return Event{Type: status.EventError, URN: d.URN, Message: strings.TrimSpace(colors.Never.Colorize(d.Message))}, true
+	}
+	return Event{}, false
+}
+
+func stepEvent(typ status.EventType, m apitype.StepEventMetadata) (Event, bool) {
+	op := stepOps[m.Op]
+	if _, cloud := spec.Kinds[m.Type]; !cloud || op == "" {
+		return Event{}, false
+	}
+	step := &status.Step{Op: op, Type: m.Type, Name: resource.URN(m.URN).Name()}
+	for _, state := range []*apitype.StepEventStateMetadata{m.Old, m.New} {
+		if state != nil && state.ID != "" {
+			step.ID = state.ID
+		}
+	}
+	return Event{Type: typ, URN: m.URN, Step: step, Leftover: m.Op == apitype.OpDeleteReplaced}, true
+}
+
+// unknownValue is how the engine writes what a preview cannot know yet.
+const unknownValue = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
+
+func changes(m apitype.StepEventMetadata) []status.Property {
+	if m.Old == nil || m.New == nil {
+		return nil
+	}
+	paths := slices.Sorted(maps.Keys(m.DetailedDiff))
+	if len(paths) == 0 {
+		paths = slices.Concat(m.Diffs, m.Keys)
+	}
+	var list []status.Property
+	for _, text := range paths {
+		path, err := resource.ParsePropertyPath(text)
+		if err != nil || len(path) == 0 || path[0] == "tagsAll" {
+			continue // The provider derives tagsAll from tags.
+		}
+		// Lists are sets to the cloud, so a position in one means nothing; tags are told one by one.
+		name, _ := path[0].(string)
+		p := status.Property{Path: name, Want: m.New.Inputs[name], Got: m.Old.Outputs[name]}
+		if key, ok := path[len(path)-1].(string); ok && name == "tags" && len(path) == 2 {
+			want, _ := p.Want.(map[string]any)
+			got, _ := p.Got.(map[string]any)
+			p = status.Property{Path: "tags." + key, Want: want[key], Got: got[key]}
+		}
+		want, _ := json.Marshal(m.New.Inputs[name]) // It came from JSON.
+		if !strings.Contains(string(want), unknownValue) && !slices.ContainsFunc(list, func(o status.Property) bool { return o.Path == p.Path }) {
+			list = append(list, p)
+		}
+	}
+	return list
+}

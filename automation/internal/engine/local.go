@@ -1,0 +1,96 @@
+package engine
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
+)
+
+// keptHistory is how many updates of a stack stay in a file backend's history.
+const keptHistory = 10
+
+// localState is the bookkeeping directory of a file:// backend. Reading it spares a process for each
+// look at the state, and lets one lock be broken without the others.
+type localState string
+
+func (e *Engine) local() (localState, bool) {
+	parsed, err := url.Parse(e.StateURL)
+	if err != nil || parsed.Scheme != "file" || parsed.Host != "" {
+		return "", false
+	}
+	return localState(filepath.Join(parsed.Path, ".pulumi")), true
+}
+
+// read returns nil if the stack does not exist. known is false if it is in a form that only the CLI reads.
+func (dir localState) read(stack string) (deployment *apitype.UntypedDeployment, known bool, err error) {
+	path := filepath.Join(string(dir), "stacks", Project, stack+".json")
+	data, err := os.ReadFile(path) //nolint:gosec // A stack's name is a DNS label.
+	if errors.Is(err, fs.ErrNotExist) {
+		compressed := slices.ContainsFunc([]string{".gz", ".zst"}, func(extension string) bool {
+			_, err := os.Stat(path + extension)
+			return err == nil
+		})
+		return nil, !compressed, nil
+	}
+	if err != nil {
+		return nil, true, err
+	}
+	var file struct {
+		Version    int      `json:"version"`
+		Features   []string `json:"features"`
+		Checkpoint struct {
+			Latest json.RawMessage `json:"latest"`
+		} `json:"checkpoint"`
+	}
+	err = json.Unmarshal(data, &file)
+	return &apitype.UntypedDeployment{Version: file.Version, Features: file.Features, Deployment: file.Checkpoint.Latest}, true, err
+}
+
+func (dir localState) breakLocks(stack string, recorder Recorder) error {
+	locks := filepath.Join(string(dir), "locks", "organization", Project, stack)
+	entries, err := os.ReadDir(locks)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, entry := range entries {
+		path := filepath.Join(locks, entry.Name())
+		data, readErr := os.ReadFile(path) //nolint:gosec // It is a file of that directory.
+		info, statErr := entry.Info()
+		if readErr != nil || statErr != nil {
+			continue // Its holder has just removed it.
+		}
+		var l lock
+		ours := json.Unmarshal(data, &l) == nil && recorder.Took(l.process())
+		// A process that dies while it writes its lock leaves a temporary file, on which the CLI then chokes.
+		torn := strings.HasSuffix(path, ".tmp") && time.Since(info.ModTime()) > time.Second
+		if ours || torn {
+			err = errors.Join(err, os.RemoveAll(path), os.RemoveAll(path+".attrs"))
+		}
+	}
+	return err
+}
+
+// prune drops all but the latest updates from a stack's history. Each is a full copy of the state.
+func (dir localState) prune(stack string) error {
+	history := filepath.Join(string(dir), "history", Project, stack)
+	entries, err := os.ReadDir(history)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	updates := map[string]bool{}
+	for _, entry := range slices.Backward(entries) {
+		update, _, _ := strings.Cut(strings.TrimPrefix(entry.Name(), stack), ".")
+		if updates[update] = true; len(updates) > keptHistory {
+			err = errors.Join(err, os.Remove(filepath.Join(history, entry.Name())))
+		}
+	}
+	return err
+}

@@ -1,0 +1,147 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/auto"
+	"github.com/pulumi/pulumi/sdk/v3/go/auto/events"
+	"github.com/pulumi/pulumi/sdk/v3/go/auto/optdestroy"
+	"github.com/pulumi/pulumi/sdk/v3/go/auto/optpreview"
+	"github.com/pulumi/pulumi/sdk/v3/go/auto/optrefresh"
+	"github.com/pulumi/pulumi/sdk/v3/go/auto/optup"
+)
+
+// parallelism is how many steps the engine runs at once. They wait on the cloud, not on a processor.
+const parallelism = 32
+
+// perform does one job in the supervisor's working directory.
+func perform(j *job, cmd *command, program Program, emit func(Event)) error {
+	ctx := context.Background()
+	dir, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	if err := writeSettings(dir, j); err != nil {
+		return err
+	}
+	if args, ok := stateCommand(j); ok {
+		if err := os.WriteFile(filepath.Join(dir, stateFile), j.State, 0o600); err != nil {
+			return err
+		}
+		_, _, _, err := cmd.Run(ctx, dir, nil, nil, nil, nil, args...)
+		return err
+	}
+	options := []auto.LocalWorkspaceOption{auto.WorkDir(dir), auto.Pulumi(cmd)}
+	if j.Resolved != nil {
+		options = append(options, auto.Program(program(j.Resolved)))
+	}
+	workspace, err := auto.NewLocalWorkspace(ctx, options...)
+	if err != nil {
+		return err
+	}
+	stack, err := auto.SelectStack(ctx, j.Stack, workspace)
+	if err != nil {
+		return err
+	}
+	stream, stop := drain(emit)
+	defer stop()
+	switch j.Action {
+	case Up:
+		// ContinueOnError can hang an up that has a replacement in it.
+		_, err = stack.Up(ctx, optup.EventStreams(stream), optup.Exclude(j.Excludes), optup.Parallel(parallelism), optup.SuppressOutputs())
+	case Preview:
+		_, err = stack.Preview(ctx, optpreview.EventStreams(stream), optpreview.Exclude(j.Excludes), optpreview.Parallel(parallelism))
+	case Refresh:
+		_, err = stack.Refresh(ctx, optrefresh.EventStreams(stream), optrefresh.Target(j.Targets), optrefresh.Parallel(parallelism))
+	case Destroy:
+		_, err = stack.Destroy(ctx, optdestroy.EventStreams(stream), optdestroy.Target(j.Targets), optdestroy.Parallel(parallelism), optdestroy.ContinueOnError())
+	default:
+		err = fmt.Errorf("unknown action %q", j.Action)
+	}
+	return err
+}
+
+const stateFile = "state.json"
+
+// stateCommand gives the CLI's arguments for the actions on the state alone. The automation API's own
+// export would decrypt the state's secrets, which berth has no need to see.
+func stateCommand(j *job) ([]string, bool) {
+	switch j.Action {
+	case create:
+		args := []string{"stack", "init", j.Stack, "--no-select"}
+		if j.SecretsProvider != "" {
+			args = append(args, "--secrets-provider", j.SecretsProvider)
+		}
+		return args, true
+	case exportState:
+		return []string{"stack", "export", "--stack", j.Stack}, true
+	case importState:
+		return []string{"stack", "import", "--file", stateFile, "--stack", j.Stack}, true
+	case unlock:
+		return []string{"cancel", "--yes", "--stack", j.Stack}, true
+	case remove:
+		return []string{"stack", "rm", "--yes", "--force", "--remove-backups", "--stack", j.Stack}, true
+	}
+	return nil, false
+}
+
+// writeSettings makes the project's and the stack's files anew from the job, so that no run depends on a
+// directory that an earlier one left. JSON is YAML.
+func writeSettings(dir string, j *job) error {
+	settings := struct {
+		Salt         string `json:"encryptionsalt,omitempty"`
+		Provider     string `json:"secretsprovider,omitempty"`
+		EncryptedKey string `json:"encryptedkey,omitempty"`
+		Config       struct {
+			NoDefaults []string `json:"pulumi:disable-default-providers"`
+			Resolved   string   `json:"berth:resolved,omitempty"`
+		} `json:"config"`
+	}{Salt: j.Secrets.Salt, Provider: j.Secrets.URL, EncryptedKey: j.Secrets.EncryptedKey}
+	settings.Config.NoDefaults = []string{"*"}
+	if j.Resolved != nil {
+		resolved, err := json.Marshal(j.Resolved)
+		if err != nil {
+			return err
+		}
+		settings.Config.Resolved = string(resolved)
+	}
+	data, err := json.Marshal(settings)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(dir, "Pulumi.yaml"), []byte("name: "+Project+"\nruntime: go\n"), 0o600); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, "Pulumi."+j.Stack+".yaml"), data, 0o600)
+}
+
+// drain passes events on until stop is called. The SDK blocks on a channel that nobody reads, and does
+// not close it if the CLI fails early.
+func drain(emit func(Event)) (stream chan<- events.EngineEvent, stop func()) {
+	incoming, stopped := make(chan events.EngineEvent), make(chan struct{})
+	var reader sync.WaitGroup
+	reader.Go(func() {
+		for {
+			select {
+			case raw, open := <-incoming:
+				if !open {
+					return
+				}
+				if event, ok := translate(raw.EngineEvent); ok {
+					emit(event)
+				}
+			case <-stopped:
+				return
+			}
+		}
+	})
+	return incoming, func() {
+		close(stopped)
+		reader.Wait()
+	}
+}

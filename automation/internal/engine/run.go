@@ -1,0 +1,188 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+const (
+	// overdueGrace is short because an overdue step is one that the provider keeps retrying regardless.
+	overdueGrace = 2 * time.Second
+	watchEvery   = 100 * time.Millisecond
+)
+
+// run follows one job from the server's side.
+type run struct {
+	session *Session
+	child   *child
+	Request
+
+	inFlight map[string]flight
+	errors   []Event
+	planned  []Event
+	done     *done
+
+	stopped, overdue, killed bool
+	killAt                   time.Time
+}
+
+type flight struct {
+	op     string
+	since  time.Time
+	failed bool
+}
+
+func newRun(s *Session, c *child, request Request) *run {
+	if limit := s.engine.Clock.Now().Add(s.engine.RunTimeout); request.Deadline.IsZero() || limit.Before(request.Deadline) {
+		request.Deadline = limit
+	}
+	return &run{session: s, child: c, Request: request, inFlight: map[string]flight{}}
+}
+
+// follow returns when the job is done or the supervisor is dead.
+func (r *run) follow(ctx context.Context) {
+	watch := time.NewTicker(watchEvery)
+	defer watch.Stop()
+	var batch []Event
+	defer func() { r.flush(&batch) }()
+	for stop := ctx.Done(); r.done == nil; {
+		select {
+		case report, open := <-r.child.reports:
+			if !open {
+				return
+			}
+			r.receive(report, &batch)
+			if len(r.child.reports) == 0 {
+				r.flush(&batch)
+			}
+		case <-stop:
+			stop, r.stopped = nil, true
+			r.interrupt(r.session.engine.Grace)
+		case <-watch.C:
+			r.watch()
+		}
+	}
+}
+
+func (r *run) flush(batch *[]Event) {
+	if len(*batch) > 0 {
+		r.session.recorder.Happened(*batch)
+		*batch = nil
+	}
+}
+
+func (r *run) receive(report report, batch *[]Event) {
+	switch e := report.Event; {
+	case report.Done != nil:
+		r.done = report.Done
+	case report.Process != nil:
+		if err := r.session.recorder.Starting(*report.Process); err != nil {
+			r.kill()
+			return
+		}
+		r.child.send(order{Proceed: true})
+	case e.Step == nil:
+		r.errors = append(r.errors, *e)
+	case r.Action == Preview:
+		if e.Type == status.EventStepStarted && !e.Leftover {
+			r.planned = append(r.planned, *e)
+		}
+	case r.Action != Refresh:
+		r.inFlight[e.URN] = flight{op: e.Step.Op, since: r.session.engine.Clock.Now(), failed: e.Type == status.EventStepFailed}
+		if e.Type == status.EventStepDone {
+			delete(r.inFlight, e.URN)
+		}
+		*batch = append(*batch, *e)
+	}
+}
+
+func (r *run) watch() {
+	now := r.session.engine.Clock.Now()
+	impatient := func(f flight) bool { return r.Patience > 0 && !f.failed && now.Sub(f.since) > r.Patience }
+	if !r.overdue && (!now.Before(r.Deadline) || slices.ContainsFunc(slices.Collect(maps.Values(r.inFlight)), impatient)) {
+		r.overdue = true
+		r.interrupt(overdueGrace)
+	}
+	if !r.killAt.IsZero() && time.Now().After(r.killAt) {
+		r.kill()
+	}
+}
+
+func (r *run) interrupt(grace time.Duration) {
+	if at := time.Now().Add(grace); r.killAt.IsZero() || at.Before(r.killAt) {
+		r.killAt = at
+	}
+	r.child.send(order{Interrupt: true})
+}
+
+func (r *run) kill() {
+	r.killed, r.killAt = true, time.Time{}
+	_ = r.child.kill() // The session kills again when it dismisses the supervisor, and reports that.
+}
+
+// result classifies the run. stderr is the supervisor's own.
+func (r *run) result(stderr string) Result {
+	result := Result{Planned: r.planned}
+	if r.done != nil && !r.done.Failed {
+		result.output = r.done.Output
+		return result
+	}
+	result.Stopped = r.stopped
+	result.Abrupt = r.done == nil || r.done.Killed || r.stopped || r.overdue
+	result.Failures = r.resourceFailures()
+	switch {
+	case r.overdue:
+		result.Failures = append(result.Failures, r.timeouts()...)
+	case r.stopped:
+	case r.done == nil && strings.Contains(stderr, "panic"):
+		result.Failures = append(result.Failures, spec.Failure{Code: status.CodeProgramFailed, Message: "the cluster's program panicked", Detail: stderr})
+	case result.Abrupt:
+		result.Failures = append(result.Failures, interruption(stderr))
+	case len(result.Failures) == 0:
+		text := r.done.Error
+		for _, e := range slices.Backward(r.errors) {
+			text = e.Message + "\n" + text
+		}
+		result.Failures = []spec.Failure{failureOf("", "", strings.TrimSpace(text))}
+	}
+	return result
+}
+
+// resourceFailures has one failure for each cloud resource that had an error.
+func (r *run) resourceFailures() []spec.Failure {
+	texts := map[string]string{}
+	for _, e := range r.errors {
+		texts[e.URN] = strings.TrimSpace(texts[e.URN] + "\n" + e.Message)
+	}
+	var failures []spec.Failure
+	for _, urn := range slices.Sorted(maps.Keys(texts)) {
+		if f := failureOf(urn, r.inFlight[urn].op, texts[urn]); f.Resource != "" {
+			failures = append(failures, f)
+		}
+	}
+	return failures
+}
+
+// timeouts blames the steps that were still in flight, or else the run as a whole.
+func (r *run) timeouts() []spec.Failure {
+	var failures []spec.Failure
+	for _, urn := range slices.Sorted(maps.Keys(r.inFlight)) {
+		if step := r.inFlight[urn]; !step.failed {
+			f := failureOf(urn, step.op, "timeout while waiting for the step")
+			f.Detail = ""
+			failures = append(failures, f)
+		}
+	}
+	if len(failures) > 0 {
+		return failures
+	}
+	return []spec.Failure{{Code: status.CodeTimedOut, Message: fmt.Sprintf("the %s did not end in time", cmp.Or(r.Action, "run"))}}
+}

@@ -1,0 +1,159 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/components/plan/names"
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// Recorder keeps what a session must not forget if it dies.
+type Recorder interface {
+	// Starting is called before a process runs. If it fails, the process does not.
+	Starting(p lifecycle.Process) error
+	// Took reports whether a lock is that of a process which was recorded.
+	Took(lock lifecycle.Process) bool
+	// Happened gets a run's events, in order and in batches.
+	Happened(events []Event)
+}
+
+// Session is one worker's use of one stack, while it holds the cluster's lease. Only Extend and Abort
+// may be called while another method runs.
+type Session struct {
+	engine      *Engine
+	stack       string
+	marker, dir string
+	recorder    Recorder
+	secrets     secrets
+
+	mu      sync.Mutex
+	child   *child
+	until   time.Time
+	aborted bool
+}
+
+// Open starts a session. When it returns, every process of an earlier run of the stack on this host is dead.
+func (e *Engine) Open(stack string, recorder Recorder) (*Session, error) {
+	s := &Session{
+		engine: e, stack: stack, recorder: recorder,
+		marker: names.Hash(e.StateURL, e.WorkDir) + "/" + stack + "/", dir: filepath.Join(e.WorkDir, stack),
+	}
+	if err := reap(s.marker); err != nil {
+		return nil, err
+	}
+	return s, os.RemoveAll(s.dir)
+}
+
+// Extend lets the session's processes live until a time that is safely within the lease.
+func (s *Session) Extend(until time.Time) {
+	s.mu.Lock()
+	s.until = until
+	c := s.child
+	s.mu.Unlock()
+	if c != nil {
+		c.send(order{Alive: max(time.Until(until), 1)})
+	}
+}
+
+// Abort kills the session's processes, and lets it start no more.
+func (s *Session) Abort() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.aborted = true; s.child == nil {
+		return nil
+	}
+	return s.child.kill()
+}
+
+// Close ends the session, and leaves no process or file of it.
+func (s *Session) Close() error {
+	_, err := s.dismiss()
+	return errors.Join(err, os.RemoveAll(s.dir))
+}
+
+func (s *Session) dismiss() (stderr string, err error) {
+	s.mu.Lock()
+	c := s.child
+	s.child = nil
+	s.mu.Unlock()
+	if c == nil {
+		return "", nil
+	}
+	return c.close()
+}
+
+func (s *Session) supervisor() (*child, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.aborted || time.Now().After(s.until) {
+		return nil, errors.New("the cluster's lease has run out")
+	}
+	if s.child == nil {
+		c, err := s.spawn()
+		if err != nil {
+			return nil, err
+		}
+		s.child = c
+		c.send(order{Alive: max(time.Until(s.until), 1)})
+	}
+	return s.child, nil
+}
+
+// Result is how a run ended.
+type Result struct {
+	// Failures is empty if the run succeeded, and may be if it was stopped.
+	Failures []spec.Failure
+	// Stopped is true if the context ended the run before it was done.
+	Stopped bool
+	// Abrupt is true if the run did not end in good order, so that it may have left a lock or pending operations.
+	Abrupt bool
+	// Planned are the steps of a preview.
+	Planned []Event
+
+	output string
+}
+
+// OK reports whether the run did all that it was asked to.
+func (r Result) OK() bool { return len(r.Failures) == 0 && !r.Stopped }
+
+// Run runs Pulumi once. When ctx ends, steps in flight get the engine's grace to finish. When Run returns,
+// the run's CLI and plugins are dead.
+func (s *Session) Run(ctx context.Context, request Request) Result {
+	return s.locked(ctx, job{Request: request})
+}
+
+func (s *Session) execute(ctx context.Context, j job) Result {
+	if ctx.Err() != nil {
+		return Result{Stopped: true}
+	}
+	c, err := s.supervisor()
+	if err != nil {
+		return Result{Failures: []spec.Failure{interruption(err.Error())}}
+	}
+	j.Stack, j.CLI, j.SecretsProvider, j.Secrets = s.stack, s.engine.CLI, s.engine.SecretsProvider, s.secrets
+	c.send(order{Job: &j})
+	r := newRun(s, c, j.Request)
+	r.follow(ctx)
+	if r.done != nil && !r.done.Failed {
+		return r.result("")
+	}
+	// A supervisor whose run failed may hold a hung program, so it is not used again.
+	stderr, err := s.dismiss()
+	result := r.result(stderr)
+	if err != nil {
+		_ = s.Abort() // With those processes alive, nothing more may run.
+		result.Failures = append(result.Failures, interruption(err.Error()))
+	}
+	return result
+}
+
+func interruption(detail string) spec.Failure {
+	return spec.Failure{Code: status.ReasonInterrupted, Message: "the run was interrupted", Detail: detail}
+}

@@ -1,0 +1,247 @@
+package engine
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+
+	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/components/plan/names"
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+const providerType = "pulumi:providers:aws"
+
+// State is a stack's state as it was read.
+type State struct {
+	// Exists is false for a stack that has not been created.
+	Exists bool
+	// Edited is true once the state differs from what is stored.
+	Edited bool
+
+	envelope   apitype.UntypedDeployment
+	deployment apitype.DeploymentV3
+}
+
+func parseState(envelope apitype.UntypedDeployment) (*State, error) {
+	s := &State{Exists: true, envelope: envelope}
+	if len(envelope.Deployment) == 0 {
+		return s, nil
+	}
+	return s, json.Unmarshal(envelope.Deployment, &s.deployment)
+}
+
+func (s *State) encode() (data []byte, err error) {
+	if s.envelope.Deployment, err = json.Marshal(s.deployment); err != nil {
+		return nil, err
+	}
+	return json.Marshal(s.envelope)
+}
+
+func (s *State) secrets() (found secrets) {
+	if provider := s.deployment.SecretsProviders; provider != nil {
+		_ = json.Unmarshal(provider.State, &found) // The CLI reports a provider's state that it cannot use.
+	}
+	return found
+}
+
+// Reshape decodes loosely typed values into a struct, and leaves out what does not fit.
+func Reshape(values, target any) {
+	data, _ := json.Marshal(values) // They came from JSON.
+	_ = json.Unmarshal(data, target)
+}
+
+func isCloud(r apitype.ResourceV3) bool {
+	return r.Custom && !strings.HasPrefix(r.Type.String(), "pulumi:")
+}
+
+// Stamp is what the state says of its cluster.
+func (s *State) Stamp() lifecycle.Stamp {
+	stamp := lifecycle.Stamp{Empty: !slices.ContainsFunc(s.deployment.Resources, isCloud) && len(s.Creates()) == 0}
+	for _, r := range s.deployment.Resources {
+		if r.Type == names.TypeCluster {
+			stamp.UID, _ = r.Inputs["uid"].(string)
+			generation, _ := r.Inputs["generation"].(float64)
+			stamp.Generation = int64(generation)
+		}
+	}
+	return stamp
+}
+
+// Nodes are the cloud resources that exist, as far as the state knows.
+func (s *State) Nodes() []lifecycle.Node {
+	var nodes []lifecycle.Node
+	for _, r := range s.deployment.Resources {
+		if isCloud(r) && !r.PendingReplacement {
+			nodes = append(nodes, nodeOf(r))
+		}
+	}
+	return nodes
+}
+
+func nodeOf(r apitype.ResourceV3) lifecycle.Node {
+	n := lifecycle.Node{
+		Standing: spec.Standing{Type: r.Type.String(), Name: r.URN.Name(), ID: r.ID.String(), Part: partOf(r.URN), Replaced: r.Delete},
+		URN:      string(r.URN),
+	}
+	if provider := providerURN(r.Provider); provider.IsValid() {
+		n.Provider = spec.Purpose(provider.Name())
+	}
+	n.ARN, _ = r.Outputs["arn"].(string)
+	if n.Type == spec.TypeEndpointService {
+		n.ServiceName, _ = r.Outputs["serviceName"].(string)
+	}
+	for _, urn := range r.Dependencies {
+		n.Dependencies = append(n.Dependencies, string(urn))
+	}
+	for _, property := range spec.Kinds[n.Type].Fixed {
+		var values []string
+		if text, ok := r.Inputs[property].(string); ok {
+			values = []string{text}
+		} else {
+			Reshape(r.Inputs[property], &values)
+		}
+		if n.Fixed == nil {
+			n.Fixed = map[string][]string{}
+		}
+		n.Fixed[property] = values
+	}
+	return n
+}
+
+// providerURN takes the ID off a reference to a provider.
+func providerURN(reference string) resource.URN {
+	return resource.URN(reference[:max(strings.LastIndex(reference, "::"), 0)])
+}
+
+// Standing is Nodes without the graph.
+func (s *State) Standing() []spec.Standing {
+	var standing []spec.Standing
+	for _, n := range s.Nodes() {
+		standing = append(standing, n.Standing)
+	}
+	return standing
+}
+
+// Creates are the creates that the engine began and never saw end.
+func (s *State) Creates() []lifecycle.Create {
+	var creates []lifecycle.Create
+	for _, op := range s.deployment.PendingOperations {
+		if r := op.Resource; op.Type == apitype.OperationTypeCreating && isCloud(r) {
+			creates = append(creates, lifecycle.Create{
+				URN: string(r.URN), Parent: string(r.Parent), Provider: r.Provider, Inputs: r.Inputs, Dependencies: nodeOf(r).Dependencies,
+			})
+		}
+	}
+	return creates
+}
+
+// Unread are the URNs of adopted resources, which a refresh must read before anything else is done with them.
+func (s *State) Unread() []string {
+	return s.urns(func(r apitype.ResourceV3) bool { return len(r.Outputs) == 0 })
+}
+
+// Waiting are the URNs of the endpoints that were last seen waiting to be accepted.
+func (s *State) Waiting() []string {
+	return s.urns(func(r apitype.ResourceV3) bool {
+		state, _ := r.Outputs["state"].(string)
+		return r.Type == spec.TypeEndpoint && strings.HasPrefix(strings.ToLower(state), "pending")
+	})
+}
+
+// Holds reports whether the state already has the outcome of a create. IDs cannot tell, since for some
+// kinds the one that finds a resource is not the one that it is stored under.
+func (s *State) Holds(c lifecycle.Create) bool {
+	return len(s.urns(func(r apitype.ResourceV3) bool {
+		for name, value := range c.Inputs {
+			if text, ok := value.(string); ok && r.Inputs[name] != text {
+				return false
+			}
+		}
+		return string(r.URN) == c.URN && !r.Delete
+	})) > 0
+}
+
+func (s *State) urns(match func(apitype.ResourceV3) bool) []string {
+	var urns []string
+	for _, r := range s.deployment.Resources {
+		if isCloud(r) && !r.PendingReplacement && match(r) {
+			urns = append(urns, string(r.URN))
+		}
+	}
+	return urns
+}
+
+// Held are the URNs of all that belongs to some parts, with the providers that serve only those.
+func (s *State) Held(parts []spec.Part) []string {
+	urns := map[string]bool{}
+	for _, r := range s.deployment.Resources {
+		if slices.Contains(parts, partOf(r.URN)) {
+			urns[string(r.URN)] = true
+			if provider := providerURN(r.Provider); provider.IsValid() && provider.Name() != string(spec.ForCluster) {
+				urns[string(provider)] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(urns))
+}
+
+// TagKeys lists, by logical name, the keys of the tags that each resource was last seen with.
+func (s *State) TagKeys() map[string][]string {
+	keys := map[string][]string{}
+	for _, r := range s.deployment.Resources {
+		if tags, ok := r.Outputs["tags"].(map[string]any); ok && isCloud(r) && !r.Delete {
+			keys[r.URN.Name()] = slices.Sorted(maps.Keys(tags))
+		}
+	}
+	return keys
+}
+
+// Outputs are the stack's outputs. They can be trusted only straight after an up that succeeded.
+func (s *State) Outputs() *spec.Outputs {
+	var outputs spec.Outputs
+	for _, r := range s.deployment.Resources {
+		if r.Type == resource.RootStackType {
+			Reshape(r.Outputs, &outputs)
+		}
+	}
+	return &outputs
+}
+
+// Accesses are those of the state's providers. They say where the resources that exist really are.
+func (s *State) Accesses() spec.Accesses {
+	accesses := spec.Accesses{}
+	for _, r := range s.deployment.Resources {
+		if r.Type == providerType && !r.Delete {
+			accesses[spec.Purpose(r.URN.Name())] = accessOf(r.Inputs)
+		}
+	}
+	return accesses
+}
+
+type assumeRole struct {
+	RoleARN     string `json:"roleArn"`
+	ExternalID  string `json:"externalId,omitempty"`
+	SessionName string `json:"sessionName"`
+}
+
+func accessOf(inputs map[string]any) spec.Access {
+	// Some versions of the provider store their nested inputs as JSON text.
+	nested := func(name string, target any) {
+		if text, ok := inputs[name].(string); ok {
+			_ = json.Unmarshal([]byte(text), target) // What cannot be read matches no account, which is safe.
+		} else {
+			Reshape(inputs[name], target)
+		}
+	}
+	var role assumeRole
+	var accounts []string
+	nested("assumeRole", &role)
+	nested("allowedAccountIds", &accounts)
+	region, _ := inputs["region"].(string)
+	return spec.Access{Account: strings.Join(accounts, ","), Region: region, RoleARN: role.RoleARN, ExternalID: role.ExternalID}
+}

@@ -1,0 +1,155 @@
+package engine
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+
+	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+// Node is what a create would be in the graph. One that came from an event has no dependencies of its
+// own, and is taken to depend on each resource that its inputs name.
+func (s *State) Node(c lifecycle.Create) lifecycle.Node { return nodeOf(s.resourceOf(c)) }
+
+func (s *State) resourceOf(c lifecycle.Create) apitype.ResourceV3 {
+	urn := resource.URN(c.URN)
+	r := apitype.ResourceV3{URN: urn, Custom: true, Type: urn.Type(), Inputs: c.Inputs, Parent: resource.URN(c.Parent), Provider: c.Provider}
+	inputs, _ := json.Marshal(c.Inputs) // They came from JSON.
+	for _, n := range s.Nodes() {
+		named := slices.ContainsFunc([]string{n.ID, n.ARN, n.ServiceName}, func(handle string) bool {
+			return handle != "" && strings.Contains(string(inputs), `"`+handle+`"`)
+		})
+		if n.URN != c.URN && (named || slices.Contains(c.Dependencies, n.URN)) {
+			r.Dependencies = append(r.Dependencies, resource.URN(n.URN))
+		}
+	}
+	return r
+}
+
+// Adopt puts the outcome of a create in the state. It gets no outputs, so that the next refresh reads
+// it as an import would: with its inputs for outputs, the provider would judge it deleted.
+func (s *State) Adopt(c lifecycle.Create, id string) {
+	adopted := s.resourceOf(c)
+	adopted.ID = resource.ID(id)
+	// If the create was a replacement, the one before it is either gone already or now due for deletion.
+	list := slices.DeleteFunc(s.deployment.Resources, func(r apitype.ResourceV3) bool { return r.URN == adopted.URN && r.PendingReplacement })
+	for i := range list {
+		list[i].Delete = list[i].Delete || list[i].URN == adopted.URN
+	}
+	s.deployment.Resources, s.Edited = inOrder(append(list, adopted)), true
+	s.Clear(c.URN)
+}
+
+// inOrder moves each resource after all that it refers to, and one that was replaced after its successor.
+func inOrder(list []apitype.ResourceV3) []apitype.ResourceV3 {
+	index := map[resource.URN]int{}
+	for i, r := range list {
+		if _, seen := index[r.URN]; !seen || !r.Delete {
+			index[r.URN] = i
+		}
+	}
+	ordered, visited := make([]apitype.ResourceV3, 0, len(list)), make([]bool, len(list))
+	var visit func(i int)
+	visit = func(i int) {
+		if visited[i] {
+			return
+		}
+		visited[i] = true
+		r := list[i]
+		for _, urn := range append([]resource.URN{r.Parent, providerURN(r.Provider), r.URN}, r.Dependencies...) {
+			if j, ok := index[urn]; ok {
+				visit(j)
+			}
+		}
+		ordered = append(ordered, r)
+	}
+	for i := range list {
+		visit(i)
+	}
+	return ordered
+}
+
+// Clear drops the pending create of a URN.
+func (s *State) Clear(urn string) {
+	s.dropPending(func(op apitype.OperationV2) bool { return string(op.Resource.URN) == urn })
+}
+
+// ClearChanges drops every pending operation but the creates of cloud resources, and reports whether a
+// cloud resource was being updated or deleted.
+func (s *State) ClearChanges() (unsettled bool) {
+	s.dropPending(func(op apitype.OperationV2) bool {
+		creating := op.Type == apitype.OperationTypeCreating
+		unsettled = unsettled || isCloud(op.Resource) && !creating
+		return !creating || !isCloud(op.Resource)
+	})
+	return unsettled
+}
+
+func (s *State) dropPending(match func(apitype.OperationV2) bool) {
+	before := len(s.deployment.PendingOperations)
+	s.deployment.PendingOperations = slices.DeleteFunc(s.deployment.PendingOperations, match)
+	s.Edited = s.Edited || len(s.deployment.PendingOperations) < before
+}
+
+// Forget drops resources that are known to be gone: those with these URNs, and those that a replacement
+// has deleted ahead of making their successors.
+func (s *State) Forget(urns ...string) {
+	before := len(s.deployment.Resources)
+	s.deployment.Resources = slices.DeleteFunc(s.deployment.Resources, func(r apitype.ResourceV3) bool {
+		return r.PendingReplacement || slices.Contains(urns, string(r.URN))
+	})
+	s.Edited = s.Edited || len(s.deployment.Resources) < before
+	left := map[resource.URN]bool{}
+	for _, r := range s.deployment.Resources {
+		left[r.URN] = true
+	}
+	s.dropEdges(func(_, to resource.URN) bool { return !left[to] })
+}
+
+// FreeIdentity drops the edges from policies to the zones that they name. The cloud has no such
+// dependency, and with it identity could not be the last to go.
+func (s *State) FreeIdentity() {
+	identity := func(urn resource.URN) bool { return spec.Kinds[urn.Type().String()].Phase == spec.PhaseIdentity }
+	s.dropEdges(func(from, to resource.URN) bool { return identity(from) && !identity(to) })
+}
+
+func (s *State) dropEdges(match func(from, to resource.URN) bool) {
+	for i := range s.deployment.Resources {
+		r := &s.deployment.Resources[i]
+		drop := func(urns []resource.URN) []resource.URN {
+			kept := slices.DeleteFunc(slices.Clone(urns), func(to resource.URN) bool { return match(r.URN, to) })
+			s.Edited = s.Edited || len(kept) < len(urns)
+			return kept
+		}
+		r.Dependencies = drop(r.Dependencies)
+		for property, urns := range r.PropertyDependencies {
+			r.PropertyDependencies[property] = drop(urns)
+		}
+	}
+}
+
+// UseRoles points the state's providers at the current roles, since a refresh and a destroy go by those
+// and not by the program. A provider is never moved to another account or region.
+func (s *State) UseRoles(current spec.Accesses) {
+	updated := s.Accesses().WithRoles(current)
+	for i := range s.deployment.Resources {
+		r := &s.deployment.Resources[i]
+		now := updated[spec.Purpose(r.URN.Name())]
+		if r.Type != providerType || r.Delete || now == accessOf(r.Inputs) {
+			continue
+		}
+		delete(r.Inputs, "assumeRole")
+		if now.RoleARN != "" {
+			var role map[string]any
+			Reshape(assumeRole{RoleARN: now.RoleARN, ExternalID: now.ExternalID, SessionName: spec.SessionName}, &role)
+			r.Inputs["assumeRole"] = role
+		}
+		r.Outputs, s.Edited = maps.Clone(r.Inputs), true
+	}
+}

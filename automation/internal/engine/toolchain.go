@@ -1,0 +1,96 @@
+package engine
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"github.com/blang/semver"
+	"github.com/pulumi/pulumi/sdk/v3/go/auto"
+)
+
+// Version is that of the Pulumi CLI which berth installs, and the oldest that it uses.
+var Version = semver.MustParse("3.277.0")
+
+// The module from which the CLI is built where its installer cannot be reached. It is kept apart from
+// berth's own, whose users should not inherit the CLI's dependencies.
+var (
+	//go:embed pulumi.mod
+	toolModule []byte
+	//go:embed pulumi.sum
+	toolSums []byte
+)
+
+// FindCLI returns the path of a Pulumi CLI: beside this executable, on PATH, or in the user's cache. If
+// there is none it installs one there, saying so to progress. With fromSource it does not try the installer.
+func FindCLI(ctx context.Context, fromSource bool, progress io.Writer) (string, error) {
+	if self, err := os.Executable(); err == nil {
+		if beside := filepath.Join(filepath.Dir(self), "pulumi"); usable(ctx, beside) {
+			return filepath.EvalSymlinks(beside)
+		}
+	}
+	if onPath, err := exec.LookPath("pulumi"); err == nil && usable(ctx, onPath) {
+		return filepath.Abs(onPath)
+	}
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", fmt.Errorf("no pulumi %s or later is on PATH, and there is nowhere to install one: %w", Version, err)
+	}
+	root := filepath.Join(cache, "berth", "pulumi-v"+Version.String())
+	cli := filepath.Join(root, "bin", "pulumi")
+	if usable(ctx, cli) {
+		return cli, nil
+	}
+	var downloadErr error
+	if !fromSource {
+		_, _ = fmt.Fprintf(progress, "Installing Pulumi %s in %s\n", Version, root)
+		limited, cancel := context.WithTimeout(ctx, 5*time.Minute)
+		defer cancel()
+		if _, downloadErr = auto.InstallPulumiCommand(limited, &auto.PulumiCommandOptions{Root: root, Version: Version}); downloadErr == nil {
+			return cli, nil
+		}
+	}
+	_, _ = fmt.Fprintf(progress, "Building Pulumi %s from its Go module in %s. This happens once, and takes some minutes.\n", Version, root)
+	if err := build(ctx, cli, progress); err != nil {
+		return "", fmt.Errorf("could not get Pulumi; put pulumi %s or later on PATH: %w", Version, errors.Join(downloadErr, err))
+	}
+	return cli, nil
+}
+
+func usable(ctx context.Context, path string) bool {
+	cmd := exec.CommandContext(ctx, path, "version")
+	cmd.Env = append(os.Environ(), "PULUMI_SKIP_UPDATE_CHECK=true")
+	out, err := cmd.Output()
+	if err != nil {
+		return false
+	}
+	version, err := semver.ParseTolerant(string(out))
+	return err == nil && version.GTE(Version)
+}
+
+func build(ctx context.Context, cli string, progress io.Writer) (err error) {
+	if err := os.MkdirAll(filepath.Dir(cli), 0o750); err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp(filepath.Dir(cli), "build-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	if err := errors.Join(os.WriteFile(filepath.Join(dir, "go.mod"), toolModule, 0o600), os.WriteFile(filepath.Join(dir, "go.sum"), toolSums, 0o600)); err != nil {
+		return err
+	}
+	stamp := "-s -w -X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v" + Version.String()
+	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags", stamp, "-o", "pulumi", "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi")
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, append(os.Environ(), "GOWORK=off"), progress, progress
+	if err := cmd.Run(); err != nil {
+		return err
+	}
+	return os.Rename(filepath.Join(dir, "pulumi"), cli)
+}

@@ -1,0 +1,183 @@
+// Package lifecycle makes every decision about a cluster: what a request leads to, what runs next, what a
+// failure means and what the conditions say. It is pure: time and chance come in as arguments.
+package lifecycle
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// Berth is who requests the operations that nobody asked for.
+const Berth = "berth"
+
+// Cluster is all that berth remembers of a cluster. Its JSON form is what the database holds.
+type Cluster struct {
+	spec.StoredCluster
+	// Revision counts the changes to spec and labels.
+	Revision int64 `json:"revision"`
+	// Live are the operations that have not ended, in order. Only the first can be running.
+	Live []*Operation `json:"live,omitempty"`
+
+	// Converged is true once an up of this generation has made the cluster ready.
+	Converged bool `json:"converged,omitempty"`
+	// Cancelled is true from a cancelled change until someone asks again.
+	Cancelled bool `json:"cancelled,omitempty"`
+	// Failures are those of the last up, the main one first.
+	Failures []spec.Failure `json:"failures,omitempty"`
+	Retry    *Retry         `json:"retry,omitempty"`
+	// Setbacks counts the operations that failed in a row, for the backoff.
+	Setbacks int `json:"setbacks,omitempty"`
+	// Allowed names the resources that may be deleted or replaced, until an up has done so.
+	Allowed []string   `json:"allowed,omitempty"`
+	Hub     Acceptance `json:"hub,omitzero"`
+	Drift   DriftCheck `json:"driftCheck,omitzero"`
+
+	// Resolved is committed before each up starts; Applied is that of the last one to succeed.
+	Resolved *spec.Resolved `json:"resolved,omitempty"`
+	Applied  *Applied       `json:"applied,omitempty"`
+	Outputs  *spec.Outputs  `json:"outputs,omitempty"`
+	// Standing mirrors the stack's state. Recorded keeps the IDs of the network and its subnets even
+	// after a refresh has dropped them from there.
+	Standing []spec.Standing   `json:"standing,omitempty"`
+	Recorded map[string]string `json:"recorded,omitempty"`
+	Run      RunLog            `json:"run,omitzero"`
+
+	Teardown *Teardown `json:"teardown,omitempty"`
+	// Orphans is set once the cluster is deleted but some of its resources are not.
+	Orphans *status.Orphans `json:"orphans,omitempty"`
+
+	// Outbox is what the store must write beside the record.
+	Outbox Outbox `json:"-"`
+}
+
+// Outbox collects the effects of one change to a cluster.
+type Outbox struct {
+	Ended  []*Operation
+	Events []OperationEvent
+	// Removed is true if the record itself is to go.
+	Removed         bool
+	CleanupTimedOut bool
+}
+
+// OperationEvent is an event with the operation that it belongs to.
+type OperationEvent struct {
+	OperationID string
+	status.Event
+}
+
+// Applied is the last spec that an up carried out in full.
+type Applied struct {
+	Spec     spec.Spec       `json:"spec"`
+	Resolved *spec.Resolved  `json:"resolved"`
+	Standing []spec.Standing `json:"standing,omitempty"`
+}
+
+// Retry is an operation that berth will start by itself.
+type Retry struct {
+	Kind    status.Kind `json:"kind"`
+	At      time.Time   `json:"at"`
+	Options Options     `json:"options,omitzero"`
+}
+
+// Refusal is why a request is not accepted.
+type Refusal struct {
+	Code    string
+	Message string
+	Faults  spec.Faults
+}
+
+func (r *Refusal) Error() string { return r.Message }
+
+// Refuse makes a refusal.
+func Refuse(code, format string, args ...any) *Refusal {
+	return &Refusal{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// Exists reports whether users can see the cluster.
+func (c *Cluster) Exists() bool { return c.UID != "" && c.Orphans == nil }
+
+// ETag follows spec and labels, and never repeats for a cluster of the same name.
+func (c *Cluster) ETag() string { return fmt.Sprintf("%x-%d", c.CreatedAt.UnixNano(), c.Revision) }
+
+// Input is what an up resolves from. After a cancelled change, an operation that is not itself a request
+// for the spec works from the last one applied.
+func (c *Cluster) Input(op *Operation) spec.Input {
+	in := spec.Input{
+		Name: c.Name, UID: c.UID, Generation: c.Generation, Spec: c.Spec, Previous: c.Resolved, Recorded: maps.Clone(c.Recorded),
+	}
+	if op != nil && op.FromApplied && c.Applied != nil {
+		in.Spec, in.Generation = c.Applied.Spec, c.Applied.Resolved.Generation
+	}
+	in.Recreate = op != nil && op.Kind == status.Repair && !op.KeepMissing
+	in.HubAccepted = c.Hub.Accepts(in.Spec.Defaulted(c.Name).HubBinding(c.UID))
+	return in
+}
+
+// Observe mirrors the stack's state.
+func (c *Cluster) Observe(standing []spec.Standing) {
+	c.Standing = standing
+	wanted := map[string]bool{spec.NetworkName.VPC(): c.Spec.Network.ID != ""}
+	if c.Resolved != nil && c.Teardown == nil {
+		for _, planned := range c.Resolved.Inventory() {
+			wanted[planned.Name] = true
+		}
+	}
+	recorded := maps.Clone(c.Recorded)
+	if recorded == nil {
+		recorded = map[string]string{}
+	}
+	maps.DeleteFunc(recorded, func(name, _ string) bool { return !wanted[name] })
+	for _, s := range standing {
+		if spec.Kinds[s.Type].Anchor && !s.Replaced {
+			recorded[s.Name] = s.ID
+		}
+	}
+	c.Recorded = recorded
+}
+
+// Commit records what the next up is to do, before it starts.
+func (c *Cluster) Commit(r *spec.Resolved) {
+	c.Run.Stamped = max(c.Run.Stamped, r.Generation)
+	c.Run.TagKeys = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(c.Run.TagKeys, maps.Keys(r.Tags)))))
+	if !r.Declares(spec.PartNetwork) {
+		return
+	}
+	c.Resolved = r
+	if c.Observe(c.Standing); r.Network.NetworkID != "" {
+		c.Recorded[spec.NetworkName.VPC()] = r.Network.NetworkID
+	}
+}
+
+// Resources lists what the cluster made, then what it borrows.
+func (c *Cluster) Resources() []status.Resource {
+	list := []status.Resource{}
+	for _, s := range c.Standing {
+		list = append(list, status.Resource{Type: s.Type, Name: s.Name, ID: s.ID, ARN: s.ARN, Owned: true})
+	}
+	if c.Resolved != nil {
+		list = append(list, c.Resolved.Borrowed()...)
+	}
+	return list
+}
+
+// Claims are the names that the cluster holds: by its spec, by what was last applied, and by what stands.
+func (c *Cluster) Claims() []spec.Claim {
+	var claims []spec.Claim
+	if c.Orphans == nil {
+		claims = c.Spec.Defaulted(c.Name).Claims()
+	}
+	if c.Orphans == nil && c.Applied != nil {
+		claims = append(claims, slices.DeleteFunc(c.Applied.Spec.Defaulted(c.Name).Claims(), func(claim spec.Claim) bool { return !claim.Borrowed })...)
+	}
+	for _, s := range c.Standing {
+		if key, ok := s.Claim(); ok {
+			claims = append(claims, spec.Claim{Key: key})
+		}
+	}
+	return claims
+}

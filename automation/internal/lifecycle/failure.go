@@ -1,0 +1,87 @@
+package lifecycle
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// Severity says what berth does about a failure.
+type Severity int
+
+// The severities, mildest first.
+const (
+	// Passing failures are tried again within the same operation.
+	Passing Severity = iota
+	// Lasting failures end the operation, and berth tries again with a new one.
+	Lasting
+	// Stalling failures wait for a person.
+	Stalling
+)
+
+var (
+	stalling = []string{
+		status.ReasonResourceMissing, status.ReasonUnresolvable, status.ReasonWrongAccount, status.ReasonAlreadyExists,
+		status.ReasonDuplicateResources, status.ReasonDestructiveChange, status.ReasonUnknownStack, status.ReasonStateMissing,
+		status.ReasonDatabaseBehind,
+	}
+	taken     = []string{"ConflictingDomainExists"}
+	throttled = []string{
+		"Throttling", "ThrottlingException", "ThrottledException", "RequestLimitExceeded", "RequestThrottled", "RequestThrottledException",
+		"TooManyRequestsException", "TooManyRequests", "PriorRequestNotComplete", "SlowDown",
+	}
+	denied = []string{
+		"AccessDenied", "AccessDeniedException", "UnauthorizedOperation", "AuthFailure", "InvalidClientTokenId", "ExpiredToken",
+		"ExpiredTokenException", "SignatureDoesNotMatch", "OptInRequired", status.CodeNoCredentials,
+	}
+	passing = []string{
+		"InternalError", "InternalFailure", "InternalServerError", "ServerException", "ServiceFailure", "ServiceUnavailable", "Unavailable",
+		"RequestTimeout", "RequestExpired", "DependencyViolation", "ConcurrentModification", "IncorrectState", "ResourceInUse",
+		"ExistingVpcEndpointConnections", status.CodeUnreachable,
+	}
+	// A role that was just made may be unknown to the hub's account, and to EKS, for some seconds.
+	propagating = []string{"MalformedPolicyDocument", "InvalidParameterException"}
+)
+
+// Classify gives a failure its condition reason and its severity.
+func Classify(f spec.Failure) (reason string, severity Severity) {
+	switch {
+	case slices.Contains(stalling, f.Code):
+		return f.Code, Stalling
+	case slices.Contains(taken, f.Code):
+		return status.ReasonAlreadyExists, Stalling
+	case f.Code == status.ReasonInterrupted:
+		return f.Code, Passing
+	case slices.Contains(throttled, f.Code):
+		return status.ReasonThrottled, Passing
+	case slices.Contains(denied, f.Code):
+		return status.ReasonAccessDenied, Lasting
+	case slices.Contains(passing, f.Code), f.Part == spec.PartHub && slices.Contains(propagating, f.Code), strings.HasSuffix(f.Code, ".NotFound"):
+		return status.ReasonCloudError, Passing
+	case slices.Contains([]string{
+		status.ReasonStackLocked, status.ReasonInUse, status.ReasonPendingAcceptance, status.CodeNotFound, status.CodeTimedOut,
+		status.CodeProgramFailed, status.CodeEngineFailed, status.CodeEndpointDown,
+	}, f.Code):
+		return f.Code, Lasting
+	}
+	return status.ReasonCloudError, Lasting
+}
+
+// Absent reports whether a code says that the resource is not there.
+func Absent(code string) bool {
+	return code != status.CodeNotFound && (strings.HasSuffix(code, "NotFound") || strings.HasSuffix(code, "NotFoundException") || strings.HasPrefix(code, "NoSuch"))
+}
+
+// worstFirst orders failures so that the first one decides what happens next.
+func worstFirst(failures []spec.Failure) []spec.Failure {
+	return slices.SortedStableFunc(slices.Values(failures), func(a, b spec.Failure) int {
+		_, x := Classify(a)
+		_, y := Classify(b)
+		if x == y {
+			return strings.Compare(a.Resource, b.Resource)
+		}
+		return int(y - x)
+	})
+}

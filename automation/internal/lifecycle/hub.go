@@ -1,0 +1,66 @@
+package lifecycle
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// Acceptance is the decision on a cluster's registration with its hub.
+type Acceptance struct {
+	// Binding is what was accepted. It is empty while nothing is.
+	Binding string `json:"binding,omitempty"`
+	Denied  bool   `json:"denied,omitempty"`
+	// Decided is true once anyone, or a pattern, has decided. No pattern applies after that.
+	Decided bool `json:"decided,omitempty"`
+}
+
+// Accepts reports whether exactly this registration is accepted.
+func (a Acceptance) Accepts(binding string) bool { return a.Binding != "" && a.Binding == binding }
+
+// lapse ends an acceptance for good, so that changing the spec back does not revive it.
+func (a *Acceptance) lapse(binding string) {
+	if !a.Accepts(binding) {
+		a.Binding = ""
+	}
+}
+
+// Decide accepts or denies the registration.
+func (c *Cluster) Decide(m Moment, by string, accept bool) (*Operation, error) {
+	switch {
+	case c.DeletionRequestedAt != nil:
+		return nil, c.deleting()
+	case c.Spec.Hub == nil:
+		return nil, Refuse(status.CodeNoHub, "%s registers with no hub; give it spec.hub first", c.Name)
+	}
+	c.Hub = Acceptance{Denied: !accept, Decided: true}
+	if accept {
+		c.Hub.Binding = c.Spec.Defaulted(c.Name).HubBinding(c.UID)
+	}
+	// A queued up will read the decision when it starts.
+	if op := c.live(func(op *Operation) bool { return op.Kind == status.Up && op.State == status.Queued }); op != nil {
+		return op, nil
+	}
+	return c.enqueue(m, status.Up, by, Options{FromApplied: c.Cancelled}), nil
+}
+
+// autoApprove waits for the issuer, since an acceptance without one would lapse as soon as it came.
+func (c *Cluster) autoApprove(patterns []*regexp.Regexp) {
+	s := c.Spec.Defaulted(c.Name)
+	if s.Hub == nil || c.Hub.Decided || s.Hub.ManagedClusterARN == "" || s.Identity.IssuerURL == "" && s.HasIdentity() {
+		return
+	}
+	if slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool { return p.MatchString(s.Hub.ManagedClusterARN) }) {
+		c.Hub = Acceptance{Binding: s.HubBinding(c.UID), Decided: true}
+	}
+}
+
+// WholeMatch compiles a pattern so that it matches only an entire text.
+func WholeMatch(pattern string) (*regexp.Regexp, error) {
+	// Compiled alone first, so that a stray bracket cannot pair up with the ones around it.
+	if _, err := regexp.Compile(pattern); err != nil {
+		return nil, err
+	}
+	return regexp.Compile(`\A(?:` + pattern + `)\z`)
+}

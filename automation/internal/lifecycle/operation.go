@@ -1,0 +1,161 @@
+package lifecycle
+
+import (
+	"slices"
+	"time"
+
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// Operation is an operation with what only berth needs to know of it.
+type Operation struct {
+	status.Operation
+	// Active is true from the start of an attempt until its outcome is recorded. After a crash it stays true.
+	Active bool `json:"active,omitempty"`
+	// NotBefore is when the next attempt is due.
+	NotBefore time.Time `json:"notBefore,omitzero"`
+	// Stop is set once the operation is to end early, and is the state in which it will.
+	Stop      status.State `json:"stop,omitempty"`
+	LastEvent int64        `json:"lastEvent,omitempty"`
+	Options
+}
+
+// Options modify an operation.
+type Options struct {
+	// FromApplied makes an up work from the last applied spec.
+	FromApplied bool `json:"fromApplied,omitempty"`
+	// KeepMissing keeps a repair from making a vanished network or subnet again.
+	KeepMissing bool `json:"keepMissing,omitempty"`
+	// Adopt lets a repair take over a stack that berth has no record of.
+	Adopt bool `json:"adopt,omitempty"`
+	// AllowDestructive covers the losses that only show once the cloud has been asked.
+	AllowDestructive bool `json:"allowDestructive,omitempty"`
+	Force            bool `json:"force,omitempty"`
+	Retain           bool `json:"retain,omitempty"`
+	// Abandon makes a destroy drop the stack and the record of orphans, and delete nothing.
+	Abandon bool `json:"abandon,omitempty"`
+}
+
+// Moment is the time of a decision, with the chance that it may draw on.
+type Moment struct {
+	Now time.Time
+	// NewID returns a unique ID.
+	NewID func() string
+	// Chance returns a number from 0 up to 1.
+	Chance func() float64
+}
+
+// Operation returns the live operation with an ID, or nil.
+func (c *Cluster) Operation(id string) *Operation {
+	return c.live(func(op *Operation) bool { return op.ID == id })
+}
+
+func (c *Cluster) live(match func(*Operation) bool) *Operation {
+	if i := slices.IndexFunc(c.Live, match); i >= 0 {
+		return c.Live[i]
+	}
+	return nil
+}
+
+func (op *Operation) converges() bool { return op.Kind == status.Up || op.Kind == status.Repair }
+
+// supersedes reports whether op leaves nothing for older to do.
+func (op *Operation) supersedes(older *Operation) bool {
+	return op.Kind == status.Destroy || op.Kind == status.Up && older.Kind == status.Up && (older.FromApplied || !op.FromApplied)
+}
+
+// enqueue adds an operation, and ends those that it supersedes unless they are in the middle of an attempt.
+func (c *Cluster) enqueue(m Moment, kind status.Kind, by string, options Options) *Operation {
+	op := &Operation{Options: options, Operation: status.Operation{
+		ID: m.NewID(), Cluster: c.Name, Kind: kind, Generation: c.Generation, RequestedBy: by,
+		State: status.Queued, Steps: []status.Step{}, Sandbox: c.Sandbox, CreatedAt: m.Now,
+	}}
+	older := slices.Clone(c.Live)
+	c.Live = append(c.Live, op)
+	if kind != status.Refresh {
+		c.Retry = nil
+	}
+	for _, old := range older {
+		if !op.supersedes(old) || old.Stop != "" {
+			continue
+		}
+		if old.SupersededBy = op.ID; !old.Active {
+			c.end(m, old, status.Superseded)
+		} else if kind == status.Destroy {
+			old.Stop = status.Superseded // Whatever it went on to create would only have to be deleted.
+		}
+	}
+	return op
+}
+
+func (c *Cluster) end(m Moment, op *Operation, state status.State) {
+	op.State, op.Active, op.FinishedAt = state, false, &m.Now
+	if state != status.Superseded {
+		op.SupersededBy = ""
+	}
+	c.Live = slices.DeleteFunc(c.Live, func(live *Operation) bool { return live == op })
+	c.Outbox.Ended = append(c.Outbox.Ended, op)
+	event := status.Event{Type: status.EventFinished, State: state, Message: string(op.Kind) + " " + string(state)}
+	if op.Error != nil {
+		event.Message += ": " + op.Error.Message
+	}
+	c.Emit(m.Now, op, event)
+}
+
+// Emit adds an event to an operation. One that tells of a finished step also counts that step.
+func (c *Cluster) Emit(now time.Time, op *Operation, event status.Event) {
+	op.LastEvent++
+	event.ID, event.Time = op.LastEvent, now
+	c.Outbox.Events = append(c.Outbox.Events, OperationEvent{op.ID, event})
+	if event.Type == status.EventStepDone {
+		op.count(*event.Step)
+	}
+}
+
+// count keeps one step for each resource, however many attempts and runs it took.
+func (op *Operation) count(step status.Step) {
+	i := slices.IndexFunc(op.Steps, func(s status.Step) bool { return s.Name == step.Name })
+	switch {
+	case i < 0:
+		op.Steps = append(op.Steps, step)
+	case op.Steps[i].Op == status.OpDelete && step.Op == status.OpCreate:
+		op.Steps[i].Op, op.Steps[i].ID = status.OpReplace, step.ID
+	case step.Op != status.OpUpdate:
+		op.Steps[i] = step
+	}
+	counts := map[string]int{}
+	for _, s := range op.Steps {
+		counts[s.Op]++
+	}
+	op.Summary = status.Summary{Create: counts[status.OpCreate], Update: counts[status.OpUpdate], Replace: counts[status.OpReplace], Delete: counts[status.OpDelete]}
+}
+
+// Cancel ends an operation, or has it ended once its steps in flight are done.
+func (c *Cluster) Cancel(m Moment, op *Operation) {
+	if op.Active {
+		op.Stop = status.Cancelled
+		return
+	}
+	c.stopped(m, op, status.Cancelled)
+}
+
+func (c *Cluster) stopped(m Moment, op *Operation, state status.State) {
+	c.end(m, op, state)
+	// An operation that this one was to supersede is on its own again.
+	for _, older := range c.Live {
+		if older.SupersededBy == op.ID && older.Stop == "" {
+			older.SupersededBy = ""
+		}
+	}
+	switch {
+	case state != status.Cancelled:
+	case op.Kind == status.Destroy && c.Orphans != nil:
+	case op.Kind == status.Destroy:
+		touched := c.Teardown != nil && c.Teardown.Looked
+		c.DeletionRequestedAt, c.Teardown = nil, nil
+		c.Converged = c.Converged && !touched
+		c.Cancelled = !c.Converged
+	case op.converges() && !op.FromApplied && c.live((*Operation).converges) == nil:
+		c.Cancelled, c.Retry, c.Allowed = !c.Converged, nil, nil
+	}
+}

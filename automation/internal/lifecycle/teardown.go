@@ -1,0 +1,221 @@
+package lifecycle
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// teardownPoll caps the wait between the passes of a destroy, since what it waits for is usually brief.
+const teardownPoll = 30 * time.Second
+
+// Teardown is the progress of a deletion. It survives restarts, and with it both deadlines.
+type Teardown struct {
+	StartedAt time.Time `json:"startedAt"`
+	// Looked is true once nothing of others' was found in the way. Until then nothing is touched.
+	Looked bool `json:"looked,omitempty"`
+	Force  bool `json:"force,omitempty"`
+	// Cleanup is the reason of the condition PrivateConnectivityCleanedUp, once it has one that lasts.
+	Cleanup string `json:"cleanup,omitempty"`
+	// Codes holds, by logical name, the code of each resource's last failure.
+	Codes map[string]string `json:"codes,omitempty"`
+}
+
+// Deadlines are the times by which the steps of a teardown end.
+type Deadlines struct {
+	Cleanup, Delete time.Time
+	// Identity is when roles stop waiting for everything else, so that they can still go in time.
+	Identity time.Time
+}
+
+// Deadlines counts from the first attempt. A pass at orphans gets the whole time anew.
+func (c *Cluster) Deadlines(now time.Time, p Policy) Deadlines {
+	start := c.Teardown.StartedAt
+	if c.Orphans != nil {
+		// A timeout that was set short to give up early must not keep the retries from ever finishing.
+		limit := now.Add(max(p.DeleteTimeout, 10*time.Minute))
+		return Deadlines{Cleanup: limit, Delete: limit, Identity: now}
+	}
+	return Deadlines{
+		Cleanup: start.Add(min(p.CleanupTimeout, p.DeleteTimeout)), Delete: start.Add(p.DeleteTimeout), Identity: start.Add(p.DeleteTimeout * 3 / 4),
+	}
+}
+
+// Node is a resource with its place in the stack's graph.
+type Node struct {
+	spec.Standing
+	URN      string
+	Provider spec.Purpose
+	// Dependencies are URNs.
+	Dependencies []string
+}
+
+// Phase is the node's place in a teardown.
+func (n Node) Phase() spec.Phase { return spec.PhaseOf(n.Type, n.Part) }
+
+// Connectivity reports whether the node is part of private connectivity.
+func (n Node) Connectivity() bool {
+	return n.Phase() == spec.PhaseEndpoints || n.Phase() == spec.PhaseServices
+}
+
+// Deletable returns the wanted nodes that nothing which stays depends on, however indirectly.
+func Deletable(nodes []Node, wanted func(Node) bool) []Node {
+	staying := map[string]bool{}
+	for _, n := range nodes {
+		staying[n.URN] = staying[n.URN] || !wanted(n)
+	}
+	for grew := true; grew; {
+		grew = false
+		for _, n := range nodes {
+			for _, urn := range n.Dependencies {
+				if staying[n.URN] && !staying[urn] {
+					staying[urn], grew = true, true
+				}
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(nodes), func(n Node) bool { return staying[n.URN] })
+}
+
+// WithDependents returns the URNs of the chosen nodes and of all that depend on them.
+func WithDependents(nodes []Node, chosen func(Node) bool) map[string]bool {
+	urns := map[string]bool{}
+	for grew := true; grew; {
+		grew = false
+		for _, n := range nodes {
+			if !urns[n.URN] && (chosen(n) || slices.ContainsFunc(n.Dependencies, func(urn string) bool { return urns[urn] })) {
+				urns[n.URN], grew = true, true
+			}
+		}
+	}
+	return urns
+}
+
+// Remains is what is left after one pass of a teardown.
+type Remains struct {
+	Resources []Node
+	// Codes holds, by logical name, why each resource that was tried in this pass is still there.
+	Codes map[string]string
+	// Left is what the operation leaves in place on purpose.
+	Left []status.Resource
+}
+
+// NoteCleanup settles the condition PrivateConnectivityCleanedUp if it can be.
+func (c *Cluster) NoteCleanup(now time.Time, p Policy, op *Operation, clean bool) {
+	switch t := c.Teardown; {
+	case clean:
+		t.Cleanup = status.ReasonCleanupComplete
+	case t.Cleanup == "" && !now.Before(c.Deadlines(now, p).Cleanup):
+		t.Cleanup, c.Outbox.CleanupTimedOut = status.ReasonCleanupTimedOut, true
+		c.Emit(now, op, status.Event{Type: status.EventWarning, Message: fmt.Sprintf(
+			"%s: private connectivity was not removed within %s; going on with the rest", status.ReasonCleanupTimedOut, p.CleanupTimeout)})
+	}
+}
+
+func (c *Cluster) finishDestroy(m Moment, p Policy, op *Operation, o Outcome) {
+	if o.Remains != nil && len(o.Remains.Resources) == 0 {
+		op.Left = o.Remains.Left
+		for _, live := range slices.Clone(c.Live) {
+			c.end(m, live, status.Succeeded)
+		}
+		c.Outbox.Removed = true
+		return
+	}
+	if c.Orphans == nil && len(o.Failures) > 0 && c.refuseTeardown(m, p, op, o.Failures[0]) {
+		return
+	}
+	remains := c.remains(o)
+	deadlines := c.Deadlines(m.Now, p)
+	c.NoteCleanup(m.Now, p, op, !slices.ContainsFunc(remains, Node.Connectivity) && o.Remains != nil)
+	// What only the leftovers of a timed-out cleanup hold up is not worth waiting for.
+	workable := Deletable(remains, func(n Node) bool { return !n.Connectivity() })
+	switch {
+	case c.Orphans != nil:
+		c.orphan(m, p, op, status.ReasonDeleteTimedOut, remains)
+	case c.Teardown.Cleanup == status.ReasonCleanupTimedOut && len(workable) == 0:
+		c.orphan(m, p, op, status.ReasonCleanupTimedOut, remains)
+	case !m.Now.Before(deadlines.Delete):
+		c.orphan(m, p, op, status.ReasonDeleteTimedOut, remains)
+	default:
+		op.NotBefore = m.Now.Add(min(p.Backoff(op.Attempt, m.Chance()), teardownPoll))
+		for _, deadline := range []time.Time{deadlines.Cleanup, deadlines.Identity, deadlines.Delete} {
+			if deadline.After(m.Now) && deadline.Before(op.NotBefore) {
+				op.NotBefore = deadline
+			}
+		}
+	}
+}
+
+// refuseTeardown ends a deletion that must not go on, and leaves the cluster as it was.
+func (c *Cluster) refuseTeardown(m Moment, p Policy, op *Operation, f spec.Failure) bool {
+	stalls := slices.Contains([]string{status.ReasonStateMissing, status.ReasonDatabaseBehind, status.ReasonUnknownStack, status.ReasonDuplicateResources}, f.Code)
+	if !stalls && (f.Code != status.ReasonInUse || c.Teardown.Looked) {
+		return false
+	}
+	c.fail(m, op, f)
+	c.DeletionRequestedAt, c.Teardown = nil, nil
+	switch {
+	case stalls:
+		c.stall(f)
+	case !c.Cancelled && !c.stalled() && (!c.Converged || len(c.Failures) > 0):
+		c.retryLater(m, p, status.Up, Options{}) // The deletion had superseded that work.
+	}
+	return true
+}
+
+// remains records the codes of a pass. One that failed before it could read the state leaves all as it was.
+func (c *Cluster) remains(o Outcome) []Node {
+	t := c.Teardown
+	if t.Codes == nil {
+		t.Codes = map[string]string{}
+	}
+	if o.Remains != nil {
+		maps.Copy(t.Codes, o.Remains.Codes)
+		return o.Remains.Resources
+	}
+	nodes := make([]Node, len(c.Standing))
+	for i, s := range c.Standing {
+		nodes[i], t.Codes[s.Name] = Node{Standing: s, URN: s.Name}, o.Failures[0].Code
+	}
+	if len(nodes) == 0 {
+		// Nothing is known to stand, but neither is the stack known to be empty.
+		nodes, t.Codes[c.Name] = []Node{{Standing: spec.Standing{Type: "pulumi:pulumi:Stack", Name: c.Name, ID: c.Name}}}, o.Failures[0].Code
+	}
+	return nodes
+}
+
+func (c *Cluster) orphan(m Moment, p Policy, op *Operation, code string, remains []Node) {
+	if c.Orphans == nil {
+		c.Orphans, c.Setbacks, c.Teardown.Force = &status.Orphans{Cluster: c.Name, UID: c.UID, Since: m.Now}, 0, op.Force
+		op.Left = slices.DeleteFunc(c.Resources(), func(r status.Resource) bool { return r.Owned })
+	}
+	c.Orphans.Resources = nil
+	for _, n := range remains {
+		c.Orphans.Resources = append(c.Orphans.Resources, status.Orphan{Type: n.Type, Name: n.Name, ID: n.ID, Code: cmp.Or(c.Teardown.Codes[n.Name], status.CodeBlocked)})
+	}
+	c.fail(m, op, spec.Failure{Code: code, Message: fmt.Sprintf(
+		"%d resources of %s could not be deleted in time; /v1/orphans lists them, and berth goes on trying", len(remains), c.Name)})
+	if len(c.Live) == 0 {
+		c.retryLater(m, p, status.Destroy, Options{Force: c.Teardown.Force})
+	}
+}
+
+// OrphanReport is the cluster's orphans as users see them.
+func (c *Cluster) OrphanReport() status.Orphans {
+	report := *c.Orphans
+	if at, _, due := c.Due(); due {
+		report.NextAttempt = &at
+	}
+	for _, access := range c.Spec.Defaulted(c.Name).Accesses() {
+		if access.RoleARN != "" && !slices.Contains(report.Roles, access.RoleARN) {
+			report.Roles = append(report.Roles, access.RoleARN)
+		}
+	}
+	slices.Sort(report.Roles)
+	return report
+}

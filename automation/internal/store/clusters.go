@@ -1,0 +1,155 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+// Cluster returns a record, which may be of orphans only.
+func (s *Store) Cluster(ctx context.Context, name string) (*lifecycle.Cluster, error) {
+	return document[*lifecycle.Cluster](ctx, s.reads, `SELECT doc FROM clusters WHERE name = $1`, name)
+}
+
+// Selection chooses a page of records, in the order of their names.
+type Selection struct {
+	Orphaned bool
+	// Labels must all match. Each is a key and a value.
+	Labels [][2]string
+	After  string
+	Limit  int
+}
+
+// Clusters returns a page of records.
+func (s *Store) Clusters(ctx context.Context, sel Selection) ([]*lifecycle.Cluster, error) {
+	var query strings.Builder
+	query.WriteString(`SELECT doc FROM clusters WHERE orphaned = $1 AND name > $2`)
+	args := []any{sel.Orphaned, sel.After, sel.Limit}
+	for _, label := range sel.Labels {
+		fmt.Fprintf(&query, ` AND name IN (SELECT cluster FROM labels l WHERE l.name = $%d AND l.value = $%d)`, len(args)+1, len(args)+2)
+		args = append(args, label[0], label[1])
+	}
+	query.WriteString(` ORDER BY name LIMIT $3`)
+	return documents[*lifecycle.Cluster](ctx, s.reads, query.String(), args...)
+}
+
+// Change is a change to one record. For a name that has none it gets a record with only that name.
+type Change func(tx *Tx, c *lifecycle.Cluster) error
+
+// Update makes one change to a record, and returns the result. If change fails, nothing is written.
+func (s *Store) Update(ctx context.Context, name string, change Change) (*lifecycle.Cluster, error) {
+	var c *lifecycle.Cluster
+	err := s.transact(ctx, func(t *Tx) (err error) {
+		c, err = t.Update(ctx, name, change)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.watchers.wake(name)
+	return c, nil
+}
+
+// Update is Store.Update within a larger transaction.
+func (t *Tx) Update(ctx context.Context, name string, change Change) (*lifecycle.Cluster, error) {
+	if err := t.lock(ctx, "cluster "+name); err != nil {
+		return nil, err
+	}
+	c, err := document[*lifecycle.Cluster](ctx, t.sql, `SELECT doc FROM clusters WHERE name = $1`, name)
+	var before indexed
+	switch {
+	case errors.Is(err, ErrNotFound):
+		c = &lifecycle.Cluster{}
+		c.Name = name
+	case err != nil:
+		return nil, err
+	default:
+		before = index(c)
+	}
+	if err := change(t, c); err != nil || c.UID == "" {
+		return c, err
+	}
+	c.Conclude(t.store.clock.Now().UTC())
+	if err := errors.Join(t.saveOperations(ctx, c), t.save(ctx, c, before)); err != nil {
+		return nil, err
+	}
+	for _, write := range t.afterSave {
+		if err := write(); err != nil {
+			return nil, err
+		}
+	}
+	t.afterSave = nil
+	return c, nil
+}
+
+// indexed is the part of a record that is also kept in rows of its own.
+type indexed struct {
+	labels map[string]string
+	claims map[spec.Claim]bool
+	dueAt  sql.NullInt64
+	// background is true if no user is waiting.
+	background bool
+}
+
+func index(c *lifecycle.Cluster) indexed {
+	at, background, due := c.Due()
+	i := indexed{labels: maps.Clone(c.Labels), claims: map[spec.Claim]bool{}, dueAt: sql.NullInt64{Int64: at.UnixMilli(), Valid: due}, background: background}
+	for _, claim := range c.Claims() {
+		i.claims[spec.Claim{Key: claim.Key, Borrowed: claim.Borrowed}] = true
+	}
+	return i
+}
+
+func (t *Tx) save(ctx context.Context, c *lifecycle.Cluster, before indexed) error {
+	if c.Outbox.Removed {
+		return t.exec(ctx, `DELETE FROM clusters WHERE name = $1`, c.Name)
+	}
+	now := index(c)
+	err := t.exec(ctx, `INSERT INTO clusters VALUES ($1, $2, $3, $4, 0, $5) ON CONFLICT (name) DO UPDATE
+		SET orphaned = excluded.orphaned, due_at = excluded.due_at, background = excluded.background, doc = excluded.doc`,
+		c.Name, c.Orphans != nil, now.dueAt, now.background, encode(c))
+	if err == nil && !maps.Equal(before.labels, now.labels) {
+		err = t.exec(ctx, `DELETE FROM labels WHERE cluster = $1`, c.Name)
+		for key, value := range now.labels {
+			err = errors.Join(err, t.exec(ctx, `INSERT INTO labels VALUES ($1, $2, $3)`, c.Name, key, value))
+		}
+	}
+	if err == nil && !maps.Equal(before.claims, now.claims) {
+		err = t.exec(ctx, `DELETE FROM claims WHERE cluster = $1`, c.Name)
+		for claim := range now.claims {
+			err = errors.Join(err, t.exec(ctx, `INSERT INTO claims VALUES ($1, $2, $3)`, c.Name, claim.Key, claim.Borrowed))
+		}
+	}
+	newlyDue := now.dueAt.Valid && now.dueAt.Int64 <= t.store.clock.Now().UnixMilli() && (now.dueAt != before.dueAt || now.background != before.background)
+	if err == nil && newlyDue {
+		return t.enqueueDue(ctx, c.Name)
+	}
+	return err
+}
+
+// Holders returns the other clusters that own, or that borrow, a name. It also keeps any other
+// transaction from checking a claim until this one ends, so that two cannot both find a name free.
+func (t *Tx) Holders(ctx context.Context, except, key string, borrowed bool) ([]string, error) {
+	if err := t.lock(ctx, "claims"); err != nil {
+		return nil, err
+	}
+	return holders(ctx, t.sql, except, key, borrowed)
+}
+
+// Borrowers returns the other clusters that borrow a name.
+func (s *Store) Borrowers(ctx context.Context, except, key string) ([]string, error) {
+	return holders(ctx, s.reads, except, key, true)
+}
+
+func holders(ctx context.Context, q querier, except, key string, borrowed bool) ([]string, error) {
+	names, err := column(ctx, q, `SELECT cluster FROM claims WHERE name = $1 AND borrowed = $2 AND cluster <> $3`, key, borrowed, except)
+	slices.Sort(names)
+	return names, err
+}

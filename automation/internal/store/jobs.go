@@ -1,0 +1,88 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"log/slog"
+	"time"
+
+	"github.com/riverqueue/river"
+)
+
+// requeueAfter is how long a job may wait before the sweep assumes that it was lost.
+const requeueAfter = time.Minute
+
+// look is the only kind of job. It says "look at this cluster" and nothing more: the record says what
+// to do and the lease who does it, so a job that is lost or needless does no harm.
+type look struct {
+	Cluster string `json:"cluster"`
+}
+
+func (look) Kind() string { return "look" }
+
+// unclaimed selects the clusters that are due at $1 and have no live lease.
+func (s *Store) unclaimed() string {
+	return `due_at <= $1 AND NOT EXISTS (SELECT 1 FROM leases WHERE cluster = clusters.name AND expires_at >= ` + s.databaseNow() + `)`
+}
+
+// enqueueDue adds a job if the cluster has work due and no worker. Users' requests go ahead of berth's own work.
+func (t *Tx) enqueueDue(ctx context.Context, cluster string) error {
+	s := t.store
+	priorities, err := documents[int](ctx, t.sql, `UPDATE clusters SET enqueued_at = `+s.databaseNow()+` WHERE name = $2 AND `+s.unclaimed()+`
+		RETURNING CASE WHEN background THEN '3' ELSE '1' END`, s.clock.Now().UnixMilli(), cluster)
+	if err != nil || len(priorities) == 0 {
+		return err
+	}
+	_, err = s.jobs.InsertTx(ctx, t.sql, look{cluster}, &river.InsertOpts{Priority: priorities[0], MaxAttempts: 1})
+	return err
+}
+
+// Sweep enqueues every cluster that has work due, no worker and no recent job. With all, it takes no
+// earlier job on trust, as is right when a server starts.
+func (s *Store) Sweep(ctx context.Context, all bool) error {
+	patience := requeueAfter.Milliseconds()
+	if all {
+		patience = 0
+	}
+	names, err := column(ctx, s.reads, `SELECT name FROM clusters WHERE `+s.unclaimed()+` AND enqueued_at + $2 <= `+s.databaseNow()+` ORDER BY due_at`,
+		s.clock.Now().UnixMilli(), patience)
+	for _, name := range names {
+		if err := s.transact(ctx, func(t *Tx) error { return t.enqueueDue(ctx, name) }); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+// Workers is a running pool.
+type Workers struct {
+	client *river.Client[*sql.Tx]
+}
+
+// Work calls work for each job, on up to count at once, until Stop.
+func (s *Store) Work(ctx context.Context, count int, work func(ctx context.Context, cluster string)) (*Workers, error) {
+	workers := river.NewWorkers()
+	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[look]) error {
+		work(ctx, job.Args.Cluster)
+		return nil
+	}))
+	client, err := river.NewClient(s.driver, &river.Config{
+		Workers: workers, Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: count}},
+		JobTimeout: -1, FetchCooldown: 10 * time.Millisecond, FetchPollInterval: 250 * time.Millisecond,
+		CompletedJobRetentionPeriod: time.Minute, Logger: s.riverLog(),
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Workers{client}, client.Start(context.WithoutCancel(ctx))
+}
+
+// Stop takes no more jobs, and waits for those in hand.
+func (w *Workers) Stop(ctx context.Context) error { return w.client.Stop(ctx) }
+
+// riverLog passes on River's warnings and errors, and not its commentary.
+func (s *Store) riverLog() *slog.Logger { return slog.New(warningsOnly{s.log.Handler()}) }
+
+type warningsOnly struct{ slog.Handler }
+
+func (warningsOnly) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }

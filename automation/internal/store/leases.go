@@ -1,0 +1,89 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/berth-infra/berth/automation/internal/lifecycle"
+)
+
+// ErrLeaseLost means that another worker has taken the cluster, and this one's writes are refused.
+var ErrLeaseLost = errors.New("the cluster's lease was lost")
+
+// Lease makes its holder the one worker on a cluster. Its token fences every write.
+type Lease struct {
+	store    *Store
+	cluster  string
+	token    string
+	duration time.Duration
+}
+
+// databaseNow is the time by which leases expire. They bound the lives of real processes on several
+// hosts, so they go by the one clock that all of those share, not by the injected one.
+func (s *Store) databaseNow() string {
+	if s.postgres {
+		return `(extract(epoch FROM clock_timestamp()) * 1000)::bigint`
+	}
+	return `CAST(unixepoch('subsec') * 1000 AS INTEGER)`
+}
+
+// Acquire takes a cluster's lease, and returns nil if another holds it.
+func (s *Store) Acquire(ctx context.Context, cluster string, duration time.Duration) (*Lease, error) {
+	lease := &Lease{store: s, cluster: cluster, token: uuid.NewString(), duration: duration}
+	var taken []string
+	err := s.transact(ctx, func(t *Tx) (err error) {
+		// The cluster's lock orders this against a fenced write by the last holder.
+		if err := t.lock(ctx, "cluster "+cluster); err != nil {
+			return err
+		}
+		taken, err = column(ctx, t.sql, `INSERT INTO leases VALUES ($1, $2, `+s.databaseNow()+` + $3) ON CONFLICT (cluster) DO UPDATE
+			SET token = excluded.token, expires_at = excluded.expires_at WHERE leases.expires_at < `+s.databaseNow()+` RETURNING token`,
+			cluster, lease.token, duration.Milliseconds())
+		return errors.Join(err, t.exec(ctx, `UPDATE clusters SET enqueued_at = 0 WHERE name = $1`, cluster))
+	})
+	if err != nil || len(taken) == 0 {
+		return nil, err
+	}
+	return lease, nil
+}
+
+// Renew extends the lease by its duration.
+func (l *Lease) Renew(ctx context.Context) error {
+	renewed, err := column(ctx, l.store.writes,
+		`UPDATE leases SET expires_at = `+l.store.databaseNow()+` + $1 WHERE cluster = $2 AND token = $3 RETURNING token`,
+		l.duration.Milliseconds(), l.cluster, l.token)
+	if err == nil && len(renewed) == 0 {
+		return ErrLeaseLost
+	}
+	return err
+}
+
+// Release gives the lease up and, if the cluster has more work due, enqueues it behind the others.
+func (l *Lease) Release(ctx context.Context) error {
+	return l.store.transact(ctx, func(t *Tx) error {
+		if err := t.lock(ctx, "cluster "+l.cluster); err != nil {
+			return err
+		}
+		if err := t.exec(ctx, `DELETE FROM leases WHERE cluster = $1 AND token = $2`, l.cluster, l.token); err != nil {
+			return err
+		}
+		return t.enqueueDue(ctx, l.cluster)
+	})
+}
+
+// Update is Store.Update, refused unless the lease is still this one.
+func (l *Lease) Update(ctx context.Context, change Change) (*lifecycle.Cluster, error) {
+	return l.store.Update(ctx, l.cluster, func(t *Tx, c *lifecycle.Cluster) error {
+		held, err := column(ctx, t.sql, `SELECT token FROM leases WHERE cluster = $1 AND token = $2`, l.cluster, l.token)
+		switch {
+		case err != nil:
+			return err
+		case len(held) == 0:
+			return ErrLeaseLost
+		}
+		return change(t, c)
+	})
+}

@@ -1,0 +1,78 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"slices"
+
+	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+func (t *Tx) saveOperations(ctx context.Context, c *lifecycle.Cluster) error {
+	for _, op := range slices.Concat(c.Live, c.Outbox.Ended) {
+		var finished sql.NullInt64
+		if op.FinishedAt != nil {
+			finished = sql.NullInt64{Int64: op.FinishedAt.UnixMilli(), Valid: true}
+		}
+		err := t.exec(ctx, `INSERT INTO operations VALUES ($1, $2, $3, $4) ON CONFLICT (id) DO UPDATE
+			SET finished_at = excluded.finished_at, doc = excluded.doc`, op.ID, op.Cluster, finished, encode(op))
+		if err != nil {
+			return err
+		}
+	}
+	for _, event := range c.Outbox.Events {
+		if err := t.exec(ctx, `INSERT INTO events VALUES ($1, $2, $3)`, event.OperationID, event.ID, encode(event.Event)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Operation returns an operation, live or ended.
+func (s *Store) Operation(ctx context.Context, id string) (*lifecycle.Operation, error) {
+	return document[*lifecycle.Operation](ctx, s.reads, `SELECT doc FROM operations WHERE id = $1`, id)
+}
+
+// Operations returns a page of one cluster's operations, or of all, newest first: IDs sort by time.
+func (s *Store) Operations(ctx context.Context, cluster, before string, limit int) ([]status.Operation, error) {
+	if before == "" {
+		before = "z"
+	}
+	if cluster == "" {
+		return documents[status.Operation](ctx, s.reads, `SELECT doc FROM operations WHERE id < $1 ORDER BY id DESC LIMIT $2`, before, limit)
+	}
+	return documents[status.Operation](ctx, s.reads,
+		`SELECT doc FROM operations WHERE cluster = $1 AND id < $2 ORDER BY id DESC LIMIT $3`, cluster, before, limit)
+}
+
+// Events returns an operation's events after a given one.
+func (s *Store) Events(ctx context.Context, operation string, after int64) ([]status.Event, error) {
+	return documents[status.Event](ctx, s.reads, `SELECT doc FROM events WHERE operation = $1 AND id > $2 ORDER BY id`, operation, after)
+}
+
+// Replay is an earlier request with the same idempotency key.
+type Replay struct {
+	Digest, OperationID string
+}
+
+// Replay returns the request that first used a key, or nil.
+func (t *Tx) Replay(ctx context.Context, key string) (*Replay, error) {
+	if err := t.lock(ctx, "key "+key); err != nil {
+		return nil, err
+	}
+	var r Replay
+	err := t.sql.QueryRowContext(ctx, `SELECT digest, operation FROM idempotency_keys WHERE name = $1`, key).Scan(&r.Digest, &r.OperationID)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, nil
+	}
+	return &r, err
+}
+
+// Remember keeps a key for as long as the operation that this transaction starts.
+func (t *Tx) Remember(ctx context.Context, key string, r Replay) {
+	t.afterSave = append(t.afterSave, func() error {
+		return t.exec(ctx, `INSERT INTO idempotency_keys VALUES ($1, $2, $3)`, key, r.Digest, r.OperationID)
+	})
+}

@@ -1,0 +1,227 @@
+// Package store holds all of berth's SQL, for SQLite and PostgreSQL alike. A change to a cluster, its
+// operations, their events and the job that will act on them commit together or not at all.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net/url"
+	"strings"
+
+	_ "github.com/jackc/pgx/v5/stdlib" // The PostgreSQL driver.
+	"github.com/jonboulle/clockwork"
+	"github.com/pressly/goose/v3"
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver"
+	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
+	"github.com/riverqueue/river/riverdriver/riversqlite"
+	"github.com/riverqueue/river/rivermigrate"
+	_ "modernc.org/sqlite" // The SQLite driver.
+)
+
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// ErrNotFound is returned for a row that does not exist.
+var ErrNotFound = errors.New("not found")
+
+// Store is an open database.
+type Store struct {
+	// SQLite takes one writer at a time, so writes queue for one connection and reads have their own.
+	writes, reads *sql.DB
+	postgres      bool
+	driver        riverdriver.Driver[*sql.Tx]
+	jobs          *river.Client[*sql.Tx]
+	clock         clockwork.Clock
+	log           *slog.Logger
+	watchers      watchers
+}
+
+// IsPostgres reports whether a database's location is a PostgreSQL URL. Anything else is a SQLite file.
+func IsPostgres(location string) bool {
+	return strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://")
+}
+
+// Open opens a database and brings its schema up to date.
+func Open(ctx context.Context, location string, clock clockwork.Clock, log *slog.Logger) (*Store, error) {
+	s := &Store{postgres: IsPostgres(location), clock: clock, log: log}
+	err := s.connect(location)
+	if err != nil {
+		return nil, err
+	}
+	if err = s.migrate(ctx); err == nil {
+		s.jobs, err = river.NewClient(s.driver, &river.Config{Logger: s.riverLog()})
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("preparing the database: %w", err), s.Close())
+	}
+	return s, nil
+}
+
+func (s *Store) connect(location string) (err error) {
+	if s.postgres {
+		if s.writes, err = sql.Open("pgx", location); err != nil {
+			return err
+		}
+		s.writes.SetMaxOpenConns(16)
+		s.reads, s.driver = s.writes, riverdatabasesql.New(s.writes)
+		return nil
+	}
+	// A reply promises that the request survives a power cut, so every commit is synced.
+	dsn := url.URL{Scheme: "file", Path: location,
+		RawQuery: "_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)"}
+	if s.writes, err = sql.Open("sqlite", dsn.String()+"&_txlock=immediate"); err != nil {
+		return err
+	}
+	s.writes.SetMaxOpenConns(1)
+	if s.reads, err = sql.Open("sqlite", dsn.String()+"&_pragma=query_only(1)"); err != nil {
+		return errors.Join(err, s.writes.Close())
+	}
+	s.reads.SetMaxOpenConns(8)
+	s.driver = riversqlite.New(s.writes)
+	return nil
+}
+
+func (s *Store) migrate(ctx context.Context) error {
+	dialect := goose.DialectSQLite3
+	if s.postgres {
+		dialect = goose.DialectPostgres
+		// One lock covers both sets of migrations, for servers that start together. It ends with this transaction.
+		guard, err := s.writes.BeginTx(ctx, nil)
+		if err != nil {
+			return err
+		}
+		defer rollback(guard)
+		if err := (&Tx{store: s, sql: guard}).lock(ctx, "migrations"); err != nil {
+			return err
+		}
+	}
+	files, err := fs.Sub(migrations, "migrations")
+	if err != nil {
+		return err
+	}
+	ours, err := goose.NewProvider(dialect, s.writes, files)
+	if err != nil {
+		return err
+	}
+	if _, err := ours.Up(ctx); err != nil {
+		return err
+	}
+	if current, known, err := ours.GetVersions(ctx); err != nil || current > known {
+		return errors.Join(err, fmt.Errorf("the database has schema version %d, and this berth knows up to %d; run a newer berth", current, known))
+	}
+	rivers, err := rivermigrate.New(s.driver, &rivermigrate.Config{Logger: s.riverLog()})
+	if err != nil {
+		return err
+	}
+	_, err = rivers.Migrate(ctx, rivermigrate.DirectionUp, nil)
+	return err
+}
+
+// Close closes the database.
+func (s *Store) Close() error { return errors.Join(s.reads.Close(), s.writes.Close()) }
+
+// Ping reports whether the database answers.
+func (s *Store) Ping(ctx context.Context) error { return s.reads.PingContext(ctx) }
+
+// Pin stores a setting unless it has a value already, and returns the value that it has.
+func (s *Store) Pin(ctx context.Context, name, value string) (pinned string, err error) {
+	err = s.writes.QueryRowContext(ctx,
+		`INSERT INTO settings VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = settings.value RETURNING value`, name, value).Scan(&pinned)
+	return pinned, err
+}
+
+// Tx is a transaction in progress.
+type Tx struct {
+	store *Store
+	sql   *sql.Tx
+	// afterSave are the writes that refer to rows which the cluster's own save makes.
+	afterSave []func() error
+}
+
+func (s *Store) transact(ctx context.Context, change func(*Tx) error) error {
+	begun, err := s.writes.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer rollback(begun)
+	if err := change(&Tx{store: s, sql: begun}); err != nil {
+		return err
+	}
+	return begun.Commit()
+}
+
+func rollback(tx *sql.Tx) {
+	_ = tx.Rollback() // It fails after a commit, and otherwise only beside an error that says more.
+}
+
+// lock serialises the transactions that take the same name. SQLite serialises them all anyway.
+func (t *Tx) lock(ctx context.Context, name string) error {
+	if !t.store.postgres {
+		return nil
+	}
+	return t.exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, "berth "+name)
+}
+
+func (t *Tx) exec(ctx context.Context, query string, args ...any) error {
+	_, err := t.sql.ExecContext(ctx, query, args...)
+	return err
+}
+
+type querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+// column returns the one text column of a query.
+func column(ctx context.Context, q querier, query string, args ...any) (list []string, err error) {
+	rows, err := q.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, rows.Err(), rows.Close()) }()
+	for rows.Next() {
+		var text string
+		if err := rows.Scan(&text); err != nil {
+			return nil, err
+		}
+		list = append(list, text)
+	}
+	return list, nil
+}
+
+// documents decodes the one JSON column of a query.
+func documents[T any](ctx context.Context, q querier, query string, args ...any) ([]T, error) {
+	docs, err := column(ctx, q, query, args...)
+	list := make([]T, len(docs))
+	for i, doc := range docs {
+		if err := json.Unmarshal([]byte(doc), &list[i]); err != nil {
+			return nil, err
+		}
+	}
+	return list, err
+}
+
+func document[T any](ctx context.Context, q querier, query string, args ...any) (doc T, err error) {
+	list, err := documents[T](ctx, q, query, args...)
+	if err != nil {
+		return doc, err
+	}
+	if len(list) == 0 {
+		return doc, ErrNotFound
+	}
+	return list[0], nil
+}
+
+func encode(value any) string {
+	data, err := json.Marshal(value)
+	if err != nil {
+		panic(err) // Records hold only plain data.
+	}
+	return string(data)
+}

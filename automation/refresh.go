@@ -1,0 +1,71 @@
+package automation
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/automation/internal/engine"
+	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// refresh reads the cloud into the state, and then previews the last applied spec: whatever an up would
+// change is drift. That way the provider itself judges what counts as a difference.
+func (a *attempt) refresh(ctx context.Context) (*lifecycle.Reading, error) {
+	if err := a.recover(true); err != nil {
+		return nil, err
+	}
+	missing, err := a.vanished(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := a.read(ctx, nil); err != nil {
+		return nil, err
+	}
+	applied := a.cluster.Applied
+	if applied == nil {
+		return &lifecycle.Reading{Missing: missing}, nil
+	}
+	r := *applied.Resolved
+	r.Access, r.ForeignTags = r.Access.WithRoles(a.in.Spec.Defaulted(a.in.Name).Accesses()), a.foreignTags()
+	result, err := a.pulumi(ctx, engine.Request{Action: engine.Preview, Resolved: &r, Excludes: a.state.Held(r.Held)})
+	if err != nil {
+		return nil, err
+	}
+	return &lifecycle.Reading{Compared: true, Drift: driftOf(result.Planned, applied.Standing), Missing: missing}, nil
+}
+
+// vanished also checks every role that the stack uses, so that one that is denied fails with its own code.
+func (a *attempt) vanished(ctx context.Context) (*spec.Failure, error) {
+	ctx, cancel := context.WithTimeout(ctx, cloudTimeout)
+	defer cancel()
+	for _, n := range a.state.Nodes() {
+		if _, failure := a.accountOf(ctx, n); failure != nil {
+			return nil, failure
+		}
+	}
+	facts, err := inspect.Gather(ctx, a.accounts, a.in)
+	if err != nil {
+		return nil, err
+	}
+	return spec.CheckPresent(a.in, facts.Network), nil
+}
+
+func driftOf(planned []engine.Event, applied []spec.Standing) []status.Drift {
+	var drift []status.Drift
+	for _, e := range planned {
+		d := status.Drift{Type: e.Step.Type, Name: e.Step.Name, ID: e.Step.ID, Kind: status.DriftChanged, Properties: e.Changes}
+		if i := slices.IndexFunc(applied, func(s spec.Standing) bool { return s.Name == d.Name }); i >= 0 && e.Step.Op == status.OpCreate {
+			d.ID, d.Kind = applied[i].ID, status.DriftMissing
+		}
+		// A step with no known difference only follows from another resource's drift.
+		if d.Kind == status.DriftMissing || len(d.Properties) > 0 {
+			drift = append(drift, d)
+		}
+	}
+	slices.SortFunc(drift, func(a, b status.Drift) int { return cmp.Compare(a.Name, b.Name) })
+	return drift
+}

@@ -1,0 +1,172 @@
+package automation
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/automation/internal/engine"
+	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// removal is one pass at deleting resources in order, for a teardown or for a part that a change drops.
+// A resource that fails is left alone for the rest of the pass, and holds up only what it depends on.
+type removal struct {
+	*attempt
+	// stuck holds, by logical name, why each such resource is still there.
+	stuck map[string]spec.Failure
+}
+
+// retire deletes the chosen resources and their dependents ahead of an up.
+func (a *attempt) retire(ctx context.Context, chosen func(lifecycle.Node) bool) error {
+	doomed := lifecycle.WithDependents(a.state.Nodes(), chosen)
+	if len(doomed) == 0 {
+		return nil
+	}
+	r := &removal{attempt: a, stuck: map[string]spec.Failure{}}
+	for phase := spec.PhaseEndpoints; phase <= spec.PhaseIdentity; phase++ {
+		deadline := a.now().Add(a.config.RunTimeout)
+		if err := r.sweep(ctx, deadline, func(n lifecycle.Node) bool { return doomed[n.URN] && n.Phase() == phase }); err != nil {
+			return err
+		}
+	}
+	return r.failures()
+}
+
+// failures has each distinct failure once.
+func (r *removal) failures() error {
+	var list failures
+	for _, name := range slices.Sorted(maps.Keys(r.stuck)) {
+		if f := r.stuck[name]; !slices.ContainsFunc(list, func(seen spec.Failure) bool { return seen.Message == f.Message }) {
+			list = append(list, f)
+		}
+	}
+	if len(list) == 0 {
+		return nil
+	}
+	return list
+}
+
+// nodes include the creates that could not be looked for. They are stuck, and so keep their parents.
+func (r *removal) nodes() []lifecycle.Node {
+	nodes := r.state.Nodes()
+	for _, create := range r.cluster.Run.Creates {
+		if n := r.state.Node(create); r.stuck[n.Name].Code != "" {
+			nodes = append(nodes, n)
+		}
+	}
+	return nodes
+}
+
+// sweep deletes as many of the wanted resources as it can before the deadline.
+func (r *removal) sweep(ctx context.Context, deadline time.Time, wanted func(lifecycle.Node) bool) error {
+	free := func(n lifecycle.Node) bool { return wanted(n) && r.stuck[n.Name].Code == "" }
+	for r.now().Before(deadline) {
+		if ctx.Err() != nil {
+			return errStopped
+		}
+		r.state.Forget()
+		if err := r.prepare(ctx, lifecycle.Deletable(r.nodes(), free)); err != nil {
+			return err
+		}
+		targets := lifecycle.Deletable(r.nodes(), free)
+		if len(targets) == 0 {
+			return nil
+		}
+		if err := r.delete(ctx, deadline, targets); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// prepare marks as stuck what must not or cannot be deleted now, and frees endpoint services of their connections.
+func (r *removal) prepare(ctx context.Context, targets []lifecycle.Node) error {
+	bounded, cancel := context.WithTimeout(ctx, cloudTimeout)
+	defer cancel()
+	for _, n := range targets {
+		account, failure := r.accountOf(bounded, n)
+		if failure != nil {
+			r.stuck[n.Name] = *failure
+			continue
+		}
+		if n.Type != spec.TypeEndpointService {
+			continue
+		}
+		rejected, err := account.RejectConnections(bounded, n.ID)
+		if err != nil {
+			r.stuck[n.Name] = *inspect.Failed(err, n.Part, n.Name, "reject the connections to "+n.Name)
+		} else if len(rejected) > 0 {
+			if err := r.say(status.EventWarning, "rejected the connections of %s to %s", strings.Join(rejected, ", "), n.Name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// delete runs one destroy. Afterwards each target is gone, or it or another is newly stuck.
+func (r *removal) delete(ctx context.Context, deadline time.Time, targets []lifecycle.Node) error {
+	if err := r.save(); err != nil {
+		return err
+	}
+	// The provider retries a blocked delete for many minutes, and the engine's later layers wait for it.
+	request := engine.Request{Action: engine.Destroy, Deadline: deadline, Patience: max(r.config.DeleteTimeout/4, time.Second)}
+	for _, n := range targets {
+		request.Targets = append(request.Targets, n.URN)
+	}
+	result, err := r.pulumi(ctx, request)
+	if result.Stopped || result.OK() && err != nil && !r.known(err) {
+		return err
+	}
+	var blamed bool
+	for _, f := range result.Failures {
+		i := slices.IndexFunc(targets, func(n lifecycle.Node) bool { return n.Name == f.Resource })
+		switch {
+		case i < 0:
+			continue
+		case lifecycle.Absent(f.Code):
+			r.state.Forget(targets[i].URN)
+		default:
+			r.stuck[f.Resource] = f
+		}
+		blamed = true
+	}
+	if left := r.state.Nodes(); !blamed {
+		cause := append(result.Failures, spec.Failure{Code: status.CodeEngineFailed, Message: "the destroy left a resource that it was to delete"})[0] //nolint:gocritic // The first failure, or this.
+		for _, n := range targets {
+			if slices.ContainsFunc(left, func(l lifecycle.Node) bool { return l.URN == n.URN }) {
+				r.stuck[n.Name] = cause
+			}
+		}
+	}
+	if err := r.save(); err != nil {
+		return err
+	}
+	return r.noteRecovery(nil, nil)
+}
+
+// known reports whether an error is only about resources that are stuck already.
+func (r *removal) known(err error) bool {
+	return !slices.ContainsFunc(failuresOf(err), func(f spec.Failure) bool { return r.stuck[f.Resource].Code == "" })
+}
+
+// borrowed returns a failure if another cluster borrows a resource.
+func (a *attempt) borrowed(s spec.Standing) (failures, error) {
+	key, claimed := s.Claim()
+	if !claimed {
+		return nil, nil
+	}
+	borrowers, err := a.store.Borrowers(a.held, a.in.Name, key)
+	if len(borrowers) == 0 {
+		return nil, err
+	}
+	return failures{{Code: status.ReasonInUse, Part: s.Part, Resource: s.Name, Message: fmt.Sprintf(
+		"%s %s is borrowed by cluster %s", spec.Kinds[s.Type].Noun, s.ID, strings.Join(borrowers, " and "))}}, nil
+}

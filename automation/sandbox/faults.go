@@ -1,0 +1,140 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// The calls that a fault can strike.
+const (
+	OpCreate = "create"
+	OpRead   = "read"
+	OpUpdate = "update"
+	OpDelete = "delete"
+	OpAssume = "assume"
+)
+
+// Fault makes calls fail, dawdle or hang.
+type Fault struct {
+	Op   string `json:"op"`
+	Type string `json:"type,omitempty"`
+	// ID narrows it to one resource or, with OpAssume, one role.
+	ID string `json:"id,omitempty"`
+	// Match narrows it to resources with these values. A key may be a dotted path.
+	Match map[string]string `json:"match,omitempty"`
+
+	Error string        `json:"error,omitempty"`
+	Delay time.Duration `json:"delay,omitempty"`
+	// Hang lets the call take effect and then never replies.
+	Hang bool `json:"hang,omitempty"`
+	// Times is how often it strikes. Zero is until it is cleared.
+	Times int `json:"times,omitempty"`
+
+	Seq int64 `json:"seq,omitempty"`
+}
+
+// AddFault arms a fault.
+func (c *Cloud) AddFault(ctx context.Context, f Fault) error {
+	effects := len(slices.DeleteFunc([]bool{f.Error != "", f.Delay > 0, f.Hang}, func(set bool) bool { return !set }))
+	switch {
+	case !slices.Contains([]string{OpCreate, OpRead, OpUpdate, OpDelete, OpAssume}, f.Op):
+		return fmt.Errorf("--op %q is not known; use create, read, update, delete or assume", f.Op)
+	case f.Op == OpAssume && f.ID == "":
+		return errors.New("--op assume needs --id with the role's ARN")
+	case f.Op != OpAssume && kinds[f.Type] == nil:
+		return unknownType(f.Type)
+	case effects != 1:
+		return errors.New("give exactly one of --error, --delay and --hang")
+	case f.Times < 0:
+		return errors.New("--times is negative; leave it out for a fault that stays")
+	}
+	return c.atomically(ctx, func(t *tx) error {
+		t.exec(`INSERT INTO faults (doc) VALUES (?)`, encode(f))
+		return nil
+	})
+}
+
+// ClearFaults disarms every fault. A call that already hangs goes on hanging.
+func (c *Cloud) ClearFaults(ctx context.Context) error {
+	_, err := c.db.ExecContext(ctx, `DELETE FROM faults`)
+	return err
+}
+
+// SetLatency makes each write take scale times as long as it does on AWS. Zero makes them instant.
+func (c *Cloud) SetLatency(ctx context.Context, scale float64) error {
+	if scale < 0 {
+		return errors.New("--scale is negative; give a factor such as 0.1")
+	}
+	_, err := c.db.ExecContext(ctx, `INSERT INTO settings VALUES ('latency', ?) ON CONFLICT DO UPDATE SET value = excluded.value`, scale)
+	return err
+}
+
+func (f Fault) strikes(op string, r *Resource) bool {
+	if f.Op != op || op != OpAssume && f.Type != r.Type || f.ID != "" && f.ID != r.ID && f.ID != r.Properties.Text("arn") {
+		return false
+	}
+	for path, want := range f.Match {
+		if !slices.ContainsFunc(r.Properties.values(path), func(got any) bool { return fmt.Sprint(got) == strings.Trim(want, `"`) }) {
+			return false
+		}
+	}
+	return true
+}
+
+// call makes one call about some resources, subject to faults and latency. Like a real cloud it does not
+// stop halfway when the caller goes away.
+func (c *Cloud) call(ctx context.Context, op string, about []*Resource, effect func(*tx) error) error {
+	var fault Fault
+	var scale float64
+	err := c.atomically(ctx, func(t *tx) error {
+		fault = t.spendFault(op, about)
+		for _, setting := range documents[float64](t, `SELECT CAST(value AS TEXT) FROM settings WHERE name = 'latency'`) {
+			scale = setting
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	wait := fault.Delay
+	if k := kinds[about[0].Type]; k != nil && op != OpRead {
+		wait += time.Duration(scale * float64(k.takes(op)))
+	}
+	if op == OpRead || op == OpAssume {
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	} else {
+		time.Sleep(wait)
+	}
+	if fault.Error != "" {
+		return refuse(fault.Error, "injected by a sandbox fault")
+	}
+	err = c.atomically(context.WithoutCancel(ctx), effect)
+	if fault.Hang {
+		<-ctx.Done()
+		return ctx.Err()
+	}
+	return err
+}
+
+func (t *tx) spendFault(op string, about []*Resource) Fault {
+	for _, f := range documents[Fault](t, `SELECT json_set(doc, '$.seq', seq) FROM faults ORDER BY seq`) {
+		if !slices.ContainsFunc(about, func(r *Resource) bool { return f.strikes(op, r) }) {
+			continue
+		}
+		if f.Times == 1 {
+			t.exec(`DELETE FROM faults WHERE seq = ?`, f.Seq)
+		} else if f.Times > 1 {
+			t.exec(`UPDATE faults SET doc = json_set(doc, '$.times', ?) WHERE seq = ?`, f.Times-1, f.Seq)
+		}
+		return f
+	}
+	return Fault{}
+}

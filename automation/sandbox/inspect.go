@@ -1,0 +1,210 @@
+package sandbox
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/components/plan/tags"
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+// Settle is short, since the sandbox is consistent at once, but not zero, so that the wait is exercised.
+func (c *Cloud) Settle() time.Duration { return 200 * time.Millisecond }
+
+// Open implements inspect.Cloud.
+func (c *Cloud) Open(ctx context.Context, access spec.Access) (inspect.Account, error) {
+	who, err := c.assume(ctx, access)
+	if err != nil {
+		return nil, err
+	}
+	return &account{cloud: c, caller: who}, nil
+}
+
+type account struct {
+	cloud *Cloud
+	caller
+}
+
+func (a *account) ID() string { return a.account }
+
+// read returns the visible resources of a type that match, subject to that type's read faults.
+func (a *account) read(ctx context.Context, typ string, match func(*tx, *Resource) bool) (found []*Resource, err error) {
+	query := func(t *tx) error {
+		found = slices.DeleteFunc(t.ofType(typ), func(r *Resource) bool { return !match(t, r) || !a.sees(t, r) })
+		return nil
+	}
+	if err := a.cloud.atomically(ctx, query); err != nil {
+		return nil, err
+	}
+	err = a.cloud.call(ctx, OpRead, append([]*Resource{{Type: typ}}, found...), query)
+	return found, err
+}
+
+func withID(id string) func(*tx, *Resource) bool {
+	return func(_ *tx, r *Resource) bool { return r.ID == id }
+}
+
+func with(path string, values ...string) func(*tx, *Resource) bool {
+	return func(_ *tx, r *Resource) bool {
+		return slices.ContainsFunc(r.Properties.Texts(path), func(value string) bool { return slices.Contains(values, value) })
+	}
+}
+
+func (a *account) Zones(ctx context.Context) (zones []spec.Zone, err error) {
+	err = a.cloud.atomically(ctx, func(t *tx) error {
+		zones = t.zones(a.caller)
+		return nil
+	})
+	return zones, err
+}
+
+func (a *account) Network(ctx context.Context, id string) (*inspect.Network, error) {
+	vpcs, err := a.read(ctx, typeVPC, withID(id))
+	if err != nil || len(vpcs) == 0 {
+		return nil, err
+	}
+	network := &inspect.Network{ID: id, Owner: vpcs[0].Account, Ranges: vpcs[0].Properties.Texts("cidrBlock")}
+	subnets, err := a.read(ctx, typeSubnet, with("vpcId", id))
+	if err != nil {
+		return nil, err
+	}
+	err = a.cloud.atomically(ctx, func(t *tx) error {
+		for _, s := range subnets {
+			network.Subnets = append(network.Subnets, inspect.Subnet{
+				ID: s.ID, ZoneID: s.Properties.Text("availabilityZoneId"), CIDR: s.Properties.Text("cidrBlock"), Tags: t.tagsSeenBy(a.caller, s),
+			})
+		}
+		for _, r := range t.mentioning(id) {
+			if r.Type == typeGateway {
+				network.Gateways = append(network.Gateways, inspect.Candidate{ID: r.ID, Tags: r.Properties.Tags()})
+			}
+		}
+		return nil
+	})
+	return network, err
+}
+
+func (t *tx) tagsSeenBy(who caller, subnet *Resource) map[string]string {
+	if who.owns(subnet) {
+		return subnet.Properties.Tags()
+	}
+	seen := map[string]string{}
+	for _, r := range t.mentioning(subnet.ID) {
+		if r.Type == typeTag && who.owns(r) {
+			seen[r.Properties.Text("key")] = r.Properties.Text("value")
+		}
+	}
+	return seen
+}
+
+func (a *account) LoadBalancer(ctx context.Context, nameOrARN string) (*spec.Source, error) {
+	found, err := a.read(ctx, typeLoadBalancer, func(_ *tx, r *Resource) bool {
+		return (r.ID == nameOrARN || r.Properties.Text("name") == nameOrARN) && r.Properties.Text("loadBalancerType") == "network"
+	})
+	if err != nil || len(found) == 0 {
+		return nil, err
+	}
+	return &spec.Source{ID: found[0].ID, ZoneIDs: found[0].Properties.Texts("zoneIds")}, nil
+}
+
+func (a *account) Service(ctx context.Context, name string) (source *spec.Source, err error) {
+	err = a.cloud.call(ctx, OpRead, []*Resource{{Type: typeService}}, func(t *tx) error {
+		if service := t.serviceFor(a.caller, name, false); service != nil {
+			source = &spec.Source{ID: name, ZoneIDs: t.offeredZones(service)}
+		}
+		return nil
+	})
+	return source, err
+}
+
+func (a *account) HostedZone(ctx context.Context, id string) (*spec.HostedZone, error) {
+	found, err := a.read(ctx, typeHostedZone, withID(id))
+	if err != nil || len(found) == 0 {
+		return nil, err
+	}
+	vpcs := found[0].Properties.Texts("vpcs.vpcId")
+	return &spec.HostedZone{Name: found[0].Properties.Text("name"), Private: len(vpcs) > 0, VPCIDs: vpcs}, nil
+}
+
+func (a *account) OIDCProvider(ctx context.Context, arn string) (*spec.OIDCProvider, error) {
+	found, err := a.read(ctx, typeOIDCProvider, withID(arn))
+	if err != nil || len(found) == 0 {
+		return nil, err
+	}
+	return &spec.OIDCProvider{Audiences: found[0].Properties.Texts("clientIdLists")}, nil
+}
+
+func (a *account) Candidates(ctx context.Context, c inspect.Create) ([]inspect.Candidate, error) {
+	k := kinds[c.Type]
+	if k == nil {
+		return nil, unknownType(c.Type)
+	}
+	wanted := &Resource{Account: a.account, Region: a.region}
+	if err := json.Unmarshal([]byte(encode(c.Inputs)), &wanted.Properties); err != nil {
+		return nil, err
+	}
+	named := !strings.Contains(strings.ToLower(k.id), "{hex}")
+	found, err := a.read(ctx, c.Type, func(t *tx, r *Resource) bool {
+		marked := r.Properties.Tags()[tags.KeyUID] == c.UID && r.Properties.Tags()[tags.KeyResource] == c.Name
+		switch {
+		case c.Type == typeHostedZone:
+			return strings.Contains(r.Properties.Text("comment"), c.UID) && r.Properties.Text("name") == c.Inputs.Name
+		case marked || named && r.ID == wanted.expand(k.id):
+			return true
+		case c.Type == typeGateway:
+			return false
+		}
+		twin := twinOf(t, a.caller, c.Type, wanted.Properties)
+		return twin != nil && twin.ID == r.ID && (c.Inputs.RouteTableID == "" || r.Properties.Text("routeTableId") == c.Inputs.RouteTableID)
+	})
+	candidates := make([]inspect.Candidate, len(found))
+	for i, r := range found {
+		p := r.Properties
+		candidates[i] = inspect.Candidate{ID: r.ID, Tags: p.Tags(), Comment: p.Text("comment"), Value: p.Text("value") + strings.Join(p.Texts("records"), " ")}
+	}
+	return candidates, err
+}
+
+func (a *account) Occupants(ctx context.Context, subnetIDs []string) (occupants []inspect.Occupant, err error) {
+	nouns := map[string]string{
+		typeInstance: "instance", typeInterface: "network interface", typeNAT: "NAT gateway", typeEndpoint: "endpoint", typeLoadBalancer: "load balancer",
+	}
+	err = a.cloud.call(ctx, OpRead, []*Resource{{Type: typeInterface}}, func(t *tx) error {
+		for _, id := range subnetIDs {
+			for _, r := range t.dependents(&Resource{Type: typeSubnet, ID: id}, func(to ref) bool { return to.blocks }) {
+				occupants = append(occupants, inspect.Occupant{ID: r.ID, Noun: nouns[r.Type], SubnetID: id})
+			}
+		}
+		return nil
+	})
+	return occupants, err
+}
+
+func (a *account) EndpointState(ctx context.Context, id string) (string, error) {
+	found, err := a.read(ctx, typeEndpoint, withID(id))
+	if err != nil || len(found) == 0 {
+		return "", err
+	}
+	return strings.ToLower(found[0].Properties.Text("state")), nil
+}
+
+func (a *account) RejectConnections(ctx context.Context, serviceID string) (rejected []string, err error) {
+	err = a.cloud.onStored(ctx, a.caller, OpUpdate, typeService, serviceID, func(t *tx, service *Resource) error {
+		if service == nil {
+			return nil
+		}
+		for _, endpoint := range t.dependents(service, func(to ref) bool { return to.blocks }) {
+			endpoint.Properties.put("connectedTo", nil)
+			endpoint.Properties["state"] = "rejected"
+			t.save(endpoint)
+			t.log("reject", endpoint, a.caller)
+			rejected = append(rejected, endpoint.ID)
+		}
+		return nil
+	})
+	return rejected, err
+}

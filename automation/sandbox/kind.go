@@ -1,0 +1,117 @@
+package sandbox
+
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/components/plan/policy"
+)
+
+// kind describes one type of resource. The sandbox's table is written apart from berth's own, so that
+// each checks the other.
+type kind struct {
+	// id and the values of derived are templates: {name} is a property, and {id}, {account}, {region},
+	// {partition}, {hex} and {HEX} are what they say.
+	id      string
+	derived map[string]string
+	// global is true if the resource belongs to no region.
+	global bool
+
+	// A change to a fixed property replaces the resource. Every other property is an error.
+	required, fixed, mutable string
+	// defaults are what the cloud sets where a property is left out.
+	defaults Properties
+	maxTags  int
+	// anyTagText is true for EC2, which takes any character in a tag.
+	anyTagText bool
+	refs       []ref
+	// unique names the properties that no two of this kind in an account share, in any letter case.
+	unique string
+
+	// The codes of a reference to one that is absent, a second one, and a delete of one that is in use.
+	notFound, duplicate, inUse string
+	// check applies the kind's own rules, and sets what depends on other resources.
+	check func(c *change) error
+
+	// create and remove are how long AWS takes, roughly.
+	create, remove time.Duration
+}
+
+// ref is a property that names another resource.
+type ref struct {
+	path, typ string
+	// blocks keeps the target from being deleted; dies makes this go when the target does.
+	blocks, dies bool
+	// shared lets the target be another account's that is shared with this one; anyAccount lets it be any.
+	shared, anyAccount bool
+}
+
+func (k *kind) inputs() []string {
+	names := strings.Fields(k.fixed + " " + k.mutable)
+	if k.maxTags > 0 {
+		names = append(names, "tags")
+	}
+	return names
+}
+
+func (k *kind) isFixed(name string) bool { return slices.Contains(strings.Fields(k.fixed), name) }
+
+func (k *kind) takes(op string) time.Duration {
+	switch op {
+	case OpCreate:
+		return max(k.create, time.Second)
+	case OpDelete:
+		return max(k.remove, time.Second)
+	}
+	return time.Second
+}
+
+// checkShape reports the properties that a provider's schema would refuse.
+func (k *kind) checkShape(p Properties) (faults map[string]string) {
+	faults = map[string]string{}
+	for name := range p {
+		if !slices.Contains(k.inputs(), name) {
+			faults[name] = "unknown property"
+		}
+	}
+	for _, name := range strings.Fields(k.required) {
+		if p[name] == nil {
+			faults[name] = "missing required property"
+		}
+	}
+	return faults
+}
+
+var placeholder = regexp.MustCompile(`\{\w+\}`)
+
+func (r *Resource) expand(template string) string {
+	return placeholder.ReplaceAllStringFunc(template, func(match string) string {
+		random := make([]byte, 9)
+		_, _ = rand.Read(random) // It never fails.
+		known := map[string]string{
+			"id": r.ID, "account": r.Account, "region": r.Region, "partition": policy.Partition(r.Region),
+			"hex": hex.EncodeToString(random)[:17], "HEX": strings.ToUpper(hex.EncodeToString(random)),
+			"issuer": policy.Issuer(r.Properties.Text("url")),
+		}
+		name := strings.Trim(match, "{}")
+		if value, ok := known[name]; ok {
+			return value
+		}
+		return r.Properties.Text(name)
+	})
+}
+
+func refuse(code, format string, args ...any) error {
+	return &inspect.Error{Code: code, Err: fmt.Errorf("sandbox: api error %s: %s", code, fmt.Sprintf(format, args...))}
+}
+
+func unknownType(typ string) error {
+	return fmt.Errorf("the sandbox has no type %q; it has %s", typ, strings.Join(slices.Sorted(maps.Keys(kinds)), ", "))
+}

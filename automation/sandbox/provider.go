@@ -1,0 +1,254 @@
+package sandbox
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/util/rpcutil"
+	rpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/types/known/emptypb"
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+// PluginCommand is the first argument with which a plugin runs the executable given to Install. The
+// cloud's directory follows it.
+const PluginCommand = "__sandbox-provider"
+
+// Install makes a Pulumi home in the cloud's directory whose only plugins are the sandbox's, and returns
+// the environment that confines the CLI to it.
+func Install(dir, executable string) ([]string, error) {
+	home := filepath.Join(dir, "pulumi")
+	plugin := filepath.Join(home, "plugins", "resource-aws-v"+spec.AWSPluginVersion, "pulumi-resource-aws")
+	quote := func(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+	script := fmt.Sprintf("#!/bin/sh\nexec %s %s %s\n", quote(executable), PluginCommand, quote(dir))
+	if err := os.MkdirAll(filepath.Dir(plugin), 0o700); err != nil {
+		return nil, err
+	}
+	if installed, _ := os.ReadFile(plugin); string(installed) != script {
+		if err := os.WriteFile(plugin, []byte(script), 0o700); err != nil { //nolint:gosec // It must be executable.
+			return nil, err
+		}
+	}
+	return []string{
+		"PULUMI_HOME=" + home, "PULUMI_IGNORE_AMBIENT_PLUGINS=true", "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION=true",
+		"AWS_EC2_METADATA_DISABLED=true",
+	}, nil
+}
+
+// ServeProvider is the main function of a provider plugin. It writes its port to out and serves until it is killed.
+func (c *Cloud) ServeProvider(out io.Writer) error {
+	handle, err := rpcutil.ServeWithOptions(rpcutil.ServeOptions{Init: func(server *grpc.Server) error {
+		rpc.RegisterResourceProviderServer(server, &provider{cloud: c})
+		return nil
+	}})
+	if err != nil {
+		return err
+	}
+	if _, err := fmt.Fprintln(out, handle.Port); err != nil {
+		return err
+	}
+	return <-handle.Done
+}
+
+// provider stands in for Pulumi's AWS provider. It has no functions, so calling one is an error.
+type provider struct {
+	rpc.UnimplementedResourceProviderServer
+	cloud *Cloud
+	who   caller
+}
+
+// unknown is how the engine writes a string that a preview does not know yet. Other types have the same shape.
+const unknown = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
+
+func (p *provider) GetPluginInfo(context.Context, *emptypb.Empty) (*rpc.PluginInfo, error) {
+	return &rpc.PluginInfo{Version: spec.AWSPluginVersion}, nil
+}
+
+// Cancel does nothing, because the real provider too finishes the calls that it has begun.
+func (p *provider) Cancel(context.Context, *emptypb.Empty) (*emptypb.Empty, error) {
+	return &emptypb.Empty{}, nil
+}
+
+func (p *provider) CheckConfig(_ context.Context, req *rpc.CheckRequest) (*rpc.CheckResponse, error) {
+	return &rpc.CheckResponse{Inputs: req.GetNews()}, nil
+}
+
+func (p *provider) DiffConfig(_ context.Context, req *rpc.DiffRequest) (*rpc.DiffResponse, error) {
+	if properties(req.GetOlds()).Text("region") != properties(req.GetNews()).Text("region") {
+		return &rpc.DiffResponse{Changes: rpc.DiffResponse_DIFF_SOME, Replaces: []string{"region"}}, nil
+	}
+	return &rpc.DiffResponse{}, nil
+}
+
+func (p *provider) Configure(ctx context.Context, req *rpc.ConfigureRequest) (*rpc.ConfigureResponse, error) {
+	config := properties(req.GetArgs())
+	for name := range config {
+		// Some SDKs send a provider's nested inputs as JSON text.
+		var nested any
+		if text := config.Text(name); strings.ContainsAny(text, "[{") && json.Unmarshal([]byte(text), &nested) == nil {
+			config[name] = nested
+		}
+	}
+	if config.Text("region") == "" {
+		return nil, refuse("MissingRegion", "the provider has no region")
+	}
+	var err error
+	if p.who, err = p.cloud.assume(ctx, spec.Access{Region: config.Text("region"), RoleARN: strings.Join(config.Texts("assumeRole.roleArn"), "")}); err != nil {
+		return nil, fmt.Errorf("cannot assume IAM role %s: %w", p.who.principal, err)
+	}
+	if allowed := config.Texts("allowedAccountIds"); len(allowed) > 0 && !slices.Contains(allowed, p.who.account) {
+		return nil, fmt.Errorf("AWS account ID not allowed: %s", p.who.account)
+	}
+	return &rpc.ConfigureResponse{SupportsPreview: true}, nil
+}
+
+func kindOf(urn string) (string, *kind, error) {
+	typ := resource.URN(urn).Type().String()
+	if kinds[typ] == nil {
+		return typ, nil, unknownType(typ)
+	}
+	return typ, kinds[typ], nil
+}
+
+func (p *provider) Check(_ context.Context, req *rpc.CheckRequest) (*rpc.CheckResponse, error) {
+	_, k, err := kindOf(req.GetUrn())
+	if err != nil {
+		return nil, err
+	}
+	response := &rpc.CheckResponse{Inputs: req.GetNews()}
+	faults := k.checkShape(properties(req.GetNews()))
+	for _, name := range slices.Sorted(maps.Keys(faults)) {
+		response.Failures = append(response.Failures, &rpc.CheckFailure{Property: name, Reason: faults[name]})
+	}
+	return response, nil
+}
+
+// keeping returns the new inputs with the ignored tags as they were.
+func keeping(olds Properties, news *structpb.Struct, ignored []string) Properties {
+	kept := properties(news)
+	for _, text := range ignored {
+		path, err := resource.ParsePropertyPath(text)
+		if err != nil || len(path) != 2 || path[0] != "tags" {
+			continue
+		}
+		was, _ := olds["tags"].(map[string]any)
+		key := fmt.Sprint(path[1])
+		kept.put("tags."+key, was[key])
+	}
+	return kept
+}
+
+func (p *provider) Diff(_ context.Context, req *rpc.DiffRequest) (*rpc.DiffResponse, error) {
+	typ, k, err := kindOf(req.GetUrn())
+	if err != nil {
+		return nil, err
+	}
+	olds := properties(req.GetOlds())
+	news := keeping(olds, req.GetNews(), req.GetIgnoreChanges())
+	response := &rpc.DiffResponse{Changes: rpc.DiffResponse_DIFF_NONE, HasDetailedDiff: true, DetailedDiff: map[string]*rpc.PropertyDiff{}}
+	for _, path := range k.differences(olds, news) {
+		name, key, isTag := strings.Cut(path, ".")
+		if isTag {
+			path = resource.PropertyPath{name, key}.String()
+		}
+		response.Changes, response.Diffs = rpc.DiffResponse_DIFF_SOME, append(response.Diffs, name)
+		response.DetailedDiff[path] = &rpc.PropertyDiff{Kind: rpc.PropertyDiff_UPDATE}
+		shrinks := typ == typeLoadBalancer && name == "subnets" && !slices.Contains(news.Texts(name), unknown) &&
+			slices.ContainsFunc(olds.Texts(name), func(id string) bool { return !slices.Contains(news.Texts(name), id) })
+		if k.isFixed(name) || shrinks {
+			response.Replaces, response.DetailedDiff[path].Kind = append(response.Replaces, name), rpc.PropertyDiff_UPDATE_REPLACE
+		}
+	}
+	response.Diffs = slices.Compact(response.Diffs)
+	return response, nil
+}
+
+func (p *provider) Create(ctx context.Context, req *rpc.CreateRequest) (*rpc.CreateResponse, error) {
+	typ, _, err := kindOf(req.GetUrn())
+	if err != nil || req.GetPreview() {
+		return &rpc.CreateResponse{Properties: req.GetProperties()}, err
+	}
+	r, err := p.cloud.create(ctx, p.who, typ, properties(req.GetProperties()))
+	if err != nil {
+		return nil, fmt.Errorf("creating %s: %w", typ, err)
+	}
+	return &rpc.CreateResponse{Id: r.ID, Properties: wire(r.Properties)}, nil
+}
+
+func (p *provider) Read(ctx context.Context, req *rpc.ReadRequest) (*rpc.ReadResponse, error) {
+	typ, k, err := kindOf(req.GetUrn())
+	if err != nil {
+		return nil, err
+	}
+	response := &rpc.ReadResponse{}
+	err = p.cloud.onStored(ctx, p.who, OpRead, typ, req.GetId(), func(t *tx, r *Resource) error {
+		if r == nil {
+			return nil
+		}
+		if subnet := t.taggedSubnet(r); subnet != nil {
+			value, ok := subnet.Properties.Tags()[r.Properties.Text("key")]
+			if r.Properties["value"] = value; !ok {
+				t.drop(r)
+				return nil
+			}
+		}
+		inputs := r.Properties.clone()
+		maps.DeleteFunc(inputs, func(name string, _ any) bool { return !slices.Contains(k.inputs(), name) })
+		response = &rpc.ReadResponse{Id: r.ID, Properties: wire(r.Properties), Inputs: wire(inputs)}
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", req.GetId(), err)
+	}
+	return response, nil
+}
+
+func (p *provider) Update(ctx context.Context, req *rpc.UpdateRequest) (*rpc.UpdateResponse, error) {
+	typ, _, err := kindOf(req.GetUrn())
+	if err != nil {
+		return nil, err
+	}
+	olds := properties(req.GetOlds())
+	news := keeping(olds, req.GetNews(), req.GetIgnoreChanges())
+	if req.GetPreview() {
+		maps.Copy(olds, news)
+		return &rpc.UpdateResponse{Properties: wire(olds)}, nil
+	}
+	r, err := p.cloud.update(ctx, p.who, typ, req.GetId(), olds, news)
+	if err != nil {
+		return nil, fmt.Errorf("updating %s: %w", req.GetId(), err)
+	}
+	return &rpc.UpdateResponse{Properties: wire(r.Properties)}, nil
+}
+
+func (p *provider) Delete(ctx context.Context, req *rpc.DeleteRequest) (*emptypb.Empty, error) {
+	typ, _, err := kindOf(req.GetUrn())
+	if err != nil {
+		return nil, err
+	}
+	if err := p.cloud.delete(ctx, p.who, typ, req.GetId()); err != nil {
+		return nil, fmt.Errorf("deleting %s: %w", req.GetId(), err)
+	}
+	return &emptypb.Empty{}, nil
+}
+
+func properties(s *structpb.Struct) Properties { return s.AsMap() }
+
+func wire(p Properties) *structpb.Struct {
+	s, err := structpb.NewStruct(p.clone())
+	if err != nil {
+		panic(err) // A clone holds only what JSON does.
+	}
+	return s
+}

@@ -1,0 +1,205 @@
+package automation
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// destroy makes one pass of a teardown. opened is the error of reading and checking the stack. It
+// returns no remains if it did not get as far as knowing them.
+func (a *attempt) destroy(ctx context.Context, opened error) (*lifecycle.Remains, error) {
+	foreign := a.state != nil && a.cluster.Foreign(a.state.Stamp())
+	switch {
+	case a.op.Stop != "" && opened == nil:
+		return nil, errors.Join(errStopped, a.recover(true))
+	case a.op.Retain:
+		if opened == nil {
+			_ = a.recover(true) // It completes the stack for whoever takes it on, but nothing may keep a cluster from being forgotten.
+		}
+		return &lifecycle.Remains{Left: a.cluster.Resources()}, nil
+	case foreign && (a.op.Abandon || len(a.cluster.Standing) == 0):
+		return &lifecycle.Remains{}, nil // The stack is someone else's, and this cluster never made anything.
+	case a.op.Abandon && a.state != nil:
+		return a.removeStack(a.cluster.Resources())
+	case opened != nil:
+		return nil, opened
+	}
+	t := teardown{removal{attempt: a, stuck: map[string]spec.Failure{}}}
+	if err := t.pass(ctx); err != nil {
+		return nil, err
+	}
+	if nodes := t.nodes(); len(nodes) > 0 {
+		remains := &lifecycle.Remains{Resources: nodes, Codes: map[string]string{}}
+		for name, f := range t.stuck {
+			remains.Codes[name] = f.Code
+		}
+		return remains, t.failures()
+	}
+	return a.removeStack(a.cluster.Resources())
+}
+
+func (a *attempt) removeStack(left []status.Resource) (*lifecycle.Remains, error) {
+	if a.state.Exists {
+		if err := a.session.Remove(); err != nil {
+			return nil, err
+		}
+	}
+	return &lifecycle.Remains{Left: left}, nil
+}
+
+type teardown struct{ removal }
+
+func (t *teardown) pass(ctx context.Context) error {
+	if err := t.survey(ctx); err != nil {
+		return err
+	}
+	if looked, err := t.look(ctx); err != nil || !looked {
+		return err
+	}
+	deadlines := t.cluster.Deadlines(t.now(), t.policy)
+	for _, phase := range []spec.Phase{spec.PhaseEndpoints, spec.PhaseServices} {
+		if err := t.sweep(ctx, deadlines.Cleanup, func(n lifecycle.Node) bool { return n.Phase() == phase }); err != nil {
+			return err
+		}
+	}
+	if err := t.noteCleanup(); err != nil || t.cluster.Teardown.Cleanup == "" {
+		return err
+	}
+	rest := func(n lifecycle.Node) bool { return n.Phase() == spec.PhaseRest }
+	if err := t.sweep(ctx, deadlines.Delete, rest); err != nil {
+		return err
+	}
+	// Identity is last, but it does not wait for what a timed-out cleanup holds up, nor past its own deadline.
+	if len(lifecycle.Deletable(t.nodes(), rest)) > 0 && t.now().Before(deadlines.Identity) {
+		return nil
+	}
+	return t.sweepIdentity(ctx, deadlines)
+}
+
+// sweepIdentity keeps any role through which berth itself works, with its policies, until nothing else is left.
+func (t *teardown) sweepIdentity(ctx context.Context, deadlines lifecycle.Deadlines) error {
+	used := lifecycle.WithDependents(t.nodes(), func(n lifecycle.Node) bool {
+		for _, access := range t.state.Accesses() {
+			if n.ARN != "" && access.RoleARN == n.ARN {
+				return true
+			}
+		}
+		return false
+	})
+	if err := t.sweep(ctx, deadlines.Delete, func(n lifecycle.Node) bool { return n.Phase() == spec.PhaseIdentity && !used[n.URN] }); err != nil {
+		return err
+	}
+	if len(lifecycle.Deletable(t.nodes(), func(n lifecycle.Node) bool { return !used[n.URN] })) > 0 {
+		return nil
+	}
+	return t.sweep(ctx, deadlines.Delete, func(n lifecycle.Node) bool { return n.Phase() == spec.PhaseIdentity })
+}
+
+// survey completes the state with whatever an interrupted create made, and marks what must stay.
+func (t *teardown) survey(ctx context.Context) error {
+	t.state.FreeIdentity()
+	for _, f := range failuresOf(t.recover(true)) {
+		switch {
+		case f.Resource == "" || f.Code == status.ReasonDuplicateResources:
+			return &f
+		case f.Code != status.ReasonAlreadyExists: // That one is someone else's, and so nothing of ours.
+			t.stuck[f.Resource] = f
+		}
+	}
+	if unread := t.state.Unread(); len(unread) > 0 {
+		cause := failuresOf(t.read(ctx, unread))
+		for _, n := range t.state.Nodes() {
+			if len(cause) > 0 && slices.Contains(t.state.Unread(), n.URN) {
+				t.stuck[n.Name] = cause[0]
+			}
+		}
+	}
+	for _, n := range t.state.Nodes() {
+		inUse, err := t.borrowed(n.Standing)
+		if err != nil {
+			return err
+		}
+		// With force the cloud decides whether a VPC can go. It would not object to the others.
+		if len(inUse) > 0 && (n.Type != spec.TypeVPC || !t.op.Force) {
+			t.stuck[n.Name] = inUse[0]
+		}
+	}
+	return nil
+}
+
+// look reports whether the teardown may touch anything. If others' things are in the way, that is an error.
+func (t *teardown) look(ctx context.Context) (bool, error) {
+	if t.cluster.Teardown.Looked {
+		return true, nil
+	}
+	if !t.op.Force {
+		inTheWay, failure := t.inTheWay(ctx)
+		if failure != nil {
+			for _, n := range t.nodes() {
+				t.stuck[n.Name] = *failure
+			}
+			return false, t.noteCleanup()
+		}
+		if len(inTheWay) > 0 {
+			return false, &spec.Failure{Code: status.ReasonInUse, Message: fmt.Sprintf(
+				"%s; remove them first, or delete with force=true", strings.Join(inTheWay, "; "))}
+		}
+	}
+	return true, t.update(func(c *lifecycle.Cluster, _ *lifecycle.Operation) { c.Teardown.Looked = true })
+}
+
+func (t *teardown) inTheWay(ctx context.Context) (found []string, failure *spec.Failure) {
+	nodes := t.state.Nodes()
+	var subnets []lifecycle.Node
+	var ids []string
+	for _, n := range nodes {
+		if f := t.stuck[n.Name]; f.Code == status.ReasonInUse {
+			found = append(found, f.Message)
+		}
+		if n.Type == spec.TypeSubnet {
+			subnets, ids = append(subnets, n), append(ids, n.ID)
+		}
+	}
+	if len(subnets) == 0 {
+		return found, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, cloudTimeout)
+	defer cancel()
+	account, failure := t.accountOf(ctx, subnets[0])
+	if failure != nil {
+		return nil, failure
+	}
+	occupants, err := account.Occupants(ctx, ids)
+	if err != nil {
+		return nil, inspect.Failed(err, spec.PartNetwork, "", "list what is in the subnets")
+	}
+	for _, o := range occupants {
+		if !slices.ContainsFunc(nodes, func(n lifecycle.Node) bool { return strings.HasSuffix(n.ID, o.ID) }) {
+			found = append(found, fmt.Sprintf("%s %s is in %s", o.Noun, o.ID, o.SubnetID))
+		}
+	}
+	return abridged(found), nil
+}
+
+// abridged keeps a message readable when a whole cluster's nodes are in the way.
+func abridged(items []string) []string {
+	const most = 20
+	items = slices.Compact(slices.Sorted(slices.Values(items)))
+	if len(items) <= most {
+		return items
+	}
+	return append(items[:most], fmt.Sprintf("and %d more", len(items)-most))
+}
+
+func (t *teardown) noteCleanup() error {
+	clean := !slices.ContainsFunc(t.nodes(), lifecycle.Node.Connectivity)
+	return t.update(func(c *lifecycle.Cluster, op *lifecycle.Operation) { c.NoteCleanup(t.now(), t.policy, op, clean) })
+}
