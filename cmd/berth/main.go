@@ -1,0 +1,15 @@
+// Command berth is the server and its client. This file only chooses the Pulumi program and the cloud,
+// which keeps the provider SDKs out of everything else.
+package main
+
+import (
+	"os"
+
+	"github.com/berth-infra/berth/automation/inspect/awsinspect"
+	"github.com/berth-infra/berth/cmd/internal/cli"
+	"github.com/berth-infra/berth/stacks"
+)
+
+func main() {
+	os.Exit(cli.Main(cli.Wiring{Program: stacks.Program, Cloud: awsinspect.Cloud{}}))
+}

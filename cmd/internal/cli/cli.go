@@ -1,0 +1,157 @@
+// Package cli is berth's command line: flags, wiring and printing.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/berth-infra/berth/automation"
+	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/automation/sandbox"
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+// Wiring is what only the main package may import.
+type Wiring struct {
+	Program func(*spec.Resolved) pulumi.RunFunc
+	// Cloud is used without --sandbox.
+	Cloud inspect.Cloud
+}
+
+// errReported is the error of a command that has already said what went wrong.
+var errReported = errors.New("reported")
+
+// Main runs the command line, and returns its exit code.
+func Main(w Wiring) int {
+	var err error
+	switch args := os.Args[1:]; {
+	case len(args) > 0 && args[0] == automation.SupervisorCommand:
+		err = automation.Supervise(w.Program, os.Stdin, os.Stdout)
+	case len(args) > 1 && args[0] == sandbox.PluginCommand:
+		err = serveSandboxProvider(args[1])
+	default:
+		err = root(w).ExecuteContext(context.Background())
+	}
+	if err == nil {
+		return 0
+	}
+	if !errors.Is(err, errReported) {
+		printf(os.Stderr, "berth: %s\n", plain(err.Error()))
+	}
+	return 1
+}
+
+func root(w Wiring) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:           "berth",
+		Short:         "Provision, keep and tear down the cloud ground under Kubernetes clusters",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			return readEnvironment(cmd.Flags(), func(name string) bool {
+				return cmd.Name() == "serve" || slices.Contains([]string{"server", "token", "data-dir"}, name)
+			})
+		},
+	}
+	cmd.AddCommand(serveCommand(w), validateCommand(), sandboxCommand(), toolchainCommand())
+	cmd.AddCommand(changeCommands()...)
+	cmd.AddCommand(readCommands()...)
+	cmd.AddCommand(orphansCommand())
+	return cmd
+}
+
+// readEnvironment gives each chosen flag that was left out the value of BERTH_<FLAG>.
+func readEnvironment(flags *pflag.FlagSet, chosen func(name string) bool) (err error) {
+	flags.VisitAll(func(flag *pflag.Flag) {
+		variable := "BERTH_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		if value := os.Getenv(variable); value != "" && !flag.Changed && chosen(flag.Name) {
+			if setErr := flags.Set(flag.Name, value); setErr != nil {
+				err = errors.Join(err, fmt.Errorf("%s: %w", variable, setErr))
+			}
+		}
+	})
+	return err
+}
+
+// dataDir is the value of --data-dir.
+type dataDir string
+
+func (d *dataDir) register(flags *pflag.FlagSet) {
+	flags.StringVar((*string)(d), "data-dir", "", "where the server keeps its files (default $XDG_DATA_HOME/berth or ~/.local/share/berth)")
+}
+
+func (d *dataDir) path() (string, error) {
+	if *d != "" {
+		return filepath.Abs(string(*d))
+	}
+	if data := os.Getenv("XDG_DATA_HOME"); data != "" {
+		return filepath.Abs(filepath.Join(data, "berth"))
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", fmt.Errorf("there is no home directory to keep data in; give --data-dir: %w", err)
+	}
+	return filepath.Join(home, ".local", "share", "berth"), nil
+}
+
+// readFile reads a file, or standard input for "-".
+func readFile(cmd *cobra.Command, name string) ([]byte, error) {
+	if name == "-" {
+		return io.ReadAll(cmd.InOrStdin())
+	}
+	return os.ReadFile(name) //nolint:gosec // The user named it.
+}
+
+func fileFlag(cmd *cobra.Command, usage string) *string {
+	file := cmd.Flags().StringP("file", "f", "", usage+", or - for standard input")
+	_ = cmd.MarkFlagRequired("file") // It was just defined.
+	return file
+}
+
+func validateCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "validate -f FILE", Short: "Check a cluster's file, without a server", Args: cobra.NoArgs}
+	file := fileFlag(cmd, "a cluster in JSON or YAML")
+	var out output
+	out.register(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		data, err := readFile(cmd, *file)
+		if err != nil {
+			return err
+		}
+		doc := spec.Read(data)
+		if faults := doc.Check(); len(faults) > 0 {
+			printFaults(cmd.OutOrStdout(), *file, faults)
+			return errReported
+		}
+		doc.Spec = doc.Spec.Defaulted(doc.Name)
+		return out.print(cmd, doc.Cluster, func(w io.Writer) { printf(w, "%s is valid\n", doc.Name) })
+	}
+	return cmd
+}
+
+func toolchainCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "toolchain", Short: "Find or install the Pulumi CLI, and print its path", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			path, err := findCLI(cmd)
+			if err == nil {
+				printf(cmd.OutOrStdout(), "%s\n", path)
+			}
+			return err
+		},
+	}
+}
+
+func findCLI(cmd *cobra.Command) (string, error) {
+	return automation.FindCLI(cmd.Context(), os.Getenv("BERTH_TOOLCHAIN") == "source", cmd.ErrOrStderr())
+}

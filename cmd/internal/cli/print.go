@@ -1,0 +1,127 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/yaml"
+
+	"github.com/berth-infra/berth/server/api"
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// output is the value of -o. It is empty for text that is meant for people.
+type output string
+
+func (o *output) register(cmd *cobra.Command) { cmd.Flags().VarP(o, "output", "o", "json or yaml") }
+func (o *output) String() string              { return string(*o) }
+func (*output) Type() string                  { return "format" }
+
+func (o *output) Set(format string) error {
+	if format != "json" && format != "yaml" {
+		return errors.New("use json or yaml")
+	}
+	*o = output(format)
+	return nil
+}
+
+func (o output) print(cmd *cobra.Command, value any, text func(io.Writer)) (err error) {
+	var data []byte
+	switch o {
+	case "":
+		text(cmd.OutOrStdout())
+		return nil
+	case "yaml":
+		data, err = yaml.Marshal(value)
+		data = append([]byte("---\n"), data...)
+	default:
+		data, err = json.MarshalIndent(value, "", "  ")
+		data = append(data, '\n')
+	}
+	if err == nil {
+		_, err = cmd.OutOrStdout().Write(data)
+	}
+	return err
+}
+
+// printf is for text that people read. If that cannot be written, there is nowhere to say so.
+func printf(w io.Writer, format string, args ...any) { _, _ = fmt.Fprintf(w, format, args...) }
+
+// plain keeps text from users and clouds from steering the terminal.
+func plain(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' {
+			return ' '
+		}
+		return r
+	}, text)
+}
+
+func sandboxNote(sandbox bool) string {
+	if sandbox {
+		return " (sandbox)"
+	}
+	return ""
+}
+
+func printTable(w io.Writer, rows [][]string) {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for i, cell := range row {
+			row[i] = strings.ReplaceAll(plain(cell), "\n", " ")
+		}
+		printf(table, "%s\n", strings.Join(row, "\t"))
+	}
+	_ = table.Flush() // See printf.
+}
+
+func printList[T any](r *remote, items []T, header []string, rowsOf func(T) [][]string) error {
+	return r.output.print(r.Command, api.List[T]{Items: items}, func(w io.Writer) {
+		rows := [][]string{header}
+		for _, item := range items {
+			rows = append(rows, rowsOf(item)...)
+		}
+		printTable(w, rows)
+	})
+}
+
+// printFaults writes each fault as a compiler would, so that an editor can jump to it.
+func printFaults(w io.Writer, file string, faults spec.Faults) {
+	for _, fault := range faults {
+		where := file
+		if fault.Line > 0 {
+			where = fmt.Sprintf("%s:%d", file, fault.Line)
+		}
+		printf(w, "%s\n", plain(where+": "+spec.Faults{fault}.Error()))
+	}
+}
+
+func printProblem(w io.Writer, file string, problem *api.Problem) {
+	if problem.Code != status.ReasonDestructiveChange {
+		printFaults(w, file, problem.Errors)
+		return
+	}
+	printf(w, "%s: nothing was changed, because\n", problem.Code)
+	for _, loss := range problem.Errors {
+		printf(w, "  %s\n", plain(loss.Message))
+	}
+	printf(w, "Repeat the command with --allow-destructive to accept that.\n")
+}
+
+func printSummary(w io.Writer, op api.Operation) {
+	s := op.Summary
+	printf(w, "%s%s: %d created, %d updated, %d replaced, %d deleted, %d unchanged\n", op.Cluster, sandboxNote(op.Sandbox), s.Create, s.Update, s.Replace, s.Delete, s.Same)
+	for _, left := range op.Left {
+		printf(w, "left in place: %s (%s)\n", left.Name, plain(left.ID))
+	}
+	if drifted := op.Conditions.Get(status.Drifted); op.Kind == status.Refresh {
+		printf(w, "%s=%s: %s\n", drifted.Type, drifted.Status, plain(drifted.Message))
+	}
+}

@@ -1,0 +1,133 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/berth-infra/berth/server/api"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+func readCommands() []*cobra.Command {
+	var labels []string
+	get := clientCommand("get [NAME]", "Show one cluster, or list them", cobra.MaximumNArgs(1), func(r *remote) error {
+		if len(r.args) == 1 {
+			return r.showCluster(r.args[0])
+		}
+		return r.listClusters(labels)
+	})
+	get.Flags().StringArrayVarP(&labels, "label", "l", nil, "only clusters with this key=value; repeatable")
+
+	return []*cobra.Command{
+		get, operationsCommand(), logsCommand(),
+		clientCommand("outputs NAME", "Print the outputs of a cluster's last successful up", cobra.ExactArgs(1), func(r *remote) error {
+			outputs, err := r.Outputs(r.Context(), r.args[0])
+			if err != nil {
+				return err
+			}
+			return cmp.Or(r.output, "json").print(r.Command, outputs, nil)
+		}),
+		clientCommand("resources NAME", "List what a cluster made and what it borrows", cobra.ExactArgs(1), func(r *remote) error {
+			resources, err := r.Resources(r.Context(), r.args[0])
+			if err != nil {
+				return err
+			}
+			return printList(r, resources, []string{"NAME", "TYPE", "ID", "OWNED"}, func(resource api.Resource) [][]string {
+				return [][]string{{resource.Name, resource.Type, resource.ID, strconv.FormatBool(resource.Owned)}}
+			})
+		}),
+	}
+}
+
+func (r *remote) listClusters(labels []string) error {
+	clusters, err := r.List(r.Context(), labels...)
+	if err != nil {
+		return err
+	}
+	return printList(r, clusters, []string{"NAME", "CLOUD", "READY", "REASON", "DRIFTED", "GENERATION"}, func(c api.Cluster) [][]string {
+		ready, drifted := c.Status.Conditions.Get(status.Ready), c.Status.Conditions.Get(status.Drifted)
+		return [][]string{{c.Name, place(c), string(ready.Status), ready.Reason, string(drifted.Status), strconv.FormatInt(c.Generation, 10)}}
+	})
+}
+
+func place(c api.Cluster) string { return "aws/" + c.Spec.AWS.Region + sandboxNote(c.Sandbox) }
+
+func (r *remote) showCluster(name string) error {
+	c, etag, err := r.Get(r.Context(), name)
+	if err != nil {
+		return err
+	}
+	return r.output.print(r.Command, c, func(w io.Writer) {
+		printf(w, "%s on %s, generation %d, ETag %s\n\n", c.Name, place(c), c.Generation, etag)
+		rows := [][]string{{"CONDITION", "STATUS", "REASON", "MESSAGE"}}
+		for _, condition := range c.Status.Conditions {
+			rows = append(rows, []string{condition.Type, string(condition.Status), condition.Reason, condition.Message})
+		}
+		printTable(w, rows)
+		for _, drift := range c.Status.Drift {
+			printf(w, "\n%s (%s) is %s\n", drift.Name, plain(drift.ID), drift.Kind)
+			for _, p := range drift.Properties {
+				printf(w, "%s\n", plain(fmt.Sprintf("  %s: want %v, got %v", p.Path, p.Want, p.Got)))
+			}
+		}
+	})
+}
+
+func operationsCommand() *cobra.Command {
+	var limit int
+	var id string
+	var wait time.Duration
+	cmd := clientCommand("operations [NAME]", "List the operations of one cluster or of all, newest first", cobra.MaximumNArgs(1), func(r *remote) error {
+		if id != "" {
+			op, err := r.Operation(r.Context(), id, wait)
+			if err != nil {
+				return err
+			}
+			return cmp.Or(r.output, "yaml").print(r.Command, op, nil)
+		}
+		operations, err := r.Operations(r.Context(), strings.Join(r.args, ""), limit)
+		if err != nil {
+			return err
+		}
+		return printList(r, operations, []string{"ID", "CLUSTER", "KIND", "STATE", "BY", "CREATED"}, func(op api.Operation) [][]string {
+			return [][]string{{op.ID, op.Cluster + sandboxNote(op.Sandbox), string(op.Kind), string(op.State), op.RequestedBy, op.CreatedAt.Format(time.RFC3339)}}
+		})
+	})
+	cmd.Flags().IntVar(&limit, "limit", 20, "how many to list; 0 for all")
+	cmd.Flags().StringVar(&id, "id", "", "show this one operation in full")
+	cmd.Flags().DurationVar(&wait, "wait", 0, "with --id, wait this long for it to end")
+	return cmd
+}
+
+func logsCommand() *cobra.Command {
+	var id string
+	cmd := clientCommand("logs NAME", "Print the events of a cluster's latest operation, and follow it if it is live", cobra.ExactArgs(1), func(r *remote) error {
+		if id == "" {
+			latest, err := r.Operations(r.Context(), r.args[0], 1)
+			if err != nil {
+				return err
+			}
+			if len(latest) == 0 {
+				return fmt.Errorf("no cluster %q has had an operation; berth get lists the clusters", r.args[0])
+			}
+			id = latest[0].ID
+		}
+		var printErr error
+		op, err := r.Follow(r.Context(), id, func(event api.Event) {
+			printErr = errors.Join(printErr, r.output.print(r.Command, event, func(w io.Writer) { printEvent(w, event) }))
+		})
+		if err == nil && r.output == "" {
+			printSummary(r.OutOrStdout(), op)
+		}
+		return errors.Join(err, printErr)
+	})
+	cmd.Flags().StringVar(&id, "operation", "", "this operation rather than the latest")
+	return cmd
+}

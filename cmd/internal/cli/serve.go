@@ -1,0 +1,130 @@
+package cli
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/berth-infra/berth/automation"
+	"github.com/berth-infra/berth/automation/sandbox"
+	"github.com/berth-infra/berth/server"
+)
+
+const (
+	defaultListen = "127.0.0.1:8080"
+	tokenFile     = "admin-token"
+)
+
+func serveCommand(w Wiring) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "serve", Short: "Run the server", Args: cobra.NoArgs,
+		Long: "Run the server. Each flag also reads BERTH_<FLAG>. BERTH_ADMIN_TOKEN and BERTH_PASSPHRASE replace the generated secrets.",
+	}
+	config := automation.DefaultConfig()
+	var dir dataDir
+	flags := cmd.Flags()
+	dir.register(flags)
+	listen := flags.String("listen", defaultListen, "the address to serve HTTP on")
+	flags.BoolVar(&config.Sandbox, "sandbox", false, "use the simulated cloud in the data directory")
+	flags.StringVar(&config.Database, "database", "", "a postgres:// or sqlite:// URL (default: SQLite in the data directory)")
+	flags.StringVar(&config.StateURL, "state", "", "a Pulumi backend's URL (default: files in the data directory)")
+	flags.StringVar(&config.SecretsProvider, "secrets-provider", "", "a Pulumi secrets provider's URL for new stacks (default: a passphrase)")
+	flags.IntVar(&config.Workers, "workers", config.Workers, "how many operations run at once")
+	flags.DurationVar(&config.Lease, "lease", config.Lease, "how long a dead worker holds up its cluster")
+	flags.DurationVar(&config.RetryBase, "retry-base", config.RetryBase, "the wait after a first failure")
+	flags.DurationVar(&config.RetryMax, "retry-max", config.RetryMax, "the longest wait between tries")
+	flags.DurationVar(&config.CleanupTimeout, "cleanup-timeout", config.CleanupTimeout, "how long a deletion waits for private connectivity to go")
+	flags.DurationVar(&config.DeleteTimeout, "delete-timeout", config.DeleteTimeout, "how long a whole deletion may take")
+	flags.DurationVar(&config.StopGrace, "stop-grace", config.StopGrace, "how long steps in flight get after a cancel or a signal")
+	flags.DurationVar(&config.RunTimeout, "run-timeout", config.RunTimeout, "how long one run of Pulumi may take")
+	flags.DurationVar(&config.DriftInterval, "drift-interval", config.DriftInterval, "how often each cluster is checked for drift; 0 for never")
+	flags.StringSliceVar(&config.HubDrivers, "hub-drivers", config.HubDrivers, "the hub registration drivers that specs may name")
+	flags.StringArrayVar(&config.AutoApprove, "auto-approve-arn", nil, "accept a managed cluster whose whole ARN matches this regular expression; repeatable")
+	flags.StringSliceVar(&config.KeepTagPrefixes, "keep-tag-prefix", nil, "leave others' tags under this prefix alone, as with kubernetes.io/ and karpenter.sh/")
+
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		config.Log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+		config.Cloud, config.Passphrase = w.Cloud, os.Getenv("BERTH_PASSPHRASE")
+		if config.DataDir, err = dir.path(); err != nil {
+			return err
+		}
+		if config.Executable, err = os.Executable(); err != nil {
+			return err
+		}
+		if config.CLI, err = findCLI(cmd); err != nil {
+			return err
+		}
+		if config.Sandbox {
+			cloud, err := openSandbox(cmd.Context(), config.DataDir)
+			if err != nil {
+				return err
+			}
+			defer func() { _ = cloud.Close() }() // Every write to it is committed already.
+			config.Cloud, config.Log = cloud, config.Log.With("cloud", "sandbox")
+			if config.Env, err = sandbox.Install(sandboxDir(config.DataDir), config.Executable); err != nil {
+				return err
+			}
+		}
+		return serve(cmd.Context(), config, *listen)
+	}
+	return cmd
+}
+
+func serve(ctx context.Context, config automation.Config, address string) (err error) {
+	stopping, restoreSignals := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer restoreSignals()
+	service, err := automation.Open(stopping, config)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, service.Close()) }()
+	token := strings.TrimSpace(os.Getenv("BERTH_ADMIN_TOKEN"))
+	if token == "" {
+		if token, err = automation.EnsureFile(filepath.Join(config.DataDir, tokenFile), rand.Text()+rand.Text()); err != nil {
+			return err
+		}
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return fmt.Errorf("%w; give another address with --listen", err)
+	}
+	web := &http.Server{
+		Handler:           server.New(server.Config{Service: service, AdminToken: token, Log: config.Log}),
+		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+	}
+	working, stopWorking := context.WithCancel(stopping)
+	served := make(chan error, 1)
+	go func() {
+		served <- web.Serve(listener)
+		stopWorking()
+	}()
+	config.Log.Info("serving", "url", "http://"+listener.Addr().String(), "dataDir", config.DataDir)
+	defer context.AfterFunc(stopping, func() {
+		restoreSignals()
+		config.Log.Info("stopping once the steps in flight are done; a second signal stops at once")
+	})()
+
+	// HTTP is served to the end, so that a stop can be watched and no request is turned away needlessly.
+	err = service.Run(working)
+	closing, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	if web.Shutdown(closing) != nil {
+		err = errors.Join(err, web.Close()) // What is still open are streams, which clients resume.
+	}
+	if serveErr := <-served; !errors.Is(serveErr, http.ErrServerClosed) {
+		return errors.Join(err, serveErr)
+	}
+	return err
+}

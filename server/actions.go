@@ -1,0 +1,66 @@
+package server
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/berth-infra/berth/automation"
+	"github.com/berth-infra/berth/server/api"
+)
+
+// started is the answer to a request that starts or joins an operation.
+type started struct {
+	OperationLocation string `header:"Operation-Location"`
+	Body              api.Operation
+}
+
+func operationLocation(id string) string { return "/v1/operations/" + id }
+
+// action declares a route that answers 202 with an operation.
+func action[In any](s *server, op huma.Operation, start func(context.Context, *In) (api.Operation, error)) {
+	op.DefaultStatus = http.StatusAccepted
+	if op.Method == "" {
+		op.Method = http.MethodPost
+	}
+	route(s, op, func(ctx context.Context, in *In) (*started, error) {
+		operation, err := start(ctx, in)
+		return &started{OperationLocation: operationLocation(operation.ID), Body: operation}, err
+	})
+}
+
+type deleteRequest struct {
+	Named
+	Conditional
+	Force  bool `query:"force" doc:"Go on although others' things are in the cluster's subnets."`
+	Retain bool `query:"retain" doc:"Forget the cluster, and leave its resources and its stack."`
+}
+
+type repairRequest struct {
+	Named
+	Adopt bool `query:"adopt" doc:"Take over a stack of this name that berth has no record of."`
+}
+
+func (s *server) actionRoutes() {
+	action(s, huma.Operation{OperationID: "deleteCluster", Method: http.MethodDelete, Path: clusterPath, Summary: "Tear a cluster down"},
+		func(ctx context.Context, r *deleteRequest) (api.Operation, error) {
+			return s.Service.Delete(ctx, automation.Deletion{Name: r.Name, By: admin, Force: r.Force, Retain: r.Retain, Preconditions: r.preconditions()})
+		})
+	action(s, huma.Operation{OperationID: "refreshCluster", Path: clusterPath + "/refresh", Summary: "Read the cloud and report drift"},
+		func(ctx context.Context, r *Named) (api.Operation, error) {
+			return s.Service.Refresh(ctx, r.Name, admin)
+		})
+	action(s, huma.Operation{OperationID: "repairCluster", Path: clusterPath + "/repair", Summary: "Refresh, then apply the spec"},
+		func(ctx context.Context, r *repairRequest) (api.Operation, error) {
+			return s.Service.Repair(ctx, r.Name, admin, r.Adopt)
+		})
+	action(s, huma.Operation{OperationID: "acceptCluster", Path: clusterPath + "/accept", Summary: "Accept a cluster's registration with its hub"},
+		func(ctx context.Context, r *Named) (api.Operation, error) {
+			return s.Service.Decide(ctx, r.Name, admin, true)
+		})
+	action(s, huma.Operation{OperationID: "denyCluster", Path: clusterPath + "/deny", Summary: "Deny a cluster's registration with its hub"},
+		func(ctx context.Context, r *Named) (api.Operation, error) {
+			return s.Service.Decide(ctx, r.Name, admin, false)
+		})
+}

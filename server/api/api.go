@@ -1,0 +1,42 @@
+// Package api holds the bodies of berth's HTTP API.
+package api
+
+import (
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// The bodies that other packages define.
+type (
+	// Cluster is a cluster as the server returns it.
+	Cluster = spec.StoredCluster
+	// Outputs are those of a cluster's stack.
+	Outputs = spec.Outputs
+	// Operation is one piece of work on a cluster.
+	Operation = status.Operation
+	// Event is one line of an operation's progress.
+	Event = status.Event
+	// Resource is something that a cluster made or borrows.
+	Resource = status.Resource
+	// Orphans are what a deleted cluster left behind.
+	Orphans = status.Orphans
+)
+
+// List is one page of any list.
+type List[T any] struct {
+	Items      []T    `json:"items"`
+	NextCursor string `json:"nextCursor,omitempty" doc:"Absent on the last page."`
+}
+
+// Problem is the body of every error, by RFC 9457.
+type Problem struct {
+	Type   string `json:"type"`
+	Title  string `json:"title"`
+	Status int    `json:"status"`
+	Detail string `json:"detail"`
+	// Code is stable. Package status has a constant for each.
+	Code   string       `json:"code"`
+	Errors []spec.Fault `json:"errors,omitempty"`
+}
+
+func (p *Problem) Error() string { return p.Code + ": " + p.Detail }

@@ -1,0 +1,228 @@
+// Package client is the Go client of berth's HTTP API. An error that the server sent is an *api.Problem.
+package client
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"path"
+	"strings"
+
+	"github.com/berth-infra/berth/server/api"
+)
+
+// Client talks to one server.
+type Client struct {
+	// URL is the server's, such as http://127.0.0.1:8080.
+	URL   string
+	Token string
+	// HTTP is nil for the default client. It must have no timeout that is shorter than an operation.
+	HTTP *http.Client
+}
+
+// WriteOptions modify a request that changes a cluster.
+type WriteOptions struct {
+	AllowDestructive bool
+	// IfMatch is an ETag that the cluster must have. IfNoneMatch is * if the cluster must not exist.
+	IfMatch, IfNoneMatch string
+	// IdempotencyKey applies to Create only.
+	IdempotencyKey string
+}
+
+// Written is a cluster after a request, with the operation that it started or joined, if any.
+type Written struct {
+	Cluster     api.Cluster
+	ETag        string
+	Created     bool
+	OperationID string
+}
+
+// Put creates a cluster or replaces its spec and labels. body is JSON or YAML.
+func (c *Client) Put(ctx context.Context, name string, body []byte, options WriteOptions) (Written, error) {
+	return c.write(ctx, http.MethodPut, clusterPath(name), body, options)
+}
+
+// Patch applies a JSON merge patch to a cluster.
+func (c *Client) Patch(ctx context.Context, name string, patch []byte, options WriteOptions) (Written, error) {
+	return c.write(ctx, http.MethodPatch, clusterPath(name), patch, options)
+}
+
+// Create makes the cluster that body names, which must not exist.
+func (c *Client) Create(ctx context.Context, body []byte, options WriteOptions) (Written, error) {
+	options.AllowDestructive = false
+	return c.write(ctx, http.MethodPost, "/v1/clusters", body, options)
+}
+
+// Get returns a cluster and its ETag.
+func (c *Client) Get(ctx context.Context, name string) (cluster api.Cluster, etag string, err error) {
+	w, err := c.write(ctx, http.MethodGet, clusterPath(name), nil, WriteOptions{})
+	return w.Cluster, w.ETag, err
+}
+
+func (c *Client) write(ctx context.Context, method, route string, body []byte, o WriteOptions) (w Written, err error) {
+	header, code, err := c.call(ctx, request{
+		method: method, route: route, body: body, query: flags(map[string]bool{"allowDestructive": o.AllowDestructive}),
+		header: map[string]string{"If-Match": o.IfMatch, "If-None-Match": o.IfNoneMatch, "Idempotency-Key": o.IdempotencyKey},
+	}, &w.Cluster)
+	w.ETag, w.Created = header.Get("ETag"), code == http.StatusCreated
+	if location := header.Get("Operation-Location"); location != "" {
+		w.OperationID = path.Base(location)
+	}
+	return w, err
+}
+
+// List returns every cluster that has all the labels, each written key=value.
+func (c *Client) List(ctx context.Context, labels ...string) ([]api.Cluster, error) {
+	return all[api.Cluster](ctx, c, "/v1/clusters", url.Values{"label": labels}, 0)
+}
+
+// Outputs returns those of a cluster's last successful up.
+func (c *Client) Outputs(ctx context.Context, name string) (api.Outputs, error) {
+	return fetch[api.Outputs](ctx, c, request{method: http.MethodGet, route: clusterPath(name) + "/outputs"})
+}
+
+// Resources returns what a cluster made and what it borrows.
+func (c *Client) Resources(ctx context.Context, name string) ([]api.Resource, error) {
+	return all[api.Resource](ctx, c, clusterPath(name)+"/resources", url.Values{}, 0)
+}
+
+// DeleteOptions modify a deletion.
+type DeleteOptions struct {
+	// Force goes on although others' things are in the way. Retain forgets the cluster and deletes nothing.
+	Force, Retain bool
+	IfMatch       string
+}
+
+// Delete starts a cluster's teardown.
+func (c *Client) Delete(ctx context.Context, name string, o DeleteOptions) (api.Operation, error) {
+	return fetch[api.Operation](ctx, c, request{
+		method: http.MethodDelete, route: clusterPath(name), query: flags(map[string]bool{"force": o.Force, "retain": o.Retain}),
+		header: map[string]string{"If-Match": o.IfMatch},
+	})
+}
+
+// Refresh starts a search for drift.
+func (c *Client) Refresh(ctx context.Context, name string) (api.Operation, error) {
+	return c.start(ctx, clusterPath(name)+"/refresh", nil)
+}
+
+// RepairOptions modify a repair.
+type RepairOptions struct {
+	// Adopt takes over a stack that the server has no record of.
+	Adopt bool
+}
+
+// Repair starts a refresh that is followed by an up.
+func (c *Client) Repair(ctx context.Context, name string, o RepairOptions) (api.Operation, error) {
+	return c.start(ctx, clusterPath(name)+"/repair", flags(map[string]bool{"adopt": o.Adopt}))
+}
+
+// Accept accepts a cluster's registration with its hub.
+func (c *Client) Accept(ctx context.Context, name string) (api.Operation, error) {
+	return c.start(ctx, clusterPath(name)+"/accept", nil)
+}
+
+// Deny denies a cluster's registration with its hub.
+func (c *Client) Deny(ctx context.Context, name string) (api.Operation, error) {
+	return c.start(ctx, clusterPath(name)+"/deny", nil)
+}
+
+// Orphans returns what deleted clusters left behind.
+func (c *Client) Orphans(ctx context.Context) ([]api.Orphans, error) {
+	return all[api.Orphans](ctx, c, "/v1/orphans", url.Values{}, 0)
+}
+
+// RetryOrphans tries again to delete a cluster's orphans. patch may be a merge patch that corrects its roles.
+func (c *Client) RetryOrphans(ctx context.Context, cluster string, patch []byte) (api.Operation, error) {
+	return fetch[api.Operation](ctx, c, request{method: http.MethodPost, route: "/v1/orphans/" + url.PathEscape(cluster) + "/retry", body: patch})
+}
+
+// AbandonOrphans gives up on a cluster's orphans, and frees its name.
+func (c *Client) AbandonOrphans(ctx context.Context, cluster string) (api.Operation, error) {
+	return fetch[api.Operation](ctx, c, request{method: http.MethodDelete, route: "/v1/orphans/" + url.PathEscape(cluster)})
+}
+
+func clusterPath(name string) string { return "/v1/clusters/" + url.PathEscape(name) }
+
+func flags(set map[string]bool) url.Values {
+	query := url.Values{}
+	for name, on := range set {
+		if on {
+			query.Set(name, "true")
+		}
+	}
+	return query
+}
+
+func (c *Client) start(ctx context.Context, route string, query url.Values) (api.Operation, error) {
+	return fetch[api.Operation](ctx, c, request{method: http.MethodPost, route: route, query: query})
+}
+
+type request struct {
+	method, route string
+	query         url.Values
+	header        map[string]string
+	body          []byte
+}
+
+func fetch[T any](ctx context.Context, c *Client, r request) (answer T, err error) {
+	_, _, err = c.call(ctx, r, &answer)
+	return answer, err
+}
+
+// all follows a list's pages to its end or, unless most is 0, until it has that many items.
+func all[T any](ctx context.Context, c *Client, route string, query url.Values, most int) ([]T, error) {
+	for items := []T{}; ; {
+		page, err := fetch[api.List[T]](ctx, c, request{method: http.MethodGet, route: route, query: query})
+		items = append(items, page.Items...)
+		if most > 0 && len(items) >= most {
+			return items[:most], err
+		}
+		if err != nil || page.NextCursor == "" {
+			return items, err
+		}
+		query.Set("cursor", page.NextCursor)
+	}
+}
+
+func (c *Client) call(ctx context.Context, r request, answer any) (http.Header, int, error) {
+	response, err := c.send(ctx, r)
+	if err != nil {
+		return nil, 0, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	return response.Header, response.StatusCode, json.NewDecoder(response.Body).Decode(answer)
+}
+
+// send returns a response only if it is a success.
+func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
+	address := strings.TrimSuffix(strings.TrimRight(c.URL, "/")+r.route+"?"+r.query.Encode(), "?")
+	req, err := http.NewRequestWithContext(ctx, r.method, address, bytes.NewReader(r.body))
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Authorization", "Bearer "+c.Token)
+	if len(r.body) > 0 {
+		req.Header.Set("Content-Type", "application/yaml") // JSON is YAML too.
+	}
+	for name, value := range r.header {
+		if value != "" {
+			req.Header.Set(name, value)
+		}
+	}
+	response, err := cmp.Or(c.HTTP, http.DefaultClient).Do(req)
+	if err != nil || response.StatusCode < http.StatusMultipleChoices {
+		return response, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	var problem api.Problem
+	if json.NewDecoder(io.LimitReader(response.Body, 16<<20)).Decode(&problem) != nil || problem.Code == "" {
+		return nil, fmt.Errorf("%s answered %s, and not as berth does; check the server's address", c.URL, response.Status)
+	}
+	return nil, &problem
+}

@@ -1,0 +1,102 @@
+package server
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/berth-infra/berth/automation"
+	"github.com/berth-infra/berth/server/api"
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+const clusterPath = "/v1/clusters/{name}"
+
+type writeRequest struct {
+	Named
+	Conditional
+	Text
+	AllowDestructive bool `query:"allowDestructive" doc:"Accept that the change deletes or replaces resources."`
+}
+
+func (r *writeRequest) write() automation.Write {
+	return automation.Write{Name: r.Name, Body: r.data, By: admin, AllowDestructive: r.AllowDestructive, Preconditions: r.preconditions()}
+}
+
+type createRequest struct {
+	Text
+	IdempotencyKey string `header:"Idempotency-Key"`
+}
+
+type listRequest struct {
+	Paged
+	Labels []string `query:"label,explode" doc:"key=value. A cluster must have all of them."`
+}
+
+type clusterReply struct {
+	Status            int
+	ETag              string `header:"ETag"`
+	Location          string `header:"Location"`
+	OperationLocation string `header:"Operation-Location" doc:"The operation that was started or joined, if any."`
+	Body              api.Cluster
+}
+
+func written(w automation.Written, err error) (*clusterReply, error) {
+	out := &clusterReply{Status: http.StatusOK, ETag: strconv.Quote(w.ETag), Body: w.StoredCluster}
+	if w.Created {
+		out.Status, out.Location = http.StatusCreated, "/v1/clusters/"+w.Name
+	}
+	if w.OperationID != "" {
+		out.OperationLocation = operationLocation(w.OperationID)
+	}
+	return out, err
+}
+
+func (s *server) clusterRoutes() {
+	cluster := textBody[spec.Cluster](s, true, "application/json")
+	route(s, huma.Operation{OperationID: "putCluster", Method: http.MethodPut, Path: clusterPath, Summary: "Create a cluster, or replace its spec and labels", RequestBody: cluster},
+		func(ctx context.Context, r *writeRequest) (*clusterReply, error) {
+			return written(s.Service.Put(ctx, r.write()))
+		})
+	put := s.api.OpenAPI().Paths[clusterPath].Put
+	put.Responses["201"] = put.Responses["200"]
+
+	route(s, huma.Operation{
+		OperationID: "patchCluster", Method: http.MethodPatch, Path: clusterPath, Summary: "Change a cluster with a JSON merge patch",
+		RequestBody: textBody[map[string]any](s, true, "application/merge-patch+json"),
+	}, func(ctx context.Context, r *writeRequest) (*clusterReply, error) {
+		return written(s.Service.Patch(ctx, r.write()))
+	})
+
+	route(s, huma.Operation{
+		OperationID: "createCluster", Method: http.MethodPost, Path: "/v1/clusters", Summary: "Create a cluster that must not exist",
+		RequestBody: cluster, DefaultStatus: http.StatusCreated,
+	}, func(ctx context.Context, r *createRequest) (*clusterReply, error) {
+		return written(s.Service.Create(ctx, automation.Write{Body: r.data, By: admin}, r.IdempotencyKey))
+	})
+
+	route(s, huma.Operation{OperationID: "getCluster", Method: http.MethodGet, Path: clusterPath, Summary: "Get a cluster"},
+		func(ctx context.Context, r *Named) (*clusterReply, error) {
+			c, err := s.Service.Get(ctx, r.Name)
+			return written(automation.Written{Cluster: c}, err)
+		})
+
+	route(s, huma.Operation{OperationID: "listClusters", Method: http.MethodGet, Path: "/v1/clusters", Summary: "List clusters by name"},
+		func(ctx context.Context, r *listRequest) (*reply[api.List[api.Cluster]], error) {
+			return list(s.Service.List(ctx, r.Labels, r.page()))
+		})
+
+	route(s, huma.Operation{OperationID: "getOutputs", Method: http.MethodGet, Path: clusterPath + "/outputs", Summary: "Get the outputs of the last successful up"},
+		func(ctx context.Context, r *Named) (*reply[*api.Outputs], error) {
+			outputs, err := s.Service.Outputs(ctx, r.Name)
+			return &reply[*api.Outputs]{outputs}, err
+		})
+
+	route(s, huma.Operation{OperationID: "listResources", Method: http.MethodGet, Path: clusterPath + "/resources", Summary: "List what a cluster made and borrows"},
+		func(ctx context.Context, r *Named) (*reply[api.List[api.Resource]], error) {
+			resources, err := s.Service.Resources(ctx, r.Name)
+			return list(resources, "", err)
+		})
+}

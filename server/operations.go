@@ -1,0 +1,117 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"reflect"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/berth-infra/berth/server/api"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+const (
+	operationPath = "/v1/operations/{id}"
+	maxWait       = 10 * time.Minute
+	// keepAlive is well within the idle timeouts of common proxies.
+	keepAlive = 15 * time.Second
+)
+
+// Identified is a route's operation.
+type Identified struct {
+	ID string `path:"id"`
+}
+
+type operationsRequest struct {
+	Paged
+	Cluster string `query:"cluster"`
+}
+
+type operationRequest struct {
+	Identified
+	Wait string `query:"wait" default:"0s" doc:"How long to wait for the operation to end, such as 30s. 10m at most."`
+}
+
+type eventsRequest struct {
+	Identified
+	After int64 `header:"Last-Event-ID" minimum:"0"`
+}
+
+func (s *server) operationRoutes() {
+	route(s, huma.Operation{OperationID: "listOperations", Method: http.MethodGet, Path: "/v1/operations", Summary: "List operations, newest first"},
+		func(ctx context.Context, r *operationsRequest) (*reply[api.List[api.Operation]], error) {
+			return list(s.Service.Operations(ctx, r.Cluster, r.page()))
+		})
+	route(s, huma.Operation{OperationID: "getOperation", Method: http.MethodGet, Path: operationPath, Summary: "Get an operation"},
+		func(ctx context.Context, r *operationRequest) (*reply[api.Operation], error) {
+			patience, err := time.ParseDuration(r.Wait)
+			if err != nil || patience < 0 {
+				return nil, newProblem(status.CodeBadRequest, fmt.Sprintf("wait is %q; give a duration such as 30s", r.Wait))
+			}
+			op, err := s.wait(ctx, r.ID, min(patience, maxWait))
+			return &reply[api.Operation]{op}, err
+		})
+	action(s, huma.Operation{OperationID: "cancelOperation", Path: operationPath + "/cancel", Summary: "Cancel an operation once its steps in flight are done"},
+		func(ctx context.Context, r *Identified) (api.Operation, error) { return s.Service.Cancel(ctx, r.ID) })
+
+	event := s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[api.Event](), true, "")
+	route(s, huma.Operation{
+		OperationID: "streamEvents", Method: http.MethodGet, Path: operationPath + "/events", Summary: "Stream an operation's events until its last",
+		Responses: map[string]*huma.Response{"200": {
+			Description: "Server-sent events, each with this as its data.", Content: map[string]*huma.MediaType{"text/event-stream": {Schema: event}},
+		}},
+	}, func(ctx context.Context, r *eventsRequest) (*huma.StreamResponse, error) {
+		op, err := s.Service.Operation(ctx, r.ID)
+		return &huma.StreamResponse{Body: func(stream huma.Context) { s.stream(stream, op, r.After) }}, err
+	})
+}
+
+func (s *server) wait(ctx context.Context, id string, patience time.Duration) (api.Operation, error) {
+	until, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	return s.Service.Wait(ctx, until, id)
+}
+
+func (s *server) stream(ctx huma.Context, op api.Operation, after int64) {
+	ctx.SetHeader("Content-Type", "text/event-stream")
+	ctx.SetHeader("Cache-Control", "no-store")
+	ctx.SetStatus(http.StatusOK)
+	out := ctx.BodyWriter()
+	var wrote time.Time
+	err := s.Service.Follow(ctx.Context(), op, after, func(events []api.Event) error {
+		if len(events) == 0 && time.Since(wrote) < keepAlive {
+			return nil
+		}
+		wrote = time.Now()
+		return writeEvents(out, events)
+	})
+	if err != nil && ctx.Context().Err() == nil {
+		s.Log.Warn("an event stream broke off", "operation", op.ID, "error", err)
+	}
+}
+
+func writeEvents(out io.Writer, events []api.Event) error {
+	if len(events) == 0 {
+		if _, err := io.WriteString(out, ":\n\n"); err != nil {
+			return err
+		}
+	}
+	for _, event := range events {
+		data, err := json.Marshal(event) // It has no line break, whatever the message holds.
+		if err != nil {
+			return err
+		}
+		if _, err := fmt.Fprintf(out, "id: %d\nevent: %s\ndata: %s\n\n", event.ID, event.Type, data); err != nil {
+			return err
+		}
+	}
+	if flusher, ok := out.(http.Flusher); ok {
+		flusher.Flush()
+	}
+	return nil
+}
