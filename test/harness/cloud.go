@@ -1,0 +1,163 @@
+package harness
+
+import (
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/berth-infra/berth/automation/sandbox"
+	"github.com/berth-infra/berth/components/plan/tags"
+)
+
+// Resource is something in a cloud, with Pulumi's names for its properties.
+type Resource = sandbox.Resource
+
+// Properties are a resource's values.
+type Properties = sandbox.Properties
+
+// Cloud is what scenarios need of the cloud beneath a server, apart from berth.
+type Cloud interface {
+	// Flags and Env point a server at the cloud.
+	Flags() []string
+	Env() []string
+	// List reads everything that any scenario can make, in every account.
+	List() Resources
+	// Add makes a resource as if someone else had, and Remove takes one away.
+	Add(r Resource) Resource
+	Remove(r Resource)
+	// Set changes a tag, given as tags.KEY, or a role's assumeRolePolicy.
+	Set(r Resource, property, value string)
+	// Deny makes a role impossible to assume, until Heal.
+	Deny(roleARN string)
+	// HangCreate lets the next create of a type take effect, and never answers it. Hung counts those so far.
+	HangCreate(typ string)
+	Hung() int
+	Heal()
+}
+
+// NewCloud makes an empty cloud for a server with a data directory.
+type NewCloud func(t *testing.T, dataDir string) Cloud
+
+// Resources is a list that can be narrowed.
+type Resources []Resource
+
+// Where keeps the resources that match.
+func (list Resources) Where(match func(Resource) bool) Resources {
+	return slices.DeleteFunc(slices.Clone(list), func(r Resource) bool { return !match(r) })
+}
+
+// Of keeps the resources of a type.
+func (list Resources) Of(typ string) Resources {
+	return list.Where(func(r Resource) bool { return r.Type == typ })
+}
+
+// With keeps the resources that have a value at a dotted path.
+func (list Resources) With(path, value string) Resources {
+	return list.Where(func(r Resource) bool { return slices.Contains(r.Properties.Texts(path), value) })
+}
+
+// Marked keeps the resources that carry berth's ownership tags.
+func (list Resources) Marked() Resources {
+	return list.Where(func(r Resource) bool { return r.Properties.Tags()[tags.KeyUID] != "" })
+}
+
+// Named returns the one resource with a logical name.
+func (list Resources) Named(t testing.TB, name string) Resource {
+	t.Helper()
+	return list.With("tags."+tags.KeyResource, name).One(t)
+}
+
+// One fails the test unless there is exactly one.
+func (list Resources) One(t testing.TB) Resource {
+	t.Helper()
+	if len(list) != 1 {
+		t.Fatalf("want one resource, have %d: %v", len(list), list.IDs())
+	}
+	return list[0]
+}
+
+// IDs are sorted.
+func (list Resources) IDs() []string {
+	ids := make([]string, len(list))
+	for i, r := range list {
+		ids[i] = r.ID
+	}
+	slices.Sort(ids)
+	return ids
+}
+
+// Counts says how many there are of each type.
+func (list Resources) Counts() map[string]int {
+	counts := map[string]int{}
+	for _, r := range list {
+		counts[r.Type]++
+	}
+	return counts
+}
+
+// Sandbox is the sandbox as a Cloud, with its own extras.
+type Sandbox struct {
+	*sandbox.Cloud
+	t       *testing.T
+	hanging map[string]int
+}
+
+// NewSandbox is a NewCloud.
+func NewSandbox(t *testing.T, dataDir string) Cloud {
+	cloud := Must(sandbox.Open(t.Context(), filepath.Join(dataDir, "sandbox")))(t)
+	t.Cleanup(func() { OK(t, cloud.Close()) })
+	return &Sandbox{Cloud: cloud, t: t, hanging: map[string]int{}}
+}
+
+// Flags implements Cloud.
+func (*Sandbox) Flags() []string { return []string{"--sandbox"} }
+
+// Env implements Cloud.
+func (*Sandbox) Env() []string { return nil }
+
+// List implements Cloud.
+func (s *Sandbox) List() Resources { return Must(s.Cloud.List(s.t.Context()))(s.t) }
+
+// Add implements Cloud.
+func (s *Sandbox) Add(r Resource) Resource {
+	s.t.Helper()
+	return Must(s.Cloud.Add(s.t.Context(), r))(s.t)
+}
+
+// Remove implements Cloud.
+func (s *Sandbox) Remove(r Resource) { OK(s.t, s.Cloud.Remove(s.t.Context(), r.ID)) }
+
+// Set implements Cloud.
+func (s *Sandbox) Set(r Resource, property, value string) {
+	OK(s.t, s.Cloud.Set(s.t.Context(), r.ID, map[string]any{property: value}))
+}
+
+// Deny implements Cloud.
+func (s *Sandbox) Deny(roleARN string) {
+	s.Fault(sandbox.Fault{Op: sandbox.OpAssume, ID: roleARN, Error: "AccessDenied"})
+}
+
+// HangCreate implements Cloud.
+func (s *Sandbox) HangCreate(typ string) {
+	s.hanging[typ] = len(s.Writes(sandbox.OpCreate, typ))
+	s.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: typ, Hang: true, Times: 1})
+}
+
+// Hung implements Cloud.
+func (s *Sandbox) Hung() (count int) {
+	for typ, before := range s.hanging {
+		count += min(len(s.Writes(sandbox.OpCreate, typ))-before, 1)
+	}
+	return count
+}
+
+// Heal implements Cloud.
+func (s *Sandbox) Heal() { OK(s.t, s.ClearFaults(s.t.Context())) }
+
+// Fault arms a fault.
+func (s *Sandbox) Fault(f sandbox.Fault) { OK(s.t, s.AddFault(s.t.Context(), f)) }
+
+// Writes are the calls so far of one kind and type. An empty value matches any.
+func (s *Sandbox) Writes(op, typ string) []sandbox.Call {
+	return slices.DeleteFunc(Must(s.Calls(s.t.Context()))(s.t), func(c sandbox.Call) bool { return op != "" && c.Op != op || typ != "" && c.Type != typ })
+}
