@@ -38,7 +38,7 @@ func Read(data []byte) Document {
 	if fault != nil {
 		return Document{Faults: Faults{*fault}, unreadable: true}
 	}
-	return decodeCluster(root)
+	return newDecoder().cluster(root)
 }
 
 // Patch applies a JSON merge patch, written in JSON or YAML, to a cluster.
@@ -49,7 +49,8 @@ func Patch(base Cluster, patch []byte) Document {
 	}
 	root, _ := parse(encode(base))
 	setLines(root, 0)
-	return decodeCluster(merge(root, changes, 0))
+	d := newDecoder()
+	return d.cluster(d.merge(root, changes, "", 0))
 }
 
 // Decode reads JSON or YAML into any struct, by the rules of Read.
@@ -63,8 +64,7 @@ func Decode(data []byte, target any) Faults {
 	return d.faults
 }
 
-func decodeCluster(root *yaml.Node) Document {
-	d := newDecoder()
+func (d *decoder) cluster(root *yaml.Node) Document {
 	var doc Document
 	d.value(root, "", reflect.ValueOf(&doc.Cluster).Elem())
 	doc.Faults, doc.lines = d.faults, d.lines
@@ -194,13 +194,19 @@ func setLines(node *yaml.Node, line int) {
 }
 
 // merge is RFC 7386 over nodes rather than over decoded values, which would lose how numbers were typed.
-func merge(base, patch *yaml.Node, depth int) *yaml.Node {
-	if patch.Kind != yaml.MappingNode || depth > maxDepth {
+// It reads the patch as the decoder would, so that aliases and merge keys mean what they do in a whole document.
+func (d *decoder) merge(base, patch *yaml.Node, path string, depth int) *yaml.Node {
+	source := d.follow(patch)
+	if source == nil || depth > maxDepth {
 		return patch
 	}
+	if source.Kind != yaml.MappingNode {
+		return source
+	}
+	changes := d.pairs(source, path, 0)
 	changed := map[string]*yaml.Node{}
-	for i := 0; i < len(patch.Content); i += 2 {
-		changed[patch.Content[i].Value] = &yaml.Node{}
+	for _, p := range changes {
+		changed[p.key.Value] = &yaml.Node{}
 	}
 	merged := &yaml.Node{Kind: yaml.MappingNode, Line: patch.Line}
 	for i := 0; base.Kind == yaml.MappingNode && i < len(base.Content); i += 2 {
@@ -210,9 +216,9 @@ func merge(base, patch *yaml.Node, depth int) *yaml.Node {
 			merged.Content = append(merged.Content, base.Content[i], base.Content[i+1])
 		}
 	}
-	for i := 0; i < len(patch.Content); i += 2 {
-		if key, value := patch.Content[i], patch.Content[i+1]; !isNull(value) {
-			merged.Content = append(merged.Content, key, merge(changed[key.Value], value, depth+1))
+	for _, p := range changes {
+		if value := d.merge(changed[p.key.Value], p.value, child(path, p.key.Value), depth+1); !isNull(value) {
+			merged.Content = append(merged.Content, p.key, value)
 		}
 	}
 	return merged
