@@ -1,0 +1,92 @@
+package stacks_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/berth-infra/berth/stacks"
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+// declared is one resource as the engine would get it.
+type declared struct {
+	urn, typ, name, provider string
+	cloud                    bool
+	inputs                   map[string]any
+}
+
+type recorder struct {
+	mu        sync.Mutex
+	resources []declared
+}
+
+func (*recorder) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error) {
+	return nil, fmt.Errorf("the program must look nothing up, but called %s", args.Token)
+}
+
+// NewResource gives every handle of a resource as @ and its logical name.
+func (r *recorder) NewResource(args pulumi.MockResourceArgs) (string, resource.PropertyMap, error) {
+	d := declared{typ: args.TypeToken, name: args.Name, inputs: args.Inputs.Mappable(), cloud: args.Custom && !strings.HasPrefix(args.TypeToken, "pulumi:")}
+	qualified := d.typ
+	if parent := resource.URN(args.RegisterRPC.GetParent()); parent.IsValid() && parent.Type() != resource.RootStackType {
+		qualified = parent.QualifiedType().String() + "$" + d.typ
+	}
+	d.urn = "urn:pulumi:stack::berth::" + qualified + "::" + d.name
+	if parts := strings.Split(args.Provider, "::"); len(parts) > 1 {
+		d.provider = parts[len(parts)-2]
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.resources = append(r.resources, d)
+
+	handle := "@" + args.Name
+	outputs := resource.NewPropertyMapFromMap(map[string]any{
+		"arn": handle, "serviceName": handle, "zoneId": handle, "allocationId": handle, "dnsEntries": []any{map[string]any{"dnsName": handle}},
+	})
+	for key, value := range args.Inputs {
+		outputs[key] = value
+	}
+	return handle, outputs, nil
+}
+
+type stack struct {
+	*spec.Resolved
+	resources []declared
+}
+
+// declareAll runs the program of every example and of the specs in testdata, with any hub's acceptance
+// and with platform tags.
+func declareAll(t *testing.T, platformTags map[string]string) map[string]stack {
+	t.Helper()
+	examples, _ := filepath.Glob("../examples/aws-*.yaml")
+	more, _ := filepath.Glob("testdata/*.yaml")
+	if len(examples) == 0 || len(more) == 0 {
+		t.Fatalf("found only %v and %v", examples, more)
+	}
+	all := map[string]stack{}
+	for _, file := range slices.Concat(examples, more) {
+		data, err := os.ReadFile(file)
+		doc := spec.Read(data)
+		if err != nil || len(doc.Check()) > 0 {
+			t.Fatalf("%s: %v %v", file, err, doc.Check())
+		}
+		resolved, err := spec.Forecast(spec.Input{Name: doc.Name, UID: "uid", Generation: 1, Spec: doc.Spec, HubAccepted: true, PlatformTags: platformTags})
+		var r recorder
+		if err == nil {
+			err = pulumi.RunErr(stacks.Program(resolved), pulumi.WithMocks("berth", "stack", &r))
+		}
+		if err != nil {
+			t.Fatalf("%s: %v", file, err)
+		}
+		all[strings.TrimSuffix(filepath.Base(file), ".yaml")] = stack{resolved, r.resources}
+	}
+	return all
+}
