@@ -1,0 +1,97 @@
+package lifecycle_test
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+const (
+	managedARN = "arn:aws:eks:us-east-1:111111111111:cluster/spoke"
+	registered = "identity: {issuerUrl: 'https://a.example'}, hub: {clusterArn: 'arn:aws:eks:us-east-1:222222222222:cluster/hub', managedClusterArn: '" + managedARN + "'}"
+)
+
+func approving(t *testing.T, pattern string) *fixture {
+	t.Helper()
+	compiled, err := lifecycle.WholeMatch(pattern)
+	if err != nil {
+		t.Fatal(err)
+	}
+	f := newFixture(t)
+	f.policy.AutoApprove = []*regexp.Regexp{compiled}
+	f.apply(registered)
+	f.run()
+	return f
+}
+
+func TestAutoApprovalMatchesTheWholeARN(t *testing.T) {
+	t.Parallel()
+	for name, tc := range map[string]struct {
+		pattern string
+		want    bool
+	}{
+		"when the account matches, it should accept":         {"arn:aws:eks:us-east-1:111111111111:cluster/.*", true},
+		"when the pattern is lazy, it should accept":         {"arn:.*?", true},
+		"when a later alternative matches, it should accept": {"arn|" + managedARN, true},
+		"when only the start matches, it should wait":        {"arn:aws:eks|other", false},
+		"when only the end matches, it should wait":          {"cluster/spoke", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := approving(t, tc.pattern)
+			equal(t, "registered", f.Status.Conditions.Get(status.HubRegistered).Status == status.True, tc.want)
+			f.wantCondition(status.Ready, status.True, status.ReasonReconciled)
+		})
+	}
+}
+
+func TestAPatternCannotBreakOutOfItsAnchors(t *testing.T) {
+	t.Parallel()
+	if got, err := lifecycle.WholeMatch("a)|(b"); err == nil {
+		t.Errorf("compiled to %s", got)
+	}
+}
+
+func TestAcceptanceLapsesForGood(t *testing.T) {
+	t.Parallel()
+	for _, edit := range [][2]string{{"a.example", "b.example"}, {"cluster/hub", "cluster/other"}, {"cluster/spoke", "cluster/other"}} {
+		f := approving(t, ".*")
+		for _, body := range []string{strings.Replace(registered, edit[0], edit[1], 1), registered} {
+			next := change(body)
+			next.AllowDestructive = true
+			f.accepted(f.Apply(f.moment(), next))
+			f.run()
+			f.wantCondition(status.HubRegistered, status.False, status.ReasonPendingAcceptance)
+			equal(t, "granted", f.Resolved.Hub.Granted, false)
+		}
+	}
+}
+
+func TestADenialSticksUntilAccepted(t *testing.T) {
+	t.Parallel()
+	f := approving(t, ".*")
+	f.accepted(f.Decide(f.moment(), "user", false))
+	f.apply(registered + ", tags: {a: b}")
+	f.run()
+	f.wantCondition(status.HubRegistered, status.False, status.ReasonDenied)
+	equal(t, "granted", f.Resolved.Hub.Granted, false)
+
+	first := f.accepted(f.Decide(f.moment(), "user", true))
+	equal(t, "accepting twice", f.accepted(f.Decide(f.moment(), "user", true)), first)
+	f.run()
+	f.wantCondition(status.HubRegistered, status.True, status.ReasonAccepted)
+}
+
+func TestAcceptingDoesNotReviveACancelledChange(t *testing.T) {
+	t.Parallel()
+	f := converged(t, registered)
+	f.cancel(f.apply(registered + ", tags: {a: b}"))
+	f.accepted(f.Decide(f.moment(), "user", true))
+	f.run()
+	equal(t, "tags", len(f.Resolved.Tags), 0)
+	f.wantCondition(status.HubRegistered, status.True, status.ReasonAccepted)
+	f.wantCondition(status.Ready, status.False, status.ReasonCancelled)
+}

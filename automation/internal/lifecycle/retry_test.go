@@ -1,0 +1,82 @@
+package lifecycle_test
+
+import (
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+func TestBackoffDoublesToItsCapAndIsJittered(t *testing.T) {
+	t.Parallel()
+	rapid.Check(t, func(t *rapid.T) {
+		p, n := newFixture(t).policy, rapid.IntRange(1, 1000).Draw(t, "failures")
+		ceiling := min(5*time.Second<<min(n-1, 10), 5*time.Minute)
+		equal(t, "the shortest wait", p.Backoff(n, 0), ceiling/2)
+		if got := p.Backoff(n, rapid.Float64Range(0.01, 0.999).Draw(t, "chance")); got <= ceiling/2 || got >= ceiling {
+			t.Fatalf("%s is not within the second half of %s", got, ceiling)
+		}
+	})
+}
+
+func TestTheWorstFailureDecidesWhatFollows(t *testing.T) {
+	t.Parallel()
+	for name, tc := range map[string]struct {
+		codes  []string
+		state  status.State
+		reason string
+		due    bool
+	}{
+		"when throttled, it should go on running":                {[]string{"RequestLimitExceeded"}, status.Running, status.ReasonThrottled, true},
+		"when a new thing is not visible, it should go on":       {[]string{"InvalidVpcID.NotFound"}, status.Running, status.ReasonCloudError, true},
+		"when also denied, it should fail and try anew":          {[]string{"Throttling", "UnauthorizedOperation"}, status.Failed, status.ReasonAccessDenied, true},
+		"when the code is unknown, it should fail and retry":     {[]string{"VpcLimitExceeded"}, status.Failed, status.ReasonCloudError, true},
+		"when a name is also taken, it should wait for a person": {[]string{"AccessDenied", "ConflictingDomainExists"}, status.Failed, status.ReasonAlreadyExists, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := newFixture(t)
+			f.apply("")
+			equal(t, "state", f.finish(f.begin(), failure(tc.codes...)).State, tc.state)
+			f.wantCondition(status.Ready, status.False, tc.reason)
+			equal(t, "due", f.due(), tc.due)
+			equal(t, "stalled", f.Status.Conditions.Get(status.Stalled).Status == status.True, !tc.due)
+			equal(t, "an attempt before its time", f.Begin(f.moment(), f.policy), nil)
+		})
+	}
+}
+
+func TestAPolicyThatIsMalformedPassesOnlyOnTheHub(t *testing.T) {
+	t.Parallel()
+	for part, want := range map[spec.Part]lifecycle.Severity{spec.PartHub: lifecycle.Passing, spec.PartIdentity: lifecycle.Lasting} {
+		_, got := lifecycle.Classify(spec.Failure{Code: "MalformedPolicyDocument", Part: part})
+		equal(t, string(part), got, want)
+	}
+}
+
+func TestAttemptsAreBoundedAndBerthThenStartsAnew(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	op := f.apply("")
+	f.finish(f.begin(), lifecycle.Outcome{Stopped: true}) // A shutdown costs no attempt.
+	for range lifecycle.MaxAttempts {
+		equal(t, "operation", f.finish(f.begin(), failure("Throttling")), op)
+	}
+	equal(t, "state", op.State, status.Failed)
+	f.wantCondition(status.Reconciling, status.True, status.ReasonRetrying)
+	equal(t, "requester", f.run().RequestedBy, lifecycle.Berth)
+	f.wantCondition(status.Ready, status.True, status.ReasonReconciled)
+}
+
+func TestAPausedClusterIsNotRetried(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.apply("paused: true")
+	f.finish(f.begin(), failure("AccessDenied"))
+	equal(t, "due", f.due(), false)
+	f.wantCondition(status.Reconciling, status.False, status.ReasonPaused)
+}
