@@ -115,6 +115,7 @@ func TestFaultsOfForm(t *testing.T) {
 		"when a switch is neither, it should say so":             {"spec: {paused: maybe}", "spec.paused", 1, "true nor false"},
 		"when JSON nests without end, it should stop":            {strings.Repeat("[", 100) + strings.Repeat("]", 100), "", 1, "deep"},
 		"when aliases multiply, it should stop":                  {bomb + "labels: *a30", "", 0, "aliases"},
+		"when aliases repeat a long text, it should stop":        {"spec: {network: {zones: [&a " + strings.Repeat("x", 20000) + strings.Repeat(", *a", 1000) + "]}}", "", 1, "aliases"},
 		"when a mapping merges itself, it should stop":           {"labels: &a {<<: *a}", "labels", 1, "mapping"},
 	} {
 		t.Run(name, func(t *testing.T) {
