@@ -51,6 +51,9 @@ func step(t *rapid.T, f *fixture) {
 	case action == "delete":
 		f.destroy()
 	}
+	if f.Status.Conditions.Get(status.Ready).Reason == status.ReasonProgressing && !f.due() {
+		t.Fatalf("the cluster is progressing with nothing due")
+	}
 }
 
 func TestAMissingIssuerDoesNotHoldBackReady(t *testing.T) {
