@@ -70,7 +70,7 @@ func (a *attempt) execute(ctx context.Context) lifecycle.Outcome {
 		err = a.converge(ctx, &outcome)
 	}
 	// Whatever failed once a stop was asked for is of no interest: it may have failed because of it.
-	outcome.Stopped = ctx.Err() != nil && (err != nil || outcome.Remains != nil && len(outcome.Remains.Resources) > 0)
+	outcome.Stopped = errors.Is(err, errStopped) || ctx.Err() != nil && (err != nil || outcome.Remains != nil && len(outcome.Remains.Resources) > 0)
 	if !outcome.Stopped {
 		outcome.Failures = failuresOf(err)
 	}

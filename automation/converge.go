@@ -1,6 +1,7 @@
 package automation
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -24,6 +25,9 @@ func (a *attempt) converge(ctx context.Context, outcome *lifecycle.Outcome) erro
 	c := &convergence{attempt: a}
 	if err := c.catchUp(ctx); err != nil {
 		return err
+	}
+	if a.op.FromApplied && a.cluster.Applied == nil {
+		return c.withHub(nil) // There is no spec to fall back on, and nobody asked for the current one.
 	}
 	r, err := c.resolve(ctx)
 	if err != nil {
@@ -131,7 +135,7 @@ func (c *convergence) up(ctx context.Context, r *spec.Resolved) (err error) {
 	}); err != nil {
 		return err
 	}
-	if err := c.checkAccounts(r); err != nil {
+	if err := cmp.Or(c.checkAccounts(r), c.checkIssuer(r)); err != nil {
 		return err
 	}
 	r.ForeignTags = c.foreignTags()
@@ -180,12 +184,25 @@ func (c *convergence) checkLosses(r *spec.Resolved, losses []spec.Loss) error {
 func (c *convergence) checkAccounts(r *spec.Resolved) error {
 	was := c.state.Accesses()
 	for _, n := range c.state.Nodes() {
-		if now, ok := r.Access[n.Provider]; ok && r.Declares(n.Part) && now.Account != was[n.Provider].Account {
+		if now, ok := r.Access[n.Provider]; ok && r.Declares(n.Part) && (now.Account != was[n.Provider].Account || now.Region != was[n.Provider].Region) {
 			return &spec.Failure{Code: status.ReasonWrongAccount, Part: n.Part, Resource: n.Name, Message: fmt.Sprintf(
-				"%s is in account %s, but the %s role is now in %s; go back to a role in %[2]s until it is removed", n.Name, was[n.Provider].Account, n.Provider, now.Account)}
+				"%s is in account %s and %s, but the spec leads to %s and %s; go back to the former until it is removed",
+				n.Name, was[n.Provider].Account, was[n.Provider].Region, now.Account, now.Region)}
 		}
 	}
 	return nil
+}
+
+// checkIssuer keeps a new issuer from inheriting the hub's trust, which goes by the managed role's name,
+// while the access that the old one was given cannot be removed.
+func (c *convergence) checkIssuer(r *spec.Resolved) error {
+	applied := c.cluster.Applied
+	granted := slices.ContainsFunc(c.state.Nodes(), func(n lifecycle.Node) bool { return n.Part == spec.PartHub })
+	if !granted || c.in.HubAccepted || applied != nil && applied.Resolved.Issuer() == r.Issuer() {
+		return nil
+	}
+	return &spec.Failure{Code: status.ReasonPendingAcceptance, Part: spec.PartIdentity,
+		Message: "the issuer cannot change while the hub's role, which could not be removed, would let it in; accept the cluster again, or let berth into the hub's account"}
 }
 
 // foreignTags lists, by resource, the keys under a kept prefix that no recent spec put there.

@@ -93,7 +93,7 @@ func (a *attempt) noteRecovery(closed []string, adopted []status.Step) error {
 		}
 		c.Observe(a.state.Standing())
 	})
-	a.in.Recorded = maps.Clone(a.cluster.Recorded)
+	a.in.Recorded, a.in.Standing = maps.Clone(a.cluster.Recorded), a.cluster.Standing
 	return err
 }
 

@@ -96,6 +96,12 @@ func (r *removal) prepare(ctx context.Context, targets []lifecycle.Node) error {
 			r.stuck[n.Name] = *failure
 			continue
 		}
+		// A borrower may have come since the teardown looked. Only for a VPC would the cloud itself object.
+		if inUse, err := r.borrowed(n.Standing); err != nil {
+			return err
+		} else if len(inUse) > 0 && n.Type != spec.TypeVPC {
+			r.stuck[n.Name] = inUse[0]
+		}
 		if n.Type != spec.TypeEndpointService {
 			continue
 		}
@@ -117,7 +123,11 @@ func (r *removal) delete(ctx context.Context, deadline time.Time, targets []life
 		return err
 	}
 	// The provider retries a blocked delete for many minutes, and the engine's later layers wait for it.
-	request := engine.Request{Action: engine.Destroy, Deadline: deadline, Patience: max(r.config.DeleteTimeout/4, time.Second)}
+	patience := r.config.DeleteTimeout / 4
+	if targets[0].Connectivity() {
+		patience = min(patience, r.config.CleanupTimeout/3)
+	}
+	request := engine.Request{Action: engine.Destroy, Deadline: deadline, Patience: max(patience, time.Second)}
 	for _, n := range targets {
 		request.Targets = append(request.Targets, n.URN)
 	}
@@ -131,7 +141,7 @@ func (r *removal) delete(ctx context.Context, deadline time.Time, targets []life
 		switch {
 		case i < 0:
 			continue
-		case lifecycle.Absent(f.Code):
+		case slices.Contains(spec.Kinds[targets[i].Type].Gone, f.Code):
 			r.state.Forget(targets[i].URN)
 		default:
 			r.stuck[f.Resource] = f

@@ -103,7 +103,7 @@ func (t *teardown) sweepIdentity(ctx context.Context, deadlines lifecycle.Deadli
 	return t.sweep(ctx, deadlines.Delete, func(n lifecycle.Node) bool { return n.Phase() == spec.PhaseIdentity })
 }
 
-// survey completes the state with whatever an interrupted create made, and marks what must stay.
+// survey completes the state with whatever an interrupted create made, and marks what it cannot.
 func (t *teardown) survey(ctx context.Context) error {
 	t.state.FreeIdentity()
 	for _, f := range failuresOf(t.recover(true)) {
@@ -120,16 +120,6 @@ func (t *teardown) survey(ctx context.Context) error {
 			if len(cause) > 0 && slices.Contains(t.state.Unread(), n.URN) {
 				t.stuck[n.Name] = cause[0]
 			}
-		}
-	}
-	for _, n := range t.state.Nodes() {
-		inUse, err := t.borrowed(n.Standing)
-		if err != nil {
-			return err
-		}
-		// With force the cloud decides whether a VPC can go. It would not object to the others.
-		if len(inUse) > 0 && (n.Type != spec.TypeVPC || !t.op.Force) {
-			t.stuck[n.Name] = inUse[0]
 		}
 	}
 	return nil
@@ -161,7 +151,11 @@ func (t *teardown) inTheWay(ctx context.Context) (found []string, failure *spec.
 	var subnets []lifecycle.Node
 	var ids []string
 	for _, n := range nodes {
-		if f := t.stuck[n.Name]; f.Code == status.ReasonInUse {
+		inUse, err := t.borrowed(n.Standing)
+		if err != nil {
+			return nil, &failuresOf(err)[0]
+		}
+		for _, f := range inUse {
 			found = append(found, f.Message)
 		}
 		if n.Type == spec.TypeSubnet {

@@ -42,7 +42,7 @@ func Install(dir, executable string) ([]string, error) {
 	}
 	return []string{
 		"PULUMI_HOME=" + home, "PULUMI_IGNORE_AMBIENT_PLUGINS=true", "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION=true",
-		"AWS_EC2_METADATA_DISABLED=true",
+		"PULUMI_LOG_ROTATION_MAX_TOTAL_MB=5", "AWS_EC2_METADATA_DISABLED=true",
 	}, nil
 }
 

@@ -14,8 +14,11 @@ import (
 	"github.com/berth-infra/berth/components/plan/policy"
 )
 
-// maxNodes bounds the values in a document once its aliases are expanded.
-const maxNodes = 50_000
+// maxNodes bounds the values in a document once its aliases are expanded. A long value counts as several.
+const (
+	maxNodes     = 50_000
+	bytesPerNode = 64
+)
 
 // setByBerth are the fields of a fetched cluster that a request cannot change.
 var setByBerth = []string{"uid", "generation", "createdAt", "deletionRequestedAt", "status", "sandbox"}
@@ -48,15 +51,16 @@ func (d *decoder) fault(node *yaml.Node, path, format string, args ...any) {
 
 // follow resolves an alias and charges for the node. It returns nil once the budget is spent.
 func (d *decoder) follow(node *yaml.Node) *yaml.Node {
-	if d.budget--; d.budget == -1 {
-		d.faults = nil
-		d.fault(node, "", "the document expands to more than %d values; use fewer aliases or shorter lists", maxNodes)
-	}
-	switch {
-	case d.budget < 0:
+	if d.budget < 0 {
 		return nil
-	case node.Kind == yaml.AliasNode:
-		return node.Alias
+	}
+	line := node.Line
+	if node.Kind == yaml.AliasNode {
+		node = node.Alias
+	}
+	if d.budget -= 1 + len(node.Value)/bytesPerNode; d.budget < 0 {
+		d.faults = Faults{{Line: line, Message: fmt.Sprintf("the document expands to more than %d values; use fewer aliases or shorter lists", maxNodes)}}
+		return nil
 	}
 	return node
 }

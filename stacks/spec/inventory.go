@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/berth-infra/berth/components/plan/names"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -74,7 +75,7 @@ func (r *Resolved) inVPC(p Planned) Planned {
 func (r *Resolved) networkInventory() []Planned {
 	var list []Planned
 	if r.Network.NetworkID == "" {
-		list = append(list, Planned{Type: TypeVPC, Name: NetworkName.VPC()},
+		list = append(list, Planned{Type: TypeVPC, Name: NetworkName.VPC(), Values: props{"cidrBlock": r.Network.Ranges}},
 			r.inVPC(Planned{Type: TypeEndpoint, Name: NetworkName.StorageEndpoint(), Values: props{"serviceName": {"com.amazonaws." + r.Region + ".s3"}}}))
 	}
 	for _, subnet := range r.Network.Subnets {
@@ -109,6 +110,7 @@ func (r *Resolved) linkInventory(s ResolvedService) []Planned {
 	}
 	service.Refs = props{"networkLoadBalancerArns": {link.LoadBalancer()}}
 	balancer := Planned{Type: TypeLoadBalancer, Name: link.LoadBalancer(), Part: PartService, Values: props{}, Refs: props{}}
+	balancer.Values["name"] = []string{names.Physical(names.BalancerLimit, r.UID, r.InfraID+"-"+s.Name)}
 	for _, key := range s.LoadBalancerSubnets {
 		if subnet, _ := r.Network.Subnet(key); subnet.Owned() {
 			balancer.Refs["subnets"] = append(balancer.Refs["subnets"], NetworkName.Subnet(key))

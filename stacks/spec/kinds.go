@@ -69,35 +69,107 @@ type Kind struct {
 	Loss string
 	// Fixed are the properties that cannot lose a value without the resource being replaced.
 	Fixed []string
+	// Gone are the error codes with which a delete says that this very resource no longer exists. Another
+	// "not found" may be about something else, such as an address's former interface.
+	Gone []string
 	// Anchor is true if one that has vanished is made again only by a repair.
 	Anchor bool
 }
 
 // Kinds is the table of resource kinds, by type token. A program may declare no other.
 var Kinds = map[string]Kind{
-	TypeVPC:              {Noun: "VPC", Proof: ByTags, Phase: PhaseRest, TagLimit: tags.AWSLimit, Anchor: true, Loss: "everything in the network goes with it"},
-	TypeSubnet:           {Noun: "subnet", Proof: ByTags, Phase: PhaseRest, TagLimit: tags.AWSLimit, Anchor: true, Fixed: []string{"vpcId", "availabilityZone", "cidrBlock"}, Loss: "nothing can run in it any more"},
-	TypeGateway:          {Noun: "internet gateway", Proof: ByTags, Phase: PhaseRest, TagLimit: tags.AWSLimit},
-	TypeAddress:          {Noun: "public address", Proof: ByTags, Phase: PhaseRest, TagLimit: tags.AWSLimit, Loss: "allow lists that name the address stop matching"},
-	TypeNAT:              {Noun: "NAT gateway", Proof: ByTags, Phase: PhaseRest, TagLimit: tags.AWSLimit, Fixed: []string{"subnetId"}, Loss: "outbound connections through it are cut"},
-	TypeRouteTable:       {Noun: "route table", Proof: ByTags, Phase: PhaseRest, TagLimit: tags.AWSLimit},
-	TypeRoute:            {Noun: "route", Proof: ByParent, Phase: PhaseRest},
-	TypeRouteAssociation: {Noun: "route table association", Proof: ByParent, Phase: PhaseRest},
-	TypeTag:              {Noun: "cluster tag", Proof: ByValue, Phase: PhaseRest},
-	TypeEndpoint:         {Noun: "endpoint", Proof: ByTags, Phase: PhaseEndpoints, TagLimit: tags.AWSLimit, Fixed: []string{"vpcId", "serviceName"}, Loss: "private connections through it are cut"},
-	TypeEndpointService:  {Noun: "endpoint service", Proof: ByTags, Phase: PhaseServices, TagLimit: tags.AWSLimit, Fixed: []string{"networkLoadBalancerArns"}, Loss: "every consumer's connection is cut"},
-	TypeSecurityGroup:    {Noun: "security group", Proof: ByTags, Phase: PhaseEndpoints, TagLimit: tags.AWSLimit},
-	TypeLoadBalancer:     {Noun: "load balancer", Proof: ByTags, Phase: PhaseRest, TagLimit: tags.AWSLimit, Fixed: []string{"subnets"}, Loss: "its service loses its targets for a while"},
-	TypeTargetGroup:      {Noun: "target group", Proof: ByTags, Phase: PhaseRest, TagLimit: tags.AWSLimit},
-	TypeListener:         {Noun: "listener", Proof: ByParent, Phase: PhaseRest, TagLimit: tags.AWSLimit},
-	TypeZone:             {Noun: "DNS zone", Proof: ByComment, Phase: PhaseRest, TagLimit: tags.AWSZoneLimit, Fixed: []string{"name"}, Loss: "its names stop resolving"},
-	TypeRecord:           {Noun: "DNS record", Proof: ByValue, Phase: PhaseEndpoints},
-	TypeOIDCProvider:     {Noun: "OIDC provider", Proof: ByTags, Phase: PhaseIdentity, TagLimit: tags.AWSLimit, Loss: "its issuer's tokens are no longer accepted"},
-	TypeRole:             {Noun: "role", Proof: ByTags, Phase: PhaseIdentity, TagLimit: tags.AWSLimit, Fixed: []string{"name"}, Loss: "whoever assumes it loses access"},
-	TypeRolePolicy:       {Noun: "inline policy", Proof: ByParent, Phase: PhaseIdentity},
-	TypeRoleAttachment:   {Noun: "policy attachment", Proof: ByParent, Phase: PhaseIdentity},
-	TypeInstanceProfile:  {Noun: "instance profile", Proof: ByTags, Phase: PhaseIdentity, TagLimit: tags.AWSLimit},
-	TypeAccessEntry:      {Noun: "access entry", Proof: ByTags, Phase: PhaseIdentity, TagLimit: tags.AWSLimit},
+	TypeVPC: {
+		Noun: "VPC", Proof: ByTags, Phase: PhaseRest, TagLimit: tags.AWSLimit, Anchor: true, Gone: []string{"InvalidVpcID.NotFound"},
+		Fixed: []string{"cidrBlock"}, Loss: "everything in the network goes with it",
+	},
+	TypeSubnet: {
+		Noun: "subnet", Proof: ByTags, Phase: PhaseRest, TagLimit: tags.AWSLimit, Anchor: true, Gone: []string{"InvalidSubnetID.NotFound"},
+		Fixed: []string{"vpcId", "availabilityZone", "cidrBlock"}, Loss: "nothing can run in it any more",
+	},
+	TypeGateway: {
+		Noun: "internet gateway", Proof: ByTags, Phase: PhaseRest, TagLimit: tags.AWSLimit,
+		Gone: []string{"InvalidInternetGatewayID.NotFound"},
+	},
+	TypeAddress: {
+		Noun: "public address", Proof: ByTags, Phase: PhaseRest, TagLimit: tags.AWSLimit, Gone: []string{"InvalidAllocationID.NotFound"},
+		Loss: "allow lists that name the address stop matching",
+	},
+	TypeNAT: {
+		Noun: "NAT gateway", Proof: ByTags, Phase: PhaseRest, TagLimit: tags.AWSLimit, Gone: []string{"NatGatewayNotFound"},
+		Fixed: []string{"subnetId"}, Loss: "outbound connections through it are cut",
+	},
+	TypeRouteTable: {
+		Noun: "route table", Proof: ByTags, Phase: PhaseRest, TagLimit: tags.AWSLimit,
+		Gone: []string{"InvalidRouteTableID.NotFound"},
+	},
+	TypeRoute: {
+		Noun: "route", Proof: ByParent, Phase: PhaseRest,
+		Gone: []string{"InvalidRoute.NotFound", "InvalidRouteTableID.NotFound"},
+	},
+	TypeRouteAssociation: {
+		Noun: "route table association", Proof: ByParent, Phase: PhaseRest,
+		Gone: []string{"InvalidAssociationID.NotFound"},
+	},
+	TypeTag: {
+		Noun: "cluster tag", Proof: ByValue, Phase: PhaseRest,
+		Gone: []string{"InvalidSubnetID.NotFound"},
+	},
+	TypeEndpoint: {
+		Noun: "endpoint", Proof: ByTags, Phase: PhaseEndpoints, TagLimit: tags.AWSLimit, Gone: []string{"InvalidVpcEndpointId.NotFound", "InvalidVpcEndpoint.NotFound"},
+		Fixed: []string{"vpcId", "serviceName"}, Loss: "private connections through it are cut",
+	},
+	TypeEndpointService: {
+		Noun: "endpoint service", Proof: ByTags, Phase: PhaseServices, TagLimit: tags.AWSLimit, Gone: []string{"InvalidVpcEndpointServiceId.NotFound", "InvalidVpcEndpointService.NotFound"},
+		Fixed: []string{"networkLoadBalancerArns"}, Loss: "every consumer's connection is cut",
+	},
+	TypeSecurityGroup: {
+		Noun: "security group", Proof: ByTags, Phase: PhaseEndpoints, TagLimit: tags.AWSLimit,
+		Gone: []string{"InvalidGroup.NotFound"},
+	},
+	TypeLoadBalancer: {
+		Noun: "load balancer", Proof: ByTags, Phase: PhaseRest, TagLimit: tags.AWSLimit, Gone: []string{"LoadBalancerNotFound"},
+		Fixed: []string{"name", "subnets"}, Loss: "its service loses its targets for a while",
+	},
+	TypeTargetGroup: {
+		Noun: "target group", Proof: ByTags, Phase: PhaseRest, TagLimit: tags.AWSLimit,
+		Gone: []string{"TargetGroupNotFound"},
+	},
+	TypeListener: {
+		Noun: "listener", Proof: ByParent, Phase: PhaseRest, TagLimit: tags.AWSLimit,
+		Gone: []string{"ListenerNotFound"},
+	},
+	TypeZone: {
+		Noun: "DNS zone", Proof: ByComment, Phase: PhaseRest, TagLimit: tags.AWSZoneLimit, Gone: []string{"NoSuchHostedZone"},
+		Fixed: []string{"name"}, Loss: "its names stop resolving",
+	},
+	TypeRecord: {
+		Noun: "DNS record", Proof: ByValue, Phase: PhaseEndpoints,
+		Gone: []string{"NoSuchHostedZone"},
+	},
+	TypeOIDCProvider: {
+		Noun: "OIDC provider", Proof: ByTags, Phase: PhaseIdentity, TagLimit: tags.AWSLimit, Gone: []string{"NoSuchEntity"},
+		Loss: "its issuer's tokens are no longer accepted",
+	},
+	TypeRole: {
+		Noun: "role", Proof: ByTags, Phase: PhaseIdentity, TagLimit: tags.AWSLimit, Gone: []string{"NoSuchEntity"},
+		Fixed: []string{"name"}, Loss: "whoever assumes it loses access",
+	},
+	TypeRolePolicy: {
+		Noun: "inline policy", Proof: ByParent, Phase: PhaseIdentity,
+		Gone: []string{"NoSuchEntity"},
+	},
+	TypeRoleAttachment: {
+		Noun: "policy attachment", Proof: ByParent, Phase: PhaseIdentity,
+		Gone: []string{"NoSuchEntity"},
+	},
+	TypeInstanceProfile: {
+		Noun: "instance profile", Proof: ByTags, Phase: PhaseIdentity, TagLimit: tags.AWSLimit,
+		Gone: []string{"NoSuchEntity"},
+	},
+	TypeAccessEntry: {
+		Noun: "access entry", Proof: ByTags, Phase: PhaseIdentity, TagLimit: tags.AWSLimit,
+		Gone: []string{"ResourceNotFoundException"},
+	},
 }
 
 // Part is the share of a stack that one kind of component declares.

@@ -22,6 +22,8 @@ type Input struct {
 	Previous *Resolved
 	// Recorded holds, by logical name, the ID of the network and of each subnet that has been seen to exist.
 	Recorded map[string]string
+	// Standing is what the stack holds.
+	Standing []Standing
 	// Recreate lets a recorded network or subnet that has vanished be made again.
 	Recreate     bool
 	PlatformTags map[string]string

@@ -113,6 +113,14 @@ type ResolvedHub struct {
 // Declares reports whether this run declares a part's resources.
 func (r *Resolved) Declares(part Part) bool { return !slices.Contains(r.Held, part) }
 
+// Issuer is the cluster's, or "" if it has none.
+func (r *Resolved) Issuer() string {
+	if r.Identity == nil {
+		return ""
+	}
+	return r.Identity.Tokens.IssuerURL
+}
+
 func (r *Resolved) service(name string) ResolvedService {
 	if r != nil {
 		if i := slices.IndexFunc(r.Services, func(s ResolvedService) bool { return s.Name == name }); i >= 0 {

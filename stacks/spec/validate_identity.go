@@ -22,7 +22,7 @@ const (
 )
 
 var (
-	roleName         = regexp.MustCompile(`^[\w+=,.@-]+$`)
+	roleName         = regexp.MustCompile(`^[\w+=.@-]+$`) // IAM also takes a comma, but not in the ownership tag.
 	policyResource   = regexp.MustCompile(`^policy/([\w+=,.@-]+/)*[\w+=,.@-]{1,128}$`)
 	providerResource = regexp.MustCompile(`^oidc-provider/\S+$`)
 	servicePrincipal = regexp.MustCompile(`^([a-z0-9-]+\.)+(amazonaws\.com(\.cn)?|amazonaws\.eu|aws\.internal)$`)
@@ -99,7 +99,7 @@ func (v *validator) issuer(path, text string) {
 
 func (v *validator) identityRole(path string, role Role, taken map[string]bool) {
 	switch full := v.InfraID + "-" + role.Name; {
-	case !v.match(path+".name", role.Name, roleName, "letters, digits and _ + = , . @ -"):
+	case !v.match(path+".name", role.Name, roleName, "letters, digits and _ + = . @ -"):
 	case len(full) > maxRoleName:
 		v.add(path+".name", "makes the role name %s of %d characters; shorten it by %d", full, len(full), len(full)-maxRoleName)
 	case taken[strings.ToLower(role.Name)]:

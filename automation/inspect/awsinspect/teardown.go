@@ -14,35 +14,59 @@ import (
 	"github.com/berth-infra/berth/automation/inspect"
 )
 
-// holders recognise, by its description, what an interface that AWS manages belongs to.
-var holders = []struct {
-	noun    string
-	pattern *regexp.Regexp
-}{
-	{"NAT gateway", regexp.MustCompile(`\b(nat-[0-9a-f]+)$`)},
-	{"endpoint", regexp.MustCompile(`\b(vpce-[0-9a-f]+)$`)},
-	{"load balancer", regexp.MustCompile(`^ELB (\S+)$`)},
-}
+// balancerInterface is how a load balancer describes its interfaces, which nothing else ties to it.
+var balancerInterface = regexp.MustCompile(`^ELB (\S+)$`)
 
 func (a *account) Occupants(ctx context.Context, subnetIDs []string) ([]inspect.Occupant, error) {
-	interfaces, err := all(ctx, ec2.NewDescribeNetworkInterfacesPaginator(a.ec2, &ec2.DescribeNetworkInterfacesInput{Filters: filter("subnet-id", subnetIDs...)}),
-		func(page *ec2.DescribeNetworkInterfacesOutput) []ec2types.NetworkInterface {
-			return page.NetworkInterfaces
-		})
-	occupants := make([]inspect.Occupant, len(interfaces))
-	for i, nic := range interfaces {
-		occupant := inspect.Occupant{ID: aws.ToString(nic.NetworkInterfaceId), Noun: "network interface", SubnetID: aws.ToString(nic.SubnetId)}
-		for _, holder := range holders {
-			if match := holder.pattern.FindStringSubmatch(aws.ToString(nic.Description)); match != nil {
-				occupant.ID, occupant.Noun = match[1], holder.noun
-			}
+	pages := ec2.NewDescribeNetworkInterfacesPaginator(a.ec2, &ec2.DescribeNetworkInterfacesInput{Filters: filter("subnet-id", subnetIDs...)})
+	interfaces, err := all(ctx, pages, func(page *ec2.DescribeNetworkInterfacesOutput) []ec2types.NetworkInterface { return page.NetworkInterfaces })
+	if len(interfaces) == 0 {
+		return nil, err
+	}
+	holders, err := a.holders(ctx, aws.ToString(interfaces[0].VpcId))
+	var occupants []inspect.Occupant
+	for _, nic := range interfaces {
+		id := aws.ToString(nic.NetworkInterfaceId)
+		occupant, held := holders[id]
+		switch balancer := balancerInterface.FindStringSubmatch(aws.ToString(nic.Description)); {
+		case held && occupant.ID == "":
+			continue
+		case held:
+		case balancer != nil:
+			occupant = inspect.Occupant{ID: balancer[1], Noun: "load balancer"}
+		case nic.Attachment != nil && aws.ToString(nic.Attachment.InstanceId) != "":
+			occupant = inspect.Occupant{ID: *nic.Attachment.InstanceId, Noun: "instance"}
+		default:
+			occupant = inspect.Occupant{ID: id, Noun: "network interface"}
 		}
-		if nic.Attachment != nil && aws.ToString(nic.Attachment.InstanceId) != "" {
-			occupant.ID, occupant.Noun = *nic.Attachment.InstanceId, "instance"
-		}
-		occupants[i] = occupant
+		occupant.SubnetID = aws.ToString(nic.SubnetId)
+		occupants = append(occupants, occupant)
 	}
 	return occupants, err
+}
+
+// holders maps the interfaces of a VPC's NAT gateways and endpoints to those. One whose holder is
+// deleted, and that is about to follow it, has an occupant with no ID.
+func (a *account) holders(ctx context.Context, vpcID string) (map[string]inspect.Occupant, error) {
+	holders := map[string]inspect.Occupant{}
+	nats, err := all(ctx, ec2.NewDescribeNatGatewaysPaginator(a.ec2, &ec2.DescribeNatGatewaysInput{Filter: filter("vpc-id", vpcID)}),
+		func(page *ec2.DescribeNatGatewaysOutput) []ec2types.NatGateway { return page.NatGateways })
+	if err != nil {
+		return nil, err
+	}
+	for _, nat := range nats {
+		for _, address := range nat.NatGatewayAddresses {
+			holders[aws.ToString(address.NetworkInterfaceId)] = inspect.Occupant{ID: aws.ToString(unlessGone(nat.NatGatewayId, nat.State)), Noun: "NAT gateway"}
+		}
+	}
+	endpoints, err := all(ctx, ec2.NewDescribeVpcEndpointsPaginator(a.ec2, &ec2.DescribeVpcEndpointsInput{Filters: filter("vpc-id", vpcID)}),
+		func(page *ec2.DescribeVpcEndpointsOutput) []ec2types.VpcEndpoint { return page.VpcEndpoints })
+	for _, endpoint := range endpoints {
+		for _, id := range endpoint.NetworkInterfaceIds {
+			holders[id] = inspect.Occupant{ID: aws.ToString(unlessGone(endpoint.VpcEndpointId, endpoint.State)), Noun: "endpoint"}
+		}
+	}
+	return holders, err
 }
 
 func (a *account) EndpointState(ctx context.Context, id string) (string, error) {

@@ -48,7 +48,7 @@ func (c *command) Run(_ context.Context, dir string, _ io.Reader, _, _ []io.Writ
 	}
 	var stdout, stderr bytes.Buffer
 	cmd := exec.Command("/bin/sh", slices.Concat([]string{"-c", gate, c.cli, "--non-interactive"}, args)...) //nolint:gosec,noctx // The script is a constant; see the type for why there is no context.
-	cmd.Dir, cmd.Env = dir, slices.Concat(os.Environ(), env, []string{"PULUMI_AUTOMATION_API=true", "TMPDIR=" + dir})
+	cmd.Dir, cmd.Env = dir, slices.Concat(os.Environ(), env, []string{"PULUMI_AUTOMATION_API=true"})
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, time.Second
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	err := c.start(cmd)

@@ -84,7 +84,8 @@ func (r *run) receive(report report, batch *[]Event) {
 	case report.Done != nil:
 		r.done = report.Done
 	case report.Process != nil:
-		if err := r.session.recorder.Starting(*report.Process); err != nil {
+		// Only processes that can take a lock are recorded, so that others do not crowd them out.
+		if r.Action != exportState && r.Action != unlock && r.session.recorder.Starting(*report.Process) != nil {
 			r.kill()
 			return
 		}

@@ -43,7 +43,7 @@ func (c *Cluster) Due() (at time.Time, background, due bool) {
 			return first.NotBefore, background, true
 		}
 		return c.Live[0].CreatedAt, background, true
-	case c.Spec.Paused:
+	case c.Spec.Paused && c.Orphans == nil:
 		return at, true, false
 	case c.Retry != nil:
 		return c.Retry.At, true, true
@@ -70,6 +70,9 @@ func (c *Cluster) Begin(m Moment, p Policy) *Operation {
 	}
 	if op.SupersededBy != "" && op.Stop == "" {
 		op.Stop = status.Superseded // This attempt only cleans up after the last.
+	}
+	if op.converges() && !op.FromApplied && c.Cancelled && op.Stop == "" {
+		op.Stop = status.Cancelled // It would take up the newer spec, whose own operation was cancelled.
 	}
 	if op.StartedAt == nil {
 		op.StartedAt = &m.Now
@@ -128,6 +131,7 @@ func (c *Cluster) Finish(m Moment, p Policy, op *Operation, o Outcome) {
 	default:
 		c.finishUp(m, p, op, o)
 	}
+	c.pursueDenial(m)
 }
 
 func prefixed(prefix, text string) string {
@@ -151,13 +155,17 @@ func (c *Cluster) finishUp(m Moment, p Policy, op *Operation, o Outcome) {
 	if !op.FromApplied {
 		c.Status.ObservedGeneration = op.Generation
 	}
+	if current && o.Applied != nil {
+		held := !o.Applied.Resolved.Declares(spec.PartHub)
+		c.Allowed = slices.DeleteFunc(c.Allowed, func(name string) bool { return !held || name != spec.HubName.Role("hub") })
+	}
 	if current {
 		c.Failures = o.Failures
 		c.Converged = o.Applied != nil && !slices.ContainsFunc(o.Failures, func(f spec.Failure) bool { return f.Part != spec.PartHub })
 	}
 	if len(o.Failures) == 0 {
 		if current {
-			c.Setbacks, c.Allowed, c.Cancelled = 0, nil, false
+			c.Setbacks, c.Cancelled = 0, false
 		}
 		c.end(m, op, status.Succeeded)
 		return
@@ -166,7 +174,12 @@ func (c *Cluster) finishUp(m Moment, p Policy, op *Operation, o Outcome) {
 		return
 	}
 	if _, severity := Classify(o.Failures[0]); severity != Stalling && c.live((*Operation).converges) == nil && (!c.Cancelled || op.FromApplied) {
-		c.retryLater(m, p, op.Kind, op.Options)
+		if o.Applied != nil {
+			// What this operation was allowed to do once, it has done.
+			c.retryLater(m, p, status.Up, Options{FromApplied: op.FromApplied})
+		} else {
+			c.retryLater(m, p, op.Kind, op.Options)
+		}
 	}
 }
 

@@ -108,7 +108,7 @@ func (c *Cluster) ETag() string { return fmt.Sprintf("%x-%d", c.CreatedAt.UnixNa
 // for the spec works from the last one applied.
 func (c *Cluster) Input(op *Operation) spec.Input {
 	in := spec.Input{
-		Name: c.Name, UID: c.UID, Generation: c.Generation, Spec: c.Spec, Previous: c.Resolved, Recorded: maps.Clone(c.Recorded),
+		Name: c.Name, UID: c.UID, Generation: c.Generation, Spec: c.Spec, Previous: c.Resolved, Recorded: maps.Clone(c.Recorded), Standing: c.Standing,
 	}
 	if op != nil && op.FromApplied && c.Applied != nil {
 		in.Spec, in.Generation = c.Applied.Spec, c.Applied.Resolved.Generation
@@ -122,7 +122,7 @@ func (c *Cluster) Input(op *Operation) spec.Input {
 func (c *Cluster) Observe(standing []spec.Standing) {
 	c.Standing = standing
 	wanted := map[string]bool{spec.NetworkName.VPC(): c.Spec.Network.ID != ""}
-	if c.Resolved != nil && c.Teardown == nil {
+	if c.Resolved != nil && (c.Teardown == nil || !c.Teardown.Looked) {
 		for _, planned := range c.Resolved.Inventory() {
 			wanted[planned.Name] = true
 		}

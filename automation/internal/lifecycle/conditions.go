@@ -86,7 +86,7 @@ func (c *Cluster) reconciling() verdict {
 		return verdict{status.True, status.ReasonProgressing, "an operation is queued or running"}
 	case c.Spec.Paused:
 		return verdict{status.False, status.ReasonPaused, "berth starts nothing by itself"}
-	case c.Retry != nil:
+	case c.Retry != nil && !c.stalled():
 		return verdict{status.True, status.ReasonRetrying, "berth will try again"}
 	}
 	return verdict{status.False, status.ReasonIdle, "nothing is due"}

@@ -69,11 +69,6 @@ func Classify(f spec.Failure) (reason string, severity Severity) {
 	return status.ReasonCloudError, Lasting
 }
 
-// Absent reports whether a code says that the resource is not there.
-func Absent(code string) bool {
-	return code != status.CodeNotFound && (strings.HasSuffix(code, "NotFound") || strings.HasSuffix(code, "NotFoundException") || strings.HasPrefix(code, "NoSuch"))
-}
-
 // worstFirst orders failures so that the first one decides what happens next.
 func worstFirst(failures []spec.Failure) []spec.Failure {
 	return slices.SortedStableFunc(slices.Values(failures), func(a, b spec.Failure) int {

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -42,7 +43,15 @@ func (c *Cluster) Decide(m Moment, by string, accept bool) (*Operation, error) {
 	if op := c.live(func(op *Operation) bool { return op.Kind == status.Up && op.State == status.Queued }); op != nil {
 		return op, nil
 	}
-	return c.enqueue(m, status.Up, by, Options{FromApplied: c.Cancelled}), nil
+	return c.enqueue(m, status.Up, by, Options{FromApplied: c.Cancelled || c.stalled()}), nil
+}
+
+// pursueDenial makes sure that a denial is carried out, whatever became of the operation that was to do it.
+func (c *Cluster) pursueDenial(m Moment) {
+	granted := slices.ContainsFunc(c.Standing, func(s spec.Standing) bool { return s.Part == spec.PartHub })
+	if c.Hub.Denied && granted && c.Retry == nil && c.DeletionRequestedAt == nil && c.live((*Operation).converges) == nil {
+		c.Retry = &Retry{Kind: status.Up, Options: Options{FromApplied: c.Cancelled || c.stalled()}, At: m.Now.Add(resumeAfter)}
+	}
 }
 
 // autoApprove waits for the issuer, since an acceptance without one would lapse as soon as it came.

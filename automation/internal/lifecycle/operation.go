@@ -7,6 +7,9 @@ import (
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
+// resumeAfter is when work that must not be dropped comes back after a cancel.
+const resumeAfter = time.Minute
+
 // Operation is an operation with what only berth needs to know of it.
 type Operation struct {
 	status.Operation
@@ -58,6 +61,11 @@ func (c *Cluster) live(match func(*Operation) bool) *Operation {
 }
 
 func (op *Operation) converges() bool { return op.Kind == status.Up || op.Kind == status.Repair }
+
+// carriesOutSpec reports whether an operation was asked to apply the spec as it is now.
+func (c *Cluster) carriesOutSpec(op *Operation) bool {
+	return op.converges() && op.Generation == c.Generation && op.Stop == "" && !op.FromApplied
+}
 
 // supersedes reports whether op leaves nothing for older to do.
 func (op *Operation) supersedes(older *Operation) bool {
@@ -150,12 +158,14 @@ func (c *Cluster) stopped(m Moment, op *Operation, state status.State) {
 	switch {
 	case state != status.Cancelled:
 	case op.Kind == status.Destroy && c.Orphans != nil:
+		c.Retry = &Retry{Kind: status.Destroy, Options: Options{Force: c.Teardown.Force}, At: m.Now.Add(resumeAfter)}
 	case op.Kind == status.Destroy:
 		touched := c.Teardown != nil && c.Teardown.Looked
 		c.DeletionRequestedAt, c.Teardown = nil, nil
 		c.Converged = c.Converged && !touched
 		c.Cancelled = !c.Converged
-	case op.converges() && !op.FromApplied && c.live((*Operation).converges) == nil:
+	case op.converges() && !op.FromApplied && c.live(c.carriesOutSpec) == nil:
 		c.Cancelled, c.Retry, c.Allowed = !c.Converged, nil, nil
 	}
+	c.pursueDenial(m)
 }

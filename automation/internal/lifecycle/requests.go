@@ -92,9 +92,7 @@ func (c *Cluster) operationFor(m Moment, change Change, changed bool) *Operation
 		return nil
 	}
 	c.Cancelled = false
-	op := c.live(func(op *Operation) bool {
-		return op.converges() && op.Generation == c.Generation && op.Stop == "" && !op.FromApplied
-	})
+	op := c.live(c.carriesOutSpec)
 	if op == nil {
 		op = c.enqueue(m, status.Up, change.By, Options{})
 	}
@@ -130,6 +128,11 @@ func (c *Cluster) guard(change Change, next spec.Spec) error {
 		}
 		return Invalid(change.Document.Check(failure.AsFault()))
 	}
+	// Leave that was given for an earlier change does not outlast the losses that it was for.
+	pending := spec.Losses(c.Standing, forecast)
+	c.Allowed = slices.DeleteFunc(c.Allowed, func(name string) bool {
+		return !slices.ContainsFunc(pending, func(l spec.Loss) bool { return l.Name == name }) && c.live(func(op *Operation) bool { return op.Active }) == nil
+	})
 	losses := c.Unallowed(forecast, c.live(func(op *Operation) bool { return op.Active && op.converges() }) != nil)
 	if len(losses) == 0 {
 		return nil
@@ -202,7 +205,9 @@ func (c *Cluster) Request(m Moment, kind status.Kind, by string, options Options
 	if kind == status.Repair {
 		c.Cancelled = false
 	}
-	if op := c.live(func(op *Operation) bool { return op.Kind == kind && op.State == status.Queued && op.Options == options }); op != nil {
+	if op := c.live(func(op *Operation) bool {
+		return op.Kind == kind && op.State == status.Queued && op.Options == options && op.Generation == c.Generation
+	}); op != nil {
 		return op, nil
 	}
 	return c.enqueue(m, kind, by, options), nil
@@ -224,6 +229,8 @@ func (c *Cluster) Delete(m Moment, by string, options Options) (*Operation, erro
 		return c.enqueue(m, status.Destroy, by, options), nil
 	case op.Stop != "":
 		return nil, Refuse(status.CodeConflict, "the deletion of %s is being cancelled; ask again once %s has ended", c.Name, op.ID)
+	case op.Retain != options.Retain && (op.Retain || op.Active):
+		return nil, Refuse(status.CodeConflict, "%s is being deleted with retain=%t; cancel %s first", c.Name, op.Retain, op.ID)
 	case options.Force || options.Retain:
 		op.Force, op.Retain, op.NotBefore = op.Force || options.Force, op.Retain || options.Retain, m.Now
 	}

@@ -17,8 +17,6 @@ import (
 	"github.com/berth-infra/berth/components/tagging"
 )
 
-const loadBalancerNameLimit = 32
-
 // ServiceArgs describe the side that offers a service.
 type ServiceArgs struct {
 	// Name begins the names of its resources in the cloud.
@@ -77,7 +75,7 @@ func NewService(ctx *pulumi.Context, name string, args ServiceArgs, opts ...pulu
 func (s *Service) makeLoadBalancer(ctx *pulumi.Context, name names.Child, args ServiceArgs) error {
 	parent, port := pulumi.Parent(s), strconv.Itoa(args.Port)
 	balancer, err := lb.NewLoadBalancer(ctx, name.LoadBalancer(), &lb.LoadBalancerArgs{
-		Name:                         pulumi.String(names.Physical(loadBalancerNameLimit, args.Tagging.Owner, args.Name)),
+		Name:                         pulumi.String(names.Physical(names.BalancerLimit, args.Tagging.Owner, args.Name)),
 		LoadBalancerType:             pulumi.String("network"),
 		Internal:                     pulumi.Bool(true),
 		EnableCrossZoneLoadBalancing: pulumi.Bool(true),
@@ -88,7 +86,7 @@ func (s *Service) makeLoadBalancer(ctx *pulumi.Context, name names.Child, args S
 	}
 	// The port is in both names, so that a new port gets a new group before the listener leaves the old one.
 	group, err := lb.NewTargetGroup(ctx, name.Of("targets", port), &lb.TargetGroupArgs{
-		Name:       pulumi.String(names.Physical(loadBalancerNameLimit, args.Tagging.Owner, args.Name, port)),
+		Name:       pulumi.String(names.Physical(names.BalancerLimit, args.Tagging.Owner, args.Name, port)),
 		VpcId:      args.VPCID.ToStringOutput(),
 		Port:       pulumi.Int(args.Port),
 		Protocol:   pulumi.String("TCP"),
