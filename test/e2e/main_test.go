@@ -2,8 +2,14 @@
 package e2e
 
 import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"testing"
 
+	"github.com/berth-infra/berth/server/api"
+	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 	"github.com/berth-infra/berth/test/scenarios"
 )
@@ -25,4 +31,28 @@ func start(t *testing.T, flags ...string) (*h.Berth, *h.Sandbox) {
 // small is a cluster of one zone. more is added to its spec, in YAML's flow style.
 func small(name, more string) string {
 	return "name: " + name + "\nspec: {aws: {region: us-east-1, account: '123456789012'}, network: {zones: [us-east-1a]}, " + more + "}"
+}
+
+// pulumi prepares a command of the plain CLI on a server's state.
+func pulumi(b *h.Berth, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(b.T.Context(), h.Pulumi, append([]string{"--non-interactive"}, args...)...)
+	cmd.Dir = b.T.TempDir()
+	cmd.Env = append(os.Environ(), "PULUMI_SKIP_UPDATE_CHECK=true", "PULUMI_HOME="+cmd.Dir,
+		"PULUMI_BACKEND_URL=file://"+filepath.Join(b.DataDir, "state"), "PULUMI_CONFIG_PASSPHRASE_FILE="+filepath.Join(b.DataDir, "passphrase"))
+	return cmd
+}
+
+// began waits until an operation has begun a step on a type.
+func began(b *h.Berth, id, typ string) {
+	b.T.Helper()
+	ctx, cancel := context.WithCancel(b.T.Context())
+	defer cancel()
+	op, _ := b.Follow(ctx, id, func(e api.Event) {
+		if e.Type == status.EventStepStarted && e.Step.Type == typ {
+			cancel()
+		}
+	})
+	if ctx.Err() == nil {
+		b.T.Fatalf("the operation ended %s before any step on a %s: %+v", op.State, typ, op.Error)
+	}
 }

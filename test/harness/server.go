@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -27,6 +26,8 @@ type Berth struct {
 	DataDir string
 	// Flags come after the harness's own, and apply from the next start.
 	Flags []string
+	// Without names variables of the harness's own that commands are not to get.
+	Without []string
 
 	process *exec.Cmd
 	starts  int
@@ -99,6 +100,9 @@ func (b *Berth) Command(args ...string) *exec.Cmd {
 	cmd.Env = slices.Concat(os.Environ(), b.Cloud.Env(), []string{
 		"BERTH_DATA_DIR=" + b.DataDir, "BERTH_ADMIN_TOKEN=" + Token, "BERTH_SERVER=" + b.URL, "TEST_SERVER=" + b.DataDir,
 	})
+	for _, name := range b.Without {
+		cmd.Env = append(cmd.Env, name+"=")
+	}
 	return cmd
 }
 
@@ -135,22 +139,6 @@ func (b *Berth) End(signal syscall.Signal) error {
 	b.process = nil
 	_ = process.Process.Signal(signal) // It may have ended already.
 	return process.Wait()
-}
-
-// Processes are the live descendants of this server, in any of its starts, whose command line holds a text.
-func (b *Berth) Processes(text string) []int {
-	// ps shows the environment after the command line, on Linux and on macOS.
-	out, _ := exec.Command("ps", "axeww", "-o", "pid=", "-o", "command=").Output() //nolint:noctx // It also runs during cleanup.
-	var pids []int
-	for line := range bytes.Lines(out) {
-		fields := strings.Fields(string(line))
-		command := strings.Join(fields[:min(len(fields), 5)], " ")
-		if slices.Contains(fields, "TEST_SERVER="+b.DataDir) && bytes.Contains(line, []byte(" BERTH_RUN=")) && strings.Contains(command, text) {
-			pid, _ := strconv.Atoi(fields[0])
-			pids = append(pids, pid)
-		}
-	}
-	return pids
 }
 
 // Locks are the lock files of every stack.

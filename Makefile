@@ -1,0 +1,42 @@
+# Every target does its own set-up. All use the same build flags, since a change of flags compiles the
+# provider SDKs again.
+GO ?= go
+DATA_DIR ?= .berth
+
+# These import no provider SDK and start no engine, so the race detector is cheap on them.
+RACED = ./automation/internal/store/... ./automation/sandbox/...
+
+.PHONY: build demo run test test-emulated test-race chaos lint clean
+
+build:
+	$(GO) build -o bin/berth ./cmd/berth
+	@rm -f bin/pulumi
+	@cli=$$(bin/berth toolchain) && ln -s "$$cli" bin/pulumi
+
+demo: build
+	@examples/demo.sh bin/berth
+
+run: build
+	@echo "In another terminal: BERTH_DATA_DIR=$(DATA_DIR) bin/berth apply -f examples/aws-private.yaml"
+	bin/berth serve --sandbox --data-dir $(DATA_DIR)
+
+test: build
+	$(GO) test -timeout 30m -parallel 6 ./...
+
+test-race:
+	$(GO) test -race $(RACED)
+
+test-emulated: build
+	rig=$$(test/tools/install.sh rig) && TEST_RIG=$$rig test/tools/with-postgres.sh "$$rig/postgres" \
+		$(GO) test -tags emulated -timeout 45m -parallel 10 ./test/emulated/ ./automation/internal/store/
+
+chaos: build
+	$(GO) test -count 1 -timeout 2h -parallel 6 -run TestChaos -v ./test/e2e -chaos 0 -chaos-seed $(or $(SEED),1)
+
+lint:
+	tools=$$(test/tools/install.sh lint) && "$$tools/golangci-lint" run
+	$(GO) vet -tags emulated ./...
+	test -z "$$(gofmt -l .)"
+
+clean:
+	rm -rf bin .berth

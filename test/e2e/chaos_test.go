@@ -1,0 +1,104 @@
+package e2e
+
+import (
+	"flag"
+	"maps"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/berth-infra/berth/automation/sandbox"
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+	h "github.com/berth-infra/berth/test/harness"
+	"github.com/berth-infra/berth/test/scenarios"
+)
+
+var (
+	chaosCases = flag.Int("chaos", 6, "how many cases of TestChaos to run; 0 for all")
+	chaosSeed  = flag.Uint64("chaos-seed", 1, "chooses the cases of TestChaos, and what is killed in each")
+)
+
+// victims are what can be killed, by a text of their command line. The server has none.
+var victims = []string{"server", "__supervise", "--non-interactive", "__sandbox-provider"}
+
+// subject sets a cloud up, and returns a cluster for it with the resources of others that are there.
+type subject func(b *h.Berth) (cluster string, theirs h.Resources)
+
+type chaosCase struct {
+	name, typ string
+	subject   subject
+	// want is what an undisturbed run makes.
+	want               map[string]int
+	onCreate, onDelete string
+}
+
+// TestChaos kills at the create and at the delete of every type of every example. It learns the types
+// from an undisturbed run, so a new example or resource is covered by itself.
+func TestChaos(t *testing.T) {
+	t.Parallel()
+	subjects := map[string]subject{"shared-vpc": scenarios.AddSharedVPC}
+	for _, path := range h.Must(filepath.Glob(filepath.Join(h.Root(), "examples", "*.yaml")))(t) {
+		name := strings.TrimSuffix(filepath.Base(path), ".yaml")
+		subjects[name] = func(b *h.Berth) (string, h.Resources) { return h.Example(b.T, name), nil }
+	}
+	chance := rand.New(rand.NewPCG(*chaosSeed, 0))
+	var cases []chaosCase
+	covered := map[string]bool{}
+	for _, name := range slices.Sorted(maps.Keys(subjects)) {
+		b := chaosServer(t)
+		cluster, theirs := subjects[name](b)
+		b.Apply(cluster)
+		b.Kill()
+		cloud := b.Cloud.List()
+		for _, typ := range slices.Sorted(maps.Keys(cloud[len(theirs):].Counts())) {
+			covered[typ] = true
+			cases = append(cases, chaosCase{name, typ, subjects[name], cloud.Counts(), victims[chance.IntN(len(victims))], victims[chance.IntN(len(victims))]})
+		}
+	}
+	h.Equal(t, "kinds that some case covers", slices.Sorted(maps.Keys(covered)), slices.Sorted(maps.Keys(spec.Kinds)))
+	if *chaosCases > 0 {
+		chance.Shuffle(len(cases), func(i, j int) { cases[i], cases[j] = cases[j], cases[i] })
+		cases = cases[:min(*chaosCases, len(cases))]
+	}
+	for _, c := range cases {
+		t.Run(strings.Join([]string{c.name, c.typ[strings.LastIndex(c.typ, ":")+1:], c.onCreate, c.onDelete}, " "), c.run)
+	}
+}
+
+func chaosServer(t *testing.T) *h.Berth { return h.Start(t, h.NewSandbox, "--auto-approve-arn", ".*") }
+
+func (c chaosCase) run(t *testing.T) {
+	t.Parallel()
+	b := chaosServer(t)
+	cluster, theirs := c.subject(b)
+	name := spec.Read([]byte(cluster)).Name
+
+	b.Succeeds(strike(b, sandbox.OpCreate, c.typ, c.onCreate, func() string { return b.Submit(cluster) }))
+	b.Expect(name, status.Ready, status.True, "")
+	h.Equal(t, "what the cloud holds", b.Cloud.List().Counts(), c.want)
+	b.Steady(name)
+
+	b.Succeeds(strike(b, sandbox.OpDelete, c.typ, c.onDelete, func() string { return b.Remove(name) }))
+	h.Equal(t, "what is left", b.Cloud.List().IDs(), theirs.IDs())
+	b.Tidy()
+}
+
+// strike starts an operation, and kills a victim once a call on a type has taken effect but is unanswered.
+func strike(b *h.Berth, op, typ, victim string, request func() string) (id string) {
+	b.Sandbox().Fault(sandbox.Fault{Op: op, Type: typ, Hang: true, Times: 1})
+	id = request()
+	h.Eventually(b.T, "the "+op+" hangs", func() bool { return len(b.Sandbox().Writes(op, typ)) > 0 })
+	if victim == "server" {
+		b.Restart()
+		return id
+	}
+	// If a starved lease has ended the run already, that was a kill at the same moment.
+	for _, pid := range b.Processes(victim) {
+		_ = syscall.Kill(pid, syscall.SIGKILL)
+	}
+	return id
+}

@@ -1,0 +1,220 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/berth-infra/berth/automation/sandbox"
+	"github.com/berth-infra/berth/server/client"
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+	h "github.com/berth-infra/berth/test/harness"
+)
+
+// crashAt kills the server while the create of a type has taken effect but is unanswered.
+func crashAt(b *h.Berth, typ, cluster string) (id string) {
+	before := b.Cloud.Hung()
+	b.Cloud.HangCreate(typ)
+	id = b.Submit(cluster)
+	h.Eventually(b.T, "the create hangs", func() bool { return b.Cloud.Hung() > before })
+	b.Kill()
+	h.Eventually(b.T, "the run is dead", func() bool { return len(b.Processes("")) == 0 })
+	return id
+}
+
+func TestAcceptedRequestIsCarriedOutAfterAKill(t *testing.T) {
+	b, cloud := start(t)
+	id := b.Submit(small("a", ""))
+	b.Restart()
+	b.Succeeds(id)
+	h.Equal(t, "VPCs", len(cloud.List().Of(spec.TypeVPC)), 1)
+}
+
+func TestPluginThatOutlivesServerAndSupervisorIsKilledFirst(t *testing.T) {
+	b, cloud := start(t)
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: spec.TypeVPC, Delay: time.Hour, Times: 1})
+	id := b.Submit(small("a", ""))
+	began(b, id, spec.TypeVPC)
+	// Frozen first, the supervisor cannot clean up when the server goes.
+	supervisor, plugin := b.Processes("__supervise")[0], b.Processes("__sandbox-provider")[0]
+	h.OK(t, syscall.Kill(supervisor, syscall.SIGSTOP))
+	b.Kill()
+	h.OK(t, syscall.Kill(supervisor, syscall.SIGKILL))
+	h.OK(t, syscall.Kill(plugin, 0))
+	cloud.Heal()
+	b.Restart()
+	b.Succeeds(id)
+	b.Tidy()
+	h.Equal(t, "VPCs", len(cloud.List().Of(spec.TypeVPC)), 1)
+}
+
+func TestFrozenServersRunIsKilledByItsSupervisor(t *testing.T) {
+	b, cloud := start(t)
+	cloud.HangCreate(spec.TypeVPC)
+	id := b.Submit(small("a", ""))
+	h.Eventually(t, "the create hangs", func() bool { return cloud.Hung() == 1 })
+	h.OK(t, syscall.Kill(b.PID(), syscall.SIGSTOP))
+	h.Eventually(t, "the run is dead", func() bool { return len(b.Processes("")) == 0 })
+	h.OK(t, syscall.Kill(b.PID(), syscall.SIGCONT))
+	b.Succeeds(id)
+	h.Equal(t, "VPCs", len(cloud.List().Of(spec.TypeVPC)), 1)
+}
+
+func TestSeveralMarkedResourcesStallTheCluster(t *testing.T) {
+	b, cloud := start(t)
+	id := crashAt(b, spec.TypeVPC, small("a", ""))
+	made := cloud.List().One(t)
+	twin := cloud.Add(h.Resource{Type: spec.TypeVPC, Properties: h.Properties{"cidrBlock": "10.0.0.0/16", "tags": made.Properties["tags"]}})
+	b.Restart()
+	b.Fails(id, status.ReasonDuplicateResources)
+	h.Contains(t, b.Expect("a", status.Stalled, status.True, status.ReasonDuplicateResources).Message, made.ID, twin.ID)
+	cloud.Remove(twin)
+	b.Apply(small("a", ""))
+	h.Equal(t, "the VPC", b.Output("a").Network.ID, made.ID)
+}
+
+func TestNamesakeThatIsNotOursIsNeitherAdoptedNorDeleted(t *testing.T) {
+	b, cloud := start(t)
+	theirs := cloud.Add(h.Resource{Type: spec.TypeRole, Properties: h.Properties{"name": "a-r"}})
+	b.Fails(b.Submit(small("a", "identity: {roles: [{name: r, services: [eks.amazonaws.com]}]}")), status.ReasonAlreadyExists)
+	h.Contains(t, b.Expect("a", status.Stalled, status.True, status.ReasonAlreadyExists).Message, "a-r")
+	b.Destroy("a", theirs)
+}
+
+func TestClusterDeletedBeforeItRecoveredLeavesNothing(t *testing.T) {
+	b, _ := start(t)
+	id := crashAt(b, spec.TypeNAT, small("a", ""))
+	b.Restart()
+	b.Destroy("a")
+	b.Ends(id, status.Superseded)
+}
+
+func TestInterruptedUpdateIsSettledByRefresh(t *testing.T) {
+	b, cloud := start(t)
+	b.Apply(small("a", ""))
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpUpdate, Type: spec.TypeVPC, Hang: true, Times: 1})
+	b.Submit(small("a", "tags: {a: b}"))
+	h.Eventually(t, "the update has taken effect", func() bool { return len(cloud.Writes(sandbox.OpUpdate, spec.TypeVPC)) == 1 })
+	b.Restart()
+	// The state never saw the tag, so only a refresh can tell that there is one to remove.
+	b.Apply(small("a", ""))
+	h.Equal(t, "resources with the tag", cloud.List().With("tags.a", "b").IDs(), nil)
+}
+
+func TestPersonsLockIsLeftAloneAndNamed(t *testing.T) {
+	b, _ := start(t)
+	b.Apply(small("a", ""))
+	lock := filepath.Join(b.DataDir, "state", ".pulumi", "locks", "organization", "berth", "a", "theirs.json")
+	h.OK(t, os.MkdirAll(filepath.Dir(lock), 0o700))
+	h.OK(t, os.WriteFile(lock, fmt.Appendf(nil, `{"pid": 1, "username": "operator", "hostname": %q, "timestamp": %q}`,
+		h.Must(os.Hostname())(t), time.Now().Format(time.RFC3339)), 0o600))
+	h.Contains(t, b.Fails(b.Submit(small("a", "tags: {a: b}")), status.ReasonStackLocked).Error.Message, "operator@", "pid 1")
+	h.Equal(t, "locks", b.Locks(), []string{lock})
+	h.OK(t, os.Remove(lock))
+	b.Becomes("a", status.Ready)
+}
+
+func TestCancelFinishesStepsInFlightAndIsNotRetried(t *testing.T) {
+	b, cloud := start(t)
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: spec.TypeVPC, Delay: 3 * time.Second})
+	id := b.Submit(small("a", ""))
+	began(b, id, spec.TypeVPC)
+	h.Must(b.Cancel(t.Context(), id))(t)
+	b.Ends(id, status.Cancelled)
+	b.Tidy()
+	h.Equal(t, "what was made", []int{len(cloud.List().Of(spec.TypeVPC)), len(cloud.List().Of(spec.TypeNAT))}, []int{1, 0})
+	b.Restart()
+	b.Do(b.Refresh(t.Context(), "a"))
+	b.Expect("a", status.Ready, status.False, status.ReasonCancelled)
+	b.Expect("a", status.Reconciling, status.False, status.ReasonIdle)
+	b.Apply(small("a", ""))
+	h.Equal(t, "VPCs", len(cloud.List().Of(spec.TypeVPC)), 1)
+}
+
+func TestCancelOfAHungCreateAdoptsItAfterTheGrace(t *testing.T) {
+	b, cloud := start(t, "--stop-grace", "500ms")
+	cloud.HangCreate(spec.TypeVPC)
+	id := b.Submit(small("a", ""))
+	h.Eventually(t, "the create hangs", func() bool { return cloud.Hung() == 1 })
+	h.Must(b.Cancel(t.Context(), id))(t)
+	b.Ends(id, status.Cancelled)
+	b.Tidy()
+	h.Equal(t, "resources", h.Must(b.Resources(t.Context(), "a"))(t)[0].ID, cloud.List().One(t).ID)
+	b.Destroy("a")
+}
+
+func TestSigtermFinishesStepsInFlightUnderTheLease(t *testing.T) {
+	b, cloud := start(t)
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: spec.TypeVPC, Delay: 6 * time.Second})
+	id := b.Submit(small("a", ""))
+	began(b, id, spec.TypeVPC)
+	h.OK(t, b.End(syscall.SIGTERM))
+	b.Tidy()
+	h.Contains(t, string(h.Must(os.ReadFile(b.StatePath("a")))(t)), cloud.List().Of(spec.TypeVPC).One(t).ID)
+	b.Restart()
+	h.Equal(t, "attempts", b.Succeeds(id).Attempt, 1)
+}
+
+// restore puts back the database of a backup, or with "" loses it. The server is stopped for it.
+func restore(b *h.Berth, backup string) {
+	b.Kill()
+	for _, path := range h.Must(filepath.Glob(filepath.Join(b.DataDir, "berth.db*")))(b.T) {
+		h.OK(b.T, os.Remove(path))
+	}
+	if backup != "" {
+		h.OK(b.T, os.WriteFile(filepath.Join(b.DataDir, "berth.db"), []byte(backup), 0o600))
+	}
+	b.Restart()
+}
+
+func backUp(b *h.Berth) string {
+	h.OK(b.T, b.End(syscall.SIGTERM))
+	defer b.Restart()
+	return string(h.Must(os.ReadFile(filepath.Join(b.DataDir, "berth.db")))(b.T))
+}
+
+func TestStackWithoutARecordIsTakenOverOnlyOnRequest(t *testing.T) {
+	b, cloud := start(t)
+	b.Apply(small("a", ""))
+	before, writes := cloud.List(), len(cloud.Writes("", ""))
+	restore(b, "")
+	b.Fails(b.Submit(small("a", "")), status.ReasonUnknownStack)
+	b.Destroy("a", before...)
+
+	b.Fails(b.Submit("name: a\nspec: {aws: {region: us-east-1, account: '123456789012'}, network: {cidr: 10.0.0.0/17, zones: [us-east-1a]}}"), status.ReasonUnknownStack)
+	b.Ends(h.Must(b.Repair(t.Context(), "a", client.RepairOptions{Adopt: true}))(t).ID, status.Failed)
+	b.Do(b.Delete(t.Context(), "a", client.DeleteOptions{Retain: true}))
+
+	b.Fails(b.Submit(small("a", "")), status.ReasonUnknownStack)
+	b.Do(b.Repair(t.Context(), "a", client.RepairOptions{Adopt: true}))
+	h.Equal(t, "writes", len(cloud.Writes("", "")), writes)
+	b.Destroy("a")
+}
+
+func TestRestoredDatabaseDestroysNothing(t *testing.T) {
+	b, cloud := start(t)
+	b.Apply(small("a", ""))
+	backup := backUp(b)
+	const zones = "{network: {zones: [us-east-1a, us-east-1b]}}"
+	b.Change("a", zones)
+	writes := len(cloud.Writes("", ""))
+	restore(b, backup)
+	b.Fails(h.Must(b.Repair(t.Context(), "a", client.RepairOptions{}))(t).ID, status.ReasonDatabaseBehind)
+	b.Fails(b.Submit(small("a", "")), status.ReasonDestructiveChange)
+	b.Change("a", zones)
+	h.Equal(t, "writes", len(cloud.Writes("", "")), writes)
+}
+
+func TestLostStateIsNeverBuiltAgain(t *testing.T) {
+	b, cloud := start(t)
+	b.Apply(small("a", ""))
+	before := cloud.List()
+	h.OK(t, os.Remove(b.StatePath("a")))
+	b.Fails(b.Submit(small("a", "tags: {a: b}")), status.ReasonStateMissing)
+	b.Fails(b.Remove("a"), status.ReasonStateMissing)
+	h.Equal(t, "the cloud", cloud.List(), before)
+}

@@ -1,0 +1,101 @@
+package e2e
+
+import (
+	"testing"
+	"time"
+
+	"github.com/berth-infra/berth/automation"
+	"github.com/berth-infra/berth/automation/sandbox"
+	"github.com/berth-infra/berth/server/client"
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+	h "github.com/berth-infra/berth/test/harness"
+	"github.com/berth-infra/berth/test/scenarios"
+)
+
+const withRole = ", identity: {roles: [{name: r, services: [ec2.amazonaws.com]}]}"
+
+func TestCleanupTimeoutSurvivesARestartAndLeavesOrphans(t *testing.T) {
+	e := embed(t, nil)
+	e.Apply(small("a", linked+withRole))
+	e.cloud.Fault(sandbox.Fault{Op: sandbox.OpDelete, Type: spec.TypeSecurityGroup, Error: "DependencyViolation"})
+	id := e.Remove("a")
+	e.idleAfter(id, 1)
+	e.clock.Advance(9 * time.Minute)
+	e.idleAfter(id, 2)
+	e.Expect("a", status.PrivateConnectivityCleanedUp, status.Unknown, "")
+	h.Equal(t, "NAT gateways while cleanup goes on", len(e.cloud.List().Of(spec.TypeNAT)), 1)
+
+	e.restart()
+	e.clock.Advance(time.Minute)
+	cleanup := e.Fails(id, status.ReasonCleanupTimedOut).Conditions.Get(status.PrivateConnectivityCleanedUp)
+	h.Equal(t, "the condition", []any{cleanup.Status, cleanup.Reason}, []any{status.False, status.ReasonCleanupTimedOut})
+	h.Equal(t, "orphans", e.orphans(), map[string]string{"link-private-router-group": "DependencyViolation", "network-vpc": status.CodeBlocked})
+	h.Equal(t, "resources in the cloud", len(e.cloud.List()), 2)
+	h.Contains(t, raw(e.Berth, "GET", "/metrics", "").body, "berth_cleanup_timeouts_total 1")
+	h.Contains(t, e.Log(), "CleanupTimedOut")
+	raw(e.Berth, "GET", "/v1/clusters/a", "").problem(t, 404, status.CodeNotFound)
+	raw(e.Berth, "PUT", "/v1/clusters/a", small("a", "")).problem(t, 409, status.CodeHasOrphans)
+
+	e.cloud.Heal()
+	e.clock.Advance(e.config.RetryMax)
+	h.Eventually(t, "the orphans are gone", func() bool { return len(e.orphans()) == 0 })
+	h.Equal(t, "what is left", e.cloud.List().IDs(), nil)
+	e.Apply(small("a", ""))
+}
+
+func TestDeleteTimeoutBoundsADeleteThatNeverAnswers(t *testing.T) {
+	e := embed(t, nil)
+	e.Apply(small("a", withRole[2:]))
+	e.cloud.Fault(sandbox.Fault{Op: sandbox.OpDelete, Type: spec.TypeNAT, Delay: time.Hour})
+	id := e.Remove("a")
+	began(e.Berth, id, spec.TypeNAT)
+	e.Expect("a", status.PrivateConnectivityCleanedUp, status.True, status.ReasonCleanupComplete)
+	h.Eventually(t, "the rest of its layer is done", func() bool { return len(e.cloud.List().Of(spec.TypeRouteTable)) == 0 })
+	e.clock.Advance(46 * time.Minute)
+	e.idleAfter(id, 1)
+	h.Equal(t, "what the blocked delete holds up", e.cloud.List().Counts(),
+		map[string]int{spec.TypeNAT: 1, spec.TypeAddress: 1, spec.TypeSubnet: 1, spec.TypeGateway: 1, spec.TypeVPC: 1})
+
+	e.clock.Advance(14 * time.Minute)
+	e.Fails(id, status.ReasonDeleteTimedOut)
+	h.Equal(t, "the gateway's code, and the orphans", []any{e.orphans()["network-nat-us-east-1a"], len(e.orphans())}, []any{status.CodeTimedOut, 5})
+	e.Tidy()
+
+	e.Do(e.AbandonOrphans(t.Context(), "a"))
+	e.cloud.Heal()
+	e.Apply(small("a", ""))
+	h.Equal(t, "VPCs, of which one was given up", len(e.cloud.List().Of(spec.TypeVPC)), 2)
+}
+
+func TestDeniedRoleIsNeverCleanupDoneAndCanBeCorrected(t *testing.T) {
+	e := embed(t, nil)
+	cluster, theirs := scenarios.AddSharedVPC(e.Berth)
+	e.Apply(cluster)
+	e.cloud.Deny(scenarios.ServiceRole)
+	id := h.Must(e.Delete(t.Context(), "shared", client.DeleteOptions{}))(t).ID
+	e.idleAfter(id, 1)
+	e.clock.Advance(10 * time.Minute)
+	h.Equal(t, "borrowed things on the receipt", len(e.Fails(id, status.ReasonCleanupTimedOut).Left), 6)
+	h.Equal(t, "orphans", e.orphans(), map[string]string{"link-kube-apiserver-private-service": "AccessDenied"})
+
+	for _, patch := range []string{"spec: {privateLink: {roleArn: 'arn:aws:iam::999999999999:role/x'}}", "spec: {tags: {a: b}}"} {
+		_, err := e.RetryOrphans(t.Context(), "shared", []byte(patch))
+		h.Refused(t, err, status.CodeInvalid)
+	}
+	e.Do(e.RetryOrphans(t.Context(), "shared", []byte("spec: {privateLink: {roleArn: 'arn:aws:iam::333333333333:role/other'}}")))
+	h.Equal(t, "what is left", e.cloud.List().IDs(), theirs.IDs())
+}
+
+func TestDriftIsFoundOnScheduleAndRepairedByPolicy(t *testing.T) {
+	e := embed(t, func(c *automation.Config) { c.DriftInterval = time.Hour })
+	for name, more := range map[string]string{"report": "", "repair": "driftPolicy: Repair", "paused": "driftPolicy: Repair, paused: true"} {
+		e.Apply(small(name, more))
+		e.cloud.Set(e.cloud.List().With("tags.Name", name+"-vpc").One(t), "tags.stray", name)
+	}
+	e.clock.Advance(2 * time.Hour)
+	e.Becomes("report", status.Drifted)
+	h.Eventually(t, "the drift is repaired", func() bool { return len(e.cloud.List().With("tags.stray", "repair")) == 0 })
+	h.Equal(t, "operations of the paused cluster", len(h.Must(e.Operations(t.Context(), "paused", 0))(t)), 1)
+	h.Equal(t, "drift that is only reported", len(e.cloud.List().With("tags.stray", "report")), 1)
+}

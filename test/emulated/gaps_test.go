@@ -1,0 +1,195 @@
+//go:build emulated
+
+package emulated
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/berth-infra/berth/stacks/spec"
+	h "github.com/berth-infra/berth/test/harness"
+)
+
+type connection struct {
+	service, state string
+	// addedTables came to a gateway endpoint after it was made. moto gives them no route, and then fails to delete that.
+	addedTables []string
+}
+
+var endpointID = regexp.MustCompile(`<vpcEndpointId>([^<]+)`)
+
+// endpointConnections tracks which endpoint is connected to which service, and reports whether it answered.
+func (p *proxy) endpointConnections(w *httptest.ResponseRecorder, c call) bool {
+	switch c.action {
+	case "CreateVpcEndpoint":
+		p.forward(w, c)
+		name := c.form.Get("ServiceName")
+		if id := endpointID.FindStringSubmatch(w.Body.String()); id != nil {
+			p.connections[id[1]] = &connection{service: name[strings.LastIndex(name, ".")+1:], state: "available"}
+		}
+	case "ModifyVpcEndpoint":
+		conn := p.connections[c.form.Get("VpcEndpointId")]
+		conn.addedTables = append(conn.addedTables, c.numbered("AddRouteTableId.%d")...)
+		return false
+	case "DeleteVpcEndpoints":
+		p.dropAddedTables(c)
+		p.forward(w, c)
+		delete(p.connections, c.form.Get("VpcEndpointId.1"))
+	case "DescribeVpcEndpoints":
+		p.forward(w, c)
+		p.showRejections(w)
+	case "DescribeVpcEndpointConnections":
+		var items strings.Builder
+		for id, conn := range p.connections {
+			if conn.service == c.filter("service-id") {
+				fmt.Fprintf(&items, "<item><vpcEndpointId>%s</vpcEndpointId><vpcEndpointState>%s</vpcEndpointState></item>", id, conn.state)
+			}
+		}
+		ec2Reply(w, c, "<vpcEndpointConnectionSet>"+items.String()+"</vpcEndpointConnectionSet>")
+	case "RejectVpcEndpointConnections":
+		for _, id := range c.numbered("VpcEndpointId.%d") {
+			p.connections[id].state = "rejected"
+		}
+		ec2Reply(w, c, "<unsuccessful/>")
+	case "DeleteVpcEndpointServiceConfigurations":
+		return p.refuseConnected(w, c)
+	default:
+		return false
+	}
+	return true
+}
+
+func (p *proxy) dropAddedTables(c call) {
+	id := c.form.Get("VpcEndpointId.1")
+	if p.connections[id] == nil {
+		return
+	}
+	for _, table := range p.connections[id].addedTables {
+		c.body = []byte(url.Values{"Action": {"ModifyVpcEndpoint"}, "Version": c.form["Version"], "VpcEndpointId": {id}, "RemoveRouteTableId.1": {table}}.Encode())
+		p.forward(httptest.NewRecorder(), c)
+	}
+}
+
+// refuseConnected fails inside a successful reply, as AWS does.
+func (p *proxy) refuseConnected(w *httptest.ResponseRecorder, c call) bool {
+	for _, conn := range p.connections {
+		if conn.service == c.form.Get("ServiceId.1") && conn.state == "available" {
+			ec2Reply(w, c, "<unsuccessful><item><resourceId>"+conn.service+"</resourceId>"+
+				"<error><code>ExistingVpcEndpointConnections</code><message>the service has connections</message></error></item></unsuccessful>")
+			return true
+		}
+	}
+	return false
+}
+
+func (p *proxy) showRejections(w *httptest.ResponseRecorder) {
+	for id, conn := range p.connections {
+		if before, after, found := strings.Cut(w.Body.String(), "<vpcEndpointId>"+id); found && conn.state == "rejected" {
+			w.Body = bytes.NewBufferString(before + "<vpcEndpointId>" + id + strings.Replace(after, "<state>available", "<state>rejected", 1))
+		}
+	}
+}
+
+type sharedTag struct{ account, subnet, key string }
+
+func (p *proxy) share(subnet, owner string) { p.locked(func() { p.shared[subnet] = owner }) }
+
+// participantTags keeps the tags that an account puts on another's subnet, which only it can see.
+func (p *proxy) participantTags(w *httptest.ResponseRecorder, c call) bool {
+	tag := sharedTag{c.account, c.form.Get("ResourceId.1") + c.filter("resource-id"), c.form.Get("Tag.1.Key") + c.filter("key")}
+	if c.action == "DeleteSubnet" {
+		maps.DeleteFunc(p.sharedTags, func(tag sharedTag, _ string) bool { return tag.subnet == c.form.Get("SubnetId") })
+		delete(p.shared, c.form.Get("SubnetId"))
+	}
+	if owner := p.shared[tag.subnet]; owner == "" || owner == c.account {
+		return false
+	}
+	body := "<return>true</return>"
+	switch value, exists := p.sharedTags[tag]; {
+	case c.action == "CreateTags":
+		p.sharedTags[tag] = c.form.Get("Tag.1.Value")
+	case c.action == "DeleteTags":
+		delete(p.sharedTags, tag)
+	case exists:
+		body = fmt.Sprintf("<tagSet><item><resourceId>%s</resourceId><key>%s</key><value>%s</value></item></tagSet>", tag.subnet, tag.key, value)
+	default:
+		body = "<tagSet/>"
+	}
+	ec2Reply(w, c, body)
+	return true
+}
+
+type accessEntry struct {
+	ARN       string            `json:"accessEntryArn"`
+	Cluster   string            `json:"clusterName"`
+	Principal string            `json:"principalArn"`
+	User      string            `json:"username"`
+	Groups    []string          `json:"kubernetesGroups"`
+	Type      string            `json:"type"`
+	Tags      map[string]string `json:"tags"`
+	Created   int64             `json:"createdAt"`
+	Modified  int64             `json:"modifiedAt"`
+	place     place
+}
+
+// accessEntries serves /clusters/NAME/access-entries[/PRINCIPAL] and /tags/ARN.
+func (p *proxy) accessEntries(w *httptest.ResponseRecorder, c call) {
+	path := strings.Split(strings.Trim(c.URL.EscapedPath(), "/"), "/")
+	last, _ := url.PathUnescape(path[len(path)-1])
+	refuse := func(status int, code string) {
+		w.Header().Set("X-Amzn-Errortype", code)
+		w.WriteHeader(status)
+		_, _ = w.WriteString(`{"message": "refused"}`)
+	}
+	var entry *accessEntry
+	for _, e := range p.entries {
+		if e.place == c.place && (e.Principal == last || e.ARN == last) {
+			entry = e
+		}
+	}
+	switch {
+	case last == "access-entries":
+		entry = &accessEntry{Cluster: path[1], Type: "STANDARD", Tags: map[string]string{}, Created: 1, Modified: 1, place: c.place}
+		if json.Unmarshal(c.body, entry) != nil || p.entries[entry.Principal] != nil {
+			refuse(http.StatusConflict, "ResourceInUseException")
+			return
+		}
+		entry.ARN = fmt.Sprintf("arn:aws:eks:%s:%s:access-entry/%s/role/%d", c.region, c.account, entry.Cluster, len(p.entries))
+		p.entries[entry.Principal] = entry
+	case entry == nil:
+		refuse(http.StatusNotFound, "ResourceNotFoundException")
+		return
+	case c.Method == http.MethodPost:
+		_ = json.Unmarshal(c.body, entry) // It adds tags, or replaces the user and the groups.
+	case c.Method == http.MethodDelete && path[0] == "tags":
+		for _, key := range c.URL.Query()["tagKeys"] {
+			delete(entry.Tags, key)
+		}
+	case c.Method == http.MethodDelete:
+		delete(p.entries, entry.Principal)
+	}
+	_ = json.NewEncoder(w).Encode(props{"accessEntry": entry, "tags": entry.Tags})
+}
+
+// ownResources are those that the proxy holds itself.
+func (p *proxy) ownResources() (list h.Resources) {
+	p.locked(func() {
+		for tag := range p.sharedTags {
+			list = append(list, h.Resource{Type: spec.TypeTag, ID: tag.subnet + "," + tag.key, Account: tag.account})
+		}
+		for _, e := range p.entries {
+			r := h.Resource{Type: spec.TypeAccessEntry, ID: e.Cluster + ":" + e.Principal, Account: e.place.account}
+			data, _ := json.Marshal(e)
+			_ = json.Unmarshal(data, &r.Properties)
+			list = append(list, r)
+		}
+	})
+	return list
+}

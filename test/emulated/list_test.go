@@ -1,0 +1,199 @@
+//go:build emulated
+
+package emulated
+
+import (
+	"context"
+	"encoding/json"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/route53"
+
+	"github.com/berth-infra/berth/stacks/spec"
+	h "github.com/berth-infra/berth/test/harness"
+)
+
+// List reads, with the AWS SDK, every place that anyone has written to. It leaves out what an account
+// has from the start, and what AWS makes by itself.
+func (m *moto) List() h.Resources {
+	l := &lister{t: m.t, ctx: m.t.Context(), found: m.ownResources()}
+	global := map[string]bool{}
+	for _, p := range m.places() {
+		l.place, l.cfg = p, m.config(p)
+		l.network()
+		l.links()
+		l.balancers()
+		if !global[p.account] {
+			global[p.account] = true
+			l.zones()
+			l.identity()
+		}
+	}
+	return l.found
+}
+
+type lister struct {
+	t     *testing.T
+	ctx   context.Context //nolint:containedctx // It lives for one listing.
+	cfg   aws.Config
+	place place
+	found h.Resources
+}
+
+type props = map[string]any
+
+// add takes the SDK's values, and its tags as any list of Key and Value.
+func (l *lister) add(typ string, id *string, tags any, values props) {
+	var pairs []struct{ Key, Value string }
+	h.OK(l.t, json.Unmarshal(h.Must(json.Marshal(tags))(l.t), &pairs))
+	r := h.Resource{Type: typ, ID: *id, Account: l.place.account, Region: l.place.region, Properties: h.Properties{}}
+	if values != nil {
+		h.OK(l.t, json.Unmarshal(h.Must(json.Marshal(values))(l.t), &r.Properties))
+	}
+	set := props{}
+	for _, pair := range pairs {
+		set[pair.Key] = pair.Value
+		if typ == spec.TypeSubnet && strings.HasPrefix(pair.Key, "kubernetes.io/cluster/") && pair.Value == "shared" {
+			l.add(spec.TypeTag, new(*id+","+pair.Key), nil, nil)
+		}
+	}
+	r.Properties["tags"] = set
+	l.found = append(l.found, r)
+}
+
+func (l *lister) network() {
+	client, t, ctx := ec2.NewFromConfig(l.cfg), l.t, l.ctx
+	builtIn := map[string]bool{}
+	for _, v := range h.Must(client.DescribeVpcs(ctx, nil))(t).Vpcs {
+		if builtIn[*v.VpcId] = *v.IsDefault; !*v.IsDefault {
+			l.add(spec.TypeVPC, v.VpcId, v.Tags, props{"cidrBlock": v.CidrBlock})
+		}
+	}
+	for _, s := range h.Must(client.DescribeSubnets(ctx, nil))(t).Subnets {
+		if !builtIn[*s.VpcId] {
+			l.add(spec.TypeSubnet, s.SubnetId, s.Tags, props{"vpcId": s.VpcId, "cidrBlock": s.CidrBlock, "availabilityZone": s.AvailabilityZone})
+		}
+	}
+	for _, g := range h.Must(client.DescribeInternetGateways(ctx, nil))(t).InternetGateways {
+		if len(g.Attachments) == 0 || !builtIn[*g.Attachments[0].VpcId] {
+			l.add(spec.TypeGateway, g.InternetGatewayId, g.Tags, nil)
+		}
+	}
+	for _, a := range h.Must(client.DescribeAddresses(ctx, nil))(t).Addresses {
+		l.add(spec.TypeAddress, a.AllocationId, a.Tags, nil)
+	}
+	for _, n := range h.Must(client.DescribeNatGateways(ctx, nil))(t).NatGateways {
+		if n.State != "deleted" {
+			l.add(spec.TypeNAT, n.NatGatewayId, n.Tags, props{"subnetId": n.SubnetId})
+		}
+	}
+	for _, table := range h.Must(client.DescribeRouteTables(ctx, nil))(t).RouteTables {
+		if len(table.Associations) > 0 && aws.ToBool(table.Associations[0].Main) {
+			continue
+		}
+		l.add(spec.TypeRouteTable, table.RouteTableId, table.Tags, nil)
+		for _, a := range table.Associations {
+			l.add(spec.TypeRouteAssociation, a.RouteTableAssociationId, nil, props{"routeTableId": table.RouteTableId, "subnetId": a.SubnetId})
+		}
+		for _, r := range table.Routes {
+			if aws.ToString(r.DestinationCidrBlock) == "0.0.0.0/0" {
+				l.add(spec.TypeRoute, new("r-"+*table.RouteTableId), nil, props{"routeTableId": table.RouteTableId, "natGatewayId": r.NatGatewayId})
+			}
+		}
+	}
+}
+
+func (l *lister) links() {
+	client, t, ctx := ec2.NewFromConfig(l.cfg), l.t, l.ctx
+	for _, g := range h.Must(client.DescribeSecurityGroups(ctx, nil))(t).SecurityGroups {
+		var rules []props
+		for _, p := range g.IpPermissions {
+			var blocks []*string
+			for _, r := range p.IpRanges {
+				blocks = append(blocks, r.CidrIp)
+			}
+			rules = append(rules, props{"protocol": p.IpProtocol, "fromPort": p.FromPort, "toPort": p.ToPort, "cidrBlocks": blocks})
+		}
+		if *g.GroupName != "default" {
+			l.add(spec.TypeSecurityGroup, g.GroupId, g.Tags, props{"ingress": rules})
+		}
+	}
+	for _, e := range h.Must(client.DescribeVpcEndpoints(ctx, nil))(t).VpcEndpoints {
+		var entries []props
+		for _, entry := range e.DnsEntries {
+			entries = append(entries, props{"dnsName": entry.DnsName})
+		}
+		if !strings.EqualFold(string(e.State), "deleted") {
+			l.add(spec.TypeEndpoint, e.VpcEndpointId, e.Tags, props{"serviceName": e.ServiceName, "subnetIds": e.SubnetIds, "state": e.State, "dnsEntries": entries})
+		}
+	}
+	for _, s := range h.Must(client.DescribeVpcEndpointServiceConfigurations(ctx, nil))(t).ServiceConfigurations {
+		var principals []*string
+		for _, p := range h.Must(client.DescribeVpcEndpointServicePermissions(ctx, &ec2.DescribeVpcEndpointServicePermissionsInput{ServiceId: s.ServiceId}))(t).AllowedPrincipals {
+			principals = append(principals, p.Principal)
+		}
+		l.add(spec.TypeEndpointService, s.ServiceId, s.Tags, props{"networkLoadBalancerArns": s.NetworkLoadBalancerArns, "allowedPrincipals": principals})
+	}
+}
+
+func (l *lister) balancers() {
+	client, t, ctx := elb.NewFromConfig(l.cfg), l.t, l.ctx
+	add := func(typ string, arn *string, values props) {
+		l.add(typ, arn, h.Must(client.DescribeTags(ctx, &elb.DescribeTagsInput{ResourceArns: []string{*arn}}))(t).TagDescriptions[0].Tags, values)
+	}
+	for _, b := range h.Must(client.DescribeLoadBalancers(ctx, nil))(t).LoadBalancers {
+		add(spec.TypeLoadBalancer, b.LoadBalancerArn, props{"internal": b.Scheme == "internal"})
+		for _, listener := range h.Must(client.DescribeListeners(ctx, &elb.DescribeListenersInput{LoadBalancerArn: b.LoadBalancerArn}))(t).Listeners {
+			add(spec.TypeListener, listener.ListenerArn, props{"port": listener.Port})
+		}
+	}
+	for _, g := range h.Must(client.DescribeTargetGroups(ctx, nil))(t).TargetGroups {
+		add(spec.TypeTargetGroup, g.TargetGroupArn, nil)
+	}
+}
+
+func (l *lister) zones() {
+	client, t, ctx := route53.NewFromConfig(l.cfg), l.t, l.ctx
+	plain := func(name *string) string { return strings.ReplaceAll(strings.TrimSuffix(*name, "."), `\052`, "*") }
+	for _, z := range h.Must(client.ListHostedZones(ctx, nil))(t).HostedZones {
+		id := new(path.Base(*z.Id))
+		tags := h.Must(client.ListTagsForResource(ctx, &route53.ListTagsForResourceInput{ResourceId: id, ResourceType: "hostedzone"}))(t).ResourceTagSet.Tags
+		l.add(spec.TypeZone, id, tags, props{"name": plain(z.Name)})
+		for _, r := range h.Must(client.ListResourceRecordSets(ctx, &route53.ListResourceRecordSetsInput{HostedZoneId: id}))(t).ResourceRecordSets {
+			if !slices.Contains([]string{"NS", "SOA"}, string(r.Type)) {
+				l.add(spec.TypeRecord, r.Name, nil, props{"name": plain(r.Name), "records": []*string{r.ResourceRecords[0].Value}})
+			}
+		}
+	}
+}
+
+func (l *lister) identity() {
+	client, t, ctx := iam.NewFromConfig(l.cfg), l.t, l.ctx
+	document := func(text *string) string { return h.Must(url.PathUnescape(*text))(t) }
+	for _, p := range h.Must(client.ListOpenIDConnectProviders(ctx, nil))(t).OpenIDConnectProviderList {
+		l.add(spec.TypeOIDCProvider, p.Arn, h.Must(client.GetOpenIDConnectProvider(ctx, &iam.GetOpenIDConnectProviderInput{OpenIDConnectProviderArn: p.Arn}))(t).Tags, nil)
+	}
+	for _, p := range h.Must(client.ListInstanceProfiles(ctx, nil))(t).InstanceProfiles {
+		h.Equal(t, "roles in "+*p.InstanceProfileName, len(p.Roles), 1)
+		l.add(spec.TypeInstanceProfile, p.InstanceProfileName, p.Tags, nil)
+	}
+	for _, r := range h.Must(client.ListRoles(ctx, nil))(t).Roles {
+		tags := h.Must(client.ListRoleTags(ctx, &iam.ListRoleTagsInput{RoleName: r.RoleName}))(t).Tags
+		l.add(spec.TypeRole, r.RoleName, tags, props{"arn": r.Arn, "assumeRolePolicy": document(r.AssumeRolePolicyDocument)})
+		for _, name := range h.Must(client.ListRolePolicies(ctx, &iam.ListRolePoliciesInput{RoleName: r.RoleName}))(t).PolicyNames {
+			policy := h.Must(client.GetRolePolicy(ctx, &iam.GetRolePolicyInput{RoleName: r.RoleName, PolicyName: &name}))(t)
+			l.add(spec.TypeRolePolicy, &name, nil, props{"role": r.RoleName, "policy": document(policy.PolicyDocument)})
+		}
+		for _, p := range h.Must(client.ListAttachedRolePolicies(ctx, &iam.ListAttachedRolePoliciesInput{RoleName: r.RoleName}))(t).AttachedPolicies {
+			l.add(spec.TypeRoleAttachment, p.PolicyArn, nil, props{"role": r.RoleName})
+		}
+	}
+}

@@ -1,0 +1,79 @@
+//go:build emulated
+
+// Package emulated runs the scenarios on code that we did not write: Terraform's AWS provider on moto.
+// What the cloud holds is read with the AWS SDK. make test-emulated installs the programs.
+package emulated
+
+import (
+	"errors"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"testing"
+
+	"github.com/berth-infra/berth/stacks/spec"
+	h "github.com/berth-infra/berth/test/harness"
+	"github.com/berth-infra/berth/test/scenarios"
+)
+
+// rig is the directory of the rig's programs.
+var rig = os.Getenv("TEST_RIG")
+
+func pulumiHome() string { return filepath.Join(h.Scratch, "pulumi") }
+
+func TestMain(m *testing.M) {
+	h.Main(m, func() error {
+		if rig == "" {
+			return errors.New("TEST_RIG is not set; run make test-emulated")
+		}
+		plugin := filepath.Join("plugins", "resource-aws-v"+spec.AWSPluginVersion, "pulumi-resource-aws")
+		shim := filepath.Join(pulumiHome(), plugin)
+		home, _ := os.UserHomeDir()
+		official := filepath.Join(home, ".pulumi", plugin)
+		if _, err := os.Stat(official); err == nil {
+			return errors.Join(os.MkdirAll(filepath.Dir(shim), 0o700), os.Symlink(official, shim))
+		}
+		return h.Build(shim, "./test/emulated/shim")
+	})
+}
+
+func TestScenarios(t *testing.T) {
+	t.Parallel()
+	// Several providers of 400 MB start at once on a small machine, which can starve a short lease.
+	scenarios.Run(t, newMoto, "--lease", "10s")
+}
+
+func freePort(t *testing.T) string {
+	listener := h.Must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))(t)
+	defer func() { h.OK(t, listener.Close()) }()
+	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+}
+
+// daemon runs a program until the test ends, and returns once it listens on a port.
+func daemon(t *testing.T, cmd *exec.Cmd, port string) {
+	t.Helper()
+	log := h.Must(os.Create(filepath.Join(t.TempDir(), "log")))(t)
+	cmd.Stdout, cmd.Stderr = log, log
+	h.OK(t, cmd.Start())
+	ended := make(chan struct{})
+	go func() {
+		_ = cmd.Wait()
+		close(ended)
+	}()
+	t.Cleanup(func() {
+		_ = cmd.Process.Kill()
+		<-ended
+		h.OK(t, log.Close())
+	})
+	h.Eventually(t, cmd.Path+" listens", func() bool {
+		select {
+		case <-ended:
+			t.Fatalf("%s ended:\n%s", cmd.Path, h.Must(os.ReadFile(log.Name()))(t))
+		default:
+		}
+		conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", "127.0.0.1:"+port)
+		return err == nil && conn.Close() == nil
+	})
+}

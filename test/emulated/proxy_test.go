@@ -1,0 +1,167 @@
+//go:build emulated
+
+package emulated
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/berth-infra/berth/components/plan/policy"
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+// proxy stands in front of moto. It injects faults, and adds what moto lacks, following AWS's API
+// reference: endpoint connections, EKS access entries, and tags on shared subnets.
+type proxy struct {
+	moto http.Handler
+
+	// mu also makes calls one at a time, which moto needs.
+	mu       sync.Mutex
+	accounts map[string]string // By access key.
+	written  map[place]bool
+	denied   map[string]bool
+	hanging  map[string]bool // By action.
+	hung     int
+
+	connections map[string]*connection // By endpoint.
+	entries     map[string]*accessEntry
+	shared      map[string]string // A subnet's owner.
+	sharedTags  map[sharedTag]string
+}
+
+func newProxy(address string) *proxy {
+	target, _ := url.Parse(address)
+	return &proxy{
+		moto: httputil.NewSingleHostReverseProxy(target), accounts: map[string]string{}, written: map[place]bool{}, denied: map[string]bool{},
+		hanging: map[string]bool{}, connections: map[string]*connection{}, entries: map[string]*accessEntry{},
+		shared: map[string]string{}, sharedTags: map[sharedTag]string{},
+	}
+}
+
+// createActions are the calls that make each kind.
+var createActions = map[string]string{
+	spec.TypeVPC: "CreateVpc", spec.TypeSubnet: "CreateSubnet", spec.TypeGateway: "CreateInternetGateway", spec.TypeAddress: "AllocateAddress",
+	spec.TypeNAT: "CreateNatGateway", spec.TypeRouteTable: "CreateRouteTable", spec.TypeRoute: "CreateRoute",
+	spec.TypeRouteAssociation: "AssociateRouteTable", spec.TypeTag: "CreateTags", spec.TypeEndpoint: "CreateVpcEndpoint",
+	spec.TypeEndpointService: "CreateVpcEndpointServiceConfiguration", spec.TypeSecurityGroup: "CreateSecurityGroup",
+	spec.TypeLoadBalancer: "CreateLoadBalancer", spec.TypeTargetGroup: "CreateTargetGroup", spec.TypeListener: "CreateListener",
+	spec.TypeZone: "POST hostedzone", spec.TypeRecord: "POST rrset", spec.TypeOIDCProvider: "CreateOpenIDConnectProvider",
+	spec.TypeRole: "CreateRole", spec.TypeRolePolicy: "PutRolePolicy", spec.TypeRoleAttachment: "AttachRolePolicy",
+	spec.TypeInstanceProfile: "CreateInstanceProfile", spec.TypeAccessEntry: "POST access-entries",
+}
+
+func (p *proxy) locked(change func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	change()
+}
+
+func (p *proxy) Deny(role string)      { p.locked(func() { p.denied[role] = true }) }
+func (p *proxy) Heal()                 { p.locked(func() { clear(p.denied) }) }
+func (p *proxy) HangCreate(typ string) { p.locked(func() { p.hanging[createActions[typ]] = true }) }
+
+func (p *proxy) Hung() (count int) {
+	p.locked(func() { count = p.hung })
+	return count
+}
+
+func (p *proxy) places() (list []place) {
+	p.locked(func() { list = slices.Collect(maps.Keys(p.written)) })
+	return list
+}
+
+// call is one request to AWS.
+type call struct {
+	*http.Request
+	place
+	service, action string
+	body            []byte
+	form            url.Values
+}
+
+var (
+	scope     = regexp.MustCompile(`Credential=([^/]+)/\d+/([^/]+)/([^/]+)/`)
+	accessKey = regexp.MustCompile(`<AccessKeyId>([^<]+)`)
+)
+
+func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	c := call{Request: r}
+	c.body, _ = io.ReadAll(r.Body)
+	c.form, _ = url.ParseQuery(string(c.body))
+	path := strings.Split(strings.Trim(r.URL.Path, "/"), "/")
+	c.action = cmp.Or(c.form.Get("Action"), r.Method+" "+path[len(path)-1])
+	reply, hang := httptest.NewRecorder(), false
+	p.locked(func() {
+		if match := scope.FindStringSubmatch(r.Header.Get("Authorization")); match != nil {
+			c.place, c.service = place{cmp.Or(p.accounts[match[1]], ambientAccount), match[2]}, match[3]
+		}
+		p.answer(reply, c)
+		if strings.HasPrefix(c.action, "Create") || strings.HasPrefix(c.action, "POST") {
+			p.written[c.place] = true
+		}
+		if hang = p.hanging[c.action] && reply.Code < 300; hang {
+			delete(p.hanging, c.action)
+			p.hung++
+		}
+	})
+	if hang {
+		<-r.Context().Done()
+		return
+	}
+	maps.Copy(w.Header(), reply.Header())
+	w.Header().Del("Content-Length")
+	w.WriteHeader(reply.Code)
+	_, _ = w.Write(reply.Body.Bytes())
+}
+
+func (p *proxy) answer(w *httptest.ResponseRecorder, c call) {
+	switch role := c.form.Get("RoleArn"); {
+	case c.action == "AssumeRole" && p.denied[role]:
+		w.WriteHeader(http.StatusForbidden)
+		_, _ = fmt.Fprintf(w, `<ErrorResponse><Error><Code>AccessDenied</Code><Message>not authorized to assume %s</Message></Error></ErrorResponse>`, role)
+	case c.action == "AssumeRole":
+		p.forward(w, c)
+		if key := accessKey.FindStringSubmatch(w.Body.String()); key != nil {
+			p.accounts[key[1]] = policy.AccountOf(role).ID
+		}
+	case c.service == "eks":
+		p.accessEntries(w, c)
+	case c.service == "ec2" && (p.participantTags(w, c) || p.endpointConnections(w, c)):
+	default:
+		p.forward(w, c)
+	}
+}
+
+func (p *proxy) forward(w http.ResponseWriter, c call) {
+	c.Body, c.ContentLength = io.NopCloser(bytes.NewReader(c.body)), int64(len(c.body))
+	p.moto.ServeHTTP(w, c.Request)
+}
+
+// numbered returns a query's list: the values of NAME.1, NAME.2 and so on. pattern holds a %d.
+func (c call) numbered(pattern string) []string {
+	var values []string
+	for i := 1; c.form.Has(fmt.Sprintf(pattern, i)); i++ {
+		values = append(values, c.form.Get(fmt.Sprintf(pattern, i)))
+	}
+	return values
+}
+
+// filter returns the first value of one of EC2's filters.
+func (c call) filter(name string) string {
+	return c.form.Get(fmt.Sprintf("Filter.%d.Value.1", slices.Index(c.numbered("Filter.%d.Name"), name)+1))
+}
+
+func ec2Reply(w io.Writer, c call, body string) {
+	_, _ = fmt.Fprintf(w, `<%sResponse xmlns="http://ec2.amazonaws.com/doc/2016-11-15/">%s</%[1]sResponse>`, c.action, body)
+}

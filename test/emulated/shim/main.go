@@ -1,0 +1,169 @@
+// Command shim stands in for pulumi-resource-aws where that plugin cannot be had. It runs Terraform's
+// AWS provider, which the official plugin wraps, behind Pulumi's dynamic bridge, and renames the types.
+package main
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/util/rpcutil"
+	rpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/protobuf/types/known/emptypb"
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+func main() {
+	s := &shim{}
+	s.bridge = sync.OnceValues(startBridge)
+	handle, err := rpcutil.ServeWithOptions(rpcutil.ServeOptions{Init: func(server *grpc.Server) error {
+		rpc.RegisterResourceProviderServer(server, s)
+		return nil
+	}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(handle.Port)
+	log.Fatal(<-handle.Done)
+}
+
+// startBridge leaves the bridge in this process's group, which the CLI kills as a whole.
+func startBridge() (rpc.ResourceProviderClient, error) {
+	rig := os.Getenv("TEST_RIG")
+	cmd := exec.CommandContext(context.Background(), filepath.Join(rig, "bridge"), os.Args[1:]...)
+	out, err := cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	port, err := bufio.NewReader(out).ReadString('\n')
+	if err != nil {
+		return nil, err
+	}
+	conn, err := grpc.NewClient("127.0.0.1:"+strings.TrimSpace(port), grpc.WithTransportCredentials(insecure.NewCredentials()), rpcutil.GrpcChannelOptions())
+	if err != nil {
+		return nil, err
+	}
+	client := rpc.NewResourceProviderClient(conn)
+	_, err = client.Parameterize(context.Background(), &rpc.ParameterizeRequest{Parameters: &rpc.ParameterizeRequest_Args{
+		Args: &rpc.ParameterizeRequest_ParametersArgs{Args: []string{filepath.Join(rig, "terraform-provider-aws")}},
+	}})
+	return client, err
+}
+
+type shim struct {
+	rpc.UnimplementedResourceProviderServer
+	bridge func() (rpc.ResourceProviderClient, error)
+}
+
+var irregular = map[string]string{
+	spec.TypeTag: "Ec2Tag", spec.TypeLoadBalancer: "Lb", spec.TypeOIDCProvider: "IamOpenidConnectProvider",
+}
+
+// rename turns aws:iam/role:Role into aws:index/iamRole:IamRole, in a URN and beside it.
+func rename(urn, typ *string) {
+	token := resource.URN(*urn).Type().String()
+	module, _, _ := strings.Cut(strings.TrimPrefix(token, "aws:"), "/")
+	name := token[strings.LastIndex(token, ":")+1:]
+	if irregular[token] != "" {
+		name = irregular[token]
+	} else if module != "ec2" {
+		name = strings.ToUpper(module[:1]) + module[1:] + name
+	}
+	*typ = "aws:index/" + strings.ToLower(name[:1]) + name[1:] + ":" + name
+	*urn = strings.Replace(*urn, token+"::", *typ+"::", 1)
+}
+
+func forward[Request, Response any](
+	ctx context.Context, s *shim, method func(rpc.ResourceProviderClient, context.Context, Request, ...grpc.CallOption) (*Response, error), request Request,
+) (*Response, error) {
+	client, err := s.bridge()
+	if err != nil {
+		return nil, err
+	}
+	return method(client, ctx, request)
+}
+
+func (*shim) GetPluginInfo(context.Context, *emptypb.Empty) (*rpc.PluginInfo, error) {
+	return &rpc.PluginInfo{Version: spec.AWSPluginVersion}, nil
+}
+
+func (*shim) CheckConfig(_ context.Context, r *rpc.CheckRequest) (*rpc.CheckResponse, error) {
+	return &rpc.CheckResponse{Inputs: r.GetNews()}, nil
+}
+
+func (*shim) DiffConfig(context.Context, *rpc.DiffRequest) (*rpc.DiffResponse, error) {
+	return &rpc.DiffResponse{}, nil
+}
+
+func (s *shim) Configure(ctx context.Context, r *rpc.ConfigureRequest) (*rpc.ConfigureResponse, error) {
+	fields := r.GetArgs().GetFields()
+	// Under its own name the bridge would drop the role without a word.
+	if role, ok := fields["assumeRole"]; ok {
+		fields["assumeRoles"] = structpb.NewListValue(&structpb.ListValue{Values: []*structpb.Value{role}})
+		delete(fields, "assumeRole")
+	}
+	delete(fields, "version")
+	r.Variables = nil //nolint:staticcheck // The bridge would prefer them to Args.
+	return forward(ctx, s, rpc.ResourceProviderClient.Configure, r)
+}
+
+func (s *shim) Check(ctx context.Context, r *rpc.CheckRequest) (*rpc.CheckResponse, error) {
+	rename(&r.Urn, &r.Type)
+	// The bridge puts this one in the plural. Every later call gets its inputs from this one's answer.
+	if fields := r.GetNews().GetFields(); fields["ingress"] != nil {
+		fields["ingresses"] = fields["ingress"]
+		delete(fields, "ingress")
+	}
+	return forward(ctx, s, rpc.ResourceProviderClient.Check, r)
+}
+
+func (s *shim) Diff(ctx context.Context, r *rpc.DiffRequest) (*rpc.DiffResponse, error) {
+	rename(&r.Urn, &r.Type)
+	return forward(ctx, s, rpc.ResourceProviderClient.Diff, r)
+}
+
+func (s *shim) Create(ctx context.Context, r *rpc.CreateRequest) (*rpc.CreateResponse, error) {
+	rename(&r.Urn, &r.Type)
+	response, err := forward(ctx, s, rpc.ResourceProviderClient.Create, r)
+	// The bridge drops a property that it does not know without a word, which would hide a mistake.
+	for name := range r.GetProperties().GetFields() {
+		if err == nil && !r.GetPreview() && response.GetProperties().GetFields()[name] == nil {
+			return nil, fmt.Errorf("the provider has no property %s", name)
+		}
+	}
+	return response, err
+}
+
+func (s *shim) Read(ctx context.Context, r *rpc.ReadRequest) (*rpc.ReadResponse, error) {
+	rename(&r.Urn, &r.Type)
+	return forward(ctx, s, rpc.ResourceProviderClient.Read, r)
+}
+
+func (s *shim) Update(ctx context.Context, r *rpc.UpdateRequest) (*rpc.UpdateResponse, error) {
+	rename(&r.Urn, &r.Type)
+	return forward(ctx, s, rpc.ResourceProviderClient.Update, r)
+}
+
+func (s *shim) Delete(ctx context.Context, r *rpc.DeleteRequest) (*emptypb.Empty, error) {
+	rename(&r.Urn, &r.Type)
+	return forward(ctx, s, rpc.ResourceProviderClient.Delete, r)
+}
+
+// Cancel is not passed on, because the official plugin finishes the calls that it has begun.
+func (*shim) Cancel(context.Context, *emptypb.Empty) (*emptypb.Empty, error) {
+	return &emptypb.Empty{}, nil
+}
