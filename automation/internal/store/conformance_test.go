@@ -316,9 +316,6 @@ func refusesNewerSchema(f *fixture) {
 }
 
 func opensTogether(f *fixture) {
-	if !IsPostgres(f.location) {
-		f.open() // Only PostgreSQL has a lock around the first migration.
-	}
 	pinned := make([]string, racers)
 	f.race(func(i int) error {
 		s, err := f.tryOpen()

@@ -12,7 +12,9 @@ import (
 	"io/fs"
 	"log/slog"
 	"net/url"
+	"os"
 	"strings"
+	"syscall"
 
 	_ "github.com/jackc/pgx/v5/stdlib" // The PostgreSQL driver.
 	"github.com/jonboulle/clockwork"
@@ -55,7 +57,7 @@ func Open(ctx context.Context, location string, clock clockwork.Clock, log *slog
 	if err != nil {
 		return nil, err
 	}
-	if err = s.migrate(ctx); err == nil {
+	if err = s.migrate(ctx, location); err == nil {
 		s.jobs, err = river.NewClient(s.driver, &river.Config{Logger: s.riverLog()})
 	}
 	if err != nil {
@@ -88,19 +90,34 @@ func (s *Store) connect(location string) (err error) {
 	return nil
 }
 
-func (s *Store) migrate(ctx context.Context) error {
+// lockMigrations takes one lock for both sets of migrations, for servers that start together.
+func (s *Store) lockMigrations(ctx context.Context, location string) (unlock func(), err error) {
+	if !s.postgres {
+		// SQLite's own locks are lost when any descriptor of its file is closed, so this is another file.
+		file, err := os.OpenFile(location+"-lock", os.O_CREATE|os.O_RDWR, 0o600) //nolint:gosec // The operator named it.
+		if err != nil {
+			return nil, err
+		}
+		return func() { _ = file.Close() }, syscall.Flock(int(file.Fd()), syscall.LOCK_EX)
+	}
+	guard, err := s.writes.BeginTx(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	return func() { rollback(guard) }, (&Tx{store: s, sql: guard}).lock(ctx, "migrations")
+}
+
+func (s *Store) migrate(ctx context.Context, location string) error {
+	unlock, err := s.lockMigrations(ctx, location)
+	if unlock != nil {
+		defer unlock()
+	}
+	if err != nil {
+		return err
+	}
 	dialect := goose.DialectSQLite3
 	if s.postgres {
 		dialect = goose.DialectPostgres
-		// One lock covers both sets of migrations, for servers that start together. It ends with this transaction.
-		guard, err := s.writes.BeginTx(ctx, nil)
-		if err != nil {
-			return err
-		}
-		defer rollback(guard)
-		if err := (&Tx{store: s, sql: guard}).lock(ctx, "migrations"); err != nil {
-			return err
-		}
 	}
 	files, err := fs.Sub(migrations, "migrations")
 	if err != nil {
