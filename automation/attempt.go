@@ -1,6 +1,7 @@
 package automation
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,9 +20,10 @@ type attempt struct {
 	*Service
 	lease *store.Lease
 	// held lasts as long as the lease. Bookkeeping uses it, so that a stop does not cut that short.
-	held     context.Context //nolint:containedctx // The engine's callbacks have no other.
-	session  *engine.Session
-	accounts *inspect.Accounts
+	held context.Context //nolint:containedctx // The engine's callbacks have no other.
+	// session is on the cluster's cloud stack, and objects on its Kubernetes stack.
+	session, objects *engine.Session
+	accounts         *inspect.Accounts
 
 	// cluster and op are as of the last update, so a newer spec may show in them. in is what this attempt works from.
 	cluster *lifecycle.Cluster
@@ -65,9 +67,11 @@ func (a *attempt) execute(ctx context.Context) lifecycle.Outcome {
 			err = &spec.Failure{Code: status.ReasonInterrupted, Message: fmt.Sprintf("the %s was interrupted %d times", a.op.Kind, lifecycle.MaxAttempts)}
 		}
 	case a.op.Kind == status.Refresh:
-		outcome.Reading, err = a.refresh(ctx)
+		if outcome.Reading, err = a.refresh(ctx); err == nil {
+			outcome.Synced = a.checkObjects(ctx)
+		}
 	default:
-		err = a.converge(ctx, &outcome)
+		err = a.up(ctx, &outcome)
 	}
 	// Whatever failed once a stop was asked for is of no interest: it may have failed because of it.
 	outcome.Stopped = errors.Is(err, errStopped) || ctx.Err() != nil && (err != nil || outcome.Remains != nil && len(outcome.Remains.Resources) > 0)
@@ -75,6 +79,24 @@ func (a *attempt) execute(ctx context.Context) lifecycle.Outcome {
 		outcome.Failures = failuresOf(err)
 	}
 	return outcome
+}
+
+// up does an up of any scope. The Kubernetes objects come last, from whatever has been applied by then, and
+// also after a failure: a denial must take the hub's bindings away regardless.
+func (a *attempt) up(ctx context.Context, outcome *lifecycle.Outcome) (err error) {
+	switch {
+	case a.op.SyncOnly:
+	case a.op.TagsOnly:
+		err = a.retag(ctx, outcome)
+	default:
+		err = a.converge(ctx, outcome)
+	}
+	mode := syncChanges
+	if a.op.Kind == status.Repair {
+		mode = syncAfresh
+	}
+	outcome.Synced = a.sync(ctx, a.cluster.WantedObjects(cmp.Or(outcome.Applied, a.cluster.Applied), cmp.Or(outcome.Outputs, a.cluster.Outputs)), mode)
+	return err
 }
 
 // open reads the state, and makes sure that it is this cluster's.
@@ -169,6 +191,6 @@ func (a *attempt) Happened(events []engine.Event) {
 	})
 	if err != nil && a.held.Err() == nil {
 		// Going on would make resources that only the state knows of.
-		a.log.Error("stopping a run whose progress could not be recorded", "cluster", a.cluster.Name, "error", errors.Join(err, a.session.Abort()))
+		a.log.Error("stopping a run whose progress could not be recorded", "cluster", a.cluster.Name, "error", errors.Join(err, a.each((*engine.Session).Abort)))
 	}
 }

@@ -46,6 +46,10 @@ type Config struct {
 	// DriftInterval is zero to look for drift only on request.
 	DriftInterval time.Duration
 
+	// Kubeconfig is the path of a file with the contexts that specs may name. InfrastructureContext is
+	// the one whose Infrastructure object is the source of the platform tags.
+	Kubeconfig, InfrastructureContext string
+
 	HubDrivers []string
 	// AutoApprove are patterns of which one must match the whole of a managed cluster's ARN.
 	AutoApprove []string
@@ -77,6 +81,7 @@ func (c Config) policy() (lifecycle.Policy, error) {
 		}
 	}
 	require(filepath.IsAbs(c.DataDir), "--data-dir %q is not an absolute path", c.DataDir)
+	require(c.InfrastructureContext == "" || c.Kubeconfig != "", "--infrastructure-context needs --kubeconfig")
 	require(c.Workers > 0, "--workers is %d; give at least 1", c.Workers)
 	require(c.Lease >= 500*time.Millisecond, "--lease is %s; give at least 500ms", c.Lease)
 	require(c.DriftInterval >= 0, "--drift-interval is negative; give 0 to turn it off")

@@ -29,9 +29,8 @@ func (a *attempt) refresh(ctx context.Context) (*lifecycle.Reading, error) {
 	if applied == nil {
 		return &lifecycle.Reading{Missing: missing}, nil
 	}
-	r := *applied.Resolved
-	r.Access, r.ForeignTags = r.Access.WithRoles(a.in.Spec.Defaulted(a.in.Name).Accesses()), a.foreignTags()
-	result, err := a.pulumi(ctx, engine.Request{Action: engine.Preview, Resolved: &r, Excludes: a.state.Held(r.Held)})
+	r := a.replay(applied)
+	result, err := a.pulumi(ctx, engine.Request{Action: engine.Preview, Resolved: r, Excludes: a.state.Held(r.Held)})
 	if err != nil {
 		return nil, err
 	}
@@ -47,11 +46,14 @@ func (a *attempt) vanished(ctx context.Context) (*spec.Failure, error) {
 			return nil, failure
 		}
 	}
-	facts, err := inspect.Gather(ctx, a.accounts, a.in)
+	// The spec may have changed since, and name things that this run does not use, but its roles are the current ones.
+	in := a.in
+	in.Spec = a.cluster.Spec
+	network, err := inspect.GatherNetwork(ctx, a.accounts, in)
 	if err != nil {
 		return nil, err
 	}
-	return spec.CheckPresent(a.in, facts.Network), nil
+	return spec.CheckPresent(in, network), nil
 }
 
 func driftOf(planned []engine.Event, applied []spec.Standing) []status.Drift {

@@ -122,6 +122,13 @@ func (s *Service) write(
 		change.Document.Name = c.Name
 		change.Faults = append(change.Faults, spec.CheckHubDriver(change.Document.Cluster, s.config.HubDrivers)...)
 		answer.Created, c.Sandbox = !c.Exists(), s.config.Sandbox
+		if answer.Created {
+			platform, err := tx.PlatformTags(ctx)
+			if err != nil {
+				return err
+			}
+			change.PlatformTags = platform.ForAWS()
+		}
 		op, err := c.Apply(s.moment(), change)
 		if err != nil || op == nil {
 			return err

@@ -17,21 +17,22 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/jonboulle/clockwork"
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/berth-infra/berth/automation/internal/engine"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/store"
-	"github.com/berth-infra/berth/stacks/spec"
 )
 
 // SupervisorCommand is the first argument with which a Service runs Config.Executable, whose main
 // function must then call Supervise.
 const SupervisorCommand = engine.SupervisorCommand
 
+// Programs make the Pulumi programs of a cluster's two stacks.
+type Programs = engine.Programs
+
 // Supervise is the main function of the child process that runs Pulumi for one operation.
-func Supervise(program func(*spec.Resolved) pulumi.RunFunc, orders io.Reader, reports io.Writer) error {
-	return engine.Supervise(program, orders, reports)
+func Supervise(programs Programs, orders io.Reader, reports io.Writer) error {
+	return engine.Supervise(programs, orders, reports)
 }
 
 // FindCLI returns the path of a Pulumi CLI that berth can use, and installs one if there is none.
@@ -99,18 +100,22 @@ func (s *Service) Run(ctx context.Context) error {
 	s.working.Store(true)
 	var background sync.WaitGroup
 	background.Go(func() { s.sweep(ctx) })
+	if s.config.InfrastructureContext != "" {
+		background.Go(func() { s.followInfrastructure(ctx) })
+	}
 	<-ctx.Done()
 	s.working.Store(false)
 	background.Wait()
 	return workers.Stop(context.WithoutCancel(ctx))
 }
 
-// sweep finds the work that no job announces: retries that have come due, and clusters whose worker died.
+// sweep finds the work that no job announces: a rollout's next wave, retries that have come due,
+// and clusters whose worker died.
 func (s *Service) sweep(ctx context.Context) {
 	ticker := time.NewTicker(max(min(s.config.Lease/4, s.config.RetryBase/2, time.Second), 50*time.Millisecond))
 	defer ticker.Stop()
 	for first := true; ; first = false {
-		if err := s.store.Sweep(ctx, first); err != nil && ctx.Err() == nil {
+		if err := errors.Join(s.driveRollouts(ctx), s.store.Sweep(ctx, first)); err != nil && ctx.Err() == nil {
 			s.log.Error("could not look for due work", "error", err)
 		}
 		select {

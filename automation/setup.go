@@ -70,6 +70,12 @@ func (c Config) prepare() (*engine.Engine, error) {
 		Executable: c.Executable, CLI: c.CLI, Env: c.Env, SecretsProvider: c.SecretsProvider, PassphraseFile: c.path("passphrase"),
 		WorkDir: c.path("work"), Grace: c.StopGrace, RunTimeout: c.RunTimeout, Clock: c.Clock,
 	}
+	if c.Kubeconfig != "" {
+		var err error
+		if e.Kubeconfig, err = filepath.Abs(c.Kubeconfig); err != nil {
+			return nil, err
+		}
+	}
 	wanted := strings.TrimSpace(c.Passphrase)
 	if wanted == "" {
 		wanted = rand.Text() + rand.Text()

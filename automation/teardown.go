@@ -47,6 +47,13 @@ func (a *attempt) destroy(ctx context.Context, opened error) (*lifecycle.Remains
 }
 
 func (a *attempt) removeStack(left []status.Resource) (*lifecycle.Remains, error) {
+	objects, err := a.objects.Load()
+	if err == nil && objects.Exists && !a.cluster.Foreign(objects.Stamp()) {
+		err = a.objects.Remove()
+	}
+	if err != nil {
+		return nil, err
+	}
 	if a.state.Exists {
 		if err := a.session.Remove(); err != nil {
 			return nil, err
@@ -62,6 +69,10 @@ func (t *teardown) pass(ctx context.Context) error {
 		return err
 	}
 	if looked, err := t.look(ctx); err != nil || !looked {
+		return err
+	}
+	// Kubernetes goes first, since the way to its API server may be among what follows.
+	if err := t.removeObjects(ctx); err != nil {
 		return err
 	}
 	deadlines := t.cluster.Deadlines(t.now(), t.policy)

@@ -8,8 +8,10 @@ import (
 	"time"
 
 	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/automation/internal/engine"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/store"
+	"github.com/berth-infra/berth/stacks/spec"
 )
 
 // A lease is renewed five times within its duration, and the run's processes may live for four fifths
@@ -49,7 +51,10 @@ func (a *attempt) run(stop context.Context, name string, asked time.Time, lose c
 	if a.session, err = a.engine.Open(name, a); err != nil {
 		return err
 	}
-	a.session.Extend(asked.Add(a.lifetime()))
+	if a.objects, err = a.engine.Open(spec.ObjectsStack(name), a); err != nil {
+		return err
+	}
+	a.extend(asked)
 
 	work, stopWork := context.WithCancel(stop)
 	watching, stopWatching := context.WithCancel(a.held)
@@ -57,7 +62,7 @@ func (a *attempt) run(stop context.Context, name string, asked time.Time, lose c
 	defer func() {
 		stopWatching()
 		watchers.Wait()
-		err = errors.Join(err, a.session.Close())
+		err = errors.Join(err, a.each((*engine.Session).Close))
 	}()
 	defer context.AfterFunc(a.held, stopWork)()
 	defer stopWork()
@@ -69,13 +74,23 @@ func (a *attempt) run(stop context.Context, name string, asked time.Time, lose c
 	watchers.Go(func() { a.awaitStop(watching, name, id, stopWork) })
 
 	outcome := a.execute(work)
-	if err := errors.Join(a.session.Close(), a.session.Prune()); err != nil {
+	if err := errors.Join(a.each((*engine.Session).Close), a.each((*engine.Session).Prune)); err != nil {
 		a.log.Warn("could not tidy up after a run", "cluster", name, "error", err)
 	}
 	return a.update(func(c *lifecycle.Cluster, op *lifecycle.Operation) { c.Finish(a.moment(), a.policy, op, outcome) })
 }
 
 func (a *attempt) lifetime() time.Duration { return a.config.Lease * (leaseParts - 1) / leaseParts }
+
+// extend lets the sessions' processes live for as long as a lease that was asked for at a time allows.
+func (a *attempt) extend(asked time.Time) {
+	a.session.Extend(asked.Add(a.lifetime()))
+	a.objects.Extend(asked.Add(a.lifetime()))
+}
+
+func (a *attempt) each(do func(*engine.Session) error) error {
+	return errors.Join(do(a.session), do(a.objects))
+}
 
 // keepLease renews the lease until ctx ends. If it cannot in time, it kills the run and calls lose.
 func (a *attempt) keepLease(ctx context.Context, renewed time.Time, lose context.CancelFunc) {
@@ -94,11 +109,11 @@ func (a *attempt) keepLease(ctx context.Context, renewed time.Time, lose context
 		switch {
 		case err == nil:
 			renewed = asked
-			a.session.Extend(renewed.Add(a.lifetime()))
+			a.extend(renewed)
 		case ctx.Err() != nil:
 		case errors.Is(err, store.ErrLeaseLost) || !time.Now().Before(limit):
 			lose()
-			a.log.Error("stopping a run whose lease could not be renewed", "error", errors.Join(err, a.session.Abort()))
+			a.log.Error("stopping a run whose lease could not be renewed", "error", errors.Join(err, a.each((*engine.Session).Abort)))
 			return
 		}
 	}

@@ -22,7 +22,7 @@ const (
 	keepAlive = 15 * time.Second
 )
 
-// Identified is a route's operation.
+// Identified is a route's operation or rollout.
 type Identified struct {
 	ID string `path:"id"`
 }

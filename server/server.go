@@ -59,6 +59,7 @@ func New(config Config) http.Handler {
 	s.actionRoutes()
 	s.operationRoutes()
 	s.orphanRoutes()
+	s.platformRoutes()
 	s.probeRoutes()
 	e.GET("/metrics", echo.WrapHandler(promhttp.HandlerFor(config.Service.Metrics(), promhttp.HandlerOpts{})))
 	return e

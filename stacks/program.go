@@ -18,14 +18,19 @@ import (
 
 // Program returns the program of a cluster.
 func Program(r *spec.Resolved) pulumi.RunFunc {
-	return func(ctx *pulumi.Context) error {
+	return func(ctx *pulumi.Context) (err error) {
 		p := &program{
 			Resolved: r, ctx: ctx, providers: map[spec.Purpose]*aws.Provider{},
 			tagging: tagging.Policy{Tags: r.Tags, Owner: r.UID, Keep: r.ForeignTags},
 			outputs: baseOutputs(r),
 		}
-		if err := p.stamp(); err != nil {
+		if p.marked, err = stamp(ctx, r.UID, r.Generation); err != nil {
 			return err
+		}
+		if r.TagsOnly {
+			if err := ctx.RegisterStackTransformation(onlyTags); err != nil {
+				return err
+			}
 		}
 		for _, step := range []struct {
 			part    spec.Part
@@ -63,14 +68,13 @@ type program struct {
 }
 
 // stamp records in the state itself whose stack this is, and which generation last ran on it.
-func (p *program) stamp() error {
-	var stamp struct{ pulumi.ResourceState }
-	p.marked = &stamp
-	inputs := pulumi.Map{"uid": pulumi.String(p.UID), "generation": pulumi.Int(p.Generation)}
-	if err := p.ctx.RegisterComponentResourceV2(names.TypeCluster, "cluster", inputs, &stamp); err != nil {
-		return err
+func stamp(ctx *pulumi.Context, uid string, generation int64) (pulumi.Resource, error) {
+	var mark struct{ pulumi.ResourceState }
+	inputs := pulumi.Map{"uid": pulumi.String(uid), "generation": pulumi.Int(generation)}
+	if err := ctx.RegisterComponentResourceV2(names.TypeCluster, "cluster", inputs, &mark); err != nil {
+		return nil, err
 	}
-	return p.ctx.RegisterResourceOutputs(&stamp, pulumi.Map{})
+	return &mark, ctx.RegisterResourceOutputs(&mark, pulumi.Map{})
 }
 
 // provider declares a purpose's provider when it is first needed: each one is a process of 400 MB.

@@ -14,10 +14,21 @@ import (
 // Gather checks every account that a spec works in, but the hub's, and collects the facts to resolve it
 // against. Its errors are of type *spec.Failure.
 func Gather(ctx context.Context, accounts *Accounts, in spec.Input) (spec.Facts, error) {
+	return gather(ctx, accounts, in, []spec.Purpose{spec.ForCluster, spec.ForEndpoints, spec.ForDNS, spec.ForServices},
+		(*gatherer).network, (*gatherer).sources, (*gatherer).hostedZones, (*gatherer).provider)
+}
+
+// GatherNetwork collects the facts of the network alone. They are nil if there is none.
+func GatherNetwork(ctx context.Context, accounts *Accounts, in spec.Input) (*spec.NetworkFacts, error) {
+	facts, err := gather(ctx, accounts, in, []spec.Purpose{spec.ForCluster, spec.ForEndpoints}, (*gatherer).network)
+	return facts.Network, err
+}
+
+func gather(ctx context.Context, accounts *Accounts, in spec.Input, purposes []spec.Purpose, steps ...func(*gatherer, context.Context) error) (spec.Facts, error) {
 	g := gatherer{spec: in.Spec.Defaulted(in.Name), in: in, accounts: map[spec.Purpose]Account{}}
 	g.facts = spec.Facts{Sources: map[string]spec.Source{}, HostedZones: map[string]spec.HostedZone{}}
 	access := g.spec.Accesses()
-	for _, purpose := range []spec.Purpose{spec.ForCluster, spec.ForEndpoints, spec.ForDNS, spec.ForServices} {
+	for _, purpose := range purposes {
 		if !g.spec.Uses(purpose) {
 			continue
 		}
@@ -27,8 +38,8 @@ func Gather(ctx context.Context, accounts *Accounts, in spec.Input) (spec.Facts,
 		}
 		g.accounts[purpose] = account
 	}
-	for _, step := range []func(context.Context) error{g.network, g.sources, g.hostedZones, g.provider} {
-		if err := step(ctx); err != nil {
+	for _, step := range steps {
+		if err := step(&g, ctx); err != nil {
 			return spec.Facts{}, err
 		}
 	}

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -26,8 +27,9 @@ import (
 const PluginCommand = "__sandbox-provider"
 
 // Install makes a Pulumi home in the cloud's directory whose only plugins are the sandbox's, and returns
-// the environment that confines the CLI to it.
-func Install(dir, executable string) ([]string, error) {
+// the environment that confines the CLI to it. The sandbox does not simulate Kubernetes: with kubernetes,
+// the real provider is allowed in too.
+func Install(dir, executable string, kubernetes bool) ([]string, error) {
 	home := filepath.Join(dir, "pulumi")
 	plugin := filepath.Join(home, "plugins", "resource-aws-v"+spec.AWSPluginVersion, "pulumi-resource-aws")
 	quote := func(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
@@ -40,8 +42,20 @@ func Install(dir, executable string) ([]string, error) {
 			return nil, err
 		}
 	}
+	if kubernetes {
+		// A copy that the user has already spares a download.
+		name := filepath.Join("plugins", "resource-kubernetes-v"+spec.KubernetesPluginVersion)
+		user, _ := os.UserHomeDir()
+		theirs := filepath.Join(cmp.Or(os.Getenv("PULUMI_HOME"), filepath.Join(user, ".pulumi")), name, "pulumi-resource-kubernetes")
+		if _, err := os.Stat(theirs); err == nil && os.Mkdir(filepath.Join(home, name), 0o700) == nil {
+			if err := os.Symlink(theirs, filepath.Join(home, name, filepath.Base(theirs))); err != nil {
+				return nil, err
+			}
+		}
+	}
+	offline := !kubernetes || os.Getenv("PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION") == "true"
 	return []string{
-		"PULUMI_HOME=" + home, "PULUMI_IGNORE_AMBIENT_PLUGINS=true", "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION=true",
+		"PULUMI_HOME=" + home, "PULUMI_IGNORE_AMBIENT_PLUGINS=true", fmt.Sprint("PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION=", offline),
 		"PULUMI_LOG_ROTATION_MAX_TOTAL_MB=5", "AWS_EC2_METADATA_DISABLED=true",
 	}, nil
 }

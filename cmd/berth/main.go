@@ -5,11 +5,12 @@ package main
 import (
 	"os"
 
+	"github.com/berth-infra/berth/automation"
 	"github.com/berth-infra/berth/automation/inspect/awsinspect"
 	"github.com/berth-infra/berth/cmd/internal/cli"
 	"github.com/berth-infra/berth/stacks"
 )
 
 func main() {
-	os.Exit(cli.Main(cli.Wiring{Program: stacks.Program, Cloud: awsinspect.Cloud{}}))
+	os.Exit(cli.Main(cli.Wiring{Programs: automation.Programs{Cluster: stacks.Program, Objects: stacks.ObjectsProgram}, Cloud: awsinspect.Cloud{}}))
 }

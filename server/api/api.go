@@ -18,6 +18,14 @@ type (
 	Event = status.Event
 	// Resource is something that a cluster made or borrows.
 	Resource = status.Resource
+	// PlatformTags go under the tags of every cluster.
+	PlatformTags = spec.PlatformTags
+	// Rollout takes a change of the platform tags to the fleet.
+	Rollout = status.Rollout
+	// Member is one cluster's part in a rollout.
+	Member = status.Member
+	// DryRun is what a change of the platform tags would do.
+	DryRun = status.DryRun
 	// Orphans are what a deleted cluster left behind.
 	Orphans = status.Orphans
 )

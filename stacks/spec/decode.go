@@ -31,8 +31,6 @@ var unsupported = map[string]string{
 	"assignments":     "Azure",
 	"subscription":    "Azure",
 	"resourceGroup":   "Azure",
-	"kubernetes":      "Kubernetes as a target",
-	"context":         "Kubernetes as a target",
 }
 
 // decoder fills structs from nodes. Unlike a library's, it goes on after a fault, knows each field's

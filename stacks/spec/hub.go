@@ -19,6 +19,8 @@ type hubDriver interface {
 	validate(v *validator, path string)
 	// registration is what the driver needs in AWS, or nil for nothing.
 	registration(hub Hub) *policy.Registration
+	// group is the Kubernetes group in which the hub sees a cluster's agent.
+	group(cluster string) string
 }
 
 var hubDrivers = map[string]hubDriver{DriverIRSA: irsaDriver{}, DriverCSR: csrDriver{}}
@@ -87,7 +89,11 @@ func (irsaDriver) registration(hub Hub) *policy.Registration {
 	return &policy.Registration{Hub: hubCluster, Managed: managed}
 }
 
+func (irsaDriver) group(cluster string) string { return "open-cluster-management:" + cluster }
+
 type csrDriver struct{}
+
+func (csrDriver) group(cluster string) string { return "system:open-cluster-management:" + cluster }
 
 func (csrDriver) validate(v *validator, path string) {
 	if v.Hub.RoleARN+v.Hub.ExternalID != "" {

@@ -49,6 +49,8 @@ type Resolved struct {
 	Tags map[string]string `json:"tags,omitempty"`
 	// ForeignTags holds, by logical name, the keys that others put on a resource and that must stay.
 	ForeignTags map[string][]string `json:"foreignTags,omitempty"`
+	// TagsOnly makes the program leave every other input of every resource as it is.
+	TagsOnly bool `json:"tagsOnly,omitempty"`
 	// Held lists the parts that this run neither declares nor touches, because their account is out of reach.
 	Held []Part `json:"held,omitempty"`
 }

@@ -39,6 +39,7 @@ type Spec struct {
 	DNS                    DNS               `json:"dns,omitzero"`
 	Identity               Identity          `json:"identity,omitzero"`
 	Hub                    *Hub              `json:"hub,omitempty"`
+	Kubernetes             Kubernetes        `json:"kubernetes,omitzero"`
 	LoadBalancerController bool              `json:"loadBalancerController,omitempty" doc:"The tags feed the AWS Load Balancer Controller, so there may be 24 at most."`
 	Tags                   map[string]string `json:"tags,omitempty"`
 	DriftPolicy            DriftPolicy       `json:"driftPolicy,omitempty" enum:"Report,Repair"`
@@ -158,6 +159,7 @@ type Hub struct {
 	ClusterARN         string  `json:"clusterArn,omitempty"`
 	ManagedClusterARN  string  `json:"managedClusterArn,omitempty"`
 	ManagedClusterName string  `json:"managedClusterName,omitempty"`
+	Context            string  `json:"context,omitempty" doc:"The hub's context in the server's kubeconfig, for the RBAC of an accepted cluster."`
 	RoleARN            string  `json:"roleArn,omitempty"`
 	ExternalID         string  `json:"externalId,omitempty"`
 }

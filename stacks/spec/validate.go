@@ -54,20 +54,21 @@ func Validate(c Cluster) Faults {
 	v.sharedVPC()
 	v.identity()
 	v.hub()
-	v.Faults = append(v.Faults, v.CheckTags("spec.tags", v.Tags)...)
+	v.Faults = append(v.Faults, v.checkTags(v.Tags)...)
+	v.kubernetes()
 	oneOf(v, "spec.driftPolicy", v.DriftPolicy, DriftReport, DriftRepair)
 	return v.Faults
 }
 
-// CheckTags reports what keeps a set of tags from this cluster's resources.
-func (s Spec) CheckTags(path string, set map[string]string) Faults {
+// checkTags reports what keeps a set of tags from this cluster's resources.
+func (s Spec) checkTags(set map[string]string) Faults {
 	found := tags.CheckAWS(set)
 	if s.LoadBalancerController {
 		found = append(found, tags.CheckController(set)...)
 	}
 	var faults Faults
 	for _, fault := range found {
-		faults.add(strings.TrimSuffix(path+"."+fault.Key, "."), "%s", fault.Message)
+		faults.add(strings.TrimSuffix("spec.tags."+fault.Key, "."), "%s", fault.Message)
 	}
 	return faults
 }

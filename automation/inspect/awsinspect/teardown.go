@@ -19,7 +19,9 @@ var balancerInterface = regexp.MustCompile(`^ELB (\S+)$`)
 
 func (a *account) Occupants(ctx context.Context, subnetIDs []string) ([]inspect.Occupant, error) {
 	pages := ec2.NewDescribeNetworkInterfacesPaginator(a.ec2, &ec2.DescribeNetworkInterfacesInput{Filters: filter("subnet-id", subnetIDs...)})
-	interfaces, err := all(ctx, pages, func(page *ec2.DescribeNetworkInterfacesOutput) []ec2types.NetworkInterface { return page.NetworkInterfaces })
+	interfaces, err := all(ctx, pages, func(page *ec2.DescribeNetworkInterfacesOutput) []ec2types.NetworkInterface {
+		return page.NetworkInterfaces
+	})
 	if len(interfaces) == 0 {
 		return nil, err
 	}

@@ -23,8 +23,11 @@ const Project = "berth"
 // SupervisorCommand is the first argument with which the engine runs its executable. That must then call Supervise.
 const SupervisorCommand = "__supervise"
 
-// Program makes a cluster's Pulumi program.
-type Program func(*spec.Resolved) pulumi.RunFunc
+// Programs make the Pulumi programs of a cluster's two stacks.
+type Programs struct {
+	Cluster func(*spec.Resolved) pulumi.RunFunc
+	Objects func(*spec.Objects) pulumi.RunFunc
+}
 
 // Engine says how to run Pulumi.
 type Engine struct {
@@ -32,6 +35,8 @@ type Engine struct {
 	Executable, CLI string
 	// StateURL is a Pulumi backend. SecretsProvider is empty for the passphrase in PassphraseFile.
 	StateURL, SecretsProvider, PassphraseFile string
+	// Kubeconfig is the path of the only kubeconfig that a run may use.
+	Kubeconfig string
 	// WorkDir holds a directory for each run while it lasts.
 	WorkDir string
 	// Env is added to the environment of every child.
@@ -55,11 +60,12 @@ func (e *Engine) Environment() []string {
 	}, e.Env...)
 }
 
-// childEnvironment leaves out berth's own settings, which hold its token and its database's URL.
+// childEnvironment leaves out berth's own settings, which hold its token and its database's URL. It leaves
+// out Kubernetes' too, since the SDK would copy them into a provider's inputs.
 func (e *Engine) childEnvironment() []string {
 	env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
-		return strings.HasPrefix(name, "BERTH_") || strings.HasPrefix(name, "PULUMI_") && !slices.Contains(inherited, name)
+		return strings.HasPrefix(name, "BERTH_") || strings.HasPrefix(name, "KUBE") || strings.HasPrefix(name, "PULUMI_") && !slices.Contains(inherited, name)
 	})
 	return append(env, e.Environment()...)
 }
@@ -89,6 +95,8 @@ type Request struct {
 	Action Action `json:"action"`
 	// Resolved is the program's input. A refresh and a destroy run without the program.
 	Resolved *spec.Resolved `json:"resolved,omitempty"`
+	// Objects is the input of the second stack's program.
+	Objects *spec.Objects `json:"objects,omitempty"`
 	// Targets and Excludes are URNs.
 	Targets  []string `json:"targets,omitempty"`
 	Excludes []string `json:"excludes,omitempty"`
@@ -113,6 +121,7 @@ type job struct {
 	Request
 	Stack           string  `json:"stack"`
 	CLI             string  `json:"cli"`
+	Kubeconfig      string  `json:"kubeconfig,omitempty"`
 	SecretsProvider string  `json:"secretsProvider,omitempty"`
 	Secrets         secrets `json:"secrets,omitzero"`
 	State           []byte  `json:"state,omitempty"`

@@ -20,7 +20,7 @@ import (
 const parallelism = 32
 
 // perform does one job in the supervisor's working directory.
-func perform(j *job, cmd *command, program Program, emit func(Event)) error {
+func perform(j *job, cmd *command, programs Programs, emit func(Event)) error {
 	ctx := context.Background()
 	dir, err := os.Getwd()
 	if err != nil {
@@ -38,7 +38,13 @@ func perform(j *job, cmd *command, program Program, emit func(Event)) error {
 	}
 	options := []auto.LocalWorkspaceOption{auto.WorkDir(dir), auto.Pulumi(cmd)}
 	if j.Resolved != nil {
-		options = append(options, auto.Program(program(j.Resolved)))
+		options = append(options, auto.Program(programs.Cluster(j.Resolved)))
+	}
+	if j.Objects != nil {
+		options = append(options, auto.Program(programs.Objects(j.Objects)))
+	}
+	if j.Kubeconfig != "" {
+		options = append(options, auto.EnvVars(map[string]string{"KUBECONFIG": j.Kubeconfig}))
 	}
 	workspace, err := auto.NewLocalWorkspace(ctx, options...)
 	if err != nil {
@@ -53,7 +59,7 @@ func perform(j *job, cmd *command, program Program, emit func(Event)) error {
 	switch j.Action {
 	case Up:
 		// ContinueOnError can hang an up that has a replacement in it.
-		_, err = stack.Up(ctx, optup.EventStreams(stream), optup.Exclude(j.Excludes), optup.Parallel(parallelism), optup.SuppressOutputs())
+		_, err = stack.Up(ctx, optup.EventStreams(stream), optup.Target(j.Targets), optup.Exclude(j.Excludes), optup.Parallel(parallelism), optup.SuppressOutputs())
 	case Preview:
 		_, err = stack.Preview(ctx, optpreview.EventStreams(stream), optpreview.Exclude(j.Excludes), optpreview.Parallel(parallelism))
 	case Refresh:

@@ -138,6 +138,7 @@ func (s *Session) execute(ctx context.Context, j job) Result {
 		return Result{Failures: []spec.Failure{interruption(err.Error())}}
 	}
 	j.Stack, j.CLI, j.SecretsProvider, j.Secrets = s.stack, s.engine.CLI, s.engine.SecretsProvider, s.secrets
+	j.Kubeconfig = s.engine.Kubeconfig
 	c.send(order{Job: &j})
 	r := newRun(s, c, j.Request)
 	r.follow(ctx)

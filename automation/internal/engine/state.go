@@ -190,6 +190,19 @@ func (s *State) Held(parts []spec.Part) []string {
 	return slices.Sorted(maps.Keys(urns))
 }
 
+// ObjectURNs are the URNs of those Kubernetes objects that the state has, and with providers of theirs too.
+func (s *State) ObjectURNs(objects []spec.Object, providers bool) []string {
+	var urns []string
+	for _, r := range s.deployment.Resources {
+		if slices.ContainsFunc(objects, func(o spec.Object) bool {
+			return r.URN.Name() == o.Logical() || providers && r.URN.Name() == spec.ContextProvider(o.Context)
+		}) {
+			urns = append(urns, string(r.URN))
+		}
+	}
+	return urns
+}
+
 // TagKeys lists, by logical name, the keys of the tags that each resource was last seen with.
 func (s *State) TagKeys() map[string][]string {
 	keys := map[string][]string{}

@@ -91,6 +91,9 @@ func (s *State) ClearChanges() (unsettled bool) {
 	return unsettled
 }
 
+// DropPending drops every pending operation. That is right only where a write can safely be repeated.
+func (s *State) DropPending() { s.dropPending(func(apitype.OperationV2) bool { return true }) }
+
 func (s *State) dropPending(match func(apitype.OperationV2) bool) {
 	before := len(s.deployment.PendingOperations)
 	s.deployment.PendingOperations = slices.DeleteFunc(s.deployment.PendingOperations, match)

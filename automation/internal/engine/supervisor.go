@@ -20,7 +20,7 @@ const programGrace = 5 * time.Second
 
 // Supervise is the main function of a supervisor. It carries out the server's orders until they end or
 // go quiet, and then kills everything that it started.
-func Supervise(program Program, orders io.Reader, reports io.Writer) error {
+func Supervise(programs Programs, orders io.Reader, reports io.Writer) error {
 	marker, ok := os.LookupEnv(strings.TrimSuffix(markerVariable, "="))
 	if !ok || marker == "" {
 		return errors.New("only berth's server runs this command")
@@ -29,7 +29,7 @@ func Supervise(program Program, orders io.Reader, reports io.Writer) error {
 	// Catching the signals, unlike ignoring them, is not inherited by the CLI.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGPIPE)
 
-	s := &supervisor{program: program, encoder: json.NewEncoder(reports), proceed: make(chan struct{}, 1)}
+	s := &supervisor{programs: programs, encoder: json.NewEncoder(reports), proceed: make(chan struct{}, 1)}
 	received := make(chan order)
 	go func() {
 		defer close(received)
@@ -46,8 +46,8 @@ func Supervise(program Program, orders io.Reader, reports io.Writer) error {
 }
 
 type supervisor struct {
-	program Program
-	proceed chan struct{}
+	programs Programs
+	proceed  chan struct{}
 
 	mu      sync.Mutex
 	encoder *json.Encoder
@@ -91,7 +91,7 @@ func (s *supervisor) announce(p lifecycle.Process) {
 
 func (s *supervisor) run(j *job, cmd *command) {
 	finished := make(chan error, 1)
-	go func() { finished <- perform(j, cmd, s.program, func(e Event) { s.report(report{Event: &e}) }) }()
+	go func() { finished <- perform(j, cmd, s.programs, func(e Event) { s.report(report{Event: &e}) }) }()
 	var err error
 	select {
 	case err = <-finished:

@@ -45,10 +45,12 @@ func (c *Cluster) Due() (at time.Time, background, due bool) {
 		return c.Live[0].CreatedAt, background, true
 	case c.Spec.Paused && c.Orphans == nil:
 		return at, true, false
-	case c.Retry != nil:
-		return c.Retry.At, true, true
 	}
-	return c.Drift.Next, true, !c.Drift.Next.IsZero() && c.Converged && c.Orphans == nil
+	checked := !c.Drift.Next.IsZero() && c.Converged && c.Orphans == nil
+	if retry := c.nextRetry(); retry != nil && (!checked || retry.At.Before(c.Drift.Next)) {
+		return retry.At, true, true
+	}
+	return c.Drift.Next, true, checked
 }
 
 // Begin starts the attempt that is due, and returns its operation, or nil if none is.
@@ -56,10 +58,10 @@ func (c *Cluster) Begin(m Moment, p Policy) *Operation {
 	if at, _, due := c.Due(); !due || at.After(m.Now) && (len(c.Live) == 0 || !c.Live[0].NotBefore.IsZero()) {
 		return nil
 	}
-	switch {
+	switch retry := c.nextRetry(); {
 	case len(c.Live) > 0:
-	case c.Retry != nil:
-		c.enqueue(m, c.Retry.Kind, Berth, c.Retry.Options)
+	case retry != nil && !retry.At.After(m.Now):
+		c.enqueue(m, retry.Kind, Berth, retry.Options)
 	default:
 		c.enqueue(m, status.Refresh, Berth, Options{})
 	}
@@ -105,6 +107,8 @@ type Outcome struct {
 	Outputs *spec.Outputs
 	// Reading is set by a refresh that ran to its end.
 	Reading *Reading
+	// Synced is set if the attempt has news of the Kubernetes objects.
+	Synced *Synced
 	// Remains is set by a destroy that got as far as knowing what is left.
 	Remains *Remains
 }
@@ -117,6 +121,9 @@ func (c *Cluster) Finish(m Moment, p Policy, op *Operation, o Outcome) {
 		c.Emit(m.Now, op, status.Event{Type: status.EventError, Message: f.Message + prefixed("\n", f.Detail)})
 		o.Failures[i].Detail = ""
 	}
+	if o.Synced != nil {
+		c.noteSync(m, p, op, *o.Synced)
+	}
 	unfinished := o.Stopped || len(o.Failures) > 0 || op.Kind == status.Destroy && o.Remains != nil && len(o.Remains.Resources) > 0
 	switch {
 	case op.Stop != "" && unfinished:
@@ -126,6 +133,10 @@ func (c *Cluster) Finish(m Moment, p Policy, op *Operation, o Outcome) {
 		c.Emit(m.Now, op, status.Event{Type: status.EventInfo, Message: "the server is stopping; this goes on when one runs again"})
 	case op.Kind == status.Destroy:
 		c.finishDestroy(m, p, op, o)
+	case op.TagsOnly:
+		c.finishRetag(m, p, op, o)
+	case op.SyncOnly:
+		c.finishSync(m, p, op, o)
 	case op.Kind == status.Refresh:
 		c.finishRefresh(m, p, op, o)
 	default:
@@ -144,7 +155,7 @@ func prefixed(prefix, text string) string {
 func (c *Cluster) finishUp(m Moment, p Policy, op *Operation, o Outcome) {
 	current := op.Generation == c.Generation && !op.FromApplied
 	if o.Applied != nil {
-		c.Applied, c.Outputs = o.Applied, o.Outputs
+		c.Applied, c.Outputs, c.Platform.Failure, c.Platform.Retry = o.Applied, o.Outputs, nil, nil
 		if o.Applied.Resolved.Declares(spec.PartHub) {
 			c.Run.TagKeys = slices.Sorted(maps.Keys(o.Applied.Resolved.Tags))
 		}

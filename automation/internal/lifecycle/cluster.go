@@ -33,9 +33,11 @@ type Cluster struct {
 	// Setbacks counts the operations that failed in a row, for the backoff.
 	Setbacks int `json:"setbacks,omitempty"`
 	// Allowed names the resources that may be deleted or replaced, until an up has done so.
-	Allowed []string   `json:"allowed,omitempty"`
-	Hub     Acceptance `json:"hub,omitzero"`
-	Drift   DriftCheck `json:"driftCheck,omitzero"`
+	Allowed  []string   `json:"allowed,omitempty"`
+	Hub      Acceptance `json:"hub,omitzero"`
+	Platform Platform   `json:"platform,omitzero"`
+	Sync     Sync       `json:"sync,omitzero"`
+	Drift    DriftCheck `json:"driftCheck,omitzero"`
 
 	// Resolved is committed before each up starts; Applied is that of the last one to succeed.
 	Resolved *spec.Resolved `json:"resolved,omitempty"`
@@ -82,6 +84,8 @@ type Retry struct {
 	Kind    status.Kind `json:"kind"`
 	At      time.Time   `json:"at"`
 	Options Options     `json:"options,omitzero"`
+	// Setbacks counts the failures in a row of a retag or a sync, which back off apart from the cluster's ups.
+	Setbacks int `json:"setbacks,omitempty"`
 }
 
 // Refusal is why a request is not accepted.
@@ -109,6 +113,7 @@ func (c *Cluster) ETag() string { return fmt.Sprintf("%x-%d", c.CreatedAt.UnixNa
 func (c *Cluster) Input(op *Operation) spec.Input {
 	in := spec.Input{
 		Name: c.Name, UID: c.UID, Generation: c.Generation, Spec: c.Spec, Previous: c.Resolved, Recorded: maps.Clone(c.Recorded), Standing: c.Standing,
+		PlatformTags: c.Platform.Tags,
 	}
 	if op != nil && op.FromApplied && c.Applied != nil {
 		in.Spec, in.Generation = c.Applied.Spec, c.Applied.Resolved.Generation
@@ -143,7 +148,7 @@ func (c *Cluster) Observe(standing []spec.Standing) {
 // Commit records what the next up is to do, before it starts.
 func (c *Cluster) Commit(r *spec.Resolved) {
 	c.Run.Stamped = max(c.Run.Stamped, r.Generation)
-	c.Run.TagKeys = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(c.Run.TagKeys, maps.Keys(r.Tags)))))
+	c.Run.NoteTags(r.Tags)
 	if !r.Declares(spec.PartNetwork) {
 		return
 	}

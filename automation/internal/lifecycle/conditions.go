@@ -45,6 +45,7 @@ func (c *Cluster) Conclude(now time.Time) {
 		{status.IdentityReady, c.identityReady(s)},
 		{status.HubRegistered, c.hubRegistered(s)},
 		{status.TagsPropagated, c.tagsPropagated()},
+		{status.KubernetesSynced, c.kubernetesSynced(s)},
 		{status.PrivateConnectivityCleanedUp, c.cleanedUp()},
 	} {
 		if entry.truth == "" {
@@ -189,8 +190,15 @@ func (c *Cluster) hubRegistered(s spec.Spec) verdict {
 }
 
 func (c *Cluster) tagsPropagated() verdict {
-	if c.Applied == nil {
+	switch deferred := c.Platform.Deferred; {
+	case deferred != nil:
+		return verdict{status.False, deferred.Reason, "the cluster keeps its earlier platform tags: " + deferred.Message}
+	case c.Applied == nil:
 		return verdict{}
+	case c.Platform.Failure != nil:
+		return failed(status.False, *c.Platform.Failure)
+	case !c.tagged(c.Platform.Tags):
+		return verdict{status.Unknown, status.ReasonProgressing, "new platform tags are on their way"}
 	}
 	r := c.Applied.Resolved
 	ownership := map[string]string{tags.KeyUID: "", tags.KeyResource: ""}

@@ -62,7 +62,7 @@ func Classify(f spec.Failure) (reason string, severity Severity) {
 		return status.ReasonCloudError, Passing
 	case slices.Contains([]string{
 		status.ReasonStackLocked, status.ReasonInUse, status.ReasonPendingAcceptance, status.CodeNotFound, status.CodeTimedOut,
-		status.CodeProgramFailed, status.CodeEngineFailed, status.CodeEndpointDown,
+		status.CodeProgramFailed, status.CodeEngineFailed, status.CodeEndpointDown, status.ReasonCancelled,
 	}, f.Code):
 		return f.Code, Lasting
 	}

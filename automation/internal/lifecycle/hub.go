@@ -40,7 +40,7 @@ func (c *Cluster) Decide(m Moment, by string, accept bool) (*Operation, error) {
 		c.Hub.Binding = c.Spec.Defaulted(c.Name).HubBinding(c.UID)
 	}
 	// A queued up will read the decision when it starts.
-	if op := c.live(func(op *Operation) bool { return op.Kind == status.Up && op.State == status.Queued }); op != nil {
+	if op := c.live(func(op *Operation) bool { return op.converges() && op.State == status.Queued }); op != nil {
 		return op, nil
 	}
 	return c.enqueue(m, status.Up, by, Options{FromApplied: c.Cancelled || c.stalled()}), nil

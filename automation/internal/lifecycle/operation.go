@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -27,6 +28,9 @@ type Operation struct {
 type Options struct {
 	// FromApplied makes an up work from the last applied spec.
 	FromApplied bool `json:"fromApplied,omitempty"`
+	// TagsOnly narrows such an up to tags, and SyncOnly to the Kubernetes objects.
+	TagsOnly bool `json:"tagsOnly,omitempty"`
+	SyncOnly bool `json:"syncOnly,omitempty"`
 	// KeepMissing keeps a repair from making a vanished network or subnet again.
 	KeepMissing bool `json:"keepMissing,omitempty"`
 	// Adopt lets a repair take over a stack that berth has no record of.
@@ -60,7 +64,10 @@ func (c *Cluster) live(match func(*Operation) bool) *Operation {
 	return nil
 }
 
-func (op *Operation) converges() bool { return op.Kind == status.Up || op.Kind == status.Repair }
+// converges reports whether an operation brings all of the cloud into line with a spec.
+func (op *Operation) converges() bool {
+	return (op.Kind == status.Up || op.Kind == status.Repair) && !op.TagsOnly && !op.SyncOnly
+}
 
 // carriesOutSpec reports whether an operation was asked to apply the spec as it is now.
 func (c *Cluster) carriesOutSpec(op *Operation) bool {
@@ -69,6 +76,9 @@ func (c *Cluster) carriesOutSpec(op *Operation) bool {
 
 // supersedes reports whether op leaves nothing for older to do.
 func (op *Operation) supersedes(older *Operation) bool {
+	if op.TagsOnly || op.SyncOnly {
+		return op.Options == older.Options
+	}
 	return op.Kind == status.Destroy || op.Kind == status.Up && older.Kind == status.Up && (older.FromApplied || !op.FromApplied)
 }
 
@@ -80,7 +90,7 @@ func (c *Cluster) enqueue(m Moment, kind status.Kind, by string, options Options
 	}}
 	older := slices.Clone(c.Live)
 	c.Live = append(c.Live, op)
-	if kind != status.Refresh {
+	if op.converges() || kind == status.Destroy {
 		c.Retry = nil
 	}
 	for _, old := range older {
@@ -157,6 +167,10 @@ func (c *Cluster) stopped(m Moment, op *Operation, state status.State) {
 	}
 	switch {
 	case state != status.Cancelled:
+	case op.TagsOnly:
+		c.Platform.Retry, c.Platform.Failure = nil, &spec.Failure{Code: status.ReasonCancelled, Message: "retagging was cancelled"}
+	case op.SyncOnly:
+		c.Sync.Retry = &Retry{Kind: status.Up, Options: syncing, At: m.Now.Add(resumeAfter)}
 	case op.Kind == status.Destroy && c.Orphans != nil:
 		c.Retry = &Retry{Kind: status.Destroy, Options: Options{Force: c.Teardown.Force}, At: m.Now.Add(resumeAfter)}
 	case op.Kind == status.Destroy:

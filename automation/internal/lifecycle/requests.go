@@ -16,6 +16,8 @@ type Change struct {
 	Document         spec.Document
 	By               string
 	AllowDestructive bool
+	// PlatformTags are the current ones, which a new cluster takes.
+	PlatformTags map[string]string
 	// Faults are those that the caller found beside the document's own.
 	Faults spec.Faults
 }
@@ -30,7 +32,7 @@ func (c *Cluster) Apply(m Moment, change Change) (*Operation, error) {
 	if c.Spec.Protected() && next.DeletionProtection == nil {
 		next.DeletionProtection = new(true)
 	}
-	if faults := change.Document.Check(append(change.Faults, c.checkUpdate(next)...)...); len(faults) > 0 {
+	if faults := change.Document.Check(slices.Concat(change.Faults, c.checkUpdate(next), c.adoptPlatform(next, change.PlatformTags))...); len(faults) > 0 {
 		return nil, Invalid(faults)
 	}
 	if !c.Exists() {

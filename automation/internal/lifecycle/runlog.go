@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"maps"
 	"slices"
 	"time"
 )
@@ -35,6 +36,11 @@ const keptProcesses = 8
 // Note records a process before it runs.
 func (l *RunLog) Note(p Process) {
 	l.Processes = append(l.Processes[max(len(l.Processes)-keptProcesses+1, 0):], p)
+}
+
+// NoteTags records the keys of user tags before they are written.
+func (l *RunLog) NoteTags(tags map[string]string) {
+	l.TagKeys = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(l.TagKeys, maps.Keys(tags)))))
 }
 
 // Took reports whether a lock is one that a recorded process took. PIDs are reused, so the time counts too.

@@ -62,15 +62,12 @@ func (t *Tx) Update(ctx context.Context, name string, change Change) (*lifecycle
 	if err := t.lock(ctx, "cluster "+name); err != nil {
 		return nil, err
 	}
-	c, err := document[*lifecycle.Cluster](ctx, t.sql, `SELECT doc FROM clusters WHERE name = $1`, name)
-	var before indexed
-	switch {
-	case errors.Is(err, ErrNotFound):
-		c = &lifecycle.Cluster{}
-		c.Name = name
-	case err != nil:
+	c, err := t.Cluster(ctx, name)
+	if err != nil {
 		return nil, err
-	default:
+	}
+	var before indexed
+	if c.UID != "" {
 		before = index(c)
 	}
 	if err := change(t, c); err != nil || c.UID == "" {
@@ -152,4 +149,19 @@ func holders(ctx context.Context, q querier, except, key string, borrowed bool) 
 	names, err := column(ctx, q, `SELECT cluster FROM claims WHERE name = $1 AND borrowed = $2 AND cluster <> $3`, key, borrowed, except)
 	slices.Sort(names)
 	return names, err
+}
+
+// Names are those of all clusters, in order.
+func (t *Tx) Names(ctx context.Context) ([]string, error) {
+	return column(ctx, t.sql, `SELECT name FROM clusters WHERE NOT orphaned ORDER BY name`)
+}
+
+// Cluster reads a record, and for a name that has none returns an empty one.
+func (t *Tx) Cluster(ctx context.Context, name string) (*lifecycle.Cluster, error) {
+	c, err := document[*lifecycle.Cluster](ctx, t.sql, `SELECT doc FROM clusters WHERE name = $1`, name)
+	if errors.Is(err, ErrNotFound) {
+		c, err = &lifecycle.Cluster{}, nil
+		c.Name = name
+	}
+	return c, err
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -9,6 +10,9 @@ import (
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
+
+// afterEveryID sorts after any UUID, in any collation.
+const afterEveryID = "z"
 
 func (t *Tx) saveOperations(ctx context.Context, c *lifecycle.Cluster) error {
 	for _, op := range slices.Concat(c.Live, c.Outbox.Ended) {
@@ -37,9 +41,7 @@ func (s *Store) Operation(ctx context.Context, id string) (*lifecycle.Operation,
 
 // Operations returns a page of one cluster's operations, or of all, newest first: IDs sort by time.
 func (s *Store) Operations(ctx context.Context, cluster, before string, limit int) ([]status.Operation, error) {
-	if before == "" {
-		before = "z"
-	}
+	before = cmp.Or(before, afterEveryID)
 	if cluster == "" {
 		return documents[status.Operation](ctx, s.reads, `SELECT doc FROM operations WHERE id < $1 ORDER BY id DESC LIMIT $2`, before, limit)
 	}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -82,12 +81,8 @@ func writeCommand(use, short string, args cobra.PositionalArgs, send func(*remot
 		}
 		options.IdempotencyKey, _ = r.Flags().GetString("idempotency-key") // Only apply has it.
 		written, err := send(r, body, options)
-		if problem, ok := errors.AsType[*api.Problem](err); ok && len(problem.Errors) > 0 {
-			printProblem(r.ErrOrStderr(), *file, problem)
-			return errReported
-		}
 		if err != nil {
-			return err
+			return r.explain(*file, err)
 		}
 		return r.finishWrite(written)
 	}))

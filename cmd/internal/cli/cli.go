@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -23,7 +22,7 @@ import (
 
 // Wiring is what only the main package may import.
 type Wiring struct {
-	Program func(*spec.Resolved) pulumi.RunFunc
+	Programs automation.Programs
 	// Cloud is used without --sandbox.
 	Cloud inspect.Cloud
 }
@@ -36,7 +35,7 @@ func Main(w Wiring) int {
 	var err error
 	switch args := os.Args[1:]; {
 	case len(args) > 0 && args[0] == automation.SupervisorCommand:
-		err = automation.Supervise(w.Program, os.Stdin, os.Stdout)
+		err = automation.Supervise(w.Programs, os.Stdin, os.Stdout)
 	case len(args) > 1 && args[0] == sandbox.PluginCommand:
 		err = serveSandboxProvider(args[1])
 	default:
@@ -66,7 +65,7 @@ func root(w Wiring) *cobra.Command {
 	cmd.AddCommand(serveCommand(w), validateCommand(), sandboxCommand(), toolchainCommand())
 	cmd.AddCommand(changeCommands()...)
 	cmd.AddCommand(readCommands()...)
-	cmd.AddCommand(orphansCommand())
+	cmd.AddCommand(orphansCommand(), tagsCommand(), rolloutsCommand())
 	return cmd
 }
 

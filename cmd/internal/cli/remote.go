@@ -92,12 +92,26 @@ func localToken(server string, dir dataDir) string {
 	return strings.TrimSpace(string(data))
 }
 
+// explain prints a refusal that has faults against the file that they are in. Other errors pass through.
+func (r *remote) explain(file string, err error) error {
+	if problem, ok := errors.AsType[*api.Problem](err); ok && len(problem.Errors) > 0 {
+		printProblem(r.ErrOrStderr(), file, problem)
+		return errReported
+	}
+	return err
+}
+
+// progressOut keeps progress out of the way of output that a program reads.
+func (r *remote) progressOut() io.Writer {
+	if r.output != "" {
+		return r.ErrOrStderr()
+	}
+	return r.OutOrStdout()
+}
+
 // follow shows an operation's progress, and that of any up that supersedes it. It fails unless the last succeeds.
 func (r *remote) follow(id string) (api.Operation, error) {
-	out := r.OutOrStdout()
-	if r.output != "" {
-		out = r.ErrOrStderr()
-	}
+	out := r.progressOut()
 	for kind := status.Kind(""); ; {
 		display := newProgress(out)
 		op, err := r.Follow(r.Context(), id, display.show)

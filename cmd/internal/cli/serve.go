@@ -50,6 +50,8 @@ func serveCommand(w Wiring) *cobra.Command {
 	flags.DurationVar(&config.StopGrace, "stop-grace", config.StopGrace, "how long steps in flight get after a cancel or a signal")
 	flags.DurationVar(&config.RunTimeout, "run-timeout", config.RunTimeout, "how long one run of Pulumi may take")
 	flags.DurationVar(&config.DriftInterval, "drift-interval", config.DriftInterval, "how often each cluster is checked for drift; 0 for never")
+	flags.StringVar(&config.Kubeconfig, "kubeconfig", "", "a file with the Kubernetes contexts that specs may name")
+	flags.StringVar(&config.InfrastructureContext, "infrastructure-context", "", "take the platform tags from the Infrastructure object in this context")
 	flags.StringSliceVar(&config.HubDrivers, "hub-drivers", config.HubDrivers, "the hub registration drivers that specs may name")
 	flags.StringArrayVar(&config.AutoApprove, "auto-approve-arn", nil, "accept a managed cluster whose whole ARN matches this regular expression; repeatable")
 	flags.StringSliceVar(&config.KeepTagPrefixes, "keep-tag-prefix", nil, "leave others' tags under this prefix alone, as with kubernetes.io/ and karpenter.sh/")
@@ -73,7 +75,7 @@ func serveCommand(w Wiring) *cobra.Command {
 			}
 			defer func() { _ = cloud.Close() }() // Every write to it is committed already.
 			config.Cloud, config.Log = cloud, config.Log.With("cloud", "sandbox")
-			if config.Env, err = sandbox.Install(sandboxDir(config.DataDir), config.Executable); err != nil {
+			if config.Env, err = sandbox.Install(sandboxDir(config.DataDir), config.Executable, config.Kubeconfig != ""); err != nil {
 				return err
 			}
 		}

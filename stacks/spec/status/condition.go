@@ -19,6 +19,7 @@ const (
 	IdentityReady                = "IdentityReady"
 	HubRegistered                = "HubRegistered"
 	TagsPropagated               = "TagsPropagated"
+	KubernetesSynced             = "KubernetesSynced"
 	PrivateConnectivityCleanedUp = "PrivateConnectivityCleanedUp"
 )
 
@@ -51,6 +52,10 @@ const (
 	ReasonDenied            = "Denied"
 	ReasonManagedExternally = "ManagedExternally"
 	ReasonTagsLeftOff       = "TagsLeftOff"
+	ReasonTagsInvalid       = "TagsInvalid"
+	ReasonContextUnknown    = "ContextUnknown"
+	ReasonAwaitingObject    = "AwaitingObject"
+	ReasonSyncFailed        = "SyncFailed"
 	ReasonCleanupComplete   = "CleanupComplete"
 	ReasonCleanupTimedOut   = "CleanupTimedOut"
 	ReasonDeleteTimedOut    = "DeleteTimedOut"

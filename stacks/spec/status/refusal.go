@@ -11,6 +11,8 @@ const (
 	CodeNoOutputsYet       = "NoOutputsYet"
 	CodeNoHub              = "NoHub"
 	CodeOperationEnded     = "OperationEnded"
+	CodeRolloutEnded       = "RolloutEnded"
+	CodeManagedElsewhere   = "ManagedElsewhere"
 	CodePreconditionFailed = "PreconditionFailed"
 	CodeKeyReused          = "IdempotencyKeyReused"
 	CodeBadRequest         = "BadRequest"

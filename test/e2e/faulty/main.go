@@ -14,7 +14,7 @@ import (
 )
 
 func main() {
-	if err := automation.Supervise(program, os.Stdin, os.Stdout); err != nil {
+	if err := automation.Supervise(automation.Programs{Cluster: program}, os.Stdin, os.Stdout); err != nil {
 		log.Fatal(err)
 	}
 }

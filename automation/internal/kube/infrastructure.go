@@ -1,0 +1,93 @@
+package kube
+
+import (
+	"context"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+)
+
+var infrastructures = schema.GroupVersionResource{Group: "config.openshift.io", Version: "v1", Resource: "infrastructures"}
+
+// Tags are an Infrastructure object's resource tags.
+type Tags struct {
+	AWS, Azure map[string]string
+}
+
+type platformStatus struct {
+	ResourceTags []struct {
+		Key   string `json:"key"`
+		Value string `json:"value"`
+	} `json:"resourceTags"`
+}
+
+// tags keeps the first of two entries with one key, as OpenShift's own operators do.
+func (p platformStatus) tags() map[string]string {
+	tags := map[string]string{}
+	for _, tag := range p.ResourceTags {
+		if _, seen := tags[tag.Key]; !seen {
+			tags[tag.Key] = tag.Value
+		}
+	}
+	return tags
+}
+
+func tagsOf(object *unstructured.Unstructured) (Tags, error) {
+	var infrastructure struct {
+		Status struct {
+			PlatformStatus struct {
+				AWS   platformStatus `json:"aws"`
+				Azure platformStatus `json:"azure"`
+			} `json:"platformStatus"`
+		} `json:"status"`
+	}
+	err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &infrastructure)
+	platforms := infrastructure.Status.PlatformStatus
+	return Tags{AWS: platforms.AWS.tags(), Azure: platforms.Azure.tags()}, err
+}
+
+// WatchInfrastructure calls see with the tags of the Infrastructure object named cluster, now and after
+// each change, until ctx ends or the watch fails. While the object is missing it says nothing.
+func (c *Cluster) WatchInfrastructure(ctx context.Context, see func(Tags) error) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	const selector = "metadata.name=cluster"
+	resource := c.client.Resource(infrastructures)
+	informer := cache.NewSharedIndexInformer(&cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			options.FieldSelector = selector
+			return resource.List(ctx, options)
+		},
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			options.FieldSelector = selector
+			return resource.Watch(ctx, options)
+		},
+	}, &unstructured.Unstructured{}, 0, nil)
+	changed := func(object any) {
+		current, _ := object.(*unstructured.Unstructured)
+		// An object that has just been made has no status at all yet. That says nothing of its tags.
+		if current == nil || current.Object["status"] == nil {
+			return
+		}
+		tags, err := tagsOf(current)
+		if err == nil {
+			err = see(tags)
+		}
+		if err != nil {
+			stop(err)
+		}
+	}
+	if _, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: changed, UpdateFunc: func(_, object any) { changed(object) }}); err != nil {
+		return err
+	}
+	// Ending on a failure lets the caller connect again, with whatever the kubeconfig says by then.
+	if err := informer.SetWatchErrorHandler(func(_ *cache.Reflector, err error) { stop(err) }); err != nil {
+		return err
+	}
+	informer.RunWithContext(ctx)
+	return context.Cause(ctx)
+}

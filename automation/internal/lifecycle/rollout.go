@@ -1,0 +1,73 @@
+package lifecycle
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+const defaultMaxWave = 25
+
+// Rollout is a rollout with what only berth needs to know of it.
+type Rollout struct {
+	status.Rollout
+	// WaveSize is that of the last wave, had there been enough clusters.
+	WaveSize int `json:"waveSize,omitempty"`
+	// Forgiven is how many failures there were when someone last resumed it.
+	Forgiven int `json:"forgiven,omitempty"`
+}
+
+// Live reports whether the rollout may yet start a wave.
+func (r *Rollout) Live() bool { return r.State == status.Running || r.State == status.Paused }
+
+// Settled reports whether nothing about the rollout can change any more.
+func (r *Rollout) Settled() bool { return !r.Live() && r.Running == 0 }
+
+// Advance takes in the current counts, and returns how many clusters to start now.
+func (r *Rollout) Advance(now time.Time, strategy spec.Strategy, counts status.Counts) int {
+	r.Counts, r.Forgiven = counts, min(r.Forgiven, counts.Failed)
+	switch {
+	case !r.Live() || counts.Running > 0:
+	case counts.Pending == 0 && counts.Failed > 0:
+		r.End(now, status.Failed)
+	case counts.Pending == 0:
+		r.End(now, status.Succeeded)
+	case r.State == status.Paused:
+	case counts.Failed-r.Forgiven > strategy.MaxFailures:
+		r.State, r.Message = status.Paused, fmt.Sprintf("%d clusters failed, and the budget is %d; resume or abort it", counts.Failed-r.Forgiven, strategy.MaxFailures)
+	default:
+		first := cmp.Or(strategy.FirstWave, 1)
+		// Until one cluster has taken the tags there has been no canary, so the waves do not grow.
+		if r.Wave++; counts.Succeeded == 0 {
+			r.WaveSize = first
+		} else {
+			r.WaveSize = min(r.WaveSize*2, cmp.Or(strategy.MaxWave, max(first, defaultMaxWave)))
+		}
+		return r.WaveSize
+	}
+	return 0
+}
+
+// End ends the rollout. Clusters that it has started on go on to their end.
+func (r *Rollout) End(now time.Time, state status.State) {
+	r.State, r.Message, r.FinishedAt = state, "", &now
+}
+
+// Steer pauses, resumes or aborts the rollout, by the state that it is to have. Resuming renews the failure budget.
+func (r *Rollout) Steer(now time.Time, state status.State, by string) error {
+	switch {
+	case r.State == state:
+	case !r.Live():
+		return Refuse(status.CodeRolloutEnded, "rollout %s has ended: it is %s", r.ID, r.State)
+	case state == status.Aborted:
+		r.End(now, state)
+	case state == status.Paused:
+		r.State, r.Message = state, "paused by "+by
+	default:
+		r.State, r.Message, r.Forgiven = state, "", r.Failed
+	}
+	return nil
+}

@@ -1,0 +1,42 @@
+package tags
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+const (
+	// AzureUserLimit is Azure's 50 less the two ownership tags.
+	AzureUserLimit   = 48
+	azureKeyLength   = 512
+	azureValueLength = 256
+)
+
+var azureReserved = regexp.MustCompile(`(?i)^(azure|microsoft|windows|` + KeyUID + `$|` + KeyResource + `$)`)
+
+// CheckAzure reports what Azure would refuse, or berth keeps for itself.
+func CheckAzure(set map[string]string) []Fault {
+	var faults []Fault
+	if len(set) > AzureUserLimit {
+		faults = append(faults, Fault{Message: fmt.Sprintf("%d tags are too many: Azure leaves room for %d; remove %d", len(set), AzureUserLimit, len(set)-AzureUserLimit)})
+	}
+	seen := map[string]string{}
+	for _, key := range slices.Sorted(maps.Keys(set)) {
+		switch twin := seen[strings.ToLower(key)]; {
+		case key == "" || utf8.RuneCountInString(key) > azureKeyLength || utf8.RuneCountInString(set[key]) > azureValueLength:
+			faults = append(faults, Fault{key, fmt.Sprintf("Azure takes keys of 1 to %d characters and values of up to %d; change its length", azureKeyLength, azureValueLength)})
+		case strings.ContainsAny(key, `<>%&\?/`):
+			faults = append(faults, Fault{key, `Azure refuses < > % & \ ? / in a key; remove it`})
+		case azureReserved.MatchString(key):
+			faults = append(faults, Fault{key, "Azure or berth reserves this key; use another"})
+		case twin != "":
+			faults = append(faults, Fault{key, fmt.Sprintf("differs from %q only in letter case, which Azure ignores; keep one", twin)})
+		}
+		seen[strings.ToLower(key)] = key
+	}
+	return faults
+}

@@ -1,0 +1,55 @@
+package status
+
+import "time"
+
+// The states that only a rollout, or a cluster within one, can have.
+const (
+	Paused  State = "paused"
+	Aborted State = "aborted"
+
+	Pending State = "pending"
+	// Refused is a cluster for which the new tags are invalid. Skipped is one that is paused or gone.
+	Refused State = "refused"
+	Skipped State = "skipped"
+)
+
+// Rollout takes a change of the platform tags to the clusters whose tags it changes.
+type Rollout struct {
+	ID           string            `json:"id"`
+	State        State             `json:"state" enum:"running,paused,succeeded,failed,aborted,superseded"`
+	Message      string            `json:"message,omitempty" doc:"Why it is paused."`
+	SupersededBy string            `json:"supersededBy,omitempty"`
+	RequestedBy  string            `json:"requestedBy"`
+	Tags         map[string]string `json:"tags" doc:"The platform tags of clusters on AWS."`
+	Wave         int               `json:"wave"`
+	Counts
+	Sandbox    bool       `json:"sandbox,omitempty"`
+	CreatedAt  time.Time  `json:"createdAt"`
+	FinishedAt *time.Time `json:"finishedAt,omitempty"`
+}
+
+// Counts says how many of a rollout's clusters are in each state.
+type Counts struct {
+	Total     int `json:"total" doc:"All but the refused ones."`
+	Pending   int `json:"pending"`
+	Running   int `json:"running"`
+	Succeeded int `json:"succeeded"`
+	Failed    int `json:"failed"`
+	Skipped   int `json:"skipped"`
+	Refused   int `json:"refused"`
+}
+
+// Member is one cluster's part in a rollout.
+type Member struct {
+	Cluster   string `json:"cluster"`
+	State     State  `json:"state" enum:"pending,running,succeeded,failed,skipped,refused"`
+	Wave      int    `json:"wave,omitempty"`
+	Operation string `json:"operation,omitempty"`
+	Message   string `json:"message,omitempty"`
+}
+
+// DryRun is what a change of the platform tags would do.
+type DryRun struct {
+	Changed []string `json:"changed"`
+	Refused []Member `json:"refused"`
+}
