@@ -54,6 +54,9 @@ berth outputs prod-1 -o yaml
 say "Change a tag: every resource is updated in place"
 echo 'spec: {tags: {team: checkout}}' | berth patch prod-1 -f - | tail -n 4
 
+say "Change the platform's tags: a rollout takes them to every cluster"
+echo 'tags: {environment: demo}' | berth tags -f -
+
 say "A change that would destroy something is refused"
 if echo 'spec: {endpointAccess: Public}' | berth patch prod-1 -f -; then exit 1; fi
 

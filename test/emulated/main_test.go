@@ -1,6 +1,7 @@
 //go:build emulated
 
-// Package emulated runs the scenarios on code that we did not write: Terraform's AWS provider on moto.
+// Package emulated runs the scenarios on code that we did not write: Terraform's AWS provider on moto,
+// and Pulumi's Kubernetes provider on a real API server.
 // What the cloud holds is read with the AWS SDK. make test-emulated installs the programs.
 package emulated
 
@@ -27,6 +28,10 @@ func TestMain(m *testing.M) {
 	h.Main(m, func() error {
 		if rig == "" {
 			return errors.New("TEST_RIG is not set; run make test-emulated")
+		}
+		kubernetes := filepath.Join(pulumiHome(), "plugins", "resource-kubernetes-v"+spec.KubernetesPluginVersion, "pulumi-resource-kubernetes")
+		if err := errors.Join(os.MkdirAll(filepath.Dir(kubernetes), 0o700), os.Symlink(filepath.Join(rig, "kubernetes"), kubernetes)); err != nil {
+			return err
 		}
 		plugin := filepath.Join("plugins", "resource-aws-v"+spec.AWSPluginVersion, "pulumi-resource-aws")
 		shim := filepath.Join(pulumiHome(), plugin)

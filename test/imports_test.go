@@ -1,0 +1,80 @@
+// Package test holds the checks on the repository as a whole.
+package test
+
+import (
+	"os/exec"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/berth-infra/berth/"
+
+// layers say what a package may import of ours. The first row that matches its path decides.
+var layers = []struct{ pkg, may string }{
+	{`components/plan/.*`, `components/plan/.*`},
+	{`components/.*`, `components/.*`},
+	{`stacks/spec.*`, `components/plan/.*|stacks/spec.*`},
+	{`stacks`, `components/.*|stacks/spec.*`},
+	{`automation/internal/(lifecycle|kube)`, `components/plan/.*|stacks/spec.*`},
+	{`automation/internal/.*`, `components/plan/.*|stacks/spec.*|automation/internal/lifecycle`},
+	{`automation/(inspect|sandbox).*`, `components/plan/.*|stacks/spec.*|automation/inspect`},
+	{`automation`, `components/plan/.*|stacks/spec.*|automation/(internal/.*|inspect)`},
+	{`server/(api|client)`, `stacks/spec.*|server/api`},
+	{`server.*`, `components/plan/.*|stacks/spec.*|automation|server/.*`},
+	{`cmd/.*`, `(components|stacks|automation|server|cmd).*`},
+	{`test.*`, `.*`},
+}
+
+// fences say who alone may depend on others' packages, even through a third.
+var fences = []struct{ dependency, who string }{
+	{`github.com/pulumi/pulumi-(aws|azure-native-sdk|kubernetes)/.*`, `components/(network|dns|privatelink|trust)/.*|stacks|cmd/berth.*|test/.*`},
+	{`github.com/pulumi/pulumi/sdk/v3/go/auto`, `automation|automation/internal/engine|server|cmd/.*|test/.*`},
+	{`github.com/pulumi/pulumi/sdk/.*`, `components/(network|dns|privatelink|trust|tagging).*|stacks|automation(/internal/engine|/sandbox)?|server|cmd/.*|test/.*`},
+}
+
+func matches(pattern, text string) bool {
+	return regexp.MustCompile("^(" + pattern + ")$").MatchString(text)
+}
+
+// listed maps each of our packages to one of the lists that go list knows of it.
+func listed(t *testing.T, field string) map[string][]string {
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.ImportPath}} {{join .`+field+` " "}}`, module+"...").Output()
+	if err != nil || len(out) == 0 {
+		t.Fatalf("go list printed %q: %v", out, err)
+	}
+	lists := map[string][]string{}
+	for line := range strings.Lines(string(out)) {
+		words := strings.Fields(line)
+		lists[strings.TrimPrefix(words[0], module)] = words[1:]
+	}
+	return lists
+}
+
+func TestImportsPointDown(t *testing.T) {
+	for pkg, imports := range listed(t, "Imports") {
+		may := ""
+		for _, layer := range layers {
+			if may == "" && matches(layer.pkg, pkg) {
+				may = layer.may
+			}
+		}
+		for _, path := range imports {
+			if ours, ok := strings.CutPrefix(path, module); ok && !matches(may, ours) {
+				t.Errorf("%s imports %s", pkg, ours)
+			}
+		}
+	}
+}
+
+func TestHeavyDependenciesStayBehindTheirFences(t *testing.T) {
+	packages := listed(t, "Deps")
+	for _, fence := range fences {
+		dependency := regexp.MustCompile("(?m)^" + fence.dependency + "$")
+		for pkg, deps := range packages {
+			if found := dependency.FindString(strings.Join(deps, "\n")); found != "" && !matches(fence.who, pkg) {
+				t.Errorf("%s depends on %s", pkg, found)
+			}
+		}
+	}
+}
