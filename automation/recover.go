@@ -108,6 +108,7 @@ func (a *attempt) outcomeOf(create lifecycle.Create, wait bool) (string, *spec.F
 	}
 	query := inspect.Create{Type: n.Type, Name: n.Name, UID: a.in.UID}
 	engine.Reshape(create.Inputs, &query.Inputs)
+	engine.Reshape(create.Inputs, &query.Azure)
 	var known []string
 	for _, other := range a.state.Nodes() {
 		if other.Type == n.Type && other.Provider == n.Provider {

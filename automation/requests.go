@@ -127,7 +127,7 @@ func (s *Service) write(
 			if err != nil {
 				return err
 			}
-			change.PlatformTags = platform.ForAWS()
+			change.PlatformTags = platform.For(doc.Spec)
 		}
 		op, err := c.Apply(s.moment(), change)
 		if err != nil || op == nil {

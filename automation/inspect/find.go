@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/berth-infra/berth/components/plan/names"
 	"github.com/berth-infra/berth/components/plan/tags"
@@ -16,6 +17,8 @@ type Create struct {
 	// Name is the logical name, and UID the cluster's.
 	Name, UID string
 	Inputs    Inputs
+	// Azure holds the inputs of a create on Azure.
+	Azure AzureInputs
 }
 
 // Inputs are those of a create's inputs that say where to look, under Pulumi's names.
@@ -79,6 +82,9 @@ func proves(proof spec.Proof, create Create, c Candidate) bool {
 	case spec.ByComment:
 		return c.Comment == names.ZoneComment(create.UID, create.Name)
 	case spec.ByValue:
+		if value := create.Azure.Value(); value != "" {
+			return strings.EqualFold(c.Value, value)
+		}
 		return c.Value != "" && (c.Value == create.Inputs.Value || slices.Contains(create.Inputs.Records, c.Value))
 	}
 	return proof == spec.ByParent

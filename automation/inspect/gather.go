@@ -53,8 +53,12 @@ type gatherer struct {
 	facts    spec.Facts
 }
 
+func (g *gatherer) aws(purpose spec.Purpose) AWSAccount {
+	return g.accounts[purpose].(AWSAccount) //nolint:forcetypeassert // A spec for AWS has only accesses to AWS.
+}
+
 func (g *gatherer) network(ctx context.Context) (err error) {
-	if g.facts.Zones, err = g.accounts[spec.ForCluster].Zones(ctx); err != nil {
+	if g.facts.Zones, err = g.aws(spec.ForCluster).Zones(ctx); err != nil {
 		return Failed(err, spec.PartNetwork, "", "list the region's zones")
 	}
 	id := cmp.Or(g.spec.Network.ID, g.in.Recorded[spec.NetworkName.VPC()])
@@ -117,10 +121,10 @@ func (g *gatherer) sources(ctx context.Context) error {
 		part := spec.PartService
 		switch {
 		case service.LoadBalancer != "":
-			source, err = g.accounts[spec.ForServices].LoadBalancer(ctx, service.LoadBalancer)
+			source, err = g.aws(spec.ForServices).LoadBalancer(ctx, service.LoadBalancer)
 		case service.ServiceName != "":
 			part = spec.PartEndpoint
-			source, err = g.accounts[spec.ForEndpoints].Service(ctx, service.ServiceName)
+			source, err = g.aws(spec.ForEndpoints).Service(ctx, service.ServiceName)
 		}
 		if err != nil {
 			return Failed(err, part, string(spec.LinkName(service.Name)), "read "+service.LoadBalancer+service.ServiceName)
@@ -154,7 +158,7 @@ func (g *gatherer) hostedZones(ctx context.Context) error {
 
 func (g *gatherer) provider(ctx context.Context) (err error) {
 	if arn := g.spec.Identity.ProviderARN; arn != "" {
-		if g.facts.Provider, err = g.accounts[spec.ForCluster].OIDCProvider(ctx, arn); err != nil {
+		if g.facts.Provider, err = g.aws(spec.ForCluster).OIDCProvider(ctx, arn); err != nil {
 			return Failed(err, spec.PartIdentity, arn, "read "+arn)
 		}
 	}

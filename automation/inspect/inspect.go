@@ -21,20 +21,18 @@ type Cloud interface {
 	Settle() time.Duration
 }
 
-// Account is a view of one region of one account. A lookup returns nil for what does not exist, and
-// an error, never nil, for what it may not see. Errors that the cloud sent are of type *Error.
+// Account is a view of one region of one account, or of one subscription. A lookup returns nil for what
+// does not exist, and an error, never nil, for what it may not see. Errors that the cloud sent are of type *Error.
 type Account interface {
 	// ID is the account that the credentials really belong to.
 	ID() string
-	Zones(ctx context.Context) ([]spec.Zone, error)
 	Network(ctx context.Context, id string) (*Network, error)
-	LoadBalancer(ctx context.Context, nameOrARN string) (*spec.Source, error)
-	Service(ctx context.Context, name string) (*spec.Source, error)
+	// HostedZone takes, on Azure, the ID of a private or a public zone. VPCIDs are then its linked networks.
 	HostedZone(ctx context.Context, id string) (*spec.HostedZone, error)
-	OIDCProvider(ctx context.Context, arn string) (*spec.OIDCProvider, error)
 
 	// Candidates lists what a create may have made, and whatever holds the name that it wanted.
 	Candidates(ctx context.Context, create Create) ([]Candidate, error)
+
 	// Occupants lists everything that has an address in the subnets.
 	Occupants(ctx context.Context, subnetIDs []string) ([]Occupant, error)
 	// EndpointState is in lower case, and empty once the endpoint is gone.
@@ -42,6 +40,41 @@ type Account interface {
 	// RejectConnections ends every connection to an endpoint service, and returns the endpoints it rejected.
 	RejectConnections(ctx context.Context, serviceID string) ([]string, error)
 }
+
+// AWSAccount is the Account of an access to AWS.
+type AWSAccount interface {
+	Account
+	Zones(ctx context.Context) ([]spec.Zone, error)
+	LoadBalancer(ctx context.Context, nameOrARN string) (*spec.Source, error)
+	Service(ctx context.Context, name string) (*spec.Source, error)
+	OIDCProvider(ctx context.Context, arn string) (*spec.OIDCProvider, error)
+}
+
+// AzureAccount is the Account of an access to Azure.
+type AzureAccount interface {
+	Account
+	// Exists takes the ID of a resource group or of a network security group.
+	Exists(ctx context.Context, id string) (bool, error)
+	// FrontendSubnet is the ID of the subnet of a load balancer's frontend. It is empty if there is no
+	// such frontend, or if it is public.
+	FrontendSubnet(ctx context.Context, frontendID string) (string, error)
+	// Contents lists the IDs of all that deleting a resource group would delete with it.
+	Contents(ctx context.Context, groupID string) ([]string, error)
+}
+
+// Clouds is a Cloud that passes each access on to the cloud that it is for.
+type Clouds struct{ AWS, Azure Cloud }
+
+// Open implements Cloud.
+func (c Clouds) Open(ctx context.Context, access spec.Access) (Account, error) {
+	if access.Environment != "" {
+		return c.Azure.Open(ctx, access)
+	}
+	return c.AWS.Open(ctx, access)
+}
+
+// Settle implements Cloud.
+func (c Clouds) Settle() time.Duration { return max(c.AWS.Settle(), c.Azure.Settle()) }
 
 // EndpointAvailable is the state of an endpoint that carries traffic.
 const EndpointAvailable = "available"
@@ -52,12 +85,16 @@ type Network struct {
 	Ranges    []string
 	Gateways  []Candidate
 	Subnets   []Subnet
+	// Location is set on Azure.
+	Location string
 }
 
 // Subnet is a subnet as one account sees it. Tags do not cross a share.
 type Subnet struct {
 	ID, ZoneID, CIDR string
 	Tags             map[string]string
+	// Linkable is true for an Azure subnet whose Private Link service policies are disabled.
+	Linkable bool
 }
 
 // Occupant is something that keeps a subnet from being deleted.
@@ -73,6 +110,8 @@ type Occupant struct {
 type Error struct {
 	Code string
 	Err  error
+	// RetryAfter is how long the cloud asked to be left alone.
+	RetryAfter time.Duration
 }
 
 func (e *Error) Error() string { return e.Err.Error() }
@@ -83,11 +122,11 @@ func Failed(err error, part spec.Part, resource, doing string) *spec.Failure {
 	if failure, ok := errors.AsType[*spec.Failure](err); ok {
 		return failure
 	}
-	code := status.CodeUnreachable
+	code, wait := status.CodeUnreachable, time.Duration(0)
 	if refusal, ok := errors.AsType[*Error](err); ok {
-		code = refusal.Code
+		code, wait = refusal.Code, refusal.RetryAfter
 	}
-	return &spec.Failure{Code: code, Part: part, Resource: resource, Message: fmt.Sprintf("could not %s: %s", doing, code), Detail: err.Error()}
+	return &spec.Failure{Code: code, Part: part, Resource: resource, Message: fmt.Sprintf("could not %s: %s", doing, code), Detail: err.Error(), RetryAfter: wait}
 }
 
 // Accounts opens each access at most once, and checks its account. It is for one attempt at one operation.

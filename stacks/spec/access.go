@@ -32,6 +32,10 @@ type Access struct {
 	Region     string `json:"region"`
 	RoleARN    string `json:"roleArn,omitempty"`
 	ExternalID string `json:"externalId,omitempty"`
+	// Environment is set on Azure only, where Account is a subscription and Region a location.
+	Environment string `json:"environment,omitempty"`
+	Tenant      string `json:"tenant,omitempty"`
+	ClientID    string `json:"clientId,omitempty"`
 }
 
 // Accesses holds the cluster's own access, and that of each purpose that has a role of its own.

@@ -39,6 +39,9 @@ type NetworkFacts struct {
 	GatewayID string
 	// Subnets name their zones as the cluster's account does.
 	Subnets []topology.Existing
+	// On Azure, Location is the network's, and Linkable are the IDs of the subnets that can be NAT subnets.
+	Location string
+	Linkable []string
 }
 
 // Source is what a PrivateLink chain leads to.
@@ -46,6 +49,8 @@ type Source struct {
 	// ID is a load balancer's ARN or an endpoint service's name.
 	ID      string
 	ZoneIDs []string
+	// Network is, on Azure, that of a frontend.
+	Network *NetworkFacts
 }
 
 // HostedZone is a Route 53 zone.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Fault is one thing wrong with a cluster's description.
@@ -52,6 +53,8 @@ type Failure struct {
 	Detail string `json:"detail,omitempty"`
 	// Purpose is set if the failure was to get the credentials for it.
 	Purpose Purpose `json:"purpose,omitempty"`
+	// RetryAfter is how long the cloud asked to be left alone.
+	RetryAfter time.Duration `json:"-"`
 }
 
 func (f *Failure) Error() string { return f.Code + ": " + f.Message }

@@ -11,6 +11,7 @@ type Outputs struct {
 	Platform      string              `json:"platform"`
 	Region        string              `json:"region"`
 	Account       string              `json:"account"`
+	ResourceGroup string              `json:"resourceGroup,omitempty"`
 	Network       NetworkOutputs      `json:"network"`
 	DNS           *DNSOutputs         `json:"dns,omitempty"`
 	PrivateLink   *PrivateLinkOutputs `json:"privateLink,omitempty"`
@@ -26,6 +27,7 @@ type NetworkOutputs struct {
 	CIDR                string          `json:"cidr"`
 	EgressIPs           []string        `json:"egressIps"`
 	RouteTableIDs       []string        `json:"routeTableIds"`
+	SecurityGroupID     string          `json:"securityGroupId,omitempty"`
 	ControlPlaneSubnets []SubnetOutputs `json:"controlPlaneSubnets"`
 	WorkerSubnets       []SubnetOutputs `json:"workerSubnets"`
 	PublicSubnets       []SubnetOutputs `json:"publicSubnets"`
@@ -56,7 +58,8 @@ type PrivateLinkOutputs struct {
 type ServiceOutputs struct {
 	ServiceName     string   `json:"serviceName"`
 	EndpointID      string   `json:"endpointId"`
-	SecurityGroupID string   `json:"securityGroupId"`
+	EndpointIP      string   `json:"endpointIp,omitempty"`
+	SecurityGroupID string   `json:"securityGroupId,omitempty"`
 	DNSNames        []string `json:"dnsNames"`
 	LoadBalancer    string   `json:"loadBalancer,omitempty"`
 	TargetGroup     string   `json:"targetGroup,omitempty"`
@@ -72,7 +75,9 @@ type IdentityOutputs struct {
 
 // RoleOutputs describe one role.
 type RoleOutputs struct {
-	ARN string `json:"arn"`
+	ARN         string `json:"arn,omitempty"`
+	ClientID    string `json:"clientId,omitempty"`
+	PrincipalID string `json:"principalId,omitempty"`
 }
 
 // HubOutputs describe a registration. The ARNs follow from the names, and are given before the roles exist.

@@ -26,6 +26,14 @@ type Strategy struct {
 // ForAWS are the platform tags of a cluster on AWS.
 func (p PlatformTags) ForAWS() map[string]string { return tags.Merge(p.Tags, p.AWS) }
 
+// For are the platform tags of a cluster with a spec.
+func (p PlatformTags) For(s Spec) map[string]string {
+	if s.Azure != nil {
+		return tags.Merge(p.Tags, p.Azure)
+	}
+	return p.ForAWS()
+}
+
 // Check returns what no cluster could take. What only some clusters cannot is for a rollout to find.
 func (p PlatformTags) Check() Faults {
 	var faults Faults

@@ -33,6 +33,7 @@ type StoredCluster struct {
 type Spec struct {
 	InfraID                string            `json:"infraId,omitempty" doc:"Used in cloud names and cluster tags. Immutable. Default: the name."`
 	AWS                    *AWS              `json:"aws,omitempty"`
+	Azure                  *Azure            `json:"azure,omitempty"`
 	Network                Network           `json:"network,omitzero"`
 	EndpointAccess         EndpointAccess    `json:"endpointAccess,omitempty" enum:"Public,PublicAndPrivate,Private"`
 	PrivateLink            PrivateLink       `json:"privateLink,omitzero"`
@@ -65,12 +66,13 @@ type SharedVPC struct {
 
 // Network is a cluster's VPC and subnets.
 type Network struct {
-	ID                  string           `json:"id,omitempty" doc:"A VPC to borrow. Immutable."`
-	CIDR                string           `json:"cidr,omitempty" doc:"The range of a VPC that berth makes. Immutable. Default: 10.0.0.0/16."`
+	ID                  string           `json:"id,omitempty" doc:"A VPC or VNet to borrow. Immutable."`
+	CIDR                string           `json:"cidr,omitempty" doc:"The range of a network that berth makes. Immutable. Default: 10.0.0.0/16."`
 	Zones               []string         `json:"zones,omitempty"`
 	Egress              topology.Egress  `json:"egress,omitempty" enum:"PerZone,Single,None"`
 	ControlPlaneSubnets []topology.Entry `json:"controlPlaneSubnets,omitempty"`
 	WorkerSubnets       []topology.Entry `json:"workerSubnets,omitempty"`
+	SecurityGroupID     string           `json:"securityGroupId,omitempty" doc:"On Azure, a network security group to borrow."`
 }
 
 // EndpointAccess says from where a cluster's API server is reached.
@@ -106,6 +108,8 @@ type PrivateLink struct {
 	ManagedBy         Manager   `json:"managedBy,omitempty" enum:"Berth,External"`
 	RoleARN           string    `json:"roleArn,omitempty" doc:"A role in the service side's account."`
 	ExternalID        string    `json:"externalId,omitempty"`
+	Subscription      string    `json:"subscription,omitempty" doc:"On Azure, the service side's."`
+	ResourceGroup     string    `json:"resourceGroup,omitempty" doc:"On Azure, an existing group for the Private Link services."`
 	AllowedPrincipals []string  `json:"allowedPrincipals,omitempty"`
 	AllowedCIDRs      []string  `json:"allowedCidrs,omitempty"`
 	Services          []Service `json:"services,omitempty"`
@@ -116,8 +120,9 @@ type Service struct {
 	Name         string   `json:"name"`
 	Port         int      `json:"port,omitempty"`
 	Records      []string `json:"records,omitempty"`
-	LoadBalancer string   `json:"loadBalancer,omitempty" doc:"An existing network load balancer's name or ARN."`
-	ServiceName  string   `json:"serviceName,omitempty" doc:"An endpoint service that someone else owns."`
+	LoadBalancer string   `json:"loadBalancer,omitempty" doc:"An existing network load balancer's name or ARN, or an Azure frontend's ID."`
+	ServiceName  string   `json:"serviceName,omitempty" doc:"An endpoint service that someone else owns. On Azure, its alias."`
+	NATSubnetID  string   `json:"natSubnetId,omitempty" doc:"On Azure, a subnet to borrow in the load balancer's network."`
 }
 
 // DNS names a cluster's zones.
@@ -143,13 +148,14 @@ type Identity struct {
 	Roles               []Role   `json:"roles,omitempty"`
 }
 
-// Role is one IAM role, named <infraId>-<name>.
+// Role is one IAM role, named <infraId>-<name>, or on Azure one managed identity.
 type Role struct {
 	Name            string          `json:"name"`
 	ServiceAccounts []string        `json:"serviceAccounts,omitempty" doc:"Each written namespace/name."`
 	Services        []string        `json:"services,omitempty"`
 	PolicyARNs      []string        `json:"policyArns,omitempty"`
 	Policy          policy.Document `json:"policy,omitzero"`
+	Assignments     []Assignment    `json:"assignments,omitempty" doc:"On Azure, in place of policies."`
 }
 
 // Hub registers a cluster with an Open Cluster Management hub.

@@ -57,6 +57,8 @@ func (Cloud) Open(ctx context.Context, access spec.Access) (inspect.Account, err
 	}, nil
 }
 
+var _ inspect.AWSAccount = (*account)(nil)
+
 type account struct {
 	id, region string
 	ec2        *ec2.Client

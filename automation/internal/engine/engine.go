@@ -5,9 +5,6 @@
 package engine
 
 import (
-	"os"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/jonboulle/clockwork"
@@ -44,30 +41,6 @@ type Engine struct {
 	// Grace is how long steps in flight get to finish after a stop. RunTimeout bounds one run of the CLI.
 	Grace, RunTimeout time.Duration
 	Clock             clockwork.Clock
-}
-
-// inherited are the only variables of Pulumi's own that pass from the server to the CLI. Others could
-// turn off checkpoints or choose another backend.
-var inherited = []string{
-	"PULUMI_HOME", "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION", "PULUMI_PLUGIN_DOWNLOAD_URL_OVERRIDES", "PULUMI_IGNORE_AMBIENT_PLUGINS",
-}
-
-// Environment is what the CLI needs to reach the engine's state and plugins.
-func (e *Engine) Environment() []string {
-	return append([]string{
-		"PULUMI_BACKEND_URL=" + e.StateURL, "PULUMI_CONFIG_PASSPHRASE_FILE=" + e.PassphraseFile,
-		"PULUMI_SKIP_UPDATE_CHECK=true", "PULUMI_DIY_BACKEND_DISABLE_CHECKPOINT_BACKUPS=true",
-	}, e.Env...)
-}
-
-// childEnvironment leaves out berth's own settings, which hold its token and its database's URL. It leaves
-// out Kubernetes' too, since the SDK would copy them into a provider's inputs.
-func (e *Engine) childEnvironment() []string {
-	env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return strings.HasPrefix(name, "BERTH_") || strings.HasPrefix(name, "KUBE") || strings.HasPrefix(name, "PULUMI_") && !slices.Contains(inherited, name)
-	})
-	return append(env, e.Environment()...)
 }
 
 // Action is one thing that a supervisor can do to a stack.

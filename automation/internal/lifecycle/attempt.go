@@ -202,7 +202,7 @@ func (c *Cluster) again(m Moment, p Policy, op *Operation, f spec.Failure) bool 
 		c.end(m, op, status.Superseded)
 	case severity == Passing && op.Attempt < MaxAttempts:
 		if op.NotBefore = m.Now; f.Code != status.ReasonInterrupted || op.Attempt > 2 {
-			op.NotBefore = m.Now.Add(p.Backoff(op.Attempt, m.Chance()))
+			op.NotBefore = m.Now.Add(max(p.Backoff(op.Attempt, m.Chance()), f.RetryAfter))
 		}
 		return true
 	default:

@@ -57,7 +57,12 @@ func (r *remote) listClusters(labels []string) error {
 	})
 }
 
-func place(c api.Cluster) string { return "aws/" + c.Spec.AWS.Region + sandboxNote(c.Sandbox) }
+func place(c api.Cluster) string {
+	if c.Spec.Azure != nil {
+		return "azure/" + c.Spec.Azure.Location + sandboxNote(c.Sandbox)
+	}
+	return "aws/" + c.Spec.AWS.Region + sandboxNote(c.Sandbox)
+}
 
 func (r *remote) showCluster(name string) error {
 	c, etag, err := r.Get(r.Context(), name)
