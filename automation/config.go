@@ -71,7 +71,7 @@ func DefaultConfig() Config {
 }
 
 // keptTagPrefixes are those of the tags that Kubernetes' controllers and Karpenter put on subnets and groups.
-var keptTagPrefixes = []string{"kubernetes.io/", "karpenter.sh/"}
+var keptTagPrefixes = []string{"kubernetes.io/", "kubernetes.io_", "karpenter.sh/"}
 
 func (c Config) policy() (lifecycle.Policy, error) {
 	var faults []error

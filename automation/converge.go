@@ -225,7 +225,7 @@ func (c *convergence) checkEndpoints(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, cloudTimeout)
 	defer cancel()
 	for _, n := range c.state.Nodes() {
-		if n.Type != spec.TypeEndpoint || n.Part != spec.PartEndpoint {
+		if !n.IsEndpoint() {
 			continue
 		}
 		account, failure := c.accountOf(ctx, n)

@@ -52,7 +52,8 @@ func (s *Service) changePlatformTags(ctx context.Context, by string, restart boo
 		}
 		m := s.moment()
 		r := &lifecycle.Rollout{Rollout: status.Rollout{
-			ID: m.NewID(), State: status.Running, RequestedBy: by, Tags: next.ForAWS(), Sandbox: s.config.Sandbox, CreatedAt: m.Now,
+			ID: m.NewID(), State: status.Running, RequestedBy: by, Tags: next.ForAWS(), AzureTags: next.ForAzure(),
+			Sandbox: s.config.Sandbox, CreatedAt: m.Now,
 		}}
 		started = &r.Rollout
 		if err := s.supersede(ctx, tx, r); err != nil {
@@ -89,7 +90,7 @@ func (s *Service) enlist(ctx context.Context, tx *store.Tx, r *lifecycle.Rollout
 	}
 	for i, name := range names {
 		if _, err := tx.Update(ctx, name, func(_ *store.Tx, c *lifecycle.Cluster) error {
-			member, takesPart := c.Enlist(r.Tags)
+			member, takesPart := c.Enlist(r.TagsFor(c))
 			switch {
 			case !takesPart:
 				return nil
@@ -115,7 +116,7 @@ func (s *Service) DryRunPlatformTags(ctx context.Context, body []byte) (status.D
 		}
 		for _, c := range clusters {
 			page.After = c.Name
-			if member, takesPart := c.Enlist(tags.ForAWS()); member.State == status.Refused {
+			if member, takesPart := c.Enlist(tags.For(c.Spec)); member.State == status.Refused {
 				result.Refused = append(result.Refused, member)
 			} else if takesPart {
 				result.Changed = append(result.Changed, c.Name)

@@ -11,6 +11,7 @@ import (
 	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/automation/internal/engine"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/components/plan/tags"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -30,7 +31,7 @@ func (a *attempt) retire(ctx context.Context, chosen func(lifecycle.Node) bool) 
 		return nil
 	}
 	r := &removal{attempt: a, stuck: map[string]spec.Failure{}}
-	for phase := spec.PhaseEndpoints; phase <= spec.PhaseIdentity; phase++ {
+	for phase := spec.PhaseNames; phase <= spec.PhaseIdentity; phase++ {
 		deadline := a.now().Add(a.config.RunTimeout)
 		if err := r.sweep(ctx, deadline, func(n lifecycle.Node) bool { return doomed[n.URN] && n.Phase() == phase }); err != nil {
 			return err
@@ -102,7 +103,10 @@ func (r *removal) prepare(ctx context.Context, targets []lifecycle.Node) error {
 		} else if len(inUse) > 0 && n.Type != spec.TypeVPC {
 			r.stuck[n.Name] = inUse[0]
 		}
-		if n.Type != spec.TypeEndpointService {
+		if group, ok := account.(inspect.AzureAccount); ok && n.Type == spec.TypeAzureGroup {
+			r.checkEmpty(bounded, group, n)
+		}
+		if !n.IsService() {
 			continue
 		}
 		rejected, err := account.RejectConnections(bounded, n.ID)
@@ -117,8 +121,29 @@ func (r *removal) prepare(ctx context.Context, targets []lifecycle.Node) error {
 	return nil
 }
 
+// checkEmpty marks a resource group as stuck unless it is empty, since its deletion takes along all that is in it.
+func (r *removal) checkEmpty(ctx context.Context, account inspect.AzureAccount, n lifecycle.Node) {
+	contents, err := account.Contents(ctx, n.ID)
+	if err != nil {
+		r.stuck[n.Name] = *inspect.Failed(err, n.Part, n.Name, "list what is in "+n.Name)
+		return
+	}
+	// For a while Azure goes on listing what was just deleted, and the network interfaces that went with it.
+	code, ids := status.CodeBlocked, make([]string, len(contents))
+	for i, c := range contents {
+		if ids[i] = c.ID; c.Tags[tags.KeyUID] != r.in.UID && !strings.Contains(c.ID, ".nic.") {
+			code = status.ReasonInUse
+		}
+	}
+	if len(ids) > 0 {
+		r.stuck[n.Name] = spec.Failure{Code: code, Part: n.Part, Resource: n.Name, Message: fmt.Sprintf(
+			"resource group %s is deleted only once it is empty, and it holds %s", n.ID, strings.Join(abridged(ids), ", "))}
+	}
+}
+
 // delete runs one destroy. Afterwards each target is gone, or it or another is newly stuck.
 func (r *removal) delete(ctx context.Context, deadline time.Time, targets []lifecycle.Node) error {
+	r.state.Unchain(targets)
 	if err := r.save(); err != nil {
 		return err
 	}

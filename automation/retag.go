@@ -46,7 +46,7 @@ func (a *attempt) retag(ctx context.Context, outcome *lifecycle.Outcome) error {
 	}
 	r.TagsOnly = false
 	outputs := *a.cluster.Outputs
-	outputs.Tags, outputs.DefaultTags = r.Tags, tags.DefaultTags(r.Tags)
+	outputs.Tags, outputs.DefaultTags = r.Tags, r.DefaultTags()
 	outcome.Applied, outcome.Outputs = &lifecycle.Applied{Spec: applied.Spec, Resolved: r, Standing: applied.Standing}, &outputs
 	return nil
 }

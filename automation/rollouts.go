@@ -83,7 +83,7 @@ func (s *Service) advance(ctx context.Context, tx *store.Tx, r *lifecycle.Rollou
 	}
 	if err := visit(ctx, tx, r, status.Pending, r.Advance(s.now(), strategy, counts), func(c *lifecycle.Cluster, m status.Member) status.Member {
 		m.Wave = r.Wave
-		return c.Reach(s.moment(), r.Tags, m)
+		return c.Reach(s.moment(), r.TagsFor(c), m)
 	}); err != nil {
 		return err
 	}

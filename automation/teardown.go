@@ -76,7 +76,7 @@ func (t *teardown) pass(ctx context.Context) error {
 		return err
 	}
 	deadlines := t.cluster.Deadlines(t.now(), t.policy)
-	for _, phase := range []spec.Phase{spec.PhaseEndpoints, spec.PhaseServices} {
+	for _, phase := range []spec.Phase{spec.PhaseNames, spec.PhaseEndpoints, spec.PhaseServices} {
 		if err := t.sweep(ctx, deadlines.Cleanup, func(n lifecycle.Node) bool { return n.Phase() == phase }); err != nil {
 			return err
 		}
@@ -92,7 +92,10 @@ func (t *teardown) pass(ctx context.Context) error {
 	if len(lifecycle.Deletable(t.nodes(), rest)) > 0 && t.now().Before(deadlines.Identity) {
 		return nil
 	}
-	return t.sweepIdentity(ctx, deadlines)
+	if err := t.sweepIdentity(ctx, deadlines); err != nil {
+		return err
+	}
+	return t.sweep(ctx, deadlines.Delete, func(n lifecycle.Node) bool { return n.Phase() == spec.PhaseGroup })
 }
 
 // sweepIdentity keeps any role through which berth itself works, with its policies, until nothing else is left.
@@ -169,7 +172,7 @@ func (t *teardown) inTheWay(ctx context.Context) (found []string, failure *spec.
 		for _, f := range inUse {
 			found = append(found, f.Message)
 		}
-		if n.Type == spec.TypeSubnet {
+		if n.IsSubnet() {
 			subnets, ids = append(subnets, n), append(ids, n.ID)
 		}
 	}
@@ -187,7 +190,7 @@ func (t *teardown) inTheWay(ctx context.Context) (found []string, failure *spec.
 		return nil, inspect.Failed(err, spec.PartNetwork, "", "list what is in the subnets")
 	}
 	for _, o := range occupants {
-		if !slices.ContainsFunc(nodes, func(n lifecycle.Node) bool { return strings.HasSuffix(n.ID, o.ID) }) {
+		if !slices.ContainsFunc(nodes, func(n lifecycle.Node) bool { return strings.HasSuffix(strings.ToLower(n.ID), strings.ToLower(o.ID)) }) {
 			found = append(found, fmt.Sprintf("%s %s is in %s", o.Noun, o.ID, o.SubnetID))
 		}
 	}

@@ -6,8 +6,6 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/berth-infra/berth/components/network/awsnetwork"
-	"github.com/berth-infra/berth/components/plan/tags"
 	"github.com/berth-infra/berth/components/plan/topology"
 	"github.com/berth-infra/berth/components/privatelink/awsprivatelink"
 	"github.com/berth-infra/berth/stacks/spec"
@@ -26,7 +24,10 @@ func baseOutputs(r *spec.Resolved) pulumi.Map {
 		"account":       pulumi.String(r.Account.ID),
 		"tags":          pulumi.ToStringMap(r.Tags),
 	}
-	if flag := tags.DefaultTags(r.Tags); flag != "" {
+	if r.Azure != nil {
+		outputs["platform"], outputs["resourceGroup"] = pulumi.String("azure"), pulumi.String(r.Azure.Group.GroupName())
+	}
+	if flag := r.DefaultTags(); flag != "" {
 		outputs["defaultTags"] = pulumi.String(flag)
 	}
 	if r.Hub != nil {
@@ -40,14 +41,14 @@ func baseOutputs(r *spec.Resolved) pulumi.Map {
 	return outputs
 }
 
-func networkOutputs(layout topology.Layout, network *awsnetwork.Network) pulumi.Map {
+func networkOutputs(layout topology.Layout, id pulumi.StringInput, subnetIDs map[string]pulumi.StringOutput) pulumi.Map {
 	byZone := slices.SortedStableFunc(slices.Values(layout.Subnets), func(a, b topology.Subnet) int { return cmp.Compare(a.Zone, b.Zone) })
 	subnets := func(member func(topology.Subnet) bool) pulumi.Array {
 		list := pulumi.Array{}
 		for _, s := range byZone {
 			if member(s) {
 				list = append(list, pulumi.Map{
-					"id": network.SubnetIDs[s.Key], "name": pulumi.String(s.Name), "zone": pulumi.String(s.Zone),
+					"id": subnetIDs[s.Key], "name": pulumi.String(s.Name), "zone": pulumi.String(s.Zone),
 					"cidr": pulumi.String(s.CIDR), "owned": pulumi.Bool(s.Owned()),
 				})
 			}
@@ -55,17 +56,15 @@ func networkOutputs(layout topology.Layout, network *awsnetwork.Network) pulumi.
 		return list
 	}
 	return pulumi.Map{
-		"id":                  network.ID,
+		"id":                  id,
 		"cidr":                pulumi.String(layout.Ranges[0]),
-		"egressIps":           network.EgressIPs,
-		"routeTableIds":       network.RouteTableIDs,
 		"controlPlaneSubnets": subnets(func(s topology.Subnet) bool { return s.ControlPlane }),
 		"workerSubnets":       subnets(func(s topology.Subnet) bool { return s.Worker }),
 		"publicSubnets":       subnets(func(s topology.Subnet) bool { return s.Public }),
 	}
 }
 
-func (p *program) exportZones() {
+func (p *common) exportZones() {
 	outputs := pulumi.Map{}
 	for key, id := range p.zoneIDs {
 		outputs[key+"ZoneId"] = id
@@ -86,7 +85,7 @@ func serviceOutputs(s spec.ResolvedService, service *awsprivatelink.Service) pul
 	return outputs
 }
 
-func (p *program) exportIdentity() {
+func (p *awsProgram) exportIdentity() {
 	roles := pulumi.Map{}
 	outputs := pulumi.Map{"roles": roles}
 	if issuer := p.Identity.Tokens.IssuerURL; issuer != "" {

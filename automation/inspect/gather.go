@@ -14,8 +14,11 @@ import (
 // Gather checks every account that a spec works in, but the hub's, and collects the facts to resolve it
 // against. Its errors are of type *spec.Failure.
 func Gather(ctx context.Context, accounts *Accounts, in spec.Input) (spec.Facts, error) {
-	return gather(ctx, accounts, in, []spec.Purpose{spec.ForCluster, spec.ForEndpoints, spec.ForDNS, spec.ForServices},
-		(*gatherer).network, (*gatherer).sources, (*gatherer).hostedZones, (*gatherer).provider)
+	purposes := []spec.Purpose{spec.ForCluster, spec.ForEndpoints, spec.ForDNS, spec.ForServices}
+	if in.Spec.Azure != nil {
+		return gather(ctx, accounts, in, purposes, (*gatherer).network, (*gatherer).frontends, (*gatherer).hostedZones, (*gatherer).needed)
+	}
+	return gather(ctx, accounts, in, purposes, (*gatherer).network, (*gatherer).sources, (*gatherer).hostedZones, (*gatherer).provider)
 }
 
 // GatherNetwork collects the facts of the network alone. They are nil if there is none.
@@ -58,10 +61,14 @@ func (g *gatherer) aws(purpose spec.Purpose) AWSAccount {
 }
 
 func (g *gatherer) network(ctx context.Context) (err error) {
+	id := cmp.Or(g.spec.Network.ID, g.in.Recorded[spec.NetworkName.VPC()])
+	if g.spec.Azure != nil {
+		g.facts.Network, err = g.azureNetwork(ctx, spec.ForCluster, id)
+		return err
+	}
 	if g.facts.Zones, err = g.aws(spec.ForCluster).Zones(ctx); err != nil {
 		return Failed(err, spec.PartNetwork, "", "list the region's zones")
 	}
-	id := cmp.Or(g.spec.Network.ID, g.in.Recorded[spec.NetworkName.VPC()])
 	if id == "" {
 		return nil
 	}

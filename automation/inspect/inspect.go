@@ -58,8 +58,8 @@ type AzureAccount interface {
 	// FrontendSubnet is the ID of the subnet of a load balancer's frontend. It is empty if there is no
 	// such frontend, or if it is public.
 	FrontendSubnet(ctx context.Context, frontendID string) (string, error)
-	// Contents lists the IDs of all that deleting a resource group would delete with it.
-	Contents(ctx context.Context, groupID string) ([]string, error)
+	// Contents lists all that deleting a resource group would delete with it.
+	Contents(ctx context.Context, groupID string) ([]Candidate, error)
 }
 
 // Clouds is a Cloud that passes each access on to the cloud that it is for.

@@ -29,6 +29,8 @@ type Fault struct {
 
 	Error string        `json:"error,omitempty"`
 	Delay time.Duration `json:"delay,omitempty"`
+	// RetryAfter is the wait that an error on Azure asks for.
+	RetryAfter time.Duration `json:"retryAfter,omitempty"`
 	// Hang lets the call take effect and then never replies.
 	Hang bool `json:"hang,omitempty"`
 	// Times is how often it strikes. Zero is until it is cleared.
@@ -64,7 +66,7 @@ func (c *Cloud) ClearFaults(ctx context.Context) error {
 	return err
 }
 
-// SetLatency makes each write take scale times as long as it does on AWS. Zero makes them instant.
+// SetLatency makes each write take scale times as long as it does in the cloud. Zero makes them instant.
 func (c *Cloud) SetLatency(ctx context.Context, scale float64) error {
 	if scale < 0 {
 		return errors.New("--scale is negative; give a factor such as 0.1")
@@ -104,20 +106,26 @@ func (c *Cloud) call(ctx context.Context, op string, about []*Resource, effect f
 	if k := kinds[about[0].Type]; k != nil && op != OpRead {
 		wait += time.Duration(scale * float64(k.takes(op)))
 	}
-	if op == OpRead || op == OpAssume {
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	} else {
-		time.Sleep(wait)
+	// Azure's provider stops waiting for a write when it is cancelled. AWS's does not.
+	reads, azure := op == OpRead || op == OpAssume, onAzure(about[0].Type)
+	var interrupted <-chan struct{}
+	if reads || azure {
+		interrupted = ctx.Done()
 	}
-	if fault.Error != "" {
+	select {
+	case <-time.After(wait):
+	case <-interrupted:
+	}
+	switch {
+	case reads && ctx.Err() != nil:
+		return ctx.Err()
+	case fault.Error != "" && azure:
+		return fault.azureError()
+	case fault.Error != "":
 		return refuse(fault.Error, "injected by a sandbox fault")
 	}
 	err = c.atomically(context.WithoutCancel(ctx), effect)
-	if fault.Hang {
+	if fault.Hang || azure && ctx.Err() != nil {
 		<-ctx.Done()
 		return ctx.Err()
 	}

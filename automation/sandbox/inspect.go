@@ -17,6 +17,9 @@ func (c *Cloud) Settle() time.Duration { return 200 * time.Millisecond }
 
 // Open implements inspect.Cloud.
 func (c *Cloud) Open(ctx context.Context, access spec.Access) (inspect.Account, error) {
+	if access.Environment != "" {
+		return subscription{&account{cloud: c, caller: azureCaller(access)}}, nil
+	}
 	who, err := c.assume(ctx, access)
 	if err != nil {
 		return nil, err

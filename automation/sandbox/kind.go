@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/components/plan/policy"
 )
@@ -18,7 +20,7 @@ import (
 // each checks the other.
 type kind struct {
 	// id and the values of derived are templates: {name} is a property, and {id}, {account}, {region},
-	// {partition}, {hex} and {HEX} are what they say.
+	// {partition}, {hex}, {HEX}, {byte} and {guid} are what they say.
 	id      string
 	derived map[string]string
 	// global is true if the resource belongs to no region.
@@ -40,8 +42,10 @@ type kind struct {
 	// check applies the kind's own rules, and sets what depends on other resources.
 	check func(c *change) error
 
-	// create and remove are how long AWS takes, roughly.
+	// create and remove are how long the cloud takes, roughly.
 	create, remove time.Duration
+	// arm is set for a kind on Azure.
+	arm *armKind
 }
 
 // ref is a property that names another resource.
@@ -54,14 +58,16 @@ type ref struct {
 }
 
 func (k *kind) inputs() []string {
-	names := strings.Fields(k.fixed + " " + k.mutable)
+	names := append(k.pathInputs(), strings.Fields(k.fixed+" "+k.mutable)...)
 	if k.maxTags > 0 {
 		names = append(names, "tags")
 	}
 	return names
 }
 
-func (k *kind) isFixed(name string) bool { return slices.Contains(strings.Fields(k.fixed), name) }
+func (k *kind) isFixed(name string) bool {
+	return slices.Contains(append(k.pathInputs(), strings.Fields(k.fixed)...), name)
+}
 
 func (k *kind) takes(op string) time.Duration {
 	switch op {
@@ -81,7 +87,7 @@ func (k *kind) checkShape(p Properties) (faults map[string]string) {
 			faults[name] = "unknown property"
 		}
 	}
-	for _, name := range strings.Fields(k.required) {
+	for _, name := range append(k.pathInputs(), strings.Fields(k.required)...) {
 		if p[name] == nil {
 			faults[name] = "missing required property"
 		}
@@ -98,7 +104,7 @@ func (r *Resource) expand(template string) string {
 		known := map[string]string{
 			"id": r.ID, "account": r.Account, "region": r.Region, "partition": policy.Partition(r.Region),
 			"hex": hex.EncodeToString(random)[:17], "HEX": strings.ToUpper(hex.EncodeToString(random)),
-			"issuer": policy.Issuer(r.Properties.Text("url")),
+			"issuer": policy.Issuer(r.Properties.Text("url")), "byte": fmt.Sprint(random[0]), "guid": uuid.NewString(),
 		}
 		name := strings.Trim(match, "{}")
 		if value, ok := known[name]; ok {

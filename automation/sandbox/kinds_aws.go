@@ -33,7 +33,7 @@ var kinds map[string]*kind
 
 func init() {
 	kinds = map[string]*kind{}
-	for _, table := range []map[string]*kind{networkKinds(), linkKinds(), identityKinds()} {
+	for _, table := range []map[string]*kind{networkKinds(), linkKinds(), identityKinds(), azureNetworkKinds(), azureLinkKinds(), azureIdentityKinds()} {
 		for typ, k := range table {
 			kinds[typ] = k
 		}

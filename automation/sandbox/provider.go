@@ -1,79 +1,20 @@
 package sandbox
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
-	"github.com/pulumi/pulumi/sdk/v3/go/common/util/rpcutil"
 	rpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
-	"google.golang.org/grpc"
 	"google.golang.org/protobuf/types/known/emptypb"
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/berth-infra/berth/stacks/spec"
 )
-
-// PluginCommand is the first argument with which a plugin runs the executable given to Install. The
-// cloud's directory follows it.
-const PluginCommand = "__sandbox-provider"
-
-// Install makes a Pulumi home in the cloud's directory whose only plugins are the sandbox's, and returns
-// the environment that confines the CLI to it. The sandbox does not simulate Kubernetes: with kubernetes,
-// the real provider is allowed in too.
-func Install(dir, executable string, kubernetes bool) ([]string, error) {
-	home := filepath.Join(dir, "pulumi")
-	plugin := filepath.Join(home, "plugins", "resource-aws-v"+spec.AWSPluginVersion, "pulumi-resource-aws")
-	quote := func(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
-	script := fmt.Sprintf("#!/bin/sh\nexec %s %s %s\n", quote(executable), PluginCommand, quote(dir))
-	if err := os.MkdirAll(filepath.Dir(plugin), 0o700); err != nil {
-		return nil, err
-	}
-	if installed, _ := os.ReadFile(plugin); string(installed) != script {
-		if err := os.WriteFile(plugin, []byte(script), 0o700); err != nil { //nolint:gosec // It must be executable.
-			return nil, err
-		}
-	}
-	if kubernetes {
-		// A copy that the user has already spares a download.
-		name := filepath.Join("plugins", "resource-kubernetes-v"+spec.KubernetesPluginVersion)
-		user, _ := os.UserHomeDir()
-		theirs := filepath.Join(cmp.Or(os.Getenv("PULUMI_HOME"), filepath.Join(user, ".pulumi")), name, "pulumi-resource-kubernetes")
-		if _, err := os.Stat(theirs); err == nil && os.Mkdir(filepath.Join(home, name), 0o700) == nil {
-			if err := os.Symlink(theirs, filepath.Join(home, name, filepath.Base(theirs))); err != nil {
-				return nil, err
-			}
-		}
-	}
-	offline := !kubernetes || os.Getenv("PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION") == "true"
-	return []string{
-		"PULUMI_HOME=" + home, "PULUMI_IGNORE_AMBIENT_PLUGINS=true", fmt.Sprint("PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION=", offline),
-		"PULUMI_LOG_ROTATION_MAX_TOTAL_MB=5", "AWS_EC2_METADATA_DISABLED=true",
-	}, nil
-}
-
-// ServeProvider is the main function of a provider plugin. It writes its port to out and serves until it is killed.
-func (c *Cloud) ServeProvider(out io.Writer) error {
-	handle, err := rpcutil.ServeWithOptions(rpcutil.ServeOptions{Init: func(server *grpc.Server) error {
-		rpc.RegisterResourceProviderServer(server, &provider{cloud: c})
-		return nil
-	}})
-	if err != nil {
-		return err
-	}
-	if _, err := fmt.Fprintln(out, handle.Port); err != nil {
-		return err
-	}
-	return <-handle.Done
-}
 
 // provider stands in for Pulumi's AWS provider. It has no functions, so calling one is an error.
 type provider struct {
@@ -260,7 +201,9 @@ func (p *provider) Delete(ctx context.Context, req *rpc.DeleteRequest) (*emptypb
 func properties(s *structpb.Struct) Properties { return s.AsMap() }
 
 func wire(p Properties) *structpb.Struct {
-	s, err := structpb.NewStruct(p.clone())
+	shown := p.clone()
+	delete(shown, interfaceAddress)
+	s, err := structpb.NewStruct(shown)
 	if err != nil {
 		panic(err) // A clone holds only what JSON does.
 	}

@@ -1,6 +1,6 @@
 // Package sandbox is a simulated cloud for trying and testing berth on the real Pulumi engine. It lives in
 // one SQLite file that is committed before each reply, so it outlives any process that uses it. It is
-// strict where AWS is, and its errors carry AWS's codes. It is a stand-in, never a way to reach a cloud.
+// strict where AWS and Azure are, and its errors carry their codes. It is a stand-in, never a way to reach a cloud.
 package sandbox
 
 import (
@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	_ "modernc.org/sqlite" // The database driver.
@@ -52,6 +53,8 @@ type Call struct {
 	ID        string    `json:"id"`
 	Principal string    `json:"principal"`
 	At        time.Time `json:"at"`
+	// Run tells apart the attempts that made the calls. It is empty for one of the server's own.
+	Run string `json:"run,omitempty"`
 }
 
 // Open opens the cloud in a directory, and makes it if there is none.
@@ -136,6 +139,9 @@ func (t *tx) mentioning(value string) []*Resource {
 }
 
 func (t *tx) withID(id string) []*Resource {
+	if strings.HasPrefix(id, "/") { // Azure ignores letter case.
+		return documents[*Resource](t, `SELECT doc FROM resources WHERE id = ? COLLATE NOCASE ORDER BY seq`, id)
+	}
 	return documents[*Resource](t, `SELECT doc FROM resources WHERE id = ? ORDER BY seq`, id)
 }
 
@@ -149,7 +155,7 @@ func (t *tx) drop(r *Resource) {
 }
 
 func (t *tx) log(op string, r *Resource, who caller) {
-	t.exec(`INSERT INTO calls (doc) VALUES (?)`, encode(Call{Op: op, Type: r.Type, ID: r.ID, Principal: who.principal, At: time.Now().UTC()}))
+	t.exec(`INSERT INTO calls (doc) VALUES (?)`, encode(Call{Op: op, Type: r.Type, ID: r.ID, Principal: who.principal, At: time.Now().UTC(), Run: os.Getenv("BERTH_RUN")}))
 }
 
 func encode(value any) string {

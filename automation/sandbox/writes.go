@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"regexp"
@@ -29,7 +30,9 @@ func (c *Cloud) assume(ctx context.Context, access spec.Access) (caller, error) 
 
 func (who caller) inRegion(r *Resource) bool { return kinds[r.Type].global || r.Region == who.region }
 
-func (who caller) owns(r *Resource) bool { return r.Account == who.account && who.inRegion(r) }
+func (who caller) owns(r *Resource) bool {
+	return onAzure(r.Type) || r.Account == who.account && who.inRegion(r)
+}
 
 // sees adds what is shared with the caller: a subnet, and with it its VPC.
 func (who caller) sees(t *tx, r *Resource) bool {
@@ -72,6 +75,9 @@ func (c *change) others(typ, value string) []*Resource {
 
 func (c *change) apply() error {
 	k := kinds[c.Type]
+	if k.arm != nil {
+		return c.applyAzure(k)
+	}
 	for name, value := range k.defaults {
 		if c.Properties[name] == nil {
 			c.Properties[name] = value
@@ -81,11 +87,7 @@ func (c *change) apply() error {
 		if c.ID == "" {
 			c.ID = c.expand(k.id)
 		}
-		for name, template := range k.derived {
-			if c.Properties[name] == nil {
-				c.Properties[name] = c.expand(template)
-			}
-		}
+		c.derive(k)
 	}
 	for _, rule := range []func(*kind) error{c.checkTags, c.resolveRefs, c.checkUnique} {
 		if err := rule(k); err != nil {
@@ -99,6 +101,14 @@ func (c *change) apply() error {
 	}
 	c.save(c.Resource)
 	return nil
+}
+
+func (c *change) derive(k *kind) {
+	for name, template := range k.derived {
+		if c.Properties[name] == nil {
+			c.Properties[name] = c.expand(template)
+		}
+	}
 }
 
 var tagText = regexp.MustCompile(`^[\p{L}\p{Z}\p{N}_.:/=+\-@]*$`)
@@ -191,11 +201,16 @@ func (c *Cloud) onStored(ctx context.Context, who caller, op, typ, id string, ef
 }
 
 // update sends only what differs between olds and news, as the real provider does, so that it leaves
-// alone a change that the state has not seen.
+// alone a change that the state has not seen. On Azure it sends everything, and undoes such a change.
 func (c *Cloud) update(ctx context.Context, who caller, typ, id string, olds, news Properties) (updated *Resource, err error) {
 	err = c.onStored(ctx, who, OpUpdate, typ, id, func(t *tx, r *Resource) error {
-		if r == nil {
+		switch {
+		case r == nil && onAzure(typ):
+			return reject("ResourceNotFound", "%s was not found", id)
+		case r == nil:
 			return refuse(kinds[typ].notFound, "%s does not exist", id)
+		case onAzure(typ):
+			olds = r.Properties.clone()
 		}
 		before := r.Properties.clone()
 		for _, path := range kinds[typ].differences(olds, news) {
@@ -240,7 +255,11 @@ func (c *Cloud) delete(ctx context.Context, who caller, typ, id string) error {
 			}
 			return nil
 		}
-		if user := first(t.dependents(r, func(to ref) bool { return to.blocks }), func(*Resource) bool { return true }); user != nil {
+		if onAzure(typ) {
+			if user := t.blockerOnAzure(r); user != nil {
+				return reject(cmp.Or(kinds[typ].inUse, "ResourceGroupDeletionBlocked"), "%s is in use by %s", id, user.ID)
+			}
+		} else if user := first(t.dependents(r, func(to ref) bool { return to.blocks }), func(*Resource) bool { return true }); user != nil {
 			return refuse(kinds[typ].inUse, "%s is in use by %s", id, user.ID)
 		}
 		t.log(OpDelete, r, who)
@@ -261,6 +280,12 @@ func (t *tx) dependents(r *Resource, chosen func(ref) bool) []*Resource {
 
 // remove drops a resource with all that cannot exist without it.
 func (t *tx) remove(r *Resource) {
+	if onAzure(r.Type) {
+		for _, inside := range t.within(r.ID) {
+			t.drop(inside)
+		}
+		return
+	}
 	t.drop(r)
 	for _, dependent := range t.dependents(r, func(to ref) bool { return to.dies }) {
 		t.remove(dependent)

@@ -6,11 +6,16 @@ import (
 	"os"
 
 	"github.com/berth-infra/berth/automation"
+	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/automation/inspect/awsinspect"
+	"github.com/berth-infra/berth/automation/inspect/azureinspect"
 	"github.com/berth-infra/berth/cmd/internal/cli"
 	"github.com/berth-infra/berth/stacks"
 )
 
 func main() {
-	os.Exit(cli.Main(cli.Wiring{Programs: automation.Programs{Cluster: stacks.Program, Objects: stacks.ObjectsProgram}, Cloud: awsinspect.Cloud{}}))
+	os.Exit(cli.Main(cli.Wiring{
+		Programs: automation.Programs{Cluster: stacks.Program, Objects: stacks.ObjectsProgram},
+		Cloud:    inspect.Clouds{AWS: awsinspect.Cloud{}, Azure: azureinspect.Cloud{}},
+	}))
 }

@@ -64,11 +64,7 @@ func (p Policy) For(typ, name string, own map[string]string) (fitted map[string]
 	if p.Owner != "" {
 		maps.Copy(first, map[string]string{tags.KeyUID: p.Owner, tags.KeyResource: name})
 	}
-	limit := tags.AWSLimit
-	if typ == "aws:route53/zone:Zone" {
-		limit = tags.AWSZoneLimit
-	}
-	return tags.Fit(limit, first, p.Tags)
+	return tags.FitType(typ, first, p.Tags)
 }
 
 func (p Policy) kept(name string, own pulumi.StringMapInput) []string {

@@ -54,6 +54,9 @@ func (a Accesses) For(p Purpose) Access { return a[a.Provider(p)] }
 
 // Accesses lists the credentials that a defaulted spec names, whether or not it needs them now.
 func (s Spec) Accesses() Accesses {
+	if s.Azure != nil {
+		return s.azureAccesses()
+	}
 	cluster := Access{Account: s.AWS.Account, Region: s.AWS.Region, RoleARN: s.AWS.RoleARN, ExternalID: s.AWS.ExternalID}
 	accesses := Accesses{ForCluster: cluster}
 	add := func(p Purpose, role, externalID string) {
@@ -98,6 +101,10 @@ func (s Spec) consumer() string {
 // WithoutRoles blanks every role and external ID, to tell whether a change is to those alone.
 func (s Spec) WithoutRoles() Spec {
 	s = s.Clone()
+	if s.Azure != nil {
+		s.Azure.Tenant, s.Azure.ClientID = "", ""
+		return s
+	}
 	s.AWS.RoleARN, s.AWS.ExternalID, s.PrivateLink.RoleARN, s.PrivateLink.ExternalID = "", "", "", ""
 	if s.AWS.SharedVPC != nil {
 		s.AWS.SharedVPC = &SharedVPC{}

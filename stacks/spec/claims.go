@@ -12,6 +12,9 @@ type Claim struct {
 
 // Claims lists the names that a defaulted spec owns or borrows.
 func (s Spec) Claims() []Claim {
+	if s.Azure != nil {
+		return s.azureClaims()
+	}
 	claims := []Claim{{Key: "infraId " + s.InfraID + " in " + s.AWS.Account + " " + s.AWS.Region, Field: "spec.infraId"}}
 	if s.Network.ID != "" {
 		claims = append(claims, Claim{Key: s.Network.ID, Borrowed: true, Field: "spec.network.id"})
@@ -43,6 +46,8 @@ func (s Standing) Claim() (string, bool) {
 	switch s.Type {
 	case TypeVPC, TypeZone, TypeOIDCProvider:
 		return s.ID, true
+	case TypeAzureGroup, TypeAzureNetwork, TypeAzureSecurityGroup, TypeAzureZone:
+		return strings.ToLower(s.ID), true
 	case TypeRole:
 		return strings.ToLower(s.ARN), s.ARN != ""
 	}

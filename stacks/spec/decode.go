@@ -23,16 +23,6 @@ const (
 // setByBerth are the fields of a fetched cluster that a request cannot change.
 var setByBerth = []string{"uid", "generation", "createdAt", "deletionRequestedAt", "status", "sandbox"}
 
-// unsupported are fields of the API whose feature does not exist yet. They are refused, never ignored.
-var unsupported = map[string]string{
-	"azure":           "Azure",
-	"securityGroupId": "Azure",
-	"natSubnetId":     "Azure",
-	"assignments":     "Azure",
-	"subscription":    "Azure",
-	"resourceGroup":   "Azure",
-}
-
 // decoder fills structs from nodes. Unlike a library's, it goes on after a fault, knows each field's
 // path and line, and takes a scalar's type from the field, never from how the text looks.
 type decoder struct {
@@ -157,8 +147,6 @@ func (d *decoder) structure(node *yaml.Node, path string, target reflect.Value) 
 		case known:
 			d.value(p.value, at, field)
 		case target.Type() == reflect.TypeFor[Cluster]() && slices.Contains(setByBerth, name):
-		case unsupported[name] != "":
-			d.fault(p.key, at, "this version of berth does not support %s; remove the field", unsupported[name])
 		default:
 			d.fault(p.key, at, "unknown field; did you mean %q?", nearest(name, slices.Sorted(maps.Keys(fields))))
 		}

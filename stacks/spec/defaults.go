@@ -37,6 +37,9 @@ func (s Spec) Defaulted(name string) Spec {
 	if s.Network.ID != "" {
 		s.Network.Egress = cmp.Or(s.Network.Egress, topology.None)
 	}
+	if s.Azure != nil {
+		s.defaultAzure()
+	}
 	s.Network.Egress = cmp.Or(s.Network.Egress, topology.PerZone)
 	s.defaultPrivateLink()
 	s.DNS = s.DNS.defaulted(name)
@@ -122,6 +125,7 @@ func (s Spec) canonical(name string) Spec {
 	for i := range s.Identity.Roles {
 		role := &s.Identity.Roles[i]
 		sets = append(sets, &role.ServiceAccounts, &role.Services, &role.PolicyARNs)
+		slices.SortFunc(role.Assignments, func(a, b Assignment) int { return cmp.Compare(a.key(), b.key()) })
 	}
 	for _, list := range sets {
 		*list = set(*list)

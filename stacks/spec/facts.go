@@ -20,6 +20,9 @@ type Facts struct {
 	// Provider is the borrowed OIDC provider, if it exists.
 	Provider *OIDCProvider
 
+	// Present holds, on Azure, the IDs of the borrowed resource groups and security group that exist.
+	Present []string
+
 	// assumed is true if nobody asked the cloud.
 	assumed bool
 }
@@ -31,7 +34,7 @@ type Zone struct {
 	Edge bool
 }
 
-// NetworkFacts describes a VPC.
+// NetworkFacts describes a VPC or VNet.
 type NetworkFacts struct {
 	ID, Owner string
 	Ranges    []string
@@ -53,7 +56,7 @@ type Source struct {
 	Network *NetworkFacts
 }
 
-// HostedZone is a Route 53 zone.
+// HostedZone is a DNS zone.
 type HostedZone struct {
 	Name    string
 	Private bool
@@ -70,7 +73,9 @@ type OIDCProvider struct {
 func assumedFacts(s Spec, previous *Resolved, recorded map[string]string) Facts {
 	facts := Facts{assumed: true, Sources: map[string]Source{}, HostedZones: map[string]HostedZone{}}
 	for _, suffix := range []string{"a", "b", "c"} {
-		facts.Zones = append(facts.Zones, Zone{Name: s.AWS.Region + suffix})
+		if s.AWS != nil {
+			facts.Zones = append(facts.Zones, Zone{Name: s.AWS.Region + suffix})
+		}
 	}
 	facts.Network = &NetworkFacts{ID: cmp.Or(s.Network.ID, recorded[NetworkName.VPC()]), Ranges: []string{cmp.Or(s.Network.CIDR, defaultCIDR)}}
 	if previous == nil {

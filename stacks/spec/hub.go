@@ -68,6 +68,10 @@ type irsaDriver struct{}
 var eksResource = regexp.MustCompile(`^cluster/[A-Za-z0-9][\w-]{0,99}$`)
 
 func (irsaDriver) validate(v *validator, path string) {
+	if v.Azure != nil {
+		v.add(path+".driver", "%s works only on AWS; use %s", DriverIRSA, DriverCSR)
+		return
+	}
 	hub, _ := v.arn(path+".clusterArn", v.Hub.ClusterARN, "eks", eksResource, "cluster/hub")
 	managed, ok := v.arn(path+".managedClusterArn", v.Hub.ManagedClusterARN, "eks", eksResource, "cluster/name")
 	if ok && v.ownAccount != "" && managed.AccountID != v.ownAccount {

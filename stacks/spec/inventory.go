@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/berth-infra/berth/components/plan/arm"
 	"github.com/berth-infra/berth/components/plan/names"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -15,12 +16,25 @@ type Standing struct {
 	ID   string `json:"id"`
 	Part Part   `json:"part"`
 	ARN  string `json:"arn,omitempty"`
-	// ServiceName is that of an endpoint service.
+	// ServiceName is that of an endpoint service, or on Azure its alias.
 	ServiceName string `json:"serviceName,omitempty"`
 	// Fixed holds the values of its kind's fixed properties.
 	Fixed map[string][]string `json:"fixed,omitempty"`
 	// Replaced is true if another has taken its name and it only waits to be deleted.
 	Replaced bool `json:"replaced,omitempty"`
+}
+
+// IsSubnet reports whether it is a subnet on any cloud.
+func (s Standing) IsSubnet() bool { return s.Type == TypeSubnet || s.Type == TypeAzureSubnet }
+
+// IsService reports whether it is the service side of a private link.
+func (s Standing) IsService() bool {
+	return s.Type == TypeEndpointService || s.Type == TypeAzureService
+}
+
+// IsEndpoint reports whether it is the consumer side of a private link.
+func (s Standing) IsEndpoint() bool {
+	return s.Part == PartEndpoint && (s.Type == TypeEndpoint || s.Type == TypeAzureEndpoint)
 }
 
 // Planned is a resource whose loss would be destructive, as a resolved spec wants it.
@@ -34,6 +48,9 @@ type Planned struct {
 
 // Inventory lists the program's resources of the destructive kinds, each after those it refers to.
 func (r *Resolved) Inventory() []Planned {
+	if r.Azure != nil {
+		return r.azureInventory()
+	}
 	list := r.networkInventory()
 	for _, zone := range r.Zones {
 		if zone.ID == "" {
@@ -168,8 +185,12 @@ func (p Planned) keeps(s Standing, kept map[string]Standing) bool {
 		for _, name := range p.Refs[property] {
 			allowed = append(allowed, kept[name].ID, kept[name].ARN, kept[name].ServiceName)
 		}
-		if slices.ContainsFunc(values, func(value string) bool { return !slices.Contains(allowed, value) }) {
-			return false
+		for _, value := range values {
+			if !slices.ContainsFunc(allowed, func(a string) bool {
+				return a == value || OnAzure(s.Type) && a != "" && arm.ID(value).Within(arm.ID(a))
+			}) {
+				return false
+			}
 		}
 	}
 	return true
@@ -182,6 +203,10 @@ func (r *Resolved) Borrowed() []status.Resource {
 		if id != "" {
 			list = append(list, status.Resource{Type: typ, Name: name, ID: id, Borrowed: true})
 		}
+	}
+	if r.Azure != nil {
+		r.azureBorrowed(add)
+		return list
 	}
 	add(TypeVPC, NetworkName.VPC(), r.Network.NetworkID)
 	add(TypeGateway, NetworkName.Of("igw"), r.Network.GatewayID)

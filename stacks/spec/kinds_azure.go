@@ -1,5 +1,7 @@
 package spec
 
+import "github.com/berth-infra/berth/components/plan/tags"
+
 // The type tokens of the Azure resources that berth declares.
 const (
 	TypeAzureGroup         = "azure-native:resources:ResourceGroup"
@@ -18,3 +20,55 @@ const (
 	TypeAzureCredential    = "azure-native:managedidentity:FederatedIdentityCredential"
 	TypeAzureAssignment    = "azure-native:authorization:RoleAssignment"
 )
+
+// azureGone is how Azure says 404. A delete's is always about the resource itself or what held it.
+var azureGone = []string{"NotFound", "ResourceNotFound", "ResourceGroupNotFound", "ParentResourceNotFound", "RoleAssignmentNotFound"}
+
+var azureKinds = map[string]Kind{
+	TypeAzureGroup: {
+		Noun: "resource group", Proof: ByTags, Phase: PhaseGroup, TagLimit: tags.AzureLimit, Gone: azureGone,
+		Loss: "everything in it goes with it",
+	},
+	TypeAzureNetwork: {
+		Noun: "virtual network", Proof: ByTags, Phase: PhaseRest, TagLimit: tags.AzureLimit, Gone: azureGone, Anchor: true,
+		Loss: "everything in the network goes with it",
+	},
+	TypeAzureSubnet: {
+		Noun: "subnet", Proof: ByValue, Phase: PhaseRest, Gone: azureGone, Anchor: true, Chained: true,
+		Fixed: []string{"addressPrefix", "virtualNetworkName"}, Loss: "nothing can run in it any more",
+	},
+	TypeAzureSecurityGroup: {Noun: "security group", Proof: ByTags, Phase: PhaseRest, TagLimit: tags.AzureLimit, Gone: azureGone},
+	TypeAzureAddress: {
+		Noun: "public address", Proof: ByTags, Phase: PhaseRest, TagLimit: tags.AzureLimit, Gone: azureGone,
+		Loss: "allow lists that name the address stop matching",
+	},
+	TypeAzureNAT: {
+		Noun: "NAT gateway", Proof: ByTags, Phase: PhaseRest, TagLimit: tags.AzureLimit, Gone: azureGone,
+		Loss: "outbound connections through it are cut",
+	},
+	TypeAzureLoadBalancer: {
+		Noun: "load balancer", Proof: ByTags, Phase: PhaseRest, TagLimit: tags.AzureLimit, Gone: azureGone,
+		Fixed: []string{"frontendIPConfigurations.subnet.id"}, Loss: "its service loses its targets for a while",
+	},
+	TypeAzureService: {
+		Noun: "Private Link service", Proof: ByTags, Phase: PhaseServices, TagLimit: tags.AzureLimit, Gone: azureGone,
+		Fixed: []string{"resourceGroupName", "loadBalancerFrontendIpConfigurations.id", "ipConfigurations.subnet.id"},
+		Loss:  "every consumer's connection is cut",
+	},
+	TypeAzureEndpoint: {
+		Noun: "private endpoint", Proof: ByTags, Phase: PhaseEndpoints, TagLimit: tags.AzureLimit, Gone: azureGone,
+		Fixed: []string{"subnet.id", "manualPrivateLinkServiceConnections.privateLinkServiceId"}, Loss: "private connections through it are cut",
+	},
+	TypeAzureZone: {
+		Noun: "DNS zone", Proof: ByTags, Phase: PhaseNames, TagLimit: tags.AzureDNSLimit, Gone: azureGone,
+		Fixed: []string{"privateZoneName"}, Loss: "its names stop resolving",
+	},
+	TypeAzureZoneLink: {Noun: "DNS zone link", Proof: ByTags, Phase: PhaseNames, TagLimit: tags.AzureDNSLimit, Gone: azureGone},
+	TypeAzureRecord:   {Noun: "DNS record", Proof: ByValue, Phase: PhaseNames, Gone: azureGone},
+	TypeAzureIdentity: {
+		Noun: "identity", Proof: ByTags, Phase: PhaseIdentity, TagLimit: tags.AzureLimit, Gone: azureGone,
+		Loss: "whoever uses it loses access",
+	},
+	TypeAzureCredential: {Noun: "federated credential", Proof: ByParent, Phase: PhaseIdentity, Gone: azureGone, Chained: true},
+	TypeAzureAssignment: {Noun: "role assignment", Proof: ByValue, Phase: PhaseIdentity, Gone: azureGone},
+}

@@ -149,15 +149,16 @@ func (s Spec) workloadObjects(context string, outputs *Outputs) []Object {
 	var objects []Object
 	for _, role := range s.roles() {
 		// The outputs leave out the hub's agent, whose operator annotates its accounts itself.
-		if s.Identity.IssuerURL == "" || outputs.Identity == nil || outputs.Identity.Roles[role.Key].ARN == "" {
+		if s.Identity.IssuerURL == "" || outputs.Identity == nil || outputs.Identity.Roles[role.Key] == (RoleOutputs{}) {
 			continue
+		}
+		annotation := map[string]string{"eks.amazonaws.com/role-arn": outputs.Identity.Roles[role.Key].ARN}
+		if s.Azure != nil {
+			annotation = map[string]string{"azure.workload.identity/client-id": outputs.Identity.Roles[role.Key].ClientID}
 		}
 		for _, account := range role.ServiceAccounts {
 			namespace, name, _ := strings.Cut(account, "/")
-			objects = append(objects, Object{
-				Context: context, Ref: Ref{"v1", KindServiceAccount, namespace, name},
-				Data: map[string]string{"eks.amazonaws.com/role-arn": outputs.Identity.Roles[role.Key].ARN},
-			})
+			objects = append(objects, Object{Context: context, Ref: Ref{"v1", KindServiceAccount, namespace, name}, Data: annotation})
 		}
 	}
 	if s.LoadBalancerController && len(outputs.Tags) > 0 {

@@ -26,10 +26,13 @@ type Strategy struct {
 // ForAWS are the platform tags of a cluster on AWS.
 func (p PlatformTags) ForAWS() map[string]string { return tags.Merge(p.Tags, p.AWS) }
 
+// ForAzure are those of a cluster on Azure.
+func (p PlatformTags) ForAzure() map[string]string { return tags.Merge(p.Tags, p.Azure) }
+
 // For are the platform tags of a cluster with a spec.
 func (p PlatformTags) For(s Spec) map[string]string {
 	if s.Azure != nil {
-		return tags.Merge(p.Tags, p.Azure)
+		return p.ForAzure()
 	}
 	return p.ForAWS()
 }

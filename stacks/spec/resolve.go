@@ -43,6 +43,9 @@ func Resolve(in Input, facts Facts) (*Resolved, error) {
 	if r.Zones, err = resolveZones(s, facts); err != nil {
 		return nil, err
 	}
+	if s.Azure != nil {
+		return r, r.completeAzure(s, in, facts)
+	}
 	if r.Services, err = resolveServices(s, &layout, in.Previous, facts); err != nil {
 		return nil, err
 	}
@@ -65,9 +68,13 @@ func ResolveIdentity(in Input) *Resolved {
 func resolveWithoutCloud(s Spec, in Input) *Resolved {
 	r := &Resolved{
 		Name: in.Name, UID: in.UID, Generation: in.Generation, InfraID: s.InfraID,
-		Region: s.AWS.Region, Account: s.account(), Access: s.Accesses(),
-		PublicZoneID: s.DNS.PublicZoneID, Identity: resolveIdentity(s), Tags: tags.Merge(in.PlatformTags, s.Tags),
+		Access: s.Accesses(), PublicZoneID: s.DNS.PublicZoneID, Tags: tags.Merge(in.PlatformTags, s.Tags),
 	}
+	if s.Azure != nil {
+		r.Region, r.Account.ID = s.Azure.Location, s.Azure.Subscription
+		return r
+	}
+	r.Region, r.Account, r.Identity = s.AWS.Region, s.account(), resolveIdentity(s)
 	if registration := s.registration(); registration != nil {
 		r.Hub = &ResolvedHub{
 			Registration: *registration, ManagedClusterName: s.Hub.ManagedClusterName,
@@ -81,7 +88,7 @@ func (s Spec) topologyRequest(facts Facts) topology.Request {
 	n := s.Network
 	request := topology.Request{
 		InfraID: s.InfraID, NetworkID: n.ID, Ranges: []string{n.CIDR}, Zones: n.Zones, Egress: n.Egress,
-		ControlPlane: n.ControlPlaneSubnets, Workers: n.WorkerSubnets, Unverified: facts.assumed,
+		ControlPlane: n.ControlPlaneSubnets, Workers: n.WorkerSubnets, Unverified: facts.assumed, Regional: s.Azure != nil,
 	}
 	for _, zone := range facts.Zones {
 		if zone.Edge {
@@ -106,9 +113,9 @@ func resolveNetwork(s Spec, in Input, facts Facts) (topology.Layout, error) {
 	case id != "" && (!in.Recreate || s.Network.ID != ""):
 		return topology.Layout{}, missing(vpc, id, s.Network.ID == "")
 	case s.Network.ID != "":
-		return topology.Layout{}, notFound(PartNetwork, "spec.network.id", "VPC "+s.Network.ID, s.Accesses().For(ForEndpoints))
+		return topology.Layout{}, notFound(PartNetwork, "spec.network.id", "network "+s.Network.ID, s.Accesses().For(ForEndpoints))
 	}
-	if account := s.Accesses().For(ForEndpoints).Account; facts.Network != nil && !facts.assumed && facts.Network.Owner != account && s.makesInVPC() {
+	if account := s.Accesses().For(ForEndpoints).Account; s.AWS != nil && facts.Network != nil && !facts.assumed && facts.Network.Owner != account && s.makesInVPC() {
 		return topology.Layout{}, unresolvable(PartNetwork, "spec.aws.sharedVpc.endpointRoleArn",
 			"%s belongs to account %s, and berth works in it as %s; name roles of its owner in sharedVpc", facts.Network.ID, facts.Network.Owner, account)
 	}
@@ -142,7 +149,7 @@ func resolveNetwork(s Spec, in Input, facts Facts) (topology.Layout, error) {
 		if name := NetworkName.Subnet(subnet.Key); !in.Recreate && !facts.assumed && in.Recorded[name] != "" && !holds(request.Existing, in.Recorded[name]) {
 			return layout, missing(name, in.Recorded[name], true) // A change that dropped it never ran, and now it is wanted again.
 		}
-		if subnet.Owned() && s.AWS.SharedVPC != nil && !facts.assumed {
+		if subnet.Owned() && s.Shared() && !facts.assumed {
 			return layout, notFound(PartNetwork, "spec.network", "subnet "+subnet.Name, s.Accesses().For(ForEndpoints))
 		}
 	}
@@ -178,7 +185,7 @@ func vanished(in Input, existing []topology.Existing) map[string]string {
 }
 
 func holds(existing []topology.Existing, id string) bool {
-	return slices.ContainsFunc(existing, func(e topology.Existing) bool { return e.ID == id })
+	return slices.ContainsFunc(existing, func(e topology.Existing) bool { return strings.EqualFold(e.ID, id) })
 }
 
 // CheckPresent returns a failure if the network or a subnet of the previous result has vanished.

@@ -35,6 +35,9 @@ func resolveIdentity(s Spec) *ResolvedIdentity {
 // roles lists every role that a defaulted spec wants in the cluster's account. The operators' policies
 // are left to the program, since they name zones that may not exist yet.
 func (s Spec) roles() []ResolvedRole {
+	if s.Azure != nil {
+		return s.azureRoles("", "")
+	}
 	var roles []ResolvedRole
 	add := func(role ResolvedRole) {
 		role.Name = s.InfraID + "-" + role.Key

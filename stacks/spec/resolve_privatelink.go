@@ -54,7 +54,7 @@ func borrowZone(s Spec, zone *ResolvedZone, facts Facts) error {
 		return unresolvable(PartDNS, field, "%s is a public zone; name a private one", zone.ID)
 	case zone.Name != "" && zone.Name != found.Name:
 		return unresolvable(PartDNS, field, "%s is the zone %s, not %s; make them agree", zone.ID, found.Name, zone.Name)
-	case s.Network.ID != "" && !slices.Contains(found.VPCIDs, s.Network.ID):
+	case s.Network.ID != "" && !containsFold(found.VPCIDs, s.Network.ID):
 		// A VPC that berth makes can only be associated afterwards, so that case is not refused.
 		return notFound(PartDNS, field, "association of "+zone.ID+" with "+s.Network.ID, s.Accesses().For(ForDNS))
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/berth-infra/berth/components/plan/names"
 	"github.com/berth-infra/berth/components/plan/policy"
+	"github.com/berth-infra/berth/components/plan/tags"
 	"github.com/berth-infra/berth/components/plan/topology"
 )
 
@@ -37,6 +38,8 @@ type Resolved struct {
 	Region     string         `json:"region"`
 	Account    policy.Account `json:"account"`
 	Access     Accesses       `json:"access"`
+	// Azure is set for a cluster there. Region is then its location, and Account holds its subscription.
+	Azure *ResolvedAzure `json:"azure,omitempty"`
 
 	Network      topology.Layout   `json:"network"`
 	Zones        []ResolvedZone    `json:"zones,omitempty"`
@@ -75,6 +78,8 @@ type ResolvedService struct {
 	Principals      []string `json:"principals,omitempty"`
 	EndpointSubnets []string `json:"endpointSubnets"`
 	IngressCIDRs    []string `json:"ingressCidrs"`
+	// Azure is the service side there, unless it is someone else's.
+	Azure *ResolvedAzureService `json:"azure,omitempty"`
 }
 
 // ResolvedIdentity is the OIDC provider and the roles that can be made now.
@@ -90,7 +95,7 @@ type ResolvedIdentity struct {
 	HyperShift *policy.HyperShift `json:"hyperShift,omitempty"`
 }
 
-// ResolvedRole is one IAM role.
+// ResolvedRole is one IAM role, or one Azure identity.
 type ResolvedRole struct {
 	Key             string            `json:"key"`
 	Name            string            `json:"name"`
@@ -102,6 +107,8 @@ type ResolvedRole struct {
 	Tags            map[string]string `json:"tags,omitempty"`
 	// InstanceProfile is the name of a profile to make for the role.
 	InstanceProfile string `json:"instanceProfile,omitempty"`
+	// Assignments are an Azure identity's, each with its scope.
+	Assignments []Assignment `json:"assignments,omitempty"`
 }
 
 // ResolvedHub is a registration by the awsirsa driver.
@@ -114,6 +121,14 @@ type ResolvedHub struct {
 
 // Declares reports whether this run declares a part's resources.
 func (r *Resolved) Declares(part Part) bool { return !slices.Contains(r.Held, part) }
+
+// DefaultTags is the value for the AWS Load Balancer Controller's --default-tags. On Azure there is none.
+func (r *Resolved) DefaultTags() string {
+	if r.Azure != nil {
+		return ""
+	}
+	return tags.DefaultTags(r.Tags)
+}
 
 // Issuer is the cluster's, or "" if it has none.
 func (r *Resolved) Issuer() string {

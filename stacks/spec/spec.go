@@ -173,6 +173,9 @@ type Hub struct {
 // Protected reports whether the cluster refuses deletion.
 func (s Spec) Protected() bool { return s.DeletionProtection != nil && *s.DeletionProtection }
 
+// Shared reports whether the cluster is in a VPC that another account owns.
+func (s Spec) Shared() bool { return s.AWS != nil && s.AWS.SharedVPC != nil }
+
 // Clone returns a copy that shares nothing with s.
 func (s Spec) Clone() Spec {
 	var clone Spec

@@ -46,7 +46,16 @@ func Validate(c Cluster) Faults {
 	}
 	v.name("spec.infraId", v.InfraID)
 	v.labels(c.Labels)
-	v.aws()
+	if v.AWS != nil && v.Azure != nil {
+		v.add("spec.azure", "cannot stand with aws, since a cluster is on one cloud; remove one of them")
+		return v.Faults
+	}
+	v.otherCloud()
+	if v.Azure != nil {
+		v.azure()
+	} else {
+		v.aws()
+	}
 	v.network()
 	oneOf(v, "spec.endpointAccess", v.EndpointAccess, Public, PublicAndPrivate, Private)
 	v.privateLink()
@@ -63,7 +72,9 @@ func Validate(c Cluster) Faults {
 // checkTags reports what keeps a set of tags from this cluster's resources.
 func (s Spec) checkTags(set map[string]string) Faults {
 	found := tags.CheckAWS(set)
-	if s.LoadBalancerController {
+	if s.Azure != nil {
+		found = tags.CheckAzure(set)
+	} else if s.LoadBalancerController {
 		found = append(found, tags.CheckController(set)...)
 	}
 	var faults Faults
@@ -95,7 +106,7 @@ func (v *validator) labels(labels map[string]string) {
 
 func (v *validator) aws() {
 	if v.AWS == nil {
-		v.add("spec.aws", "is required; give its region and account")
+		v.add("spec.aws", "is required; give its region and account, or give spec.azure")
 		v.AWS = &AWS{}
 		return
 	}

@@ -37,6 +37,10 @@ var (
 
 func (v *validator) identity() {
 	const path = "spec.identity"
+	if v.Azure != nil {
+		v.azureIdentity(path)
+		return
+	}
 	id := v.Identity
 	if id.ProviderARN != "" {
 		v.provider(path + ".providerArn")
@@ -110,12 +114,7 @@ func (v *validator) identityRole(path string, role Role, taken map[string]bool) 
 	if len(role.ServiceAccounts)+len(role.Services) == 0 {
 		v.add(path, "trusts nobody; give serviceAccounts or services")
 	}
-	v.each(path+".serviceAccounts", role.ServiceAccounts, maxItems, func(at, account string) {
-		namespace, name, _ := strings.Cut(account, "/")
-		if len(namespace) > 63 || !dnsLabel.MatchString(namespace) || !isDomain(name) {
-			v.add(at, "%q is not one service account; write namespace/name in lower case, with no wildcard", account)
-		}
-	})
+	v.each(path+".serviceAccounts", role.ServiceAccounts, maxItems, v.serviceAccount)
 	v.each(path+".services", role.Services, maxItems, func(at, service string) {
 		v.match(at, service, servicePrincipal, "a service principal such as eks.amazonaws.com")
 	})
@@ -124,6 +123,13 @@ func (v *validator) identityRole(path string, role Role, taken map[string]bool) 
 		v.add(path+".serviceAccounts", "make a trust policy of %d characters, and IAM takes %d; split them over several roles", size, maxTrustPolicy)
 	}
 	v.inlinePolicy(path+".policy", role.Policy)
+}
+
+func (v *validator) serviceAccount(path, account string) {
+	namespace, name, _ := strings.Cut(account, "/")
+	if len(namespace) > 63 || !dnsLabel.MatchString(namespace) || !isDomain(name) {
+		v.add(path, "%q is not one service account; write namespace/name in lower case, with no wildcard", account)
+	}
 }
 
 func (v *validator) managedPolicy(path, text string) {

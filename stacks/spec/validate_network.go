@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/berth-infra/berth/components/plan/arm"
 	"github.com/berth-infra/berth/components/plan/cidr"
 	"github.com/berth-infra/berth/components/plan/policy"
 	"github.com/berth-infra/berth/components/plan/topology"
@@ -20,7 +21,7 @@ var (
 	subnetName = regexp.MustCompile(`^[\p{L}\p{N}]([\p{L}\p{N} _./=+@-]{0,126}[\p{L}\p{N}])?$`)
 	zoneSuffix = regexp.MustCompile(`^([a-z]|-[a-z0-9-]+)$`)
 
-	// unusable are the ranges that AWS keeps out of VPCs.
+	// unusable are the ranges that both clouds keep out of networks.
 	unusable = []string{"0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/4"}
 )
 
@@ -33,17 +34,22 @@ func (v *validator) network() {
 		within = v.block(path+".cidr", n.CIDR)
 	case n.CIDR != "":
 		v.add(path+".cidr", "cannot stand with id, since a borrowed network has its own range; remove one of them")
-		fallthrough
+	case v.Azure != nil:
+		v.ownID(path+".id", n.ID, arm.Networks)
 	default:
 		v.match(path+".id", n.ID, vpcID, "a VPC's ID such as vpc-0a1b2c3d")
 	}
-	v.each(path+".zones", n.Zones, maxItems, v.zone)
-	oneOf(v, path+".egress", n.Egress, topology.PerZone, topology.Single, topology.None)
+	if v.Azure != nil {
+		oneOf(v, path+".egress", n.Egress, topology.Single, topology.None)
+	} else {
+		v.each(path+".zones", n.Zones, maxItems, v.zone)
+		oneOf(v, path+".egress", n.Egress, topology.PerZone, topology.Single, topology.None)
+	}
 
 	blocks := map[string]netip.Prefix{}
 	v.subnets(path+".controlPlaneSubnets", n.ControlPlaneSubnets, within, blocks)
 	v.subnets(path+".workerSubnets", n.WorkerSubnets, within, blocks)
-	if n.ID == "" && !v.under(path) && v.partition != "" {
+	if n.ID == "" && !v.under(path) && (v.partition != "" || v.Azure != nil) {
 		_, err := topology.Plan(v.topologyRequest(assumedFacts(v.Spec, nil, nil)))
 		if failure, ok := errors.AsType[*topology.Error](err); ok {
 			v.add(path+"."+failure.Field, "%s", failure.Message)
@@ -58,6 +64,8 @@ func (v *validator) subnets(path string, entries []topology.Entry, within netip.
 	for i, e := range entries[:min(len(entries), maxItems)] {
 		at := item(path, i)
 		switch {
+		case v.Azure != nil:
+			v.azureSubnet(at, e, seen)
 		case e.ID != "":
 			v.once(seen, at+".id", e.ID)
 			v.match(at+".id", e.ID, subnetID, "a subnet's ID such as subnet-0a1b2c3d")
@@ -70,7 +78,7 @@ func (v *validator) subnets(path string, entries []topology.Entry, within netip.
 		default:
 			v.add(at, "needs an id or a name; give the id of a subnet to borrow, or a name and a zone")
 		}
-		if e.Zone != "" {
+		if e.Zone != "" && v.Azure == nil {
 			v.zone(at+".zone", e.Zone)
 			if zones := v.Network.Zones; len(zones) > 0 && !slices.Contains(zones, e.Zone) && !v.under(at+".zone") {
 				v.add(at+".zone", "%s is not among spec.network.zones; add it there or use one of %v", e.Zone, zones)
@@ -116,12 +124,16 @@ func (v *validator) zone(path, zone string) {
 // block checks the range of a VPC or subnet, and returns the zero value if it is at fault.
 func (v *validator) block(path, text string) netip.Prefix {
 	block := v.prefix(path, text)
+	cloud, largest, smallest, reserved := "AWS", largestVPC, cidr.Smallest, unusable
+	if v.Azure != nil {
+		cloud, largest, smallest, reserved = "Azure", 8, 29, append([]string{"168.63.129.16/32", "255.255.255.255/32"}, unusable...)
+	}
 	switch {
 	case !block.IsValid():
-	case block.Bits() < largestVPC || block.Bits() > cidr.Smallest:
-		v.add(path, "%s is a /%d, which AWS refuses; use a size from /%d to /%d", block, block.Bits(), largestVPC, cidr.Smallest)
-	case slices.ContainsFunc(unusable, func(u string) bool { return netip.MustParsePrefix(u).Overlaps(block) }):
-		v.add(path, "%s is in a range that AWS reserves; use a private one such as %s", block, defaultCIDR)
+	case block.Bits() < largest || block.Bits() > smallest:
+		v.add(path, "%s is a /%d, which %s refuses; use a size from /%d to /%d", block, block.Bits(), cloud, largest, smallest)
+	case slices.ContainsFunc(reserved, func(u string) bool { return netip.MustParsePrefix(u).Overlaps(block) }):
+		v.add(path, "%s is in a range that %s reserves; use a private one such as %s", block, cloud, defaultCIDR)
 	default:
 		return block
 	}
@@ -143,10 +155,10 @@ func (v *validator) prefix(path, text string) netip.Prefix {
 
 func (v *validator) sharedVPC() {
 	const path = "spec.aws.sharedVpc"
-	shared := v.AWS.SharedVPC
-	if shared == nil {
+	if !v.Shared() {
 		return
 	}
+	shared := v.AWS.SharedVPC
 	if shared.EndpointRoleARN == "" {
 		v.add(path+".endpointRoleArn", "is required; give a role in the VPC owner's account")
 	}

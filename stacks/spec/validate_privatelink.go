@@ -27,10 +27,16 @@ func (v *validator) privateLink() {
 	const path = "spec.privateLink"
 	link := v.PrivateLink
 	oneOf(v, path+".managedBy", link.ManagedBy, ManagedByBerth, ManagedExternally)
-	v.role(path+".roleArn", link.RoleARN, "")
-	v.externalID(path+".externalId", link.ExternalID, link.RoleARN)
-	v.each(path+".allowedPrincipals", link.AllowedPrincipals, maxPrincipals, v.principal)
-	v.each(path+".allowedCidrs", link.AllowedCIDRs, maxAllowedCIDRs, func(at, text string) { v.prefix(at, text) })
+	source := v.serviceSource
+	if v.Azure != nil {
+		source = v.azureSource
+		v.azureServiceSide(path)
+	} else {
+		v.role(path+".roleArn", link.RoleARN, "")
+		v.externalID(path+".externalId", link.ExternalID, link.RoleARN)
+		v.each(path+".allowedPrincipals", link.AllowedPrincipals, maxPrincipals, v.principal)
+		v.each(path+".allowedCidrs", link.AllowedCIDRs, maxAllowedCIDRs, func(at, text string) { v.prefix(at, text) })
+	}
 
 	v.atMost(path+".services", len(link.Services), maxServices)
 	names, records, balancers := map[string]bool{}, map[string]bool{}, map[string]bool{}
@@ -48,7 +54,11 @@ func (v *validator) privateLink() {
 			}
 		})
 		v.once(balancers, at+".loadBalancer", service.LoadBalancer)
-		v.serviceSource(at, service)
+		if service.LoadBalancer != "" && service.ServiceName != "" {
+			v.add(at+".serviceName", "cannot stand with loadBalancer; either publish a load balancer or connect to someone else's service")
+		} else {
+			source(at, service)
+		}
 	}
 }
 
@@ -66,8 +76,6 @@ func (v *validator) serviceSource(path string, service Service) {
 	account := v.Accesses().For(ForServices).Account
 	known := v.ownAccount != "" && !v.under("spec.privateLink.roleArn")
 	switch {
-	case service.LoadBalancer != "" && service.ServiceName != "":
-		v.add(path+".serviceName", "cannot stand with loadBalancer; either publish a load balancer or connect to someone else's service")
 	case service.ServiceName != "":
 		match := endpointServiceName.FindStringSubmatch(service.ServiceName)
 		if match == nil || v.partition != "" && match[2] != v.AWS.Region {
@@ -97,8 +105,11 @@ func (v *validator) dns() {
 	domain(".localZone", d.LocalZone, "prod-1.hypershift.local")
 	domain(".baseDomain", d.BaseDomain, "example.com")
 	domain(".baseDomainPrefix", d.BaseDomainPrefix, "prod-1")
+	if v.Azure != nil {
+		v.azureZones(path)
+	}
 	for _, zone := range [][2]string{{".localZoneId", d.LocalZoneID}, {".privateZoneId", d.PrivateZoneID}, {".publicZoneId", d.PublicZoneID}} {
-		if zone[1] != "" {
+		if zone[1] != "" && v.Azure == nil {
 			v.match(path+zone[0], zone[1], hostedZoneID, "a hosted zone's ID such as Z0123456789ABC")
 		}
 	}
@@ -110,7 +121,7 @@ func (v *validator) dns() {
 	case d.BaseDomain != "" && hides(d.LocalZone, d.BaseDomain):
 		v.add(path+".localZone", "a private zone %s would hide the public records of %s; use a name beneath it or apart from it", d.LocalZone, d.BaseDomain)
 	case d.BaseDomain != "" && d.LocalZone == d.privateZone():
-		v.add(path+".localZone", "is also the name of the private zone, and a VPC takes one zone of a name; change one of them")
+		v.add(path+".localZone", "is also the name of the private zone, and a network takes one zone of a name; change one of them")
 	case len(d.privateZone()) > 253:
 		v.add(path+".baseDomain", "makes a zone name of %d characters; shorten it to 253", len(d.privateZone()))
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
@@ -19,8 +20,10 @@ var codePatterns = []struct {
 }{
 	{regexp.MustCompile(`api error ([A-Za-z][\w.]*):`), ""},
 	{regexp.MustCompile(`RequestID: [^,\s]*, ([A-Z][\w.]*):`), ""},
+	{regexp.MustCompile(`cannot create already existing`), status.ReasonAlreadyExists},
+	{regexp.MustCompile(`(?:Code="|ERROR CODE: )([A-Za-z]\w*)`), ""},
 	{regexp.MustCompile(`account ID not allowed`), status.ReasonWrongAccount},
-	{regexp.MustCompile(`(?i)no valid credential sources`), status.CodeNoCredentials},
+	{regexp.MustCompile(`(?i)no valid credential sources|az login|building auth config|AADSTS\d+`), status.CodeNoCredentials},
 	{regexp.MustCompile(`timeout while waiting for`), status.CodeTimedOut},
 	{regexp.MustCompile(`request send failed|dial tcp.*(i/o timeout|no such host)`), status.CodeUnreachable},
 	{regexp.MustCompile(`error reading from server|connection (refused|reset|error)|transport is closing|exited prematurely|Plugin did not respond|` +
@@ -28,6 +31,9 @@ var codePatterns = []struct {
 	{regexp.MustCompile(`already exists`), status.ReasonAlreadyExists},
 	{regexp.MustCompile(`inline source runtime error|an unhandled error occurred|the program did not end`), status.CodeProgramFailed},
 }
+
+// retryAfter finds the wait that Azure asks for. The provider does not pass the header on, but the message repeats it.
+var retryAfter = regexp.MustCompile(`(?i)(?:try again after|retry[- ]after):? '?(\d{1,4})\b`)
 
 func codeOf(text string) string {
 	for _, candidate := range codePatterns {
@@ -41,6 +47,9 @@ func codeOf(text string) string {
 // failureOf classifies one error of a run. op is the step that failed, if one had begun.
 func failureOf(urn, op, text string) spec.Failure {
 	f := spec.Failure{Code: codeOf(text), Detail: text}
+	if match := retryAfter.FindStringSubmatch(text); match != nil {
+		f.RetryAfter, _ = time.ParseDuration(match[1] + "s") // The pattern admits only digits.
+	}
 	f.Message = "the run failed: " + f.Code
 	if !resource.URN(urn).IsValid() {
 		return f

@@ -14,8 +14,6 @@ import (
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
-const providerType = "pulumi:providers:aws"
-
 // State is a stack's state as it was read.
 type State struct {
 	// Exists is false for a stack that has not been created.
@@ -92,25 +90,45 @@ func nodeOf(r apitype.ResourceV3) lifecycle.Node {
 		n.Provider = spec.Purpose(provider.Name())
 	}
 	n.ARN, _ = r.Outputs["arn"].(string)
-	if n.Type == spec.TypeEndpointService {
+	switch n.Type {
+	case spec.TypeEndpointService:
 		n.ServiceName, _ = r.Outputs["serviceName"].(string)
+	case spec.TypeAzureService:
+		n.ServiceName, _ = r.Outputs["alias"].(string)
 	}
 	for _, urn := range r.Dependencies {
-		n.Dependencies = append(n.Dependencies, string(urn))
+		if !chained(r.URN, urn) {
+			n.Dependencies = append(n.Dependencies, string(urn))
+		}
 	}
 	for _, property := range spec.Kinds[n.Type].Fixed {
-		var values []string
-		if text, ok := r.Inputs[property].(string); ok {
-			values = []string{text}
-		} else {
-			Reshape(r.Inputs[property], &values)
-		}
 		if n.Fixed == nil {
 			n.Fixed = map[string][]string{}
 		}
-		n.Fixed[property] = values
+		n.Fixed[property] = textsAt(r.Inputs, property)
 	}
 	return n
+}
+
+// chained reports whether a dependency only puts two writes in order.
+func chained(from, to resource.URN) bool {
+	return from.Type() == to.Type() && spec.Kinds[from.Type().String()].Chained
+}
+
+// textsAt are the strings at a dotted path, through any lists on the way.
+func textsAt(value any, path string) (texts []string) {
+	switch value := value.(type) {
+	case string:
+		return []string{value}
+	case []any:
+		for _, element := range value {
+			texts = append(texts, textsAt(element, path)...)
+		}
+	case map[string]any:
+		name, rest, _ := strings.Cut(path, ".")
+		return textsAt(value[name], rest)
+	}
+	return texts
 }
 
 // providerURN takes the ID off a reference to a provider.
@@ -223,38 +241,4 @@ func (s *State) Outputs() *spec.Outputs {
 		}
 	}
 	return &outputs
-}
-
-// Accesses are those of the state's providers. They say where the resources that exist really are.
-func (s *State) Accesses() spec.Accesses {
-	accesses := spec.Accesses{}
-	for _, r := range s.deployment.Resources {
-		if r.Type == providerType && !r.Delete {
-			accesses[spec.Purpose(r.URN.Name())] = accessOf(r.Inputs)
-		}
-	}
-	return accesses
-}
-
-type assumeRole struct {
-	RoleARN     string `json:"roleArn"`
-	ExternalID  string `json:"externalId,omitempty"`
-	SessionName string `json:"sessionName"`
-}
-
-func accessOf(inputs map[string]any) spec.Access {
-	// Some versions of the provider store their nested inputs as JSON text.
-	nested := func(name string, target any) {
-		if text, ok := inputs[name].(string); ok {
-			_ = json.Unmarshal([]byte(text), target) // What cannot be read matches no account, which is safe.
-		} else {
-			Reshape(inputs[name], target)
-		}
-	}
-	var role assumeRole
-	var accounts []string
-	nested("assumeRole", &role)
-	nested("allowedAccountIds", &accounts)
-	region, _ := inputs["region"].(string)
-	return spec.Access{Account: strings.Join(accounts, ","), Region: region, RoleARN: role.RoleARN, ExternalID: role.ExternalID}
 }

@@ -2,7 +2,7 @@ package engine
 
 import (
 	"encoding/json"
-	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -22,9 +22,12 @@ func (s *State) resourceOf(c lifecycle.Create) apitype.ResourceV3 {
 	r := apitype.ResourceV3{URN: urn, Custom: true, Type: urn.Type(), Inputs: c.Inputs, Parent: resource.URN(c.Parent), Provider: c.Provider}
 	inputs, _ := json.Marshal(c.Inputs) // They came from JSON.
 	for _, n := range s.Nodes() {
-		named := slices.ContainsFunc([]string{n.ID, n.ARN, n.ServiceName}, func(handle string) bool {
-			return handle != "" && strings.Contains(string(inputs), `"`+handle+`"`)
-		})
+		handles := []string{n.ID + `"`, n.ARN + `"`, n.ServiceName + `"`}
+		if spec.OnAzure(n.Type) {
+			// There a parent is given by its name, and a load balancer by the ID of one of its parts.
+			handles = append(handles, path.Base(n.ID)+`"`, n.ID+"/")
+		}
+		named := slices.ContainsFunc(handles, func(handle string) bool { return len(handle) > 1 && strings.Contains(string(inputs), `"`+handle) })
 		if n.URN != c.URN && (named || slices.Contains(c.Dependencies, n.URN)) {
 			r.Dependencies = append(r.Dependencies, resource.URN(n.URN))
 		}
@@ -118,8 +121,18 @@ func (s *State) Forget(urns ...string) {
 // FreeIdentity drops the edges from policies to the zones that they name. The cloud has no such
 // dependency, and with it identity could not be the last to go.
 func (s *State) FreeIdentity() {
-	identity := func(urn resource.URN) bool { return spec.Kinds[urn.Type().String()].Phase == spec.PhaseIdentity }
-	s.dropEdges(func(from, to resource.URN) bool { return identity(from) && !identity(to) })
+	phase := func(urn resource.URN) spec.Phase { return spec.Kinds[urn.Type().String()].Phase }
+	s.dropEdges(func(from, to resource.URN) bool {
+		return phase(from) == spec.PhaseIdentity && phase(to) < spec.PhaseIdentity
+	})
+}
+
+// Unchain lets some resources be deleted although others were written after them.
+func (s *State) Unchain(targets []lifecycle.Node) {
+	targeted := func(urn resource.URN) bool {
+		return slices.ContainsFunc(targets, func(n lifecycle.Node) bool { return n.URN == string(urn) })
+	}
+	s.dropEdges(func(from, to resource.URN) bool { return chained(from, to) && targeted(to) && !targeted(from) })
 }
 
 func (s *State) dropEdges(match func(from, to resource.URN) bool) {
@@ -134,25 +147,5 @@ func (s *State) dropEdges(match func(from, to resource.URN) bool) {
 		for property, urns := range r.PropertyDependencies {
 			r.PropertyDependencies[property] = drop(urns)
 		}
-	}
-}
-
-// UseRoles points the state's providers at the current roles, since a refresh and a destroy go by those
-// and not by the program. A provider is never moved to another account or region.
-func (s *State) UseRoles(current spec.Accesses) {
-	updated := s.Accesses().WithRoles(current)
-	for i := range s.deployment.Resources {
-		r := &s.deployment.Resources[i]
-		now := updated[spec.Purpose(r.URN.Name())]
-		if r.Type != providerType || r.Delete || now == accessOf(r.Inputs) {
-			continue
-		}
-		delete(r.Inputs, "assumeRole")
-		if now.RoleARN != "" {
-			var role map[string]any
-			Reshape(assumeRole{RoleARN: now.RoleARN, ExternalID: now.ExternalID, SessionName: spec.SessionName}, &role)
-			r.Inputs["assumeRole"] = role
-		}
-		r.Outputs, s.Edited = maps.Clone(r.Inputs), true
 	}
 }

@@ -159,7 +159,7 @@ func (c *Cluster) identityReady(s spec.Spec) verdict {
 	if waiting := spec.ResolveIdentity(c.Input(nil)).Identity.Waiting; len(waiting) > 0 {
 		return verdict{status.False, status.ReasonAwaitingIssuer, "set spec.identity.issuerUrl; waiting for it: " + strings.Join(waiting, ", ")}
 	}
-	if v.truth == status.True && !c.Converged && s.AWS.SharedVPC != nil && s.Identity.Preset != "" {
+	if v.truth == status.True && !c.Converged && s.Shared() && s.Identity.Preset != "" {
 		account := spec.ResolveIdentity(c.Input(nil)).Account
 		v.message = fmt.Sprintf("the shared VPC's roles must trust %s and %s",
 			account.Role(s.InfraID+"-control-plane-operator"), account.Role(s.InfraID+"-openshift-ingress"))
@@ -204,9 +204,9 @@ func (c *Cluster) tagsPropagated() verdict {
 	ownership := map[string]string{tags.KeyUID: "", tags.KeyResource: ""}
 	for _, s := range c.Applied.Standing {
 		if kind := spec.Kinds[s.Type]; kind.TagLimit > 0 {
-			if _, leftOff := tags.Fit(kind.TagLimit, ownership, r.Tags); len(leftOff) > 0 {
+			if _, leftOff := tags.FitType(s.Type, ownership, r.Tags); len(leftOff) > 0 {
 				return verdict{status.False, status.ReasonTagsLeftOff, fmt.Sprintf(
-					"a %s takes %d tags, so these were left off it: %s", kind.Noun, kind.TagLimit, strings.Join(leftOff, ", "))}
+					"a %s takes %d tags at most, and on Azure only plain keys, so these were left off it: %s", kind.Noun, kind.TagLimit, strings.Join(leftOff, ", "))}
 			}
 		}
 	}

@@ -27,19 +27,24 @@ var (
 		status.ReasonDuplicateResources, status.ReasonDestructiveChange, status.ReasonUnknownStack, status.ReasonStateMissing,
 		status.ReasonDatabaseBehind,
 	}
-	taken     = []string{"ConflictingDomainExists"}
+	taken     = []string{"ConflictingDomainExists", "RoleAssignmentExists"}
 	throttled = []string{
 		"Throttling", "ThrottlingException", "ThrottledException", "RequestLimitExceeded", "RequestThrottled", "RequestThrottledException",
 		"TooManyRequestsException", "TooManyRequests", "PriorRequestNotComplete", "SlowDown",
+		"SubscriptionRequestsThrottled", "RetryableError",
 	}
 	denied = []string{
 		"AccessDenied", "AccessDeniedException", "UnauthorizedOperation", "AuthFailure", "InvalidClientTokenId", "ExpiredToken",
 		"ExpiredTokenException", "SignatureDoesNotMatch", "OptInRequired", status.CodeNoCredentials,
+		"AuthorizationFailed", "LinkedAuthorizationFailed", "InvalidAuthenticationToken", "InvalidAuthenticationTokenTenant", "ExpiredAuthenticationToken",
+		"Forbidden", "RequestDisallowedByPolicy",
 	}
 	passing = []string{
 		"InternalError", "InternalFailure", "InternalServerError", "ServerException", "ServiceFailure", "ServiceUnavailable", "Unavailable",
 		"RequestTimeout", "RequestExpired", "DependencyViolation", "ConcurrentModification", "IncorrectState", "ResourceInUse",
 		"ExistingVpcEndpointConnections", status.CodeUnreachable,
+		"AnotherOperationInProgress", "CanceledAndSupersededDueToAnotherOperation", "Conflict", "ReferencedResourceNotProvisioned", "PrincipalNotFound",
+		"ConcurrentFederatedIdentityCredentialsWritesForSingleManagedIdentity", "GatewayTimeout",
 	}
 	// A role that was just made may be unknown to the hub's account, and to EKS, for some seconds.
 	propagating = []string{"MalformedPolicyDocument", "InvalidParameterException"}

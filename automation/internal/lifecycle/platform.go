@@ -39,7 +39,7 @@ func (c *Cluster) refuses(platform map[string]string) string {
 // adoptPlatform gives a new or changed spec the platform tags that it is due, and returns the faults of the two together.
 func (c *Cluster) adoptPlatform(next spec.Spec, current map[string]string) spec.Faults {
 	switch {
-	case c.UID == "" && len(tags.CheckAWS(current)) > 0:
+	case c.UID == "" && len(spec.Spec{Azure: next.Azure}.CheckMerged(current)) > 0:
 		// An Infrastructure object can hold tags that no cluster can take, which is no fault of this one's.
 		c.Platform.Deferred = &Deferred{Tags: current, Reason: status.ReasonTagsInvalid, Message: next.CheckMerged(current).Error()}
 	case c.UID == "":

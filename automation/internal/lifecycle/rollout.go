@@ -20,6 +20,11 @@ type Rollout struct {
 	Forgiven int `json:"forgiven,omitempty"`
 }
 
+// TagsFor are the platform tags that the rollout takes to a cluster.
+func (r *Rollout) TagsFor(c *Cluster) map[string]string {
+	return spec.PlatformTags{AWS: r.Tags, Azure: r.AzureTags}.For(c.Spec)
+}
+
 // Live reports whether the rollout may yet start a wave.
 func (r *Rollout) Live() bool { return r.State == status.Running || r.State == status.Paused }
 

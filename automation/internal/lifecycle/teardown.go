@@ -51,7 +51,7 @@ type Node struct {
 	spec.Standing
 	URN      string
 	Provider spec.Purpose
-	// Dependencies are URNs.
+	// Dependencies are URNs. They leave out those that only put the writes of a chained kind in order.
 	Dependencies []string
 }
 
@@ -60,7 +60,7 @@ func (n Node) Phase() spec.Phase { return spec.PhaseOf(n.Type, n.Part) }
 
 // Connectivity reports whether the node is part of private connectivity.
 func (n Node) Connectivity() bool {
-	return n.Phase() == spec.PhaseEndpoints || n.Phase() == spec.PhaseServices
+	return n.Phase() >= spec.PhaseNames && n.Phase() <= spec.PhaseServices
 }
 
 // Deletable returns the wanted nodes that nothing which stays depends on, however indirectly.
@@ -139,6 +139,8 @@ func (c *Cluster) finishDestroy(m Moment, p Policy, op *Operation, o Outcome) {
 		c.orphan(m, p, op, status.ReasonDeleteTimedOut, remains)
 	case c.Teardown.Cleanup == status.ReasonCleanupTimedOut && len(workable) == 0:
 		c.orphan(m, p, op, status.ReasonCleanupTimedOut, remains)
+	case len(remains) == 1 && remains[0].Phase() == spec.PhaseGroup && c.Teardown.Codes[remains[0].Name] == status.ReasonInUse:
+		c.orphan(m, p, op, status.ReasonInUse, remains) // Others' things in a resource group do not go by waiting.
 	case !m.Now.Before(deadlines.Delete):
 		c.orphan(m, p, op, status.ReasonDeleteTimedOut, remains)
 	default:
@@ -146,6 +148,11 @@ func (c *Cluster) finishDestroy(m Moment, p Policy, op *Operation, o Outcome) {
 		for _, deadline := range []time.Time{deadlines.Cleanup, deadlines.Identity, deadlines.Delete} {
 			if deadline.After(m.Now) && deadline.Before(op.NotBefore) {
 				op.NotBefore = deadline
+			}
+		}
+		for _, f := range o.Failures {
+			if asked := m.Now.Add(f.RetryAfter); asked.After(op.NotBefore) {
+				op.NotBefore = slices.MinFunc([]time.Time{asked, deadlines.Delete}, time.Time.Compare)
 			}
 		}
 	}
@@ -199,7 +206,7 @@ func (c *Cluster) orphan(m Moment, p Policy, op *Operation, code string, remains
 		c.Orphans.Resources = append(c.Orphans.Resources, status.Orphan{Type: n.Type, Name: n.Name, ID: n.ID, Code: cmp.Or(c.Teardown.Codes[n.Name], status.CodeBlocked)})
 	}
 	c.fail(m, op, spec.Failure{Code: code, Message: fmt.Sprintf(
-		"%d resources of %s could not be deleted in time; /v1/orphans lists them, and berth goes on trying", len(remains), c.Name)})
+		"%d resources of %s could not be deleted; /v1/orphans lists them, and berth goes on trying", len(remains), c.Name)})
 	if len(c.Live) == 0 {
 		c.retryLater(m, p, status.Destroy, Options{Force: c.Teardown.Force})
 	}

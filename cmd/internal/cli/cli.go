@@ -36,8 +36,8 @@ func Main(w Wiring) int {
 	switch args := os.Args[1:]; {
 	case len(args) > 0 && args[0] == automation.SupervisorCommand:
 		err = automation.Supervise(w.Programs, os.Stdin, os.Stdout)
-	case len(args) > 1 && args[0] == sandbox.PluginCommand:
-		err = serveSandboxProvider(args[1])
+	case len(args) > 2 && args[0] == sandbox.PluginCommand:
+		err = serveSandboxProvider(args[1], args[2])
 	default:
 		err = root(w).ExecuteContext(context.Background())
 	}

@@ -25,12 +25,12 @@ func openSandbox(ctx context.Context, dataDir string) (*sandbox.Cloud, error) {
 	return sandbox.Open(ctx, sandboxDir(dataDir))
 }
 
-func serveSandboxProvider(dir string) error {
+func serveSandboxProvider(dir, name string) error {
 	cloud, err := sandbox.Open(context.Background(), dir)
 	if err != nil {
 		return err
 	}
-	return errors.Join(cloud.ServeProvider(os.Stdout), cloud.Close())
+	return errors.Join(cloud.ServeProvider(name, os.Stdout), cloud.Close())
 }
 
 // sandboxAction is what a subcommand does. It returns what to print as JSON, or nil.
@@ -94,6 +94,7 @@ func sandboxCommand() *cobra.Command {
 	flags.StringArrayVar(&matches, "match", nil, "only where PROPERTY=VALUE; repeatable")
 	flags.StringVar(&fault.Error, "error", "", "fail with this code")
 	flags.DurationVar(&fault.Delay, "delay", 0, "wait this long first")
+	flags.DurationVar(&fault.RetryAfter, "retry-after", 0, "with --error on Azure, the wait that it asks for")
 	flags.BoolVar(&fault.Hang, "hang", false, "take effect, then never reply")
 	flags.IntVar(&fault.Times, "times", 0, "how often (default: until cleared)")
 	return group

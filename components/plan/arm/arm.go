@@ -15,6 +15,20 @@ func Group(subscription, name string) ID {
 	return ID("/subscriptions/" + subscription + "/resourceGroups/" + name)
 }
 
+// The types of resource that berth names by ID.
+const (
+	Networks       = "Microsoft.Network/virtualNetworks"
+	SecurityGroups = "Microsoft.Network/networkSecurityGroups"
+	LoadBalancers  = "Microsoft.Network/loadBalancers"
+	PrivateZones   = "Microsoft.Network/privateDnsZones"
+	PublicZones    = "Microsoft.Network/dnszones"
+)
+
+// RoleDefinition is the ID by which an assignment within a scope names a role, given as its GUID or any ID of it.
+func RoleDefinition(scope ID, role string) ID {
+	return ID("/subscriptions/"+scope.Subscription()).Provided("Microsoft.Authorization/roleDefinitions", strings.ToLower(path.Base(role)))
+}
+
 // Provided is the ID of a resource within a scope. typ is written like Microsoft.Network/virtualNetworks.
 func (id ID) Provided(typ, name string) ID { return id + ID("/providers/"+typ+"/"+name) }
 

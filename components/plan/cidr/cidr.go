@@ -71,6 +71,11 @@ func Plan(ranges []netip.Prefix, taken []Block, requests []Request) (map[string]
 		len(open), Smallest, len(open)<<(32-Smallest), ranges, free(ranges, taken))}
 }
 
+// Last returns the highest of the smallest blocks that is inside ranges and clear of taken.
+func Last(ranges []netip.Prefix, taken []Block) (netip.Prefix, bool) {
+	return firstFree(ranges, taken, true, Smallest)
+}
+
 // Contains reports whether inner lies wholly within outer.
 func Contains(outer, inner netip.Prefix) bool {
 	return outer.Bits() <= inner.Bits() && outer.Contains(inner.Addr())

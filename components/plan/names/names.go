@@ -18,6 +18,12 @@ const (
 	TypeEndpoint = "berth:aws:Endpoint"
 	TypeTrust    = "berth:aws:Trust"
 	TypeHub      = "berth:aws:HubAccess"
+
+	TypeAzureNetwork  = "berth:azure:Network"
+	TypeAzureZones    = "berth:azure:PrivateZones"
+	TypeAzureService  = "berth:azure:PrivateLinkService"
+	TypeAzureEndpoint = "berth:azure:Endpoint"
+	TypeAzureTrust    = "berth:azure:Trust"
 )
 
 // Hash is a short, stable digest of parts.
@@ -78,6 +84,25 @@ func (c Child) Role(key string) string { return c.Of("role", key) }
 // Provider names the OIDC provider of an issuer. Each issuer has its own name, so that on a change
 // the new provider exists before the roles move and the old one goes only after.
 func (c Child) Provider(issuerURL string) string { return c.Of("oidc", Hash(issuerURL)) }
+
+// Group names an Azure resource group.
+func (c Child) Group() string { return c.Of("group") }
+
+// Gateway names the one NAT gateway of an Azure network.
+func (c Child) Gateway() string { return c.Of("nat") }
+
+// GatewayAddress names that gateway's public address.
+func (c Child) GatewayAddress() string { return c.Of("ip") }
+
+// NATSubnet names the subnet from which a Private Link service takes its addresses.
+func (c Child) NATSubnet() string { return c.Of("subnet") }
+
+// Record names a DNS record. It leaves out the component's name, so that a record can move to another
+// endpoint in place, and has no asterisk, which Pulumi's --target would read as a pattern.
+func Record(domain string) string { return "record-" + strings.ReplaceAll(domain, "*", "_any") }
+
+// Azure is the name of a resource on Azure. The tightest limit among berth's kinds is 64 characters.
+func Azure(uid string, parts ...string) string { return Physical(64, uid, parts...) }
 
 // ZoneComment marks a hosted zone as a cluster's own. A zone cannot be tagged as it is created.
 func ZoneComment(uid, logical string) string { return "berth " + uid + " " + logical }

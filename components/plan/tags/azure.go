@@ -10,13 +10,38 @@ import (
 )
 
 const (
+	// AzureLimit is how many tags an Azure resource takes, and AzureDNSLimit a private DNS zone or link.
+	AzureLimit    = 50
+	AzureDNSLimit = 15
 	// AzureUserLimit is Azure's 50 less the two ownership tags.
-	AzureUserLimit   = 48
+	AzureUserLimit   = AzureLimit - 2
 	azureKeyLength   = 512
 	azureValueLength = 256
 )
 
 var azureReserved = regexp.MustCompile(`(?i)^(azure|microsoft|windows|` + KeyUID + `$|` + KeyResource + `$)`)
+
+// azureDNSKey is what private DNS is known to keep. It drops some other keys without an error.
+var azureDNSKey = regexp.MustCompile(`^[A-Za-z_][\w.-]*$`)
+
+// FitType is Fit with the rules of a type of resource, given by its Pulumi token.
+func FitType(typ string, first, rest map[string]string) (fitted map[string]string, leftOff []string) {
+	switch typ {
+	case "aws:route53/zone:Zone":
+		return Fit(AWSZoneLimit, first, rest)
+	case "azure-native:network:PrivateZone", "azure-native:network:VirtualNetworkLink":
+		kept := Merge(rest)
+		maps.DeleteFunc(kept, func(key, _ string) bool {
+			if !azureDNSKey.MatchString(key) {
+				leftOff = append(leftOff, key)
+			}
+			return !azureDNSKey.MatchString(key)
+		})
+		fitted, crowded := Fit(AzureDNSLimit, first, kept)
+		return fitted, slices.Sorted(slices.Values(append(leftOff, crowded...)))
+	}
+	return Fit(min(AWSLimit, AzureLimit), first, rest)
+}
 
 // CheckAzure reports what Azure would refuse, or berth keeps for itself.
 func CheckAzure(set map[string]string) []Fault {

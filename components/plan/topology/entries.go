@@ -3,6 +3,7 @@ package topology
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 )
@@ -76,7 +77,7 @@ func (p *planner) match(field string, e Entry) (Subnet, error) {
 		e.Zone = cmp.Or(e.Zone, p.subnets[i].Zone)
 	}
 	switch {
-	case e.Zone != "":
+	case e.Zone != "", p.Regional && (!p.Unverified || p.NetworkID == "" || p.ownedBefore(e)):
 		return p.own(field, e, Existing{})
 	case p.Unverified && p.NetworkID != "":
 		return p.borrow(field, e, Existing{Entry: Entry{ID: e.Name, Name: e.Name, CIDR: e.CIDR}})
@@ -103,12 +104,12 @@ func (p *planner) matchID(field string, e Entry) (Subnet, error) {
 
 func (p *planner) own(field string, e Entry, existing Existing) (Subnet, error) {
 	zone := cmp.Or(e.Zone, existing.Zone)
-	if strings.HasPrefix(e.Name, p.InfraID+"-public-") {
+	if !p.Regional && strings.HasPrefix(e.Name, p.InfraID+"-public-") {
 		return Subnet{}, &Error{Field: field, Message: e.Name + " is the name of one of the cluster's public subnets; use a private one"}
 	}
 	key := "subnet-" + e.Name
 	if e.Name == p.defaultName(zone) {
-		key = "private-" + zone
+		key = defaultKey(zone)
 	}
 	return Subnet{Key: key, Name: e.Name, Zone: zone, CIDR: e.CIDR}, p.checkZone(field+".zone", zone)
 }
@@ -126,7 +127,7 @@ func (p *planner) borrow(field string, e Entry, existing Existing) (Subnet, erro
 	previous, _ := p.Previous.Subnet(key)
 	return Subnet{
 		Key: key, ID: existing.ID, Name: existing.Name, Zone: existing.Zone, CIDR: existing.CIDR,
-		Mark: previous.Mark || !existing.Marked,
+		Mark: !p.Regional && (previous.Mark || !existing.Marked),
 	}, nil
 }
 
@@ -135,7 +136,18 @@ func (p *planner) borrowedBefore(e Existing) bool {
 	return ok
 }
 
-func borrowedKey(id string) string { return "borrowed-" + id }
+func (p *planner) ownedBefore(e Entry) bool {
+	_, ok := p.Previous.Subnet("subnet-" + e.Name)
+	return ok
+}
+
+// borrowedKey shortens an Azure ID to the subnet's name, which is unique in its network.
+func borrowedKey(id string) string {
+	if strings.HasPrefix(id, "/") {
+		id = strings.ToLower(path.Base(id))
+	}
+	return "borrowed-" + id
+}
 
 // OwnedName is the name of the subnet that a cluster makes under a key.
 func OwnedName(infraID, key string) string {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
+	"strings"
 
 	"github.com/berth-infra/berth/components/plan/cidr"
 )
@@ -49,6 +50,8 @@ type Request struct {
 	NetworkID string
 	// Ranges are the network's address ranges, the primary one first.
 	Ranges []string
+	// Regional is true where a subnet spans its region, as on Azure. There are then no zones and no public subnets.
+	Regional bool
 	// Zones are the zones asked for. Without them the layout keeps those of Previous, or takes the
 	// first of Available.
 	Zones     []string
@@ -97,6 +100,8 @@ type Layout struct {
 	Subnets   []Subnet `json:"subnets"`
 	NATZones  []string `json:"natZones,omitempty"`
 	GatewayID string   `json:"gatewayId,omitempty"`
+	// NAT is true if a regional layout's own subnets get a NAT gateway.
+	NAT bool `json:"nat,omitempty"`
 }
 
 // Subnet returns the subnet with that key. A nil layout has none.
@@ -131,25 +136,12 @@ func Plan(r Request) (Layout, error) {
 	if err := p.addEntries(); err != nil {
 		return Layout{}, err
 	}
-	zones, err := p.chooseZones()
-	if err != nil {
+	layout, complete := Layout{InfraID: r.InfraID, NetworkID: r.NetworkID, Ranges: r.Ranges}, p.completeZonal
+	if r.Regional {
+		complete = p.completeRegional
+	}
+	if err := complete(&layout); err != nil {
 		return Layout{}, err
-	}
-	if err := p.addDefaults(zones); err != nil {
-		return Layout{}, err
-	}
-	layout := Layout{InfraID: r.InfraID, NetworkID: r.NetworkID, Ranges: r.Ranges, Zones: zones, Subnets: p.subnets}
-	layout.NATZones = p.natZones(layout.PrivateZones())
-
-	public := layout.NATZones
-	if r.NetworkID == "" {
-		public = union(zones, layout.PrivateZones())
-	}
-	for _, zone := range public {
-		p.subnets = append(p.subnets, Subnet{Key: "public-" + zone, Name: r.InfraID + "-public-" + zone, Zone: zone, Public: true})
-	}
-	if len(public) > 0 {
-		layout.GatewayID = r.GatewayID
 	}
 	if err := p.assignAddresses(); err != nil {
 		return Layout{}, err
@@ -164,6 +156,35 @@ func Plan(r Request) (Layout, error) {
 type planner struct {
 	Request
 	subnets []Subnet
+}
+
+func (p *planner) completeZonal(layout *Layout) (err error) {
+	if layout.Zones, err = p.chooseZones(); err != nil {
+		return err
+	}
+	if err := p.addDefaults(layout.Zones); err != nil {
+		return err
+	}
+	layout.Subnets = p.subnets
+	layout.NATZones = p.natZones(layout.PrivateZones())
+
+	public := layout.NATZones
+	if p.NetworkID == "" {
+		public = union(layout.Zones, layout.PrivateZones())
+	}
+	for _, zone := range public {
+		p.subnets = append(p.subnets, Subnet{Key: "public-" + zone, Name: p.InfraID + "-public-" + zone, Zone: zone, Public: true})
+	}
+	if len(public) > 0 {
+		layout.GatewayID = p.GatewayID
+	}
+	return nil
+}
+
+func (p *planner) completeRegional(layout *Layout) error {
+	err := p.addDefaults([]string{""})
+	layout.NAT = p.Egress != None && slices.ContainsFunc(p.subnets, Subnet.Owned)
+	return err
 }
 
 func (p *planner) chooseZones() ([]string, error) {
@@ -203,7 +224,7 @@ func (p *planner) addDefaults(zones []string) error {
 		return nil
 	}
 	for _, zone := range zones {
-		subnet := Subnet{Key: "private-" + zone, Name: p.defaultName(zone), Zone: zone, ControlPlane: controlPlane, Worker: worker}
+		subnet := Subnet{Key: defaultKey(zone), Name: p.defaultName(zone), Zone: zone, ControlPlane: controlPlane, Worker: worker}
 		if err := p.add(subnet); err != nil {
 			return err
 		}
@@ -211,7 +232,9 @@ func (p *planner) addDefaults(zones []string) error {
 	return nil
 }
 
-func (p *planner) defaultName(zone string) string { return p.InfraID + "-private-" + zone }
+func defaultKey(zone string) string { return strings.TrimSuffix("private-"+zone, "-") }
+
+func (p *planner) defaultName(zone string) string { return OwnedName(p.InfraID, defaultKey(zone)) }
 
 func (p *planner) natZones(private []string) []string {
 	if p.Egress == None || len(private) == 0 {

@@ -3,7 +3,6 @@ package awsprivatelink
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/ec2"
 	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/route53"
@@ -108,9 +107,7 @@ func (e *Endpoint) makeRecords(ctx *pulumi.Context, endpoint *ec2.VpcEndpoint, a
 		opts = append(opts, pulumi.Provider(args.DNSProvider))
 	}
 	for _, record := range args.Records {
-		// The logical name leaves out the component's, so that a record can move to another endpoint in
-		// place. It has no asterisk, which Pulumi's --target would read as a pattern.
-		_, err := route53.NewRecord(ctx, "record-"+strings.ReplaceAll(record, "*", "_any"), &route53.RecordArgs{
+		_, err := route53.NewRecord(ctx, names.Record(record), &route53.RecordArgs{
 			ZoneId: args.ZoneID, Name: pulumi.String(record), Type: pulumi.String("CNAME"), Ttl: pulumi.Int(recordTTL), Records: target,
 		}, opts...)
 		if err != nil {

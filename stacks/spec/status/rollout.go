@@ -21,6 +21,7 @@ type Rollout struct {
 	SupersededBy string            `json:"supersededBy,omitempty"`
 	RequestedBy  string            `json:"requestedBy"`
 	Tags         map[string]string `json:"tags" doc:"The platform tags of clusters on AWS."`
+	AzureTags    map[string]string `json:"azureTags,omitempty" doc:"Those of clusters on Azure."`
 	Wave         int               `json:"wave"`
 	Counts
 	Sandbox    bool       `json:"sandbox,omitempty"`

@@ -1,0 +1,160 @@
+package sandbox
+
+import (
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/berth-infra/berth/components/plan/arm"
+	"github.com/berth-infra/berth/components/plan/cidr"
+)
+
+// siblings are the other resources of this one's type and parent.
+func (c *change) siblings() []*Resource {
+	return slices.DeleteFunc(c.within(string(arm.ID(c.ID).Parent())), func(r *Resource) bool { return r.Type != c.Type || r.ID == c.ID })
+}
+
+func (p Properties) one(path string) string { return strings.Join(p.Texts(path), " ") }
+
+func checkAzureSubnet(c *change) error {
+	network := c.azure(string(arm.ID(c.ID).Parent()))
+	block, err := netip.ParsePrefix(c.Properties.Text("addressPrefix"))
+	if err != nil || block != block.Masked() || block.Bits() > 29 || network == nil {
+		return reject("InvalidCIDRNotation", "%s is not a subnet's prefix", c.Properties.Text("addressPrefix"))
+	}
+	if !slices.ContainsFunc(network.Properties.Texts("addressSpace.addressPrefixes"), func(text string) bool {
+		within, _ := netip.ParsePrefix(text) // The zero value contains nothing.
+		return cidr.Contains(within, block)
+	}) {
+		return reject("NetcfgSubnetRangeOutsideVnet", "%s is outside %s", block, network.ID)
+	}
+	for _, other := range c.siblings() {
+		if taken, _ := netip.ParsePrefix(other.Properties.Text("addressPrefix")); taken.Overlaps(block) {
+			return reject("NetcfgSubnetRangesOverlap", "%s overlaps %s", block, other.ID)
+		}
+	}
+	if c.old != nil && c.old.Text("addressPrefix") != block.String() && len(c.users(c.ID)) > 0 {
+		return reject("InUseSubnetCannotBeUpdated", "%s is in use", c.ID)
+	}
+	return nil
+}
+
+func checkAzureNAT(c *change) error {
+	for _, id := range c.uses() {
+		if address := c.azure(id); address == nil || address.Properties.one("sku.name")+address.Properties.Text("publicIPAllocationMethod") != "StandardStatic" {
+			return reject("NatGatewayAndPublicIPSkuDoNotMatch", "%s is not a static Standard address", id)
+		}
+	}
+	return nil
+}
+
+func checkAzureLoadBalancer(c *change) error {
+	for _, reference := range []string{"frontendIPConfiguration", "backendAddressPool", "probe"} {
+		for _, id := range c.Properties.Texts("loadBalancingRules." + reference + ".id") {
+			if c.part(id) == nil {
+				return reject("InvalidResourceReference", "%s is no part of %s", id, c.ID)
+			}
+		}
+	}
+	if c.old != nil && c.old.one(frontendSubnet) != c.Properties.one(frontendSubnet) && len(c.users(c.ID)) > 0 {
+		return reject("PrivateLinkServiceFrontendCannotBeChanged", "a Private Link service uses %s", c.ID)
+	}
+	return nil
+}
+
+func checkAzureService(c *change) error {
+	balancer, frontend := c.frontend(c.Properties.one(serviceFrontend))
+	subnet := c.azure(c.Properties.one(natSubnet))
+	switch {
+	case frontend == nil || subnet == nil || balancer.Account != c.Account:
+		return reject("InvalidResourceReference", "a service needs one frontend and one subnet in its own subscription")
+	case balancer.Properties.one("sku.name") == "Basic":
+		return reject("PrivateLinkServiceIsNotSupportedForBasicSku", "%s is a Basic load balancer", balancer.ID)
+	case subnet.Properties.Text("privateLinkServiceNetworkPolicies") != "Disabled":
+		return reject("PrivateLinkServiceCannotBeCreatedInSubnetThatHasNetworkPoliciesEnabled", "%s has network policies enabled", subnet.ID)
+	case !arm.ID(frontend.one(endpointSubnet)).Parent().Is(arm.ID(subnet.ID).Parent()):
+		return reject("PrivateLinkServiceAndLoadBalancerInDifferentVnets", "%s is not in the load balancer's network", subnet.ID)
+	case slices.ContainsFunc(c.users(c.Properties.one(serviceFrontend)), func(r *Resource) bool { return r.ID != c.ID }):
+		return reject("LoadBalancerFrontendIpConfigurationIsAlreadyInUse", "another service has that frontend")
+	}
+	return nil
+}
+
+func checkAzureEndpoint(c *change) error {
+	if c.old != nil {
+		return nil
+	}
+	target := c.Properties.one(endpointTarget)
+	service := first(c.ofType(azureService), func(r *Resource) bool { return r.Properties.Text("alias") == target || arm.ID(r.ID).Is(arm.ID(target)) })
+	lists := func(path string) bool {
+		return slices.ContainsFunc(service.Properties.Texts(path+".subscriptions"), func(s string) bool { return s == "*" || strings.EqualFold(s, c.Account) })
+	}
+	if service == nil || !c.lenient && service.Account != c.Account && !lists("visibility") {
+		return reject("InvalidPrivateLinkServiceAlias", "%s does not exist, or subscription %s may not see it", target, c.Account)
+	}
+	c.Properties["connectedTo"], c.Properties["state"] = service.ID, "Pending"
+	if lists("autoApproval") {
+		c.Properties["state"] = "Approved"
+	}
+	id := arm.ID(c.ID)
+	nic := arm.Group(c.Account, id.GroupName()).Provided("Microsoft.Network/networkInterfaces", c.expand(id.Name()+".nic.{guid}"))
+	c.Properties["networkInterfaces"] = []any{map[string]any{"id": string(nic)}}
+	if subnet := c.azure(c.Properties.one(endpointSubnet)); subnet != nil {
+		c.Properties[interfaceAddress] = c.freeAddress(subnet)
+	}
+	return nil
+}
+
+// interfaceAddress is where the sandbox keeps the address of an endpoint's network interface. The provider does not show it.
+const interfaceAddress = "interfaceAddress"
+
+func (c *change) freeAddress(subnet *Resource) string {
+	block, _ := netip.ParsePrefix(subnet.Properties.Text("addressPrefix")) // It was checked when the subnet was made.
+	address := block.Addr().Next().Next().Next().Next()                    // Azure keeps the first four.
+	for users := c.users(subnet.ID); slices.ContainsFunc(users, func(r *Resource) bool { return r.Properties.Text(interfaceAddress) == address.String() }); {
+		address = address.Next()
+	}
+	return address.String()
+}
+
+func checkAzureLink(c *change) error {
+	network := c.Properties.one("virtualNetwork.id")
+	if c.azure(network) == nil {
+		return reject("InvalidResourceReference", "%s was not found", network)
+	}
+	for _, other := range c.ofType(azureLink) {
+		if other.ID != c.ID && arm.ID(other.Properties.one("virtualNetwork.id")).Is(arm.ID(network)) && arm.ID(other.ID).Parent().Name() == arm.ID(c.ID).Parent().Name() {
+			return reject("BadRequest", "the network is already linked to a zone of that name by %s", other.ID)
+		}
+	}
+	return nil
+}
+
+func checkAzureCredential(c *change) error {
+	const most = 20
+	siblings := c.siblings()
+	twin := first(siblings, func(r *Resource) bool {
+		return r.Properties.Text("issuer") == c.Properties.Text("issuer") && r.Properties.Text("subject") == c.Properties.Text("subject")
+	})
+	if len(siblings) >= most || twin != nil || len(c.Properties.Texts("audiences")) != 1 || !strings.HasPrefix(c.Properties.Text("issuer"), "https://") {
+		return reject("BadRequest", "an identity takes %d credentials, each with its own https issuer and subject, and with one audience", most)
+	}
+	return nil
+}
+
+func checkAzureAssignment(c *change) error {
+	p := c.Properties
+	if !slices.ContainsFunc(c.ofType(azureIdentity), func(r *Resource) bool { return r.Properties.Text("principalId") == p.Text("principalId") }) {
+		return reject("PrincipalNotFound", "there is no principal %s", p.Text("principalId"))
+	}
+	if role := arm.ID(p.Text("roleDefinitionId")); !role.Is(arm.RoleDefinition(arm.ID(c.ID), role.Name())) {
+		return reject("RoleDefinitionDoesNotExist", "%s is not a role of the scope's subscription", role)
+	}
+	for _, other := range c.ofType(azureAssignment) {
+		o := other.Properties
+		if other.ID != c.ID && strings.EqualFold(o.Text("scope")+o.Text("principalId")+o.Text("roleDefinitionId"), p.Text("scope")+p.Text("principalId")+p.Text("roleDefinitionId")) {
+			return reject("RoleAssignmentExists", "%s assigns the same", other.ID)
+		}
+	}
+	return nil
+}

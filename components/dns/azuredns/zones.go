@@ -1,0 +1,75 @@
+// Package azuredns is a Pulumi component for the private DNS zones of a VNet, with their links. It writes no record.
+package azuredns
+
+import (
+	"fmt"
+
+	"github.com/pulumi/pulumi-azure-native-sdk/network/v2"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/berth-infra/berth/components/internal/armid"
+	"github.com/berth-infra/berth/components/plan/names"
+	"github.com/berth-infra/berth/components/tagging"
+)
+
+// Zone is a zone to make or, if it has an ID, to borrow.
+type Zone struct {
+	Key, Name, ID string
+	// Linked says that a borrowed zone is linked to the network already.
+	Linked bool
+}
+
+// Args describe the zones.
+type Args struct {
+	// Name begins the names of the links.
+	Name               string
+	GroupID, NetworkID pulumi.StringInput
+	Zones              []Zone
+	Tagging            tagging.Policy
+}
+
+// Zones are a VNet's private zones.
+type Zones struct {
+	pulumi.ResourceState
+
+	// IDs holds every zone, made or borrowed, by its key.
+	IDs map[string]pulumi.StringOutput
+}
+
+// New declares the zones.
+func New(ctx *pulumi.Context, name string, args Args, opts ...pulumi.ResourceOption) (*Zones, error) {
+	z := &Zones{IDs: map[string]pulumi.StringOutput{}}
+	if err := ctx.RegisterComponentResource(names.TypeAzureZones, name, z, append(opts, args.Tagging.Option())...); err != nil {
+		return nil, err
+	}
+	outputs := pulumi.Map{}
+	for _, zone := range args.Zones {
+		id, err := z.declare(ctx, names.Child(name), zone, args)
+		if err != nil {
+			return nil, fmt.Errorf("zone %s: %w", zone.Name, err)
+		}
+		z.IDs[zone.Key], outputs[zone.Key] = id, id
+	}
+	return z, ctx.RegisterResourceOutputs(z, outputs)
+}
+
+func (z *Zones) declare(ctx *pulumi.Context, child names.Child, zone Zone, args Args) (id pulumi.StringOutput, err error) {
+	const global = pulumi.String("global")
+	if id = pulumi.String(zone.ID).ToStringOutput(); zone.ID == "" {
+		made, err := network.NewPrivateZone(ctx, child.Zone(zone.Key), &network.PrivateZoneArgs{
+			ResourceGroupName: armid.Group(args.GroupID), PrivateZoneName: pulumi.String(zone.Name), Location: global,
+		}, pulumi.Parent(z))
+		if err != nil {
+			return id, err
+		}
+		id = made.ID().ToStringOutput()
+	} else if zone.Linked {
+		return id, nil
+	}
+	_, err = network.NewVirtualNetworkLink(ctx, child.Of(zone.Key, "link"), &network.VirtualNetworkLinkArgs{
+		ResourceGroupName: armid.Group(id), PrivateZoneName: armid.Name(id), Location: global,
+		VirtualNetworkLinkName: pulumi.String(names.Azure(args.Tagging.Owner, args.Name, "link")),
+		VirtualNetwork:         network.SubResourceArgs{Id: args.NetworkID}, RegistrationEnabled: pulumi.Bool(false),
+	}, pulumi.Parent(z))
+	return id, err
+}

@@ -1,0 +1,153 @@
+// Package azurenetwork is a Pulumi component for a cluster's resource group, VNet, subnets, security
+// group and NAT gateway. It takes a regional layout from package topology, and never changes what it borrows.
+package azurenetwork
+
+import (
+	"fmt"
+
+	"github.com/pulumi/pulumi-azure-native-sdk/network/v2"
+	"github.com/pulumi/pulumi-azure-native-sdk/resources/v2"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/berth-infra/berth/components/internal/armid"
+	"github.com/berth-infra/berth/components/plan/names"
+	"github.com/berth-infra/berth/components/plan/topology"
+	"github.com/berth-infra/berth/components/tagging"
+)
+
+// Args describe a network.
+type Args struct {
+	Location string
+	Layout   topology.Layout
+	// GroupID and SecurityGroupID name those to borrow. Without one it is made.
+	GroupID, SecurityGroupID string
+	Tagging                  tagging.Policy
+}
+
+// Network is a VNet with what a cluster needs in it.
+type Network struct {
+	pulumi.ResourceState
+
+	GroupID, ID, SecurityGroupID pulumi.StringOutput
+	// SubnetIDs holds every subnet, made or borrowed, by its key in the layout.
+	SubnetIDs map[string]pulumi.StringOutput
+	EgressIPs pulumi.StringArray
+	// LastSubnet is what another subnet of this VNet must depend on, since Azure refuses parallel writes
+	// to one. It is nil if no subnet is made.
+	LastSubnet pulumi.Resource
+}
+
+// New declares a network.
+func New(ctx *pulumi.Context, name string, args Args, opts ...pulumi.ResourceOption) (*Network, error) {
+	n := &Network{SubnetIDs: map[string]pulumi.StringOutput{}, EgressIPs: pulumi.StringArray{}}
+	if err := ctx.RegisterComponentResource(names.TypeAzureNetwork, name, n, append(opts, args.Tagging.Option())...); err != nil {
+		return nil, err
+	}
+	b := &builder{args: args, made: n, ctx: ctx, child: names.Child(name)}
+	for _, step := range []func() error{b.group, b.vnet, b.securityGroup, b.gateway, b.subnets} {
+		if err := step(); err != nil {
+			return nil, fmt.Errorf("network %s: %w", name, err)
+		}
+	}
+	return n, ctx.RegisterResourceOutputs(n, pulumi.Map{"id": n.ID})
+}
+
+type builder struct {
+	args  Args
+	made  *Network
+	ctx   *pulumi.Context
+	child names.Child
+	nat   network.SubResourcePtrInput
+}
+
+func (b *builder) name(suffix ...string) pulumi.String {
+	return pulumi.String(names.Azure(b.args.Tagging.Owner, append([]string{b.args.Layout.InfraID}, suffix...)...))
+}
+
+func (b *builder) group() error {
+	if b.made.GroupID = pulumi.String(b.args.GroupID).ToStringOutput(); b.args.GroupID != "" {
+		return nil
+	}
+	group, err := resources.NewResourceGroup(b.ctx, b.child.Group(), &resources.ResourceGroupArgs{
+		ResourceGroupName: b.name(), Location: pulumi.String(b.args.Location),
+	}, pulumi.Parent(b.made))
+	if err == nil {
+		b.made.GroupID = group.ID().ToStringOutput()
+	}
+	return err
+}
+
+func (b *builder) vnet() error {
+	layout := b.args.Layout
+	if b.made.ID = pulumi.String(layout.NetworkID).ToStringOutput(); layout.NetworkID != "" {
+		return nil
+	}
+	// Subnets and peerings are resources of their own. Listing them here would delete everyone else's.
+	vnet, err := network.NewVirtualNetwork(b.ctx, b.child.VPC(), &network.VirtualNetworkArgs{
+		ResourceGroupName: armid.Group(b.made.GroupID), VirtualNetworkName: b.name("vnet"), Location: pulumi.String(b.args.Location),
+		AddressSpace: network.AddressSpaceArgs{AddressPrefixes: pulumi.ToStringArray(layout.Ranges)},
+	}, pulumi.Parent(b.made), pulumi.IgnoreChanges([]string{"subnets", "virtualNetworkPeerings"}))
+	if err == nil {
+		b.made.ID = vnet.ID().ToStringOutput()
+	}
+	return err
+}
+
+func (b *builder) securityGroup() error {
+	if b.made.SecurityGroupID = pulumi.String(b.args.SecurityGroupID).ToStringOutput(); b.args.SecurityGroupID != "" {
+		return nil
+	}
+	// The cluster's cloud provider writes the rules, for its load balancers.
+	group, err := network.NewNetworkSecurityGroup(b.ctx, b.child.Of("nsg"), &network.NetworkSecurityGroupArgs{
+		ResourceGroupName: armid.Group(b.made.GroupID), NetworkSecurityGroupName: b.name("nsg"), Location: pulumi.String(b.args.Location),
+	}, pulumi.Parent(b.made), pulumi.IgnoreChanges([]string{"securityRules"}))
+	if err == nil {
+		b.made.SecurityGroupID = group.ID().ToStringOutput()
+	}
+	return err
+}
+
+func (b *builder) gateway() error {
+	if !b.args.Layout.NAT {
+		return nil
+	}
+	group, location, standard := armid.Group(b.made.GroupID), pulumi.String(b.args.Location), pulumi.String("Standard")
+	address, err := network.NewPublicIPAddress(b.ctx, b.child.GatewayAddress(), &network.PublicIPAddressArgs{
+		ResourceGroupName: group, PublicIpAddressName: b.name("ip"), Location: location, Sku: network.PublicIPAddressSkuArgs{Name: standard},
+		PublicIPAllocationMethod: pulumi.String("Static"), PublicIPAddressVersion: pulumi.String("IPv4"),
+	}, pulumi.Parent(b.made), pulumi.IgnoreChanges([]string{"natGateway"}))
+	if err != nil {
+		return err
+	}
+	gateway, err := network.NewNatGateway(b.ctx, b.child.Gateway(), &network.NatGatewayArgs{
+		ResourceGroupName: group, NatGatewayName: b.name("nat"), Location: location, Sku: network.NatGatewaySkuArgs{Name: standard},
+		PublicIpAddresses: network.SubResourceArray{network.SubResourceArgs{Id: address.ID()}},
+	}, pulumi.Parent(b.made))
+	if err == nil {
+		b.nat, b.made.EgressIPs = network.SubResourceArgs{Id: gateway.ID()}, pulumi.StringArray{address.IpAddress.Elem()}
+	}
+	return err
+}
+
+func (b *builder) subnets() error {
+	n := b.made
+	for _, s := range b.args.Layout.Subnets {
+		if n.SubnetIDs[s.Key] = pulumi.String(s.ID).ToStringOutput(); !s.Owned() {
+			continue
+		}
+		// berth makes no route table, and some network plugins attach their own.
+		opts := []pulumi.ResourceOption{pulumi.Parent(n), pulumi.IgnoreChanges([]string{"routeTable"})}
+		if n.LastSubnet != nil {
+			opts = append(opts, pulumi.DependsOn([]pulumi.Resource{n.LastSubnet}))
+		}
+		subnet, err := network.NewSubnet(b.ctx, b.child.Subnet(s.Key), &network.SubnetArgs{
+			ResourceGroupName: armid.Group(n.ID), VirtualNetworkName: armid.Name(n.ID), SubnetName: pulumi.String(s.Name),
+			AddressPrefix: pulumi.String(s.CIDR), NetworkSecurityGroup: network.NetworkSecurityGroupTypeArgs{Id: n.SecurityGroupID}, NatGateway: b.nat,
+		}, opts...)
+		if err != nil {
+			return err
+		}
+		n.SubnetIDs[s.Key], n.LastSubnet = subnet.ID().ToStringOutput(), subnet
+	}
+	return nil
+}
