@@ -74,8 +74,12 @@ func (a *attempt) run(stop context.Context, name string, asked time.Time, lose c
 	watchers.Go(func() { a.awaitStop(watching, name, id, stopWork) })
 
 	outcome := a.execute(work)
-	if err := errors.Join(a.each((*engine.Session).Close), a.each((*engine.Session).Prune)); err != nil {
-		a.log.Warn("could not tidy up after a run", "cluster", name, "error", err)
+	tidied := a.each((*engine.Session).Close)
+	if a.state != nil && a.state.Exists {
+		tidied = errors.Join(tidied, a.each((*engine.Session).Prune))
+	}
+	if tidied != nil {
+		a.log.Warn("could not tidy up after a run", "cluster", name, "error", tidied)
 	}
 	return a.update(func(c *lifecycle.Cluster, op *lifecycle.Operation) { c.Finish(a.moment(), a.policy, op, outcome) })
 }

@@ -29,7 +29,10 @@ type recorder struct {
 }
 
 func (*recorder) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error) {
-	return nil, fmt.Errorf("the program must look nothing up, but called %s", args.Token)
+	if args.Token == "azure-native:network:getNetworkInterface" {
+		return resource.NewPropertyMapFromMap(map[string]any{"ipConfigurations": []any{map[string]any{"privateIPAddress": "10.0.0.4"}}}), nil
+	}
+	return nil, fmt.Errorf("the program must look nothing else up, but called %s", args.Token)
 }
 
 // NewResource gives every handle of a resource as @ and its logical name.
@@ -50,6 +53,7 @@ func (r *recorder) NewResource(args pulumi.MockResourceArgs) (string, resource.P
 	handle := "@" + args.Name
 	outputs := resource.NewPropertyMapFromMap(map[string]any{
 		"arn": handle, "serviceName": handle, "zoneId": handle, "allocationId": handle, "dnsEntries": []any{map[string]any{"dnsName": handle}},
+		"alias": handle, "networkInterfaces": []any{map[string]any{"id": handle}},
 	})
 	for key, value := range args.Inputs {
 		outputs[key] = value
@@ -66,7 +70,7 @@ type stack struct {
 // and with platform tags.
 func declareAll(t *testing.T, platformTags map[string]string) map[string]stack {
 	t.Helper()
-	examples, _ := filepath.Glob("../examples/aws-*.yaml")
+	examples, _ := filepath.Glob("../examples/a*.yaml")
 	more, _ := filepath.Glob("testdata/*.yaml")
 	if len(examples) == 0 || len(more) == 0 {
 		t.Fatalf("found only %v and %v", examples, more)

@@ -58,11 +58,15 @@ func TestTheKindsAreExactlyWhatIsDeclared(t *testing.T) {
 func TestTheInventoryForetellsTheProgram(t *testing.T) {
 	t.Parallel()
 	for name, s := range declareAll(t, nil) {
+		azure := s.Azure != nil // Its fixed values are parts of IDs, which these mocks lack. The sandbox's tests change them.
 		want, got := map[string][]string{}, map[string][]string{}
 		for _, p := range s.Inventory() {
 			key := p.Type + " " + p.Name
 			want[key] = nil
 			for _, property := range spec.Kinds[p.Type].Fixed {
+				if azure {
+					break
+				}
 				for _, value := range p.Values[property] {
 					want[key] = append(want[key], property+"="+value)
 				}
@@ -73,7 +77,9 @@ func TestTheInventoryForetellsTheProgram(t *testing.T) {
 		}
 		for _, r := range s.resources {
 			if key := r.typ + " " + r.name; spec.Kinds[r.typ].Loss != "" {
-				got[key] = fixed(r)
+				if got[key] = nil; !azure {
+					got[key] = fixed(r)
+				}
 			}
 		}
 		if diff := cmp.Diff(want, got, cmpopts.SortSlices(strings.Compare)); diff != "" {

@@ -38,7 +38,7 @@ func TestTheLargestTagSetCrowdsOutOnlyUserTagsOnZones(t *testing.T) {
 			if !tagged {
 				continue
 			}
-			if len(got) > spec.Kinds[r.typ].TagLimit || got["berth-uid"] != "uid" || (got["team"] == nil) != (r.typ == spec.TypeZone) {
+			if len(got) > spec.Kinds[r.typ].TagLimit || got["berth-uid"] != "uid" || (got["team"] == nil) != (spec.Kinds[r.typ].TagLimit < tags.AWSLimit) {
 				t.Errorf("%s: %s has %d tags: %v", name, r.name, len(got), got)
 			}
 		}

@@ -60,6 +60,15 @@ func (c *Cloud) AddFault(ctx context.Context, f Fault) error {
 	})
 }
 
+// Faults lists the faults that are armed.
+func (c *Cloud) Faults(ctx context.Context) (list []Fault, err error) {
+	err = c.atomically(ctx, func(t *tx) error {
+		list = documents[Fault](t, `SELECT doc FROM faults ORDER BY seq`)
+		return nil
+	})
+	return list, err
+}
+
 // ClearFaults disarms every fault. A call that already hangs goes on hanging.
 func (c *Cloud) ClearFaults(ctx context.Context) error {
 	_, err := c.db.ExecContext(ctx, `DELETE FROM faults`)

@@ -80,7 +80,7 @@ func (r *Resolved) resolveServiceSide(s Spec, service Service, resolved *Resolve
 		network = facts.Sources[service.Name].Network
 	}
 	switch {
-	case facts.assumed:
+	case facts.assumed && (side.Frontend != "" || side.NATSubnet != ""):
 		if side.NATSubnet == "" && was.Azure != nil && was.Azure.NATBlock != "" {
 			side.NATSubnet, side.NATBlock = was.Azure.NATSubnet, was.Azure.NATBlock
 		}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"testing"
@@ -18,6 +19,8 @@ import (
 
 // patience bounds every wait. It is no measure of speed: it only turns a hang into a failure.
 const patience = 8 * time.Minute
+
+var ambient = regexp.MustCompile(`^(AWS|ARM|AZURE|BERTH|PULUMI)_`)
 
 var (
 	// Binary is the berth under test, and Pulumi the CLI that it uses. Main sets both.
@@ -45,7 +48,7 @@ func Main(m *testing.M, prepare func() error) {
 func setUp() (err error) {
 	for _, variable := range os.Environ() {
 		// No test may reach a real account or the developer's own server.
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") || strings.HasPrefix(name, "BERTH_") || strings.HasPrefix(name, "PULUMI_") {
+		if name, _, _ := strings.Cut(variable, "="); ambient.MatchString(name) {
 			_ = os.Unsetenv(name)
 		}
 	}

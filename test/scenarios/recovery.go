@@ -2,6 +2,8 @@ package scenarios
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"testing"
 
 	"github.com/berth-infra/berth/stacks/spec"
@@ -9,11 +11,12 @@ import (
 	h "github.com/berth-infra/berth/test/harness"
 )
 
-// killsDuringCreates has the first create of every kind take effect and never answer, and kills the server
+// killsDuringCreates has the first create of every AWS kind take effect and never answer, and kills the server
 // each time. So every kind is found in the cloud and adopted through the provider.
 func killsDuringCreates(t *testing.T, b *h.Berth) {
 	theirs := AddNetwork(b, "123456789012", "10.8", nil, "a", "b")
-	for typ := range spec.Kinds {
+	kinds := slices.DeleteFunc(slices.Collect(maps.Keys(spec.Kinds)), spec.OnAzure)
+	for _, typ := range kinds {
 		b.Cloud.HangCreate(typ)
 	}
 	b.Submit(`
@@ -37,7 +40,7 @@ spec:
   aws: {region: us-east-1, account: "123456789012"}
   network: {id: %s, controlPlaneSubnets: [{id: %s}], workerSubnets: [{id: %[2]s}]}`, theirs[0].ID, theirs[1].ID))
 
-	for hung := 0; hung < len(spec.Kinds); {
+	for hung := 0; hung < len(kinds); {
 		h.Eventually(t, fmt.Sprintf("more than %d creates have hung", hung), func() bool { return b.Cloud.Hung() > hung })
 		b.Kill()
 		h.Eventually(t, "the dead server's run is dead too", func() bool { return len(b.Processes("")) == 0 })
@@ -57,7 +60,7 @@ spec:
 			}
 		}
 	}
-	h.Equal(t, "kinds in use", len(want), len(spec.Kinds))
+	h.Equal(t, "kinds in use", len(want), len(kinds))
 	h.Equal(t, "what the cloud holds", b.Cloud.List().Counts(), want)
 	b.Succeeds(b.Remove("guest"))
 	b.Destroy("all", theirs...)

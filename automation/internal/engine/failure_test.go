@@ -25,6 +25,8 @@ func TestCodeOf(t *testing.T) {
 		"when a plugin dies, it should be an interruption":            {"rpc error: code = Unavailable desc = error reading from server: EOF", status.ReasonInterrupted},
 		"when the disk is full, it should be an interruption":         {"saving the snapshot: no space left on device", status.ReasonInterrupted},
 		"when the program panics, it should blame the program":        {"go inline source runtime error, an unhandled error occurred", status.CodeProgramFailed},
+		"when Azure refuses, it should take its code":                 {`autorest/azure: Service returned an error. Status=409 Code="AnotherOperationInProgress" Message="x"`, "AnotherOperationInProgress"},
+		"when azure-native finds a namesake, it should say so":        {`cannot create already existing resource "/subscriptions/s"`, status.ReasonAlreadyExists},
 		"when nothing is known, it should blame the engine":           {"something else", status.CodeEngineFailed},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -14,9 +14,6 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 )
 
-// keptHistory is how many updates of a stack stay in a file backend's history.
-const keptHistory = 10
-
 // localState is the bookkeeping directory of a file:// backend. Reading it spares a process for each
 // look at the state, and lets one lock be broken without the others.
 type localState string
@@ -78,7 +75,7 @@ func (dir localState) breakLocks(stack string, recorder Recorder) error {
 	return err
 }
 
-// prune drops all but the latest updates from a stack's history. Each is a full copy of the state.
+// prune drops all but the latest updates from a stack's history.
 func (dir localState) prune(stack string) error {
 	history := filepath.Join(string(dir), "history", Project, stack)
 	entries, err := os.ReadDir(history)

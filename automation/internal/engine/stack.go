@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -77,16 +76,6 @@ func (s *Session) Save(state *State) error {
 
 // Remove deletes the stack with its history, whatever its state holds.
 func (s *Session) Remove() error { return s.keep(job{Request: Request{Action: remove}}) }
-
-// Prune bounds the stack's history, where the backend is a directory.
-func (s *Session) Prune() error {
-	if dir, ok := s.engine.local(); ok {
-		if err := dir.prune(s.stack); err != nil {
-			return fmt.Errorf("pruning the history of %s: %w", s.stack, err)
-		}
-	}
-	return nil
-}
 
 func (s *Session) keep(j job) error {
 	if result := s.locked(context.Background(), j); !result.OK() {

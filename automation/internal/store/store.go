@@ -16,7 +16,8 @@ import (
 	"strings"
 	"syscall"
 
-	_ "github.com/jackc/pgx/v5/stdlib" // The PostgreSQL driver.
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/jonboulle/clockwork"
 	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river"
@@ -68,9 +69,15 @@ func Open(ctx context.Context, location string, clock clockwork.Clock, log *slog
 
 func (s *Store) connect(location string) (err error) {
 	if s.postgres {
-		if s.writes, err = sql.Open("pgx", location); err != nil {
-			return err
+		config, err := pgx.ParseConfig(location)
+		if err != nil {
+			return errors.New("--database is not a PostgreSQL URL") // The parser's error could repeat a password.
 		}
+		// A server that freezes or is cut off within a transaction would otherwise hold its locks for ever.
+		s.writes = stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+			_, err := conn.Exec(ctx, `SET idle_in_transaction_session_timeout = '10s'`)
+			return err
+		}))
 		s.writes.SetMaxOpenConns(16)
 		s.reads, s.driver = s.writes, riverdatabasesql.New(s.writes)
 		return nil
@@ -104,7 +111,8 @@ func (s *Store) lockMigrations(ctx context.Context, location string) (unlock fun
 	if err != nil {
 		return nil, err
 	}
-	return func() { rollback(guard) }, (&Tx{store: s, sql: guard}).lock(ctx, "migrations")
+	t := &Tx{store: s, sql: guard}
+	return func() { rollback(guard) }, errors.Join(t.exec(ctx, `SET LOCAL idle_in_transaction_session_timeout = 0`), t.lock(ctx, "migrations"))
 }
 
 func (s *Store) migrate(ctx context.Context, location string) error {
