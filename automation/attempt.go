@@ -55,6 +55,13 @@ func failuresOf(err error) failures {
 }
 
 func (a *attempt) execute(ctx context.Context) lifecycle.Outcome {
+	if a.op.Kind == status.Preview {
+		plan, err := a.preview(ctx)
+		if err != nil && ctx.Err() != nil {
+			return lifecycle.Outcome{Stopped: true}
+		}
+		return lifecycle.Outcome{Plan: plan, Failures: failuresOf(err)}
+	}
 	a.in = a.cluster.Input(a.op)
 	var outcome lifecycle.Outcome
 	err := a.open()

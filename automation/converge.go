@@ -109,7 +109,7 @@ func (c *convergence) resolve(ctx context.Context) (*spec.Resolved, error) {
 // cannot trust roles that do not exist. It returns cause.
 func (c *convergence) identityFirst(ctx context.Context, cause error) error {
 	r, purpose := spec.ResolveIdentity(c.in), failuresOf(cause)[0].Purpose
-	if purpose != spec.ForEndpoints && purpose != spec.ForDNS || r.Identity == nil || c.cluster.Run.IdentityMade == r.Generation {
+	if c.op.Kind == status.Preview || purpose != spec.ForEndpoints && purpose != spec.ForDNS || r.Identity == nil || c.cluster.Run.IdentityMade == r.Generation {
 		return cause
 	}
 	if err := c.up(ctx, r); err != nil {
@@ -138,7 +138,7 @@ func (c *convergence) up(ctx context.Context, r *spec.Resolved) (err error) {
 	if err := cmp.Or(c.checkAccounts(r), c.checkIssuer(r)); err != nil {
 		return err
 	}
-	r.ForeignTags = c.foreignTags()
+	r.ForeignTags = c.foreignTags(c.cluster, c.state)
 	if err := c.update(func(cluster *lifecycle.Cluster, _ *lifecycle.Operation) { cluster.Commit(r) }); err != nil {
 		return err
 	}
@@ -206,10 +206,13 @@ func (c *convergence) checkIssuer(r *spec.Resolved) error {
 }
 
 // foreignTags lists, by resource, the keys under a kept prefix that no recent spec put there.
-func (a *attempt) foreignTags() map[string][]string {
-	prefixes, ours := slices.Concat(keptTagPrefixes, a.config.KeepTagPrefixes), a.cluster.Run.TagKeys
-	foreign := map[string][]string{}
-	for name, keys := range a.state.TagKeys() {
+func (s *Service) foreignTags(c *lifecycle.Cluster, state *engine.State) map[string][]string {
+	return keptTags(state, c.Run.TagKeys, s.config.KeepTagPrefixes...)
+}
+
+func keptTags(state *engine.State, ours []string, prefixes ...string) map[string][]string {
+	prefixes, foreign := slices.Concat(keptTagPrefixes, prefixes), map[string][]string{}
+	for name, keys := range state.TagKeys() {
 		for _, key := range keys {
 			kept := slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
 			if kept && !slices.Contains(ours, key) {

@@ -71,18 +71,6 @@ func (s *Service) List(ctx context.Context, labels []string, page Page) (items [
 	return items, next, err
 }
 
-// Outputs returns those of a cluster's last successful up.
-func (s *Service) Outputs(ctx context.Context, name string) (*spec.Outputs, error) {
-	c, err := s.record(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	if c.Outputs == nil {
-		return nil, lifecycle.Refuse(status.CodeNoOutputsYet, "no up of %s has succeeded yet; its conditions say why", name)
-	}
-	return c.Outputs, nil
-}
-
 // Resources lists what a cluster made and what it borrows.
 func (s *Service) Resources(ctx context.Context, name string) ([]status.Resource, error) {
 	c, err := s.record(ctx, name)

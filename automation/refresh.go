@@ -59,7 +59,10 @@ func (a *attempt) vanished(ctx context.Context) (*spec.Failure, error) {
 func driftOf(planned []engine.Event, applied []spec.Standing) []status.Drift {
 	var drift []status.Drift
 	for _, e := range planned {
-		d := status.Drift{Type: e.Step.Type, Name: e.Step.Name, ID: e.Step.ID, Kind: status.DriftChanged, Properties: e.Changes}
+		d := status.Drift{Type: e.Step.Type, Name: e.Step.Name, ID: e.Step.ID, Kind: status.DriftChanged}
+		if e.Step.Op != status.OpCreate {
+			d.Properties = slices.DeleteFunc(e.Changes, func(p status.Property) bool { return p.Unknown })
+		}
 		if i := slices.IndexFunc(applied, func(s spec.Standing) bool { return s.Name == d.Name }); i >= 0 && e.Step.Op == status.OpCreate {
 			d.ID, d.Kind = applied[i].ID, status.DriftMissing
 		}

@@ -115,21 +115,8 @@ func (s *Service) write(
 		if doc == nil {
 			return err
 		}
-		change := lifecycle.Change{Document: *doc, By: w.By, AllowDestructive: w.AllowDestructive}
-		if doc.Name != "" && doc.Name != c.Name {
-			change.Faults = spec.Faults{{Field: "name", Message: fmt.Sprintf("is %q, but the path says %q; make them agree", doc.Name, c.Name)}}
-		}
-		change.Document.Name = c.Name
-		change.Faults = append(change.Faults, spec.CheckHubDriver(change.Document.Cluster, s.config.HubDrivers)...)
-		answer.Created, c.Sandbox = !c.Exists(), s.config.Sandbox
-		if answer.Created {
-			platform, err := tx.PlatformTags(ctx)
-			if err != nil {
-				return err
-			}
-			change.PlatformTags = platform.For(doc.Spec)
-		}
-		op, err := c.Apply(s.moment(), change)
+		answer.Created = !c.Exists()
+		op, err := s.apply(ctx, tx, c, lifecycle.Change{Document: *doc, By: w.By, AllowDestructive: w.AllowDestructive})
 		if err != nil || op == nil {
 			return err
 		}
@@ -143,6 +130,27 @@ func (s *Service) write(
 	}
 	answer.Cluster = view(c)
 	return answer, nil
+}
+
+// apply adds what the server knows to a change, and makes it.
+func (s *Service) apply(ctx context.Context, tx *store.Tx, c *lifecycle.Cluster, change lifecycle.Change) (*lifecycle.Operation, error) {
+	if c.Proposal != nil {
+		return nil, noCluster(c.Name)
+	}
+	doc := &change.Document
+	if doc.Name != "" && doc.Name != c.Name {
+		change.Faults = spec.Faults{{Field: "name", Message: fmt.Sprintf("is %q, but the path says %q; make them agree", doc.Name, c.Name)}}
+	}
+	doc.Name, c.Sandbox = c.Name, s.config.Sandbox
+	change.Faults = append(change.Faults, spec.CheckHubDriver(doc.Cluster, s.config.HubDrivers)...)
+	if !c.Exists() {
+		platform, err := tx.PlatformTags(ctx)
+		if err != nil {
+			return nil, err
+		}
+		change.PlatformTags = platform.For(doc.Spec)
+	}
+	return c.Apply(s.moment(), change)
 }
 
 // checkClaims refuses a spec that wants a name which another cluster owns, or drops a provider which another borrows.
@@ -221,7 +229,7 @@ func (s *Service) Cancel(ctx context.Context, id string) (status.Operation, erro
 	if err != nil {
 		return stored, err
 	}
-	return s.operate(ctx, stored.Cluster, func(c *lifecycle.Cluster) (*lifecycle.Operation, error) {
+	return s.operate(ctx, lifecycle.RecordOf(stored), func(c *lifecycle.Cluster) (*lifecycle.Operation, error) {
 		op := c.Operation(id)
 		if op == nil {
 			return nil, lifecycle.Refuse(status.CodeOperationEnded, "operation %s has already ended", id)
@@ -262,7 +270,7 @@ func (s *Service) update(ctx context.Context, name string, change store.Change) 
 // announce logs and counts what a committed change did.
 func (s *Service) announce(c *lifecycle.Cluster) {
 	for _, event := range c.Outbox.Events {
-		log := s.log.With("cluster", c.Name, "operation", event.OperationID)
+		log := s.log.With("cluster", lifecycle.Subject(c.Name), "operation", event.OperationID)
 		switch event.Type {
 		case status.EventError:
 			log.Error("attempt failed", "error", event.Message)

@@ -54,6 +54,6 @@ func (a *attempt) retag(ctx context.Context, outcome *lifecycle.Outcome) error {
 // replay is an applied program's input, with today's roles and the tags that others have added since.
 func (a *attempt) replay(applied *lifecycle.Applied) *spec.Resolved {
 	r := *applied.Resolved
-	r.Access, r.ForeignTags = r.Access.WithRoles(a.cluster.Spec.Defaulted(a.in.Name).Accesses()), a.foreignTags()
+	r.Access, r.ForeignTags = r.Access.WithRoles(a.cluster.Spec.Defaulted(a.in.Name).Accesses()), a.foreignTags(a.cluster, a.state)
 	return &r
 }

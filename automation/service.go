@@ -40,6 +40,9 @@ func FindCLI(ctx context.Context, fromSource bool, progress io.Writer) (string, 
 	return engine.FindCLI(ctx, fromSource, progress)
 }
 
+// CLIVersion is the oldest Pulumi CLI that berth uses.
+func CLIVersion() string { return engine.Version.String() }
+
 // Service is berth without its HTTP.
 type Service struct {
 	config  Config

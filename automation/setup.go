@@ -34,6 +34,21 @@ func ClaimDataDir(dir string, sandbox bool) error {
 	return err
 }
 
+// IsSandbox reports whether a data directory was made for the sandbox.
+func IsSandbox(dir string) bool {
+	mode, _ := os.ReadFile(filepath.Join(dir, "mode")) //nolint:gosec // One that is missing was made for nothing yet.
+	return strings.TrimSpace(string(mode)) == modeOf(true)
+}
+
+// Environment prepares the data directory, and returns what the plain CLI needs to reach its state and plugins.
+func (c Config) Environment() ([]string, error) {
+	e, err := c.prepare()
+	if err != nil {
+		return nil, err
+	}
+	return e.Environment(), nil
+}
+
 // EnsureFile returns the text of a private file, which it makes with the given text if there is none.
 // The file is whole or absent after any crash.
 func EnsureFile(path, text string) (string, error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/store"
 	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
 // A lease is renewed five times within its duration, and the run's processes may live for four fifths
@@ -48,10 +50,7 @@ func (a *attempt) run(stop context.Context, name string, asked time.Time, lose c
 		return err
 	}
 	a.announce(a.cluster)
-	if a.session, err = a.engine.Open(name, a); err != nil {
-		return err
-	}
-	if a.objects, err = a.engine.Open(spec.ObjectsStack(name), a); err != nil {
+	if err := a.openSessions(name); err != nil {
 		return err
 	}
 	a.extend(asked)
@@ -84,16 +83,35 @@ func (a *attempt) run(stop context.Context, name string, asked time.Time, lose c
 	return a.update(func(c *lifecycle.Cluster, op *lifecycle.Operation) { c.Finish(a.moment(), a.policy, op, outcome) })
 }
 
+func (a *attempt) openSessions(name string) (err error) {
+	if a.op.Kind == status.Preview {
+		a.session, err = a.engine.OpenAside(a.op.Cluster, a.op.ID, a)
+		return err
+	}
+	if a.session, err = a.engine.Open(name, a); err == nil {
+		a.objects, err = a.engine.Open(spec.ObjectsStack(name), a)
+	}
+	return err
+}
+
 func (a *attempt) lifetime() time.Duration { return a.config.Lease * (leaseParts - 1) / leaseParts }
 
 // extend lets the sessions' processes live for as long as a lease that was asked for at a time allows.
 func (a *attempt) extend(asked time.Time) {
-	a.session.Extend(asked.Add(a.lifetime()))
-	a.objects.Extend(asked.Add(a.lifetime()))
+	for _, session := range a.sessions() {
+		session.Extend(asked.Add(a.lifetime()))
+	}
 }
 
-func (a *attempt) each(do func(*engine.Session) error) error {
-	return errors.Join(do(a.session), do(a.objects))
+func (a *attempt) sessions() []*engine.Session {
+	return slices.DeleteFunc([]*engine.Session{a.session, a.objects}, func(s *engine.Session) bool { return s == nil })
+}
+
+func (a *attempt) each(do func(*engine.Session) error) (err error) {
+	for _, session := range a.sessions() {
+		err = errors.Join(err, do(session))
+	}
+	return err
 }
 
 // keepLease renews the lease until ctx ends. If it cannot in time, it kills the run and calls lose.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth-infra/berth/automation"
 	"github.com/berth-infra/berth/server/api"
+	"github.com/berth-infra/berth/stacks/spec"
 )
 
 // started is the answer to a request that starts or joins an operation.
@@ -42,6 +43,12 @@ type repairRequest struct {
 	Adopt bool `query:"adopt" doc:"Take over a stack of this name that berth has no record of."`
 }
 
+type previewRequest struct {
+	Named
+	Text
+	AllowDestructive bool `query:"allowDestructive" doc:"Makes no difference: a preview shows destructive changes too."`
+}
+
 func (s *server) actionRoutes() {
 	action(s, huma.Operation{OperationID: "deleteCluster", Method: http.MethodDelete, Path: clusterPath, Summary: "Tear a cluster down"},
 		func(ctx context.Context, r *deleteRequest) (api.Operation, error) {
@@ -55,6 +62,13 @@ func (s *server) actionRoutes() {
 		func(ctx context.Context, r *repairRequest) (api.Operation, error) {
 			return s.Service.Repair(ctx, r.Name, admin, r.Adopt)
 		})
+	action(s, huma.Operation{
+		OperationID: "previewCluster", Path: clusterPath + "/preview", Summary: "Show what a spec would change, and change nothing",
+		Description: "The cluster need not exist. Without a body, the stored spec is previewed.",
+		RequestBody: textBody[spec.Cluster](s, false, "application/json"),
+	}, func(ctx context.Context, r *previewRequest) (api.Operation, error) {
+		return s.Service.Preview(ctx, automation.Write{Name: r.Name, Body: r.data, By: admin})
+	})
 	action(s, huma.Operation{OperationID: "acceptCluster", Path: clusterPath + "/accept", Summary: "Accept a cluster's registration with its hub"},
 		func(ctx context.Context, r *Named) (api.Operation, error) {
 			return s.Service.Decide(ctx, r.Name, admin, true)

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"net/http"
+	"reflect"
 	"strconv"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -33,6 +34,16 @@ type createRequest struct {
 type listRequest struct {
 	Paged
 	Labels []string `query:"label,explode" doc:"key=value. A cluster must have all of them."`
+}
+
+type outputsRequest struct {
+	Named
+	Format string `query:"format" enum:"hypershift-infra,hypershift-iam,env" doc:"A file for hypershift create cluster, or exports for a shell."`
+}
+
+type outputsReply struct {
+	ContentType string `header:"Content-Type"`
+	Body        []byte
 }
 
 type clusterReply struct {
@@ -89,10 +100,17 @@ func (s *server) clusterRoutes() {
 		})
 
 	route(s, huma.Operation{OperationID: "getOutputs", Method: http.MethodGet, Path: clusterPath + "/outputs", Summary: "Get the outputs of the last successful up"},
-		func(ctx context.Context, r *Named) (*reply[*api.Outputs], error) {
-			outputs, err := s.Service.Outputs(ctx, r.Name)
-			return &reply[*api.Outputs]{outputs}, err
+		func(ctx context.Context, r *outputsRequest) (*outputsReply, error) {
+			data, mediaType, err := s.Service.Export(ctx, r.Name, r.Format)
+			return &outputsReply{ContentType: mediaType, Body: data}, err
 		})
+	schemas := s.api.OpenAPI().Components.Schemas
+	s.api.OpenAPI().Paths[clusterPath+"/outputs"].Get.Responses["200"].Content = map[string]*huma.MediaType{
+		"application/json": {Schema: &huma.Schema{AnyOf: []*huma.Schema{
+			schemas.Schema(reflect.TypeFor[api.Outputs](), true, ""), {Type: huma.TypeObject, Description: "A file for hypershift."},
+		}}},
+		"text/plain": {Schema: &huma.Schema{Type: huma.TypeString}},
+	}
 
 	route(s, huma.Operation{OperationID: "listResources", Method: http.MethodGet, Path: clusterPath + "/resources", Summary: "List what a cluster made and borrows"},
 		func(ctx context.Context, r *Named) (*reply[api.List[api.Resource]], error) {

@@ -61,6 +61,7 @@ func New(config Config) http.Handler {
 	s.orphanRoutes()
 	s.platformRoutes()
 	s.probeRoutes()
+	describeStrings(s.api.OpenAPI().Components.Schemas)
 	e.GET("/metrics", echo.WrapHandler(promhttp.HandlerFor(config.Service.Metrics(), promhttp.HandlerOpts{})))
 	return e
 }

@@ -16,7 +16,7 @@ var layers = []struct{ pkg, may string }{
 	{`components/.*`, `components/.*`},
 	{`stacks/spec.*`, `components/plan/.*|stacks/spec.*`},
 	{`stacks`, `components/.*|stacks/spec.*`},
-	{`automation/internal/(lifecycle|kube)`, `components/plan/.*|stacks/spec.*`},
+	{`automation/internal/(lifecycle|kube|explain|export)`, `components/plan/.*|stacks/spec.*`},
 	{`automation/internal/.*`, `components/plan/.*|stacks/spec.*|automation/internal/lifecycle`},
 	{`automation/(inspect|sandbox).*`, `components/plan/.*|stacks/spec.*|automation/inspect`},
 	{`automation`, `components/plan/.*|stacks/spec.*|automation/(internal/.*|inspect)`},
@@ -28,9 +28,9 @@ var layers = []struct{ pkg, may string }{
 
 // fences say who alone may depend on others' packages, even through a third.
 var fences = []struct{ dependency, who string }{
-	{`github.com/pulumi/pulumi-(aws|azure-native-sdk|kubernetes)/.*`, `components/(network|dns|privatelink|trust)/.*|stacks|cmd/berth.*|test/.*`},
+	{`github.com/pulumi/pulumi-(aws|azure-native-sdk|kubernetes)/.*`, `components/(network|dns|privatelink|trust)/.*|stacks|cmd/(berth.*|internal/wiring)|test/.*`},
 	{`github.com/pulumi/pulumi/sdk/v3/go/auto`, `automation|automation/internal/engine|server|cmd/.*|test/.*`},
-	{`github.com/pulumi/pulumi/sdk/.*`, `components/(network|dns|privatelink|trust|tagging).*|stacks|automation(/internal/engine|/sandbox)?|server|cmd/.*|test/.*`},
+	{`github.com/pulumi/pulumi/sdk/.*`, `components/(network|dns|privatelink|trust|tagging).*|stacks|automation(/internal/engine.*|/sandbox)?|server|cmd/.*|test/.*`},
 }
 
 func matches(pattern, text string) bool {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/rpcutil"
 	rpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/grpc"
@@ -24,10 +25,9 @@ const PluginCommand = "__sandbox-provider"
 // the real provider is allowed in too.
 func Install(dir, executable string, kubernetes bool) ([]string, error) {
 	home := filepath.Join(dir, "pulumi")
-	quote := func(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 	for name, version := range map[string]string{"aws": spec.AWSPluginVersion, "azure-native": spec.AzurePluginVersion} {
 		plugin := filepath.Join(home, "plugins", "resource-"+name+"-v"+version, "pulumi-resource-"+name)
-		script := fmt.Sprintf("#!/bin/sh\nexec %s %s %s %s\n", quote(executable), PluginCommand, quote(dir), name)
+		script := fmt.Sprintf("#!/bin/sh\nexec %s %s %s %s\n", shellescape.Quote(executable), PluginCommand, shellescape.Quote(dir), name)
 		if err := os.MkdirAll(filepath.Dir(plugin), 0o700); err != nil {
 			return nil, err
 		}
@@ -53,6 +53,17 @@ func Install(dir, executable string, kubernetes bool) ([]string, error) {
 		"PULUMI_HOME=" + home, "PULUMI_IGNORE_AMBIENT_PLUGINS=true", fmt.Sprint("PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION=", offline),
 		"PULUMI_LOG_ROTATION_MAX_TOTAL_MB=5", "AWS_EC2_METADATA_DISABLED=true",
 	}, nil
+}
+
+// Installed returns the directory of the cloud whose plugins a Pulumi home holds, if it is one that Install made.
+func Installed(home string) (dir string, ok bool) {
+	plugin, err := os.Open(filepath.Join(home, "plugins", "resource-aws-v"+spec.AWSPluginVersion, "pulumi-resource-aws"))
+	if err != nil {
+		return "", false
+	}
+	defer func() { _ = plugin.Close() }()
+	start, _ := io.ReadAll(io.LimitReader(plugin, 16<<10))
+	return filepath.Dir(filepath.Clean(home)), strings.HasPrefix(string(start), "#!/bin/sh") && strings.Contains(string(start), PluginCommand)
 }
 
 // ServeProvider is the main function of a provider plugin. It writes its port to out and serves until it is killed.

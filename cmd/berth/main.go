@@ -1,21 +1,11 @@
-// Command berth is the server and its client. This file only chooses the Pulumi program and the cloud,
-// which keeps the provider SDKs out of everything else.
+// Command berth is the server and its client.
 package main
 
 import (
 	"os"
 
-	"github.com/berth-infra/berth/automation"
-	"github.com/berth-infra/berth/automation/inspect"
-	"github.com/berth-infra/berth/automation/inspect/awsinspect"
-	"github.com/berth-infra/berth/automation/inspect/azureinspect"
 	"github.com/berth-infra/berth/cmd/internal/cli"
-	"github.com/berth-infra/berth/stacks"
+	"github.com/berth-infra/berth/cmd/internal/wiring"
 )
 
-func main() {
-	os.Exit(cli.Main(cli.Wiring{
-		Programs: automation.Programs{Cluster: stacks.Program, Objects: stacks.ObjectsProgram},
-		Cloud:    inspect.Clouds{AWS: awsinspect.Cloud{}, Azure: azureinspect.Cloud{}},
-	}))
-}
+func main() { os.Exit(cli.Main(wiring.Real)) }

@@ -86,6 +86,21 @@ func (c *Client) Outputs(ctx context.Context, name string) (api.Outputs, error) 
 	return fetch[api.Outputs](ctx, c, request{method: http.MethodGet, route: clusterPath(name) + "/outputs"})
 }
 
+// Export returns a cluster's outputs as a file for another tool: hypershift-infra, hypershift-iam or env.
+func (c *Client) Export(ctx context.Context, name, format string) ([]byte, error) {
+	response, err := c.send(ctx, request{method: http.MethodGet, route: clusterPath(name) + "/outputs", query: url.Values{"format": {format}}})
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	return io.ReadAll(response.Body)
+}
+
+// Preview starts to work out what a cluster in body, or with no body the stored one, would change.
+func (c *Client) Preview(ctx context.Context, name string, body []byte) (api.Operation, error) {
+	return fetch[api.Operation](ctx, c, request{method: http.MethodPost, route: clusterPath(name) + "/preview", body: body})
+}
+
 // Resources returns what a cluster made and what it borrows.
 func (c *Client) Resources(ctx context.Context, name string) ([]api.Resource, error) {
 	return all[api.Resource](ctx, c, clusterPath(name)+"/resources", url.Values{}, 0)

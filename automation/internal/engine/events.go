@@ -24,7 +24,7 @@ type Event struct {
 	Message string       `json:"message,omitempty"`
 	// Create is set when a create is about to be called.
 	Create *lifecycle.Create `json:"create,omitempty"`
-	// Changes are a previewed step's differences whose new value is known.
+	// Changes are a previewed step's differences, or all the inputs of a create.
 	Changes []status.Property `json:"changes,omitempty"`
 	// Leftover is true for the delete that belongs to a replacement.
 	Leftover bool `json:"leftover,omitempty"`
@@ -78,18 +78,20 @@ func stepEvent(typ status.EventType, m apitype.StepEventMetadata) (Event, bool) 
 const unknownValue = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
 
 func changes(m apitype.StepEventMetadata) []status.Property {
-	if m.Old == nil || m.New == nil {
-		return nil
-	}
 	paths := slices.Sorted(maps.Keys(m.DetailedDiff))
-	if len(paths) == 0 {
+	switch {
+	case m.New == nil:
+		return nil
+	case m.Old == nil:
+		paths, m.Old = slices.Sorted(maps.Keys(m.New.Inputs)), &apitype.StepEventStateMetadata{}
+	case len(paths) == 0:
 		paths = slices.Concat(m.Diffs, m.Keys)
 	}
 	var list []status.Property
 	for _, text := range paths {
 		path, err := resource.ParsePropertyPath(text)
-		if err != nil || len(path) == 0 || path[0] == "tagsAll" {
-			continue // The provider derives tagsAll from tags.
+		if err != nil || len(path) == 0 || path[0] == "tagsAll" || strings.HasPrefix(text, "__") {
+			continue // The provider derives tagsAll from tags, and keeps its own notes under __.
 		}
 		// Lists are sets to the cloud, so a position in one means nothing; tags are told one by one.
 		name, _ := path[0].(string)
@@ -99,8 +101,10 @@ func changes(m apitype.StepEventMetadata) []status.Property {
 			got, _ := p.Got.(map[string]any)
 			p = status.Property{Path: "tags." + key, Want: want[key], Got: got[key]}
 		}
-		want, _ := json.Marshal(m.New.Inputs[name]) // It came from JSON.
-		if !strings.Contains(string(want), unknownValue) && !slices.ContainsFunc(list, func(o status.Property) bool { return o.Path == p.Path }) {
+		if want, _ := json.Marshal(m.New.Inputs[name]); strings.Contains(string(want), unknownValue) { // It came from JSON.
+			p.Want, p.Unknown = nil, true
+		}
+		if !slices.ContainsFunc(list, func(o status.Property) bool { return o.Path == p.Path }) {
 			list = append(list, p)
 		}
 	}

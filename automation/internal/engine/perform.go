@@ -106,9 +106,10 @@ func writeSettings(dir string, j *job) error {
 		Config       struct {
 			NoDefaults []string `json:"pulumi:disable-default-providers"`
 			Resolved   string   `json:"berth:resolved,omitempty"`
+			Managed    string   `json:"berth:managed,omitempty"`
 		} `json:"config"`
 	}{Salt: j.Secrets.Salt, Provider: j.Secrets.URL, EncryptedKey: j.Secrets.EncryptedKey}
-	settings.Config.NoDefaults = []string{"*"}
+	settings.Config.NoDefaults, settings.Config.Managed = []string{"*"}, j.managed
 	if j.Resolved != nil {
 		resolved, err := json.Marshal(j.Resolved)
 		if err != nil {
@@ -120,7 +121,11 @@ func writeSettings(dir string, j *job) error {
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(filepath.Join(dir, "Pulumi.yaml"), []byte("name: "+Project+"\nruntime: go\n"), 0o600); err != nil {
+	project := "name: " + Project + "\nruntime: go\n"
+	if j.managed != "" {
+		project = "name: " + Project + "\nruntime: {name: go, options: {binary: ./" + programFile + "}}\n"
+	}
+	if err := os.WriteFile(filepath.Join(dir, "Pulumi.yaml"), []byte(project), 0o600); err != nil {
 		return err
 	}
 	return os.WriteFile(filepath.Join(dir, "Pulumi."+j.Stack+".yaml"), data, 0o600)

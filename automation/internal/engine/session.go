@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"net/url"
 	"os"
 	"path/filepath"
 	"sync"
@@ -41,9 +42,27 @@ type Session struct {
 
 // Open starts a session. When it returns, every process of an earlier run of the stack on this host is dead.
 func (e *Engine) Open(stack string, recorder Recorder) (*Session, error) {
+	return e.open(stack, stack, recorder)
+}
+
+// OpenAside starts a session that only reads and previews a stack, beside whoever holds its lease.
+func (e *Engine) OpenAside(stack, id string, recorder Recorder) (*Session, error) {
+	return e.open(stack, stack+"+"+id, recorder)
+}
+
+// UseScratch moves a session to a backend of its own, which is empty and ends with it.
+func (s *Session) UseScratch() error {
+	scratch, dir := *s.engine, filepath.Join(s.dir, "state")
+	scratch.StateURL, scratch.SecretsProvider = (&url.URL{Scheme: "file", Path: dir}).String(), ""
+	_, err := s.dismiss()
+	s.engine, s.secrets = &scratch, secrets{}
+	return errors.Join(err, os.MkdirAll(dir, 0o700))
+}
+
+func (e *Engine) open(stack, name string, recorder Recorder) (*Session, error) {
 	s := &Session{
 		engine: e, stack: stack, recorder: recorder,
-		marker: names.Hash(e.StateURL, e.WorkDir) + "/" + stack + "/", dir: filepath.Join(e.WorkDir, stack),
+		marker: names.Hash(e.StateURL, e.WorkDir) + "/" + name + "/", dir: filepath.Join(e.WorkDir, name),
 	}
 	if err := reap(s.marker); err != nil {
 		return nil, err

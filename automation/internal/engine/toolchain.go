@@ -25,11 +25,28 @@ var (
 	toolModule []byte
 	//go:embed pulumi.sum
 	toolSums []byte
+	//go:embed languagehost/main.go
+	languageHost []byte
 )
 
 // FindCLI returns the path of a Pulumi CLI: beside this executable, on PATH, or in the user's cache. If
 // there is none it installs one there, saying so to progress. With fromSource it does not try the installer.
 func FindCLI(ctx context.Context, fromSource bool, progress io.Writer) (string, error) {
+	cli, err := findCLI(ctx, fromSource, progress)
+	if err != nil {
+		return "", err
+	}
+	// Only a CLI that berth built itself lacks the official host.
+	host := filepath.Join(filepath.Dir(cli), "pulumi-language-go")
+	if _, err := os.Stat(host); err == nil || filepath.Base(filepath.Dir(filepath.Dir(cli))) != cacheName {
+		return cli, nil
+	}
+	return cli, build(ctx, host, ".", progress)
+}
+
+var cacheName = "pulumi-v" + Version.String()
+
+func findCLI(ctx context.Context, fromSource bool, progress io.Writer) (string, error) {
 	if self, err := os.Executable(); err == nil {
 		if beside := filepath.Join(filepath.Dir(self), "pulumi"); usable(ctx, beside) {
 			return filepath.EvalSymlinks(beside)
@@ -42,7 +59,7 @@ func FindCLI(ctx context.Context, fromSource bool, progress io.Writer) (string, 
 	if err != nil {
 		return "", fmt.Errorf("no pulumi %s or later is on PATH, and there is nowhere to install one: %w", Version, err)
 	}
-	root := filepath.Join(cache, "berth", "pulumi-v"+Version.String())
+	root := filepath.Join(cache, "berth", cacheName)
 	cli := filepath.Join(root, "bin", "pulumi")
 	if usable(ctx, cli) {
 		return cli, nil
@@ -57,7 +74,7 @@ func FindCLI(ctx context.Context, fromSource bool, progress io.Writer) (string, 
 		}
 	}
 	_, _ = fmt.Fprintf(progress, "Building Pulumi %s from its Go module in %s. This happens once, and takes some minutes.\n", Version, root)
-	if err := build(ctx, cli, progress); err != nil {
+	if err := build(ctx, cli, "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi", progress); err != nil {
 		return "", fmt.Errorf("could not get Pulumi; put pulumi %s or later on PATH: %w", Version, errors.Join(downloadErr, err))
 	}
 	return cli, nil
@@ -74,23 +91,26 @@ func usable(ctx context.Context, path string) bool {
 	return err == nil && version.GTE(Version)
 }
 
-func build(ctx context.Context, cli string, progress io.Writer) (err error) {
-	if err := os.MkdirAll(filepath.Dir(cli), 0o750); err != nil {
+// build makes a program of a package in the CLI's module, whose own package is the language host.
+func build(ctx context.Context, program, pkg string, progress io.Writer) (err error) {
+	if err := os.MkdirAll(filepath.Dir(program), 0o750); err != nil {
 		return err
 	}
-	dir, err := os.MkdirTemp(filepath.Dir(cli), "build-")
+	dir, err := os.MkdirTemp(filepath.Dir(program), "build-")
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	if err := errors.Join(os.WriteFile(filepath.Join(dir, "go.mod"), toolModule, 0o600), os.WriteFile(filepath.Join(dir, "go.sum"), toolSums, 0o600)); err != nil {
-		return err
+	for name, data := range map[string][]byte{"go.mod": toolModule, "go.sum": toolSums, "main.go": languageHost} {
+		if err := os.WriteFile(filepath.Join(dir, name), data, 0o600); err != nil {
+			return err
+		}
 	}
 	stamp := "-s -w -X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v" + Version.String()
-	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags", stamp, "-o", "pulumi", "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi")
+	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags", stamp, "-o", "program", pkg) //nolint:gosec // Both packages are constants.
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, append(os.Environ(), "GOWORK=off"), progress, progress
 	if err := cmd.Run(); err != nil {
 		return err
 	}
-	return os.Rename(filepath.Join(dir, "pulumi"), cli)
+	return os.Rename(filepath.Join(dir, "program"), program)
 }

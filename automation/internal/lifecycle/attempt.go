@@ -90,7 +90,7 @@ func (c *Cluster) Begin(m Moment, p Policy) *Operation {
 		op.Generation = c.Generation
 		c.autoApprove(p.AutoApprove)
 	}
-	c.Emit(m.Now, op, status.Event{Type: status.EventStarted, Message: fmt.Sprintf("%s of %s, attempt %d", op.Kind, c.Name, op.Attempt)})
+	c.Emit(m.Now, op, status.Event{Type: status.EventStarted, Message: fmt.Sprintf("%s of %s, attempt %d", op.Kind, op.Cluster, op.Attempt)})
 	return op
 }
 
@@ -107,6 +107,8 @@ type Outcome struct {
 	Outputs *spec.Outputs
 	// Reading is set by a refresh that ran to its end.
 	Reading *Reading
+	// Plan is set by a preview that ran to its end.
+	Plan *Plan
 	// Synced is set if the attempt has news of the Kubernetes objects.
 	Synced *Synced
 	// Remains is set by a destroy that got as far as knowing what is left.
@@ -133,6 +135,8 @@ func (c *Cluster) Finish(m Moment, p Policy, op *Operation, o Outcome) {
 		c.Emit(m.Now, op, status.Event{Type: status.EventInfo, Message: "the server is stopping; this goes on when one runs again"})
 	case op.Kind == status.Destroy:
 		c.finishDestroy(m, p, op, o)
+	case op.Kind == status.Preview:
+		c.finishPreview(m, p, op, o)
 	case op.TagsOnly:
 		c.finishRetag(m, p, op, o)
 	case op.SyncOnly:

@@ -53,6 +53,9 @@ type Cluster struct {
 	// Orphans is set once the cluster is deleted but some of its resources are not.
 	Orphans *status.Orphans `json:"orphans,omitempty"`
 
+	// Proposal is set if the record is no cluster's, and only carries a preview.
+	Proposal *Proposal `json:"proposal,omitempty"`
+
 	// Outbox is what the store must write beside the record.
 	Outbox Outbox `json:"-"`
 }
@@ -103,7 +106,7 @@ func Refuse(code, format string, args ...any) *Refusal {
 }
 
 // Exists reports whether users can see the cluster.
-func (c *Cluster) Exists() bool { return c.UID != "" && c.Orphans == nil }
+func (c *Cluster) Exists() bool { return c.UID != "" && c.Orphans == nil && c.Proposal == nil }
 
 // ETag follows spec and labels, and never repeats for a cluster of the same name.
 func (c *Cluster) ETag() string { return fmt.Sprintf("%x-%d", c.CreatedAt.UnixNano(), c.Revision) }
@@ -172,6 +175,9 @@ func (c *Cluster) Resources() []status.Resource {
 
 // Claims are the names that the cluster holds: by its spec, by what was last applied, and by what stands.
 func (c *Cluster) Claims() []spec.Claim {
+	if c.Proposal != nil {
+		return nil
+	}
 	var claims []spec.Claim
 	if c.Orphans == nil {
 		claims = c.Spec.Defaulted(c.Name).Claims()

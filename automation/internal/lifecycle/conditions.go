@@ -24,6 +24,9 @@ func failed(truth status.Truth, f spec.Failure) verdict {
 
 // Conclude derives every condition from the record. It is the only writer of conditions, and ends every change.
 func (c *Cluster) Conclude(now time.Time) {
+	if c.Proposal != nil {
+		return
+	}
 	s := c.Spec.Defaulted(c.Name)
 	linked := len(s.Services()) > 0
 	network := []spec.Part{spec.PartNetwork}

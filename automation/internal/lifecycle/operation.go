@@ -113,6 +113,7 @@ func (c *Cluster) end(m Moment, op *Operation, state status.State) {
 	}
 	c.Live = slices.DeleteFunc(c.Live, func(live *Operation) bool { return live == op })
 	c.Outbox.Ended = append(c.Outbox.Ended, op)
+	c.Outbox.Removed = c.Outbox.Removed || c.Proposal != nil
 	event := status.Event{Type: status.EventFinished, State: state, Message: string(op.Kind) + " " + string(state)}
 	if op.Error != nil {
 		event.Message += ": " + op.Error.Message

@@ -13,6 +13,9 @@ import (
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
+// noPreview leaves out the records that only carry a preview.
+const noPreview = `name NOT LIKE '%/%'`
+
 // Cluster returns a record, which may be of orphans only.
 func (s *Store) Cluster(ctx context.Context, name string) (*lifecycle.Cluster, error) {
 	return document[*lifecycle.Cluster](ctx, s.reads, `SELECT doc FROM clusters WHERE name = $1`, name)
@@ -30,7 +33,7 @@ type Selection struct {
 // Clusters returns a page of records.
 func (s *Store) Clusters(ctx context.Context, sel Selection) ([]*lifecycle.Cluster, error) {
 	var query strings.Builder
-	query.WriteString(`SELECT doc FROM clusters WHERE orphaned = $1 AND name > $2`)
+	query.WriteString(`SELECT doc FROM clusters WHERE orphaned = $1 AND name > $2 AND ` + noPreview)
 	args := []any{sel.Orphaned, sel.After, sel.Limit}
 	for _, label := range sel.Labels {
 		fmt.Fprintf(&query, ` AND name IN (SELECT cluster FROM labels l WHERE l.name = $%d AND l.value = $%d)`, len(args)+1, len(args)+2)
@@ -153,7 +156,7 @@ func holders(ctx context.Context, q querier, except, key string, borrowed bool) 
 
 // Names are those of all clusters, in order.
 func (t *Tx) Names(ctx context.Context) ([]string, error) {
-	return column(ctx, t.sql, `SELECT name FROM clusters WHERE NOT orphaned ORDER BY name`)
+	return column(ctx, t.sql, `SELECT name FROM clusters WHERE NOT orphaned AND `+noPreview+` ORDER BY name`)
 }
 
 // Cluster reads a record, and for a name that has none returns an empty one.

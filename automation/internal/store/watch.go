@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/berth-infra/berth/automation/internal/lifecycle"
 )
 
 // watchPoll is how late a watcher may notice a change that another server made.
@@ -39,7 +41,7 @@ func (w *watchers) add(cluster string, changed chan<- struct{}) (remove func()) 
 	if w.clusters == nil {
 		w.clusters = map[chan<- struct{}]string{}
 	}
-	w.clusters[changed] = cluster
+	w.clusters[changed] = lifecycle.Subject(cluster)
 	return func() {
 		w.mu.Lock()
 		defer w.mu.Unlock()
@@ -51,7 +53,7 @@ func (w *watchers) wake(cluster string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for changed, watched := range w.clusters {
-		if watched == cluster {
+		if watched == lifecycle.Subject(cluster) {
 			select {
 			case changed <- struct{}{}:
 			default:

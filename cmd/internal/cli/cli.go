@@ -20,7 +20,7 @@ import (
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
-// Wiring is what only the main package may import.
+// Wiring is what this package must not import.
 type Wiring struct {
 	Programs automation.Programs
 	// Cloud is used without --sandbox.
@@ -30,6 +30,11 @@ type Wiring struct {
 // errReported is the error of a command that has already said what went wrong.
 var errReported = errors.New("reported")
 
+// exitCode is the error of a command that has said all, and ends with a code of its own.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprint("exit code ", int(c)) }
+
 // Main runs the command line, and returns its exit code.
 func Main(w Wiring) int {
 	var err error
@@ -38,11 +43,16 @@ func Main(w Wiring) int {
 		err = automation.Supervise(w.Programs, os.Stdin, os.Stdout)
 	case len(args) > 2 && args[0] == sandbox.PluginCommand:
 		err = serveSandboxProvider(args[1], args[2])
+	case len(args) > 0 && args[0] == automation.ProgramCommand:
+		return StackMain(w)
 	default:
 		err = root(w).ExecuteContext(context.Background())
 	}
 	if err == nil {
 		return 0
+	}
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
 	}
 	if !errors.Is(err, errReported) {
 		printf(os.Stderr, "berth: %s\n", plain(err.Error()))
@@ -54,18 +64,20 @@ func root(w Wiring) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:           "berth",
 		Short:         "Provision, keep and tear down the cloud ground under Kubernetes clusters",
+		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
 			return readEnvironment(cmd.Flags(), func(name string) bool {
-				return cmd.Name() == "serve" || slices.Contains([]string{"server", "token", "data-dir"}, name)
+				return cmd.Name() == "serve" || slices.Contains([]string{"server", "token", "data-dir", "database", "state"}, name)
 			})
 		},
 	}
 	cmd.AddCommand(serveCommand(w), validateCommand(), sandboxCommand(), toolchainCommand())
 	cmd.AddCommand(changeCommands()...)
 	cmd.AddCommand(readCommands()...)
-	cmd.AddCommand(orphansCommand(), tagsCommand(), rolloutsCommand())
+	cmd.AddCommand(pulumiCommand(w), envCommand(w), doctorCommand(w), versionCommand(), schemaCommand())
+	cmd.AddCommand(previewCommand(), orphansCommand(), tagsCommand(), rolloutsCommand())
 	return cmd
 }
 

@@ -117,6 +117,10 @@ func printProblem(w io.Writer, file string, problem *api.Problem) {
 
 func printSummary(w io.Writer, op api.Operation) {
 	s := op.Summary
+	if op.Kind == status.Preview {
+		printPlan(w, op)
+		return
+	}
 	printf(w, "%s%s: %d created, %d updated, %d replaced, %d deleted, %d unchanged\n", op.Cluster, sandboxNote(op.Sandbox), s.Create, s.Update, s.Replace, s.Delete, s.Same)
 	for _, left := range op.Left {
 		printf(w, "left in place: %s (%s)\n", left.Name, plain(left.ID))

@@ -26,14 +26,7 @@ func readCommands() []*cobra.Command {
 	get.Flags().StringArrayVarP(&labels, "label", "l", nil, "only clusters with this key=value; repeatable")
 
 	return []*cobra.Command{
-		get, operationsCommand(), logsCommand(),
-		clientCommand("outputs NAME", "Print the outputs of a cluster's last successful up", cobra.ExactArgs(1), func(r *remote) error {
-			outputs, err := r.Outputs(r.Context(), r.args[0])
-			if err != nil {
-				return err
-			}
-			return cmp.Or(r.output, "json").print(r.Command, outputs, nil)
-		}),
+		get, operationsCommand(), logsCommand(), outputsCommand(),
 		clientCommand("resources NAME", "List what a cluster made and what it borrows", cobra.ExactArgs(1), func(r *remote) error {
 			resources, err := r.Resources(r.Context(), r.args[0])
 			if err != nil {
@@ -44,6 +37,27 @@ func readCommands() []*cobra.Command {
 			})
 		}),
 	}
+}
+
+func outputsCommand() *cobra.Command {
+	var format string
+	cmd := clientCommand("outputs NAME", "Print the outputs of a cluster's last successful up", cobra.ExactArgs(1), func(r *remote) error {
+		if format != "" {
+			data, err := r.Export(r.Context(), r.args[0], format)
+			if err == nil {
+				_, err = r.OutOrStdout().Write(data)
+			}
+			return err
+		}
+		outputs, err := r.Outputs(r.Context(), r.args[0])
+		if err != nil {
+			return err
+		}
+		return cmp.Or(r.output, "json").print(r.Command, outputs, nil)
+	})
+	cmd.Flags().StringVar(&format, "format", "", "hypershift-infra, hypershift-iam or env")
+	cmd.MarkFlagsMutuallyExclusive("format", "output")
+	return cmd
 }
 
 func (r *remote) listClusters(labels []string) error {

@@ -37,6 +37,18 @@ func clientCommand(use, short string, args cobra.PositionalArgs, run func(*remot
 	r.output.register(cmd)
 	cmd.Flags().StringVar(&r.URL, "server", "http://"+defaultListen, "the server's URL")
 	cmd.Flags().StringVar(&r.Token, "token", "", "a bearer token (default: the admin token of a server on this machine)")
+	if strings.Contains(use, "NAME") {
+		cmd.ValidArgsFunction = func(_ *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+			if len(args) == 0 && readEnvironment(cmd.Flags(), func(name string) bool { return name != "file" && name != "output" }) == nil {
+				r.Token = cmp.Or(r.Token, localToken(r.URL, dir))
+				clusters, _ := r.List(cmd.Context()) // Without a server there is nothing to offer.
+				for _, c := range clusters {
+					names = append(names, c.Name)
+				}
+			}
+			return names, cobra.ShellCompDirectiveNoFileComp
+		}
+	}
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		if r.args = args; !strings.Contains(r.URL, "://") {
 			r.URL = "http://" + r.URL

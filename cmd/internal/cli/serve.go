@@ -18,7 +18,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/berth-infra/berth/automation"
-	"github.com/berth-infra/berth/automation/sandbox"
 	"github.com/berth-infra/berth/server"
 )
 
@@ -58,27 +57,14 @@ func serveCommand(w Wiring) *cobra.Command {
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		config.Log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
-		config.Cloud, config.Passphrase = w.Cloud, os.Getenv("BERTH_PASSPHRASE")
-		if config.DataDir, err = dir.path(); err != nil {
-			return err
-		}
-		if config.Executable, err = os.Executable(); err != nil {
-			return err
-		}
-		if config.CLI, err = findCLI(cmd); err != nil {
-			return err
-		}
 		if config.Sandbox {
-			cloud, err := openSandbox(cmd.Context(), config.DataDir)
-			if err != nil {
-				return err
-			}
-			defer func() { _ = cloud.Close() }() // Every write to it is committed already.
-			config.Cloud, config.Log = cloud, config.Log.With("cloud", "sandbox")
-			if config.Env, err = sandbox.Install(sandboxDir(config.DataDir), config.Executable, config.Kubeconfig != ""); err != nil {
-				return err
-			}
+			config.Log = config.Log.With("cloud", "sandbox")
 		}
+		release, err := wire(cmd, w, dir, &config)
+		if err != nil {
+			return err
+		}
+		defer release()
 		return serve(cmd.Context(), config, *listen)
 	}
 	return cmd
@@ -92,6 +78,9 @@ func serve(ctx context.Context, config automation.Config, address string) (err e
 		return err
 	}
 	defer func() { err = errors.Join(err, service.Close()) }()
+	if err := recordSettings(config); err != nil {
+		return err
+	}
 	token := strings.TrimSpace(os.Getenv("BERTH_ADMIN_TOKEN"))
 	if token == "" {
 		if token, err = automation.EnsureFile(filepath.Join(config.DataDir, tokenFile), rand.Text()+rand.Text()); err != nil {

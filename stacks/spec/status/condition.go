@@ -141,6 +141,8 @@ type Property struct {
 	Path string `json:"path"`
 	Want any    `json:"want"`
 	Got  any    `json:"got"`
+	// Unknown is true in a preview if the wanted value shows only once the change is made.
+	Unknown bool `json:"unknown,omitempty"`
 }
 
 // Resource is something in the cloud that a cluster made or borrows.

@@ -11,6 +11,7 @@ const (
 	Refresh Kind = "refresh"
 	Repair  Kind = "repair"
 	Destroy Kind = "destroy"
+	Preview Kind = "preview"
 )
 
 // State is how far an operation has come.
@@ -33,7 +34,7 @@ func (s State) Live() bool { return s == Queued || s == Running }
 type Operation struct {
 	ID           string     `json:"id"`
 	Cluster      string     `json:"cluster"`
-	Kind         Kind       `json:"kind" enum:"up,refresh,repair,destroy"`
+	Kind         Kind       `json:"kind" enum:"up,refresh,repair,preview,destroy"`
 	Generation   int64      `json:"generation"`
 	RequestedBy  string     `json:"requestedBy"`
 	Attempt      int        `json:"attempt"`
@@ -41,6 +42,7 @@ type Operation struct {
 	SupersededBy string     `json:"supersededBy,omitempty"`
 	Summary      Summary    `json:"summary"`
 	Steps        []Step     `json:"steps"`
+	Effects      []Effect   `json:"effects,omitempty" doc:"What a preview's steps mean."`
 	Conditions   Conditions `json:"conditions,omitempty"`
 	Error        *Error     `json:"error,omitempty"`
 	Left         []Resource `json:"left,omitempty" doc:"What a destroy left in place: borrowed things, or with retain everything."`
@@ -73,6 +75,24 @@ type Step struct {
 	Type string `json:"type"`
 	Name string `json:"name"`
 	ID   string `json:"id,omitempty"`
+	// Properties are set by a preview only.
+	Properties []Property `json:"properties,omitempty"`
+}
+
+// The kinds of effect, the gravest first.
+const (
+	EffectLinkCut       = "link-cut"
+	EffectSubnetRemoved = "subnet-removed"
+	EffectLoss          = "loss"
+	EffectAccessGained  = "access-gained"
+	EffectAccessLost    = "access-lost"
+	EffectCost          = "cost"
+)
+
+// Effect is something that a change would mean, in plain words.
+type Effect struct {
+	Kind    string `json:"kind" enum:"link-cut,subnet-removed,loss,access-gained,access-lost,cost"`
+	Message string `json:"message"`
 }
 
 // Error is why an operation failed.

@@ -9,6 +9,7 @@ const (
 	CodeHasOrphans         = "HasOrphans"
 	CodeDeletionProtected  = "DeletionProtected"
 	CodeNoOutputsYet       = "NoOutputsYet"
+	CodeNoPreset           = "NoPreset"
 	CodeNoHub              = "NoHub"
 	CodeOperationEnded     = "OperationEnded"
 	CodeRolloutEnded       = "RolloutEnded"

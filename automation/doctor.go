@@ -1,0 +1,46 @@
+package automation
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+// CheckState reads from the state backend as a worker would.
+func (c Config) CheckState() (err error) {
+	e, err := c.prepare()
+	if err != nil {
+		return err
+	}
+	session, err := e.OpenAside("berth.doctor", fmt.Sprint(time.Now().UnixNano()), bystander{})
+	if err != nil {
+		return err
+	}
+	session.Extend(time.Now().Add(time.Minute))
+	_, err = session.Load()
+	if failure, ok := errors.AsType[*spec.Failure](err); ok {
+		err = fmt.Errorf("%s: %s", failure.Message, failure.Detail)
+	}
+	return errors.Join(err, session.Close())
+}
+
+// CheckAccess gets every set of credentials that a valid cluster needs, and makes sure of its account.
+func (c Config) CheckAccess(ctx context.Context, cluster spec.Cluster) (err error) {
+	s, accounts := cluster.Spec.Defaulted(cluster.Name), inspect.NewAccounts(c.Cloud)
+	accesses := s.Accesses()
+	for _, purpose := range slices.Sorted(maps.Keys(accesses)) {
+		if !s.Uses(purpose) {
+			continue
+		}
+		if _, failure := accounts.Open(ctx, purpose, accesses[purpose]); failure != nil {
+			err = errors.Join(err, failure)
+		}
+	}
+	return err
+}

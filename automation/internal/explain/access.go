@@ -1,0 +1,123 @@
+package explain
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/berth-infra/berth/components/plan/arm"
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// grant is one thing that someone has. A restriction is had only by a role, and losing it is a gain of access.
+type grant struct {
+	who, what   string
+	restriction bool
+}
+
+type grants map[grant]bool
+
+func (g grants) give(who, what string) { g[grant{who: who, what: what}] = true }
+
+func (c Change) access() (effects []status.Effect) {
+	before, after := grantsOf(c.Before, c.After), grantsOf(c.After, c.After)
+	// A restriction that comes or goes with its role changes nobody's access.
+	tell := func(from, without grants, verb, kind, opposite string) {
+		for _, g := range slices.SortedFunc(maps.Keys(from), func(a, b grant) int { return cmp.Or(cmp.Compare(a.who, b.who), cmp.Compare(a.what, b.what)) }) {
+			switch {
+			case without[g] || g.what == "":
+			case !g.restriction:
+				effects = append(effects, effect(kind, "%s %s %s", g.who, verb, g.what))
+			case without[grant{who: g.who}]:
+				effects = append(effects, effect(opposite, "%s %s %s", g.who, verb, g.what))
+			}
+		}
+	}
+	tell(after, before, "gains", status.EffectAccessGained, status.EffectAccessLost)
+	tell(before, after, "loses", status.EffectAccessLost, status.EffectAccessGained)
+	slices.SortStableFunc(effects, func(a, b status.Effect) int { return cmp.Compare(a.Kind, b.Kind) })
+	return effects
+}
+
+// grantsOf leaves out the parts that the next run holds.
+func grantsOf(r, next *spec.Resolved) grants {
+	g := grants{}
+	if r == nil {
+		return g
+	}
+	for _, service := range r.Services {
+		for _, principal := range service.Principals {
+			who := "principal " + principal
+			if r.Azure != nil {
+				who = "subscription " + principal
+			}
+			g.give(who, "access to the private link service "+service.Name)
+		}
+		for _, block := range service.IngressCIDRs {
+			g.give("address range "+block, "access to the endpoint "+service.Name)
+		}
+	}
+	if r.Identity != nil {
+		for _, role := range r.Identity.Roles {
+			g.addRole(r, role)
+		}
+	}
+	if hub := r.Hub; hub != nil && hub.Granted && r.Declares(spec.PartHub) && next.Declares(spec.PartHub) {
+		registration := hub.Registration
+		g.give("role "+registration.Managed.Account.Role(registration.ManagedRole()),
+			"access to the hub as "+hub.ManagedClusterName+", through "+registration.Hub.Account.Role(registration.HubRole()))
+	}
+	return g
+}
+
+func (g grants) addRole(r *spec.Resolved, role spec.ResolvedRole) {
+	id, name := r.Identity, "role "+role.Name
+	if r.Azure != nil {
+		name = "identity " + role.Key
+	}
+	g.give(name, "")
+	audiences := role.Audiences
+	if len(audiences) == 0 {
+		audiences = id.Tokens.Audiences
+	}
+	for _, account := range role.ServiceAccounts {
+		for _, audience := range audiences {
+			g.give("service account "+account, "access to "+name+", with tokens from "+id.Tokens.IssuerURL+" for "+audience)
+		}
+	}
+	for _, service := range role.Services {
+		g.give("AWS service "+service, "access to "+name)
+	}
+	for _, arn := range role.PolicyARNs {
+		g.give(name, "the policy "+arn)
+	}
+	for _, assignment := range role.Assignments {
+		scope := assignment.Scope
+		if strings.EqualFold(scope, string(r.Azure.Group)) {
+			scope = "the cluster's resource group"
+		}
+		g.give(name, "the role "+arm.ID(assignment.RoleDefinitionID).Name()+" on "+scope)
+	}
+	if id.Boundary != "" {
+		g[grant{name, "the permissions boundary " + id.Boundary, true}] = true
+	}
+	for _, statement := range role.Policy.Statement {
+		statement.Sid = ""
+		text, _ := json.Marshal(statement) // It holds only strings.
+		g[grant{name, "the statement " + string(text), statement.Effect == "Deny"}] = true
+	}
+	if id.HyperShift == nil {
+		return
+	}
+	for _, operator := range id.HyperShift.Operators() {
+		if operator.Suffix == role.Key {
+			g.give(name, "HyperShift's policy for that operator")
+		}
+	}
+	if zone := id.HyperShift.PublicZoneID; zone != "" && role.Key == "openshift-ingress" {
+		g.give(name, "access to the records of zone "+zone)
+	}
+}

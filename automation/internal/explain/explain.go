@@ -1,0 +1,103 @@
+// Package explain says in plain words what a change to a cluster would mean. It is pure.
+package explain
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// Change leads from one resolved spec to another. Before is nil for a cluster that has never been applied.
+type Change struct {
+	Before, After *spec.Resolved
+	Steps         []status.Step
+	Losses        []spec.Loss
+}
+
+// Effects lists what the change means, the gravest first.
+func (c Change) Effects() []status.Effect {
+	return slices.Concat(c.cuts(), c.losses(), c.access(), c.costs())
+}
+
+func effect(kind, format string, args ...any) status.Effect {
+	return status.Effect{Kind: kind, Message: fmt.Sprintf(format, args...)}
+}
+
+func (c Change) cuts() (effects []status.Effect) {
+	if c.Before == nil {
+		return nil
+	}
+	for _, service := range c.Before.Services {
+		link, subject := spec.LinkName(service.Name), "the private link "+service.Name
+		if slices.Contains(service.Records, "api") {
+			subject = "the API server's private link (" + service.Name + ")"
+		}
+		lost := slices.IndexFunc(c.Losses, func(l spec.Loss) bool {
+			return l.Name == link.Endpoint() || l.Name == link.Service() || l.Name == link.LoadBalancer()
+		})
+		switch {
+		case !slices.ContainsFunc(c.After.Services, func(s spec.ResolvedService) bool { return s.Name == service.Name }):
+			effects = append(effects, effect(status.EffectLinkCut, "%s is removed, and whoever uses it is cut off", subject))
+		case lost >= 0:
+			effects = append(effects, effect(status.EffectLinkCut, "%s is cut until its %s has been replaced", subject, spec.Kinds[c.Losses[lost].Type].Noun))
+		case slices.ContainsFunc(c.Steps, func(s status.Step) bool {
+			return s.Type == spec.TypeTargetGroup && s.Op != status.OpUpdate && strings.HasPrefix(s.Name, link.Of())
+		}):
+			effects = append(effects, effect(status.EffectLinkCut, "%s is cut until the cluster has registered its targets in a new target group", subject))
+		}
+	}
+	return effects
+}
+
+func (c Change) losses() []status.Effect {
+	var subnets, others []status.Effect
+	for _, loss := range c.Losses {
+		if loss.IsSubnet() {
+			subnets = append(subnets, effect(status.EffectSubnetRemoved, "%s", loss))
+		} else {
+			others = append(others, effect(status.EffectLoss, "%s", loss))
+		}
+	}
+	if c.Before == nil {
+		return append(subnets, others...)
+	}
+	for _, was := range c.Before.Network.Subnets {
+		if !was.Owned() && !usesSubnet(c.After, was.ID) {
+			subnets = append(subnets, effect(status.EffectSubnetRemoved, "the borrowed subnet %s is no longer the cluster's, and stays in place", was.ID))
+		}
+	}
+	return append(subnets, others...)
+}
+
+func usesSubnet(r *spec.Resolved, id string) bool {
+	for _, subnet := range r.Network.Subnets {
+		if strings.EqualFold(subnet.ID, id) {
+			return true
+		}
+	}
+	return false
+}
+
+// hourly are the types that are billed for as long as they exist.
+var hourly = []string{
+	spec.TypeNAT, spec.TypeAddress, spec.TypeLoadBalancer, spec.TypeEndpoint,
+	spec.TypeAzureNAT, spec.TypeAzureAddress, spec.TypeAzureLoadBalancer, spec.TypeAzureEndpoint,
+}
+
+func (c Change) costs() (effects []status.Effect) {
+	added := map[string][]string{}
+	for _, step := range c.Steps {
+		// The endpoint for S3 is a gateway, which is free.
+		if step.Op == status.OpCreate && slices.Contains(hourly, step.Type) && step.Name != spec.NetworkName.StorageEndpoint() {
+			added[step.Type] = append(added[step.Type], step.Name)
+		}
+	}
+	for _, typ := range slices.Sorted(maps.Keys(added)) {
+		effects = append(effects, effect(status.EffectCost, "billed by the hour: %d more × %s (%s)", len(added[typ]), spec.Kinds[typ].Noun, strings.Join(added[typ], ", ")))
+	}
+	return effects
+}

@@ -1,0 +1,75 @@
+package lifecycle
+
+import (
+	"strings"
+
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// Proposal is what a preview is of. A preview has a record of its own while it lasts, so that it is queued,
+// leased and resumed like any other work, but neither waits for its cluster nor leaves a trace on it.
+type Proposal struct {
+	Cluster spec.Cluster `json:"cluster"`
+}
+
+// Plan is what a preview found.
+type Plan struct {
+	Steps   []status.Step
+	Effects []status.Effect
+	// Standing counts the resources that the stack has.
+	Standing int
+}
+
+// PreviewRecord names the record of a preview. No cluster's name has a slash.
+func PreviewRecord(cluster, operationID string) string { return cluster + "/" + operationID }
+
+// Subject is the name of the cluster that a record is about.
+func Subject(record string) string {
+	name, _, _ := strings.Cut(record, "/")
+	return name
+}
+
+// RecordOf names the record that holds an operation while it is live.
+func RecordOf(op status.Operation) string {
+	if op.Kind == status.Preview {
+		return PreviewRecord(op.Cluster, op.ID)
+	}
+	return op.Cluster
+}
+
+// Propose makes an empty record that of a preview of proposed, which is a copy of a cluster with a change applied.
+func (c *Cluster) Propose(m Moment, by string, proposed *Cluster) *Operation {
+	_, c.UID, _ = strings.Cut(c.Name, "/")
+	c.Proposal, c.Generation, c.Sandbox = &Proposal{Cluster: proposed.Cluster}, proposed.Generation, proposed.Sandbox
+	op := c.enqueue(m, status.Preview, by, Options{})
+	op.ID, op.Cluster = c.UID, proposed.Name
+	return op
+}
+
+// Foresee is the input that an up of the spec would begin with.
+func (c *Cluster) Foresee(p Policy) spec.Input {
+	c.autoApprove(p.AutoApprove)
+	return c.Input(nil)
+}
+
+func (c *Cluster) finishPreview(m Moment, p Policy, op *Operation, o Outcome) {
+	if len(o.Failures) > 0 {
+		c.again(m, p, op, o.Failures[0])
+		return
+	}
+	for _, step := range o.Plan.Steps {
+		op.count(step)
+	}
+	op.Effects = o.Plan.Effects
+	op.Summary.Same = max(o.Plan.Standing-op.Summary.Update-op.Summary.Replace-op.Summary.Delete, 0)
+	c.end(m, op, status.Succeeded)
+}
+
+// Bypassed records that a person has written to the stack, and has it read afresh.
+func (c *Cluster) Bypassed(m Moment, by string, standing []spec.Standing) {
+	c.Observe(standing)
+	if c.DeletionRequestedAt == nil {
+		c.enqueue(m, status.Refresh, by, Options{})
+	}
+}

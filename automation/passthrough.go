@@ -1,0 +1,176 @@
+package automation
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/berth-infra/berth/automation/internal/engine"
+	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/automation/internal/store"
+)
+
+// Invocation is a run of the plain CLI on a cluster's stack.
+type Invocation struct {
+	Cluster, By string
+	Args        []string
+	// Unsafe allows a subcommand that writes.
+	Unsafe         bool
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}
+
+// readers are the CLI's commands that write nothing. Those with a list read only with one of it, or with none.
+var readers = map[string][]string{
+	"preview": nil, "about": nil, "version": nil, "whoami": nil, "help": nil, "--help": nil, "-h": nil,
+	"stack": {"output", "export", "history", "graph", "ls"}, "config": {"get"}, "plugin": {"ls"},
+}
+
+// writes errs on the side of yes: only a command that comes first is recognised.
+func (i Invocation) writes() bool {
+	if len(i.Args) == 0 {
+		return false
+	}
+	subcommands, known := readers[i.Args[0]]
+	if !known || subcommands == nil {
+		return !known
+	}
+	named := slices.ContainsFunc(i.Args[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
+	return named && !slices.Contains(subcommands, i.Args[1])
+}
+
+// arguments keeps the CLI on the cluster's stack, and the user's files out of the project, which is temporary.
+func (i Invocation) arguments() (args []string, err error) {
+	paths := []string{"--file", "--save-plan", "--plan", "--event-log", "--import-file", "--policy-pack"}
+	for n, arg := range i.Args {
+		switch flag, value, joined := strings.Cut(arg, "="); {
+		case slices.Contains([]string{"--stack", "--cwd"}, flag) || strings.HasPrefix(arg, "-s") || strings.HasPrefix(arg, "-C"):
+			return nil, fmt.Errorf("%s would leave the stack of %s; leave it out, or use berth env and pulumi itself", flag, i.Cluster)
+		case joined && slices.Contains(paths, flag):
+			arg, err = filepath.Abs(value)
+			arg = flag + "=" + arg
+		case n > 0 && slices.Contains(paths, i.Args[n-1]) || n == 2 && i.Args[1] == "graph" && !strings.HasPrefix(arg, "-"):
+			arg, err = filepath.Abs(arg)
+		}
+		if args = append(args, arg); err != nil {
+			return nil, err
+		}
+	}
+	return args, nil
+}
+
+// Pulumi runs the plain CLI on a cluster's stack, with its current spec, pinned addresses, platform tags and
+// acceptance. If the CLI fails, the error is an *exec.ExitError.
+func (s *Service) Pulumi(ctx context.Context, i Invocation) (err error) {
+	if i.Args, err = i.arguments(); err != nil {
+		return err
+	}
+	if i.writes() && !i.Unsafe {
+		return fmt.Errorf("pulumi %s may write, past berth's guards and its recovery; give --unsafe before the -- to do that", i.Args[0])
+	}
+	a := &attempt{Service: s, held: context.WithoutCancel(ctx)}
+	if a.cluster, err = s.record(ctx, i.Cluster); err != nil {
+		return err
+	}
+	if a.session, err = s.engine.OpenAside(i.Cluster, s.moment().NewID(), bystander{}); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, a.session.Close()) }()
+	if i.writes() {
+		return a.bypass(ctx, i)
+	}
+	a.extend(time.Now().Add(cloudTimeout))
+	return a.plain(ctx, i)
+}
+
+func (a *attempt) plain(ctx context.Context, i Invocation) error {
+	state, err := a.session.Load()
+	if err != nil {
+		return err
+	}
+	if !state.Exists {
+		return fmt.Errorf("%s has no stack yet; berth get %[1]s says why", i.Cluster)
+	}
+	if a.cluster.Foreign(state.Stamp()) && i.Args != nil && slices.Contains([]string{"up", "preview"}, i.Args[0]) {
+		return a.cluster.CheckStack(&lifecycle.Operation{}, state.Stamp())
+	}
+	input, err := json.Marshal(managed{Input: a.cluster.Input(nil), ForeignTags: a.foreignTags(a.cluster, state)})
+	if err != nil {
+		return err
+	}
+	cmd, err := a.session.Plain(ctx, string(input), i.Args)
+	if err != nil {
+		return err
+	}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = i.Stdin, i.Stdout, i.Stderr
+	// A terminal sends Ctrl-C to the CLI too, which decides what it means. The lease must outlast it.
+	interrupts := make(chan os.Signal, 1)
+	signal.Notify(interrupts, os.Interrupt)
+	defer signal.Stop(interrupts)
+	return cmd.Run()
+}
+
+// bypass runs the CLI under the cluster's lease, and has the cluster read afresh afterwards.
+func (a *attempt) bypass(ctx context.Context, i Invocation) (err error) {
+	asked, err := a.awaitLease(ctx, i)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, a.lease.Release(a.held)) }()
+	if a.cluster, err = a.lease.Update(ctx, func(_ *store.Tx, c *lifecycle.Cluster) error {
+		if !c.Exists() {
+			return noCluster(c.Name)
+		}
+		c.Run.Stamped, c.Run.Unsettled = max(c.Run.Stamped, c.Generation), true
+		c.Run.NoteTags(c.Spec.Tags)
+		return nil
+	}); err != nil {
+		return err
+	}
+	leased, lose := context.WithCancel(ctx)
+	defer lose()
+	a.extend(asked)
+	go a.keepLease(leased, asked, lose)
+
+	ran := a.plain(leased, i)
+	state, err := a.session.Load()
+	if err == nil {
+		_, err = a.lease.Update(a.held, func(_ *store.Tx, c *lifecycle.Cluster) error {
+			c.Bypassed(a.moment(), i.By, state.Standing())
+			return nil
+		})
+	}
+	return errors.Join(ran, err)
+}
+
+func (a *attempt) awaitLease(ctx context.Context, i Invocation) (asked time.Time, err error) {
+	for waited := false; ; waited = true {
+		asked = time.Now()
+		if a.lease, err = a.store.Acquire(ctx, i.Cluster, a.config.Lease); a.lease != nil || err != nil {
+			return asked, err
+		}
+		if !waited {
+			_, _ = fmt.Fprintf(i.Stderr, "waiting until berth is done with %s\n", i.Cluster)
+		}
+		select {
+		case <-time.After(200 * time.Millisecond):
+		case <-ctx.Done():
+			return asked, ctx.Err()
+		}
+	}
+}
+
+// bystander is the recorder of a session that only reads.
+type bystander struct{}
+
+func (bystander) Starting(lifecycle.Process) error { return nil }
+func (bystander) Took(lifecycle.Process) bool      { return false }
+func (bystander) Happened([]engine.Event)          {}

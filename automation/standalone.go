@@ -1,0 +1,157 @@
+package automation
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/config"
+
+	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/automation/internal/engine"
+	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+// ProgramCommand is the first argument with which Service.Pulumi has Config.Executable run, whose main
+// function must then run StackProgram.
+const ProgramCommand = engine.ProgramCommand
+
+// typeChoices is the component in which a stack with no server keeps its pinned addresses.
+const typeChoices = "berth:index:Choices"
+
+// managed is the input of a server's stack under the plain CLI.
+type managed struct {
+	Input       spec.Input
+	ForeignTags map[string][]string
+}
+
+// StackProgram is a cluster's program for the plain pulumi CLI. It takes the spec from the config value
+// berth:spec, and resolves it against the cloud and against the stack's own state.
+func StackProgram(programs Programs, cloud inspect.Cloud) pulumi.RunFunc {
+	return func(ctx *pulumi.Context) (err error) {
+		var m managed
+		text := config.Get(ctx, "berth:managed")
+		if text != "" {
+			err = json.Unmarshal([]byte(text), &m)
+		} else {
+			m, err = ownInput(ctx)
+		}
+		if err != nil {
+			return err
+		}
+		r, err := resolveNow(ctx.Context(), cloud, m.Input)
+		if failure, ok := errors.AsType[*spec.Failure](err); ok {
+			return errors.New(strings.TrimSpace(failure.Message + "\n" + failure.Detail))
+		} else if err != nil {
+			return err
+		}
+		if text == "" {
+			if err := keepChoices(ctx, r, m.Input.Standing); err != nil {
+				return err
+			}
+		}
+		r.ForeignTags = m.ForeignTags
+		return programs.Cluster(r)(ctx)
+	}
+}
+
+func resolveNow(ctx context.Context, cloud inspect.Cloud, in spec.Input) (*spec.Resolved, error) {
+	ctx, cancel := context.WithTimeout(ctx, cloudTimeout)
+	defer cancel()
+	facts, err := inspect.Gather(ctx, inspect.NewAccounts(cloud), in)
+	if err != nil {
+		return nil, err
+	}
+	return spec.Resolve(in, facts)
+}
+
+// ownSpec reads berth:spec, which is a spec alone or a whole cluster, as an object or as text.
+func ownSpec(ctx *pulumi.Context) (spec.Cluster, error) {
+	text := []byte(config.Get(ctx, "berth:spec"))
+	if len(text) == 0 {
+		return spec.Cluster{}, errors.New("berth:spec is not set; give it a cluster's file with: pulumi config set berth:spec <FILE")
+	}
+	doc := spec.Read(text)
+	if doc.Readable() && doc.Spec.AWS == nil && doc.Spec.Azure == nil && doc.Name == "" {
+		doc = spec.Document{}
+		doc.Faults = spec.Decode(text, &doc.Spec)
+	}
+	if doc.Name == "" {
+		doc.Name = ctx.Stack()
+	}
+	if faults := doc.Check(); len(faults) > 0 {
+		return spec.Cluster{}, fmt.Errorf("berth:spec: %w", faults)
+	}
+	if s := doc.Spec; s.Protected() || s.Kubernetes != (spec.Kubernetes{}) || s.Hub != nil && s.Hub.Context != "" || s.DriftPolicy == spec.DriftRepair {
+		return doc.Cluster, ctx.Log.Warn("deletionProtection, driftPolicy, kubernetes and hub.context take effect only under berth's server", nil)
+	}
+	return doc.Cluster, nil
+}
+
+// ownInput takes from a stack's state what a server would have in its database.
+func ownInput(ctx *pulumi.Context) (m managed, err error) {
+	cluster, err := ownSpec(ctx)
+	if err != nil {
+		return m, err
+	}
+	cli, err := FindCLI(ctx.Context(), false, io.Discard)
+	if err != nil {
+		return m, err
+	}
+	stack := ctx.Organization() + "/" + ctx.Project() + "/" + ctx.Stack()
+	state, err := engine.ReadOwn(ctx.Context(), cli, stack)
+	if err != nil {
+		return m, err
+	}
+	if pending := state.Creates(); len(pending) > 0 {
+		return m, fmt.Errorf("a run died while it created %s, and an up could make that twice; delete it from the cloud if it exists, "+
+			"then run pulumi refresh --clear-pending-creates", resource.URN(pending[0].URN).Name())
+	}
+	var c lifecycle.Cluster
+	c.Cluster, c.UID, c.Generation = cluster, state.Stamp().UID, 1
+	if choices := state.Input(typeChoices, "resolved"); choices != "" {
+		err = json.Unmarshal([]byte(choices), &c.Resolved)
+	} else if c.UID != "" {
+		err = fmt.Errorf("berth's server manages the stack %s; use berth pulumi %[1]s, or a stack of your own", ctx.Stack())
+	}
+	if c.UID == "" {
+		// It is derived, so that the names in a preview are those that the up will give.
+		c.UID = uuid.NewSHA1(uuid.NameSpaceURL, []byte(stack+"/"+c.Name+"/"+c.Spec.InfraID)).String()
+	}
+	c.Observe(state.Standing())
+	m.Input = c.Input(nil)
+	m.Input.HubAccepted = config.GetBool(ctx, "berth:hubAccepted")
+	var ours []string
+	if c.Resolved != nil {
+		ours = slices.Collect(maps.Keys(c.Resolved.Tags))
+	}
+	m.ForeignTags = keptTags(state, slices.AppendSeq(ours, maps.Keys(c.Spec.Tags)))
+	return m, err
+}
+
+// keepChoices stores a result for the next run, and warns of what the server would refuse without leave.
+func keepChoices(ctx *pulumi.Context, r *spec.Resolved, standing []spec.Standing) error {
+	for _, loss := range spec.Losses(standing, r) {
+		if err := ctx.Log.Warn(loss.String(), nil); err != nil {
+			return err
+		}
+	}
+	data, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	var choices struct{ pulumi.ResourceState }
+	if err := ctx.RegisterComponentResourceV2(typeChoices, "choices", pulumi.Map{"resolved": pulumi.String(data)}, &choices); err != nil {
+		return err
+	}
+	return ctx.RegisterResourceOutputs(&choices, pulumi.Map{})
+}

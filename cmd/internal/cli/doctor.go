@@ -1,0 +1,132 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/berth-infra/berth/automation"
+	"github.com/berth-infra/berth/server/api"
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+// finding is the result of one of the doctor's checks.
+type finding struct {
+	Check string `json:"check"`
+	// Result is ok, warning or failed.
+	Result string `json:"result"`
+	Detail string `json:"detail"`
+	Remedy string `json:"remedy,omitempty"`
+}
+
+const failed = "failed"
+
+func judge(check, fine string, err error, remedy string) finding {
+	if err != nil {
+		return finding{check, failed, err.Error(), remedy}
+	}
+	return finding{check, "ok", fine, ""}
+}
+
+func doctorCommand(w Wiring) *cobra.Command {
+	cmd := &cobra.Command{Use: "doctor", Short: "Check the Pulumi CLI, plugins, credentials, state and database", Args: cobra.NoArgs}
+	l := newLocal(cmd)
+	file := cmd.Flags().StringP("file", "f", "", "check the credentials and roles of this cluster, rather than the ambient ones")
+	var out output
+	out.register(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		var cluster *spec.Cluster
+		if *file != "" {
+			data, err := readFile(cmd, *file)
+			if err != nil {
+				return err
+			}
+			doc := spec.Read(data)
+			if faults := doc.Check(); len(faults) > 0 {
+				printFaults(cmd.ErrOrStderr(), *file, faults)
+				return errReported
+			}
+			cluster = &doc.Cluster
+		}
+		findings := l.examine(cmd, w, cluster)
+		if err := out.print(cmd, api.List[finding]{Items: findings}, func(w io.Writer) {
+			for _, f := range findings {
+				if printf(w, "%-8s%s: %s\n", f.Result, f.Check, plain(f.Detail)); f.Remedy != "" {
+					printf(w, "        remedy: %s\n", f.Remedy)
+				}
+			}
+		}); err != nil || !slices.ContainsFunc(findings, func(f finding) bool { return f.Result == failed }) {
+			return err
+		}
+		return errReported
+	}
+	return cmd
+}
+
+func (l *local) examine(cmd *cobra.Command, w Wiring, cluster *spec.Cluster) []finding {
+	cli, err := findCLI(cmd)
+	findings := []finding{judge("pulumi", cli, err, "put pulumi "+automation.CLIVersion()+" or later on PATH")}
+	if err != nil {
+		return findings
+	}
+	release, err := l.wire(cmd, w)
+	if err != nil {
+		return append(findings, judge("data directory", "", err, "give the server's own with --data-dir"))
+	}
+	defer release()
+	c := l.config
+	ctx, cancel := context.WithTimeout(cmd.Context(), time.Minute)
+	defer cancel()
+	service, err := automation.Open(ctx, c)
+	if err == nil {
+		err = service.Close()
+	}
+	return slices.Concat(findings, checkPlugins(c), checkCredentials(ctx, c, cluster), []finding{
+		judge("state", cmp.Or(portable(c.StateURL), "files in "+c.DataDir), c.CheckState(), "give the server's --state, with its password or the backend's credentials"),
+		judge("database", cmp.Or(portable(c.Database), "SQLite in "+c.DataDir), err, "give the server's --database, with its password, and make sure that it runs"),
+	})
+}
+
+func checkPlugins(c automation.Config) (findings []finding) {
+	if c.Sandbox {
+		return []finding{judge("plugins", "the sandbox's own", nil, "")}
+	}
+	user, _ := os.UserHomeDir()
+	for _, name := range slices.Sorted(maps.Keys(plugins)) {
+		path := filepath.Join(cmp.Or(os.Getenv("PULUMI_HOME"), filepath.Join(user, ".pulumi")), "plugins", "resource-"+name+"-v"+plugins[name], "pulumi-resource-"+name)
+		f := judge("plugin "+name, path, nil, "")
+		if _, err := os.Stat(path); err != nil {
+			f.Result, f.Detail = "warning", plugins[name]+" is not installed, so the first run that needs it must download it"
+			f.Remedy = fmt.Sprintf("%s plugin install resource %s %s", c.CLI, name, plugins[name])
+		}
+		findings = append(findings, f)
+	}
+	return findings
+}
+
+func checkCredentials(ctx context.Context, c automation.Config, cluster *spec.Cluster) []finding {
+	const remedy = "for AWS set AWS_PROFILE or run with a role; for Azure run az login or set the ARM_ variables"
+	if cluster != nil {
+		return []finding{judge("credentials", "every role of "+cluster.Name+" can be used", c.CheckAccess(ctx, *cluster), remedy+"; each role must trust them")}
+	}
+	aws, awsErr := c.Cloud.Open(ctx, spec.Access{Region: cmp.Or(os.Getenv("AWS_REGION"), "us-east-1")})
+	_, azureErr := c.Cloud.Open(ctx, spec.Access{Environment: cmp.Or(os.Getenv("ARM_ENVIRONMENT"), "public")})
+	switch {
+	case awsErr == nil && azureErr == nil:
+		return []finding{judge("credentials", "AWS account "+aws.ID()+", and Azure", nil, "")}
+	case awsErr == nil:
+		return []finding{judge("credentials", "AWS account "+aws.ID()+"; none for Azure", nil, "")}
+	case azureErr == nil:
+		return []finding{judge("credentials", "Azure; none for AWS", nil, "")}
+	}
+	return []finding{judge("credentials", "", errors.Join(awsErr, azureErr), remedy)}
+}

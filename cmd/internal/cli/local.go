@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/berth-infra/berth/automation"
+	"github.com/berth-infra/berth/automation/sandbox"
+)
+
+// wire completes a config with this machine's programs and the cloud. release must be called when it is done with.
+func wire(cmd *cobra.Command, w Wiring, dir dataDir, config *automation.Config) (release func(), err error) {
+	config.Cloud, config.Passphrase = w.Cloud, os.Getenv("BERTH_PASSPHRASE")
+	if config.DataDir, err = dir.path(); err != nil {
+		return nil, err
+	}
+	if config.Executable, err = os.Executable(); err != nil {
+		return nil, err
+	}
+	if config.CLI, err = findCLI(cmd); err != nil || !config.Sandbox {
+		return func() {}, err
+	}
+	cloud, err := openSandbox(cmd.Context(), config.DataDir)
+	if err != nil {
+		return nil, err
+	}
+	config.Cloud = cloud
+	if config.Env, err = sandbox.Install(sandboxDir(config.DataDir), config.Executable, config.Kubeconfig != ""); err != nil {
+		return nil, errors.Join(err, cloud.Close())
+	}
+	return func() { _ = cloud.Close() }, nil // Every write to it is committed already.
+}
+
+const settingsFile = "server.json"
+
+// settings are what a server leaves in its data directory for the commands that work beside it. Its URLs
+// have no passwords.
+type settings struct {
+	Database        string   `json:"database,omitempty"`
+	State           string   `json:"state,omitempty"`
+	SecretsProvider string   `json:"secretsProvider,omitempty"`
+	KeepTagPrefixes []string `json:"keepTagPrefixes,omitempty"`
+}
+
+func recordSettings(c automation.Config) error {
+	data, err := json.Marshal(settings{portable(c.Database), portable(c.StateURL), c.SecretsProvider, c.KeepTagPrefixes})
+	path := filepath.Join(c.DataDir, settingsFile)
+	if old, _ := os.ReadFile(path); err != nil || string(old) == string(data) { //nolint:gosec // It is in the data directory.
+		return err
+	}
+	return os.WriteFile(path, data, 0o600)
+}
+
+// portable takes the password out of a location, and makes a path absolute.
+func portable(location string) string {
+	scheme, path, isURL := strings.Cut(location, "://")
+	if location != "" && !isURL {
+		scheme, path = "sqlite", location
+	}
+	if absolute, err := filepath.Abs(path); err == nil && (scheme == "sqlite" || scheme == "file") {
+		return scheme + "://" + absolute
+	}
+	parsed, err := url.Parse(location)
+	if err != nil {
+		return ""
+	}
+	if parsed.User != nil {
+		parsed.User = url.User(parsed.User.Username())
+	}
+	query := parsed.Query()
+	query.Del("password")
+	query.Del("sslpassword")
+	parsed.RawQuery = query.Encode()
+	return parsed.String()
+}
+
+// local is a command that works on a server's data directory, whether or not that server runs.
+type local struct {
+	dir    dataDir
+	config automation.Config
+}
+
+func newLocal(cmd *cobra.Command) *local {
+	l := &local{config: automation.DefaultConfig()}
+	l.dir.register(cmd.Flags())
+	cmd.Flags().BoolVar(&l.config.Sandbox, "sandbox", false, "if the data directory is new, make it for the sandbox")
+	cmd.Flags().StringVar(&l.config.Database, "database", "", "the server's database, if it needs a password (default: as the server last had it)")
+	cmd.Flags().StringVar(&l.config.StateURL, "state", "", "the server's Pulumi backend, if it needs a password (default: as the server last had it)")
+	return l
+}
+
+// wire is the function of that name, with the server's own settings.
+func (l *local) wire(cmd *cobra.Command, w Wiring) (release func(), err error) {
+	dir, err := l.dir.path()
+	if err != nil {
+		return nil, err
+	}
+	var recorded settings
+	data, err := os.ReadFile(filepath.Join(dir, settingsFile)) //nolint:gosec // It is in the data directory.
+	if err == nil {
+		err = json.Unmarshal(data, &recorded)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s cannot be read; start the server once to write it anew: %w", settingsFile, err)
+	}
+	c := &l.config
+	c.Database, c.StateURL = cmp.Or(c.Database, recorded.Database), cmp.Or(c.StateURL, recorded.State)
+	c.SecretsProvider, c.KeepTagPrefixes, c.Sandbox = recorded.SecretsProvider, recorded.KeepTagPrefixes, c.Sandbox || automation.IsSandbox(dir)
+	c.Log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelWarn}))
+	return wire(cmd, w, l.dir, c)
+}

@@ -1,0 +1,181 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/berth-infra/berth/server/api"
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// changesPending is the exit code that Terraform and OpenTofu use for the same.
+const changesPending exitCode = 2
+
+const markdown output = "markdown"
+
+// previewOutput is -o with one more format.
+type previewOutput struct{ *output }
+
+func (o previewOutput) Set(format string) error {
+	if output(format) == markdown {
+		*o.output = markdown
+	} else if o.output.Set(format) != nil {
+		return errors.New("use json, yaml or markdown")
+	}
+	return nil
+}
+
+func previewCommand() *cobra.Command {
+	var file string
+	var detailed bool
+	cmd := waits(clientCommand("preview [NAME] [-f FILE]", "Show what a spec would change, and what that means", cobra.MaximumNArgs(1), func(r *remote) error {
+		op, err := r.startPreview(file)
+		if err != nil {
+			return r.explain(file, err)
+		}
+		if !r.noWait {
+			if op, err = r.Follow(r.Context(), op.ID, func(e api.Event) {
+				if e.Type == status.EventWarning || e.Type == status.EventError {
+					printEvent(r.ErrOrStderr(), e)
+				}
+			}); err != nil {
+				return err
+			}
+		}
+		if r.output == markdown {
+			printMarkdown(r.OutOrStdout(), op)
+		} else if err := r.output.print(r.Command, op, func(w io.Writer) { printPlan(w, op) }); err != nil {
+			return err
+		}
+		switch {
+		case !r.noWait && op.State != status.Succeeded:
+			return errReported
+		case detailed && len(op.Steps)+len(op.Effects) > 0:
+			return changesPending
+		}
+		return nil
+	}))
+	cmd.Flags().StringVarP(&file, "file", "f", "", "the proposed cluster, or - for standard input (default: NAME as it is stored)")
+	cmd.Flags().BoolVar(&detailed, "detailed-exitcode", false, "exit with 2 if changes are pending")
+	flag := cmd.Flags().Lookup("output")
+	if plain, ok := flag.Value.(*output); ok {
+		flag.Value, flag.Usage = previewOutput{plain}, "json, yaml or markdown"
+	}
+	return cmd
+}
+
+func (r *remote) startPreview(file string) (api.Operation, error) {
+	name := strings.Join(r.args, "")
+	if file == "" && name == "" {
+		return api.Operation{}, errors.New("give -f FILE, or the name of a stored cluster")
+	}
+	if file == "" {
+		return r.Preview(r.Context(), name, nil)
+	}
+	body, err := readFile(r.Command, file)
+	if err != nil {
+		return api.Operation{}, err
+	}
+	doc := spec.Read(body)
+	if name == "" {
+		name = doc.Name
+	}
+	if name == "" || !doc.Readable() {
+		return api.Operation{}, &api.Problem{Code: status.CodeInvalid, Errors: doc.Check()}
+	}
+	return r.Preview(r.Context(), name, body)
+}
+
+func verdict(op api.Operation) string {
+	switch s := op.Summary; {
+	case op.State.Live():
+		return "the preview " + op.ID + " is " + string(op.State)
+	case op.Error != nil:
+		return "the preview failed: " + op.Error.Message
+	case op.State != status.Succeeded:
+		return "the preview was " + string(op.State)
+	case len(op.Steps) == 0:
+		return "no changes"
+	default:
+		return fmt.Sprintf("%d to create, %d to update, %d to replace, %d to delete, %d unchanged", s.Create, s.Update, s.Replace, s.Delete, s.Same)
+	}
+}
+
+var stepSigns = map[string]string{status.OpCreate: "+", status.OpUpdate: "~", status.OpReplace: "±", status.OpDelete: "-"}
+
+// stepLines has no line break within a line, since every value is shown as JSON.
+func stepLines(op api.Operation) (lines []string) {
+	show := func(value any) string {
+		data, _ := json.Marshal(value) // It came from JSON.
+		return string(data)
+	}
+	for _, step := range op.Steps {
+		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s %s %s %s %s", stepSigns[step.Op], step.Op, spec.Kinds[step.Type].Noun, step.Name, step.ID)))
+		for _, p := range step.Properties {
+			want := show(p.Want)
+			if p.Unknown {
+				want = "(known after the up)"
+			}
+			switch {
+			case step.Op != status.OpCreate:
+				lines = append(lines, fmt.Sprintf("      %s: %s → %s", p.Path, show(p.Got), want))
+			case !p.Unknown && p.Path != "tags":
+				lines = append(lines, fmt.Sprintf("      %s: %s", p.Path, want))
+			}
+		}
+	}
+	return lines
+}
+
+func printPlan(w io.Writer, op api.Operation) {
+	for _, line := range stepLines(op) {
+		printf(w, "%s\n", plain(line))
+	}
+	if len(op.Effects) > 0 {
+		printf(w, "\nWhat this means:\n")
+		var rows [][]string
+		for _, effect := range op.Effects {
+			rows = append(rows, []string{"  " + effect.Kind, effect.Message})
+		}
+		printTable(w, rows)
+		printf(w, "\n")
+	}
+	printf(w, "%s%s: %s\n", op.Cluster, sandboxNote(op.Sandbox), plain(verdict(op)))
+}
+
+var (
+	markup    = regexp.MustCompile("[\\\\`*_\\[\\]<>|&#@~$!]")
+	backticks = regexp.MustCompile("`+")
+)
+
+// literal keeps text from being read as Markdown or HTML.
+func literal(text string) string {
+	return markup.ReplaceAllString(strings.ReplaceAll(plain(text), "\n", " "), `\$0`)
+}
+
+func printMarkdown(w io.Writer, op api.Operation) {
+	printf(w, "### berth preview of %s%s\n\n%s\n", literal(op.Cluster), sandboxNote(op.Sandbox), literal(verdict(op)))
+	if len(op.Effects) > 0 {
+		printf(w, "\n| Effect | What it means |\n| --- | --- |\n")
+		for _, effect := range op.Effects {
+			printf(w, "| %s | %s |\n", effect.Kind, literal(effect.Message))
+		}
+	}
+	if len(op.Steps) == 0 {
+		return
+	}
+	steps, fence := plain(strings.Join(stepLines(op), "\n")), "```"
+	for _, run := range backticks.FindAllString(steps, -1) {
+		if len(run) >= len(fence) {
+			fence = run + "`"
+		}
+	}
+	printf(w, "\n<details><summary>Steps</summary>\n\n%[1]sdiff\n%[2]s\n%[1]s\n\n</details>\n", fence, steps)
+}
