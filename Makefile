@@ -6,10 +6,12 @@ DATA_DIR ?= .berth
 # These import no provider SDK and start no engine, so the race detector is cheap on them.
 RACED = ./automation/internal/store/... ./automation/sandbox/...
 
-.PHONY: build demo run test test-emulated test-race chaos lint clean
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+
+.PHONY: build demo run preview schemas dist test test-emulated test-live test-race chaos lint clean
 
 build:
-	$(GO) build -o bin/berth ./cmd/berth
+	$(GO) build -ldflags '-s -w' -o bin/ ./cmd/...
 	@rm -f bin/pulumi
 	@cli=$$(bin/berth toolchain) && ln -s "$$cli" bin/pulumi
 
@@ -19,6 +21,17 @@ demo: build
 run: build
 	@echo "In another terminal: BERTH_DATA_DIR=$(DATA_DIR) bin/berth apply -f examples/aws-private.yaml"
 	bin/berth serve --sandbox --data-dir $(DATA_DIR)
+
+preview: build
+	@examples/stack/preview.sh
+
+schemas: build
+	for name in cluster outputs; do bin/berth schema $$name >docs/schemas/$$name.json || exit; done
+
+# The one target with flags of its own: it compiles the SDKs again for each platform.
+dist:
+	rm -rf dist
+	CGO_ENABLED=0 test/tools/dist.sh dist $(PLATFORMS)
 
 test: build
 	$(GO) test -timeout 30m -parallel 6 ./...
@@ -30,13 +43,16 @@ test-emulated: build
 	rig=$$(test/tools/install.sh rig) && TEST_RIG=$$rig test/tools/with-postgres.sh "$$rig/postgres" \
 		$(GO) test -tags emulated -timeout 45m -parallel 10 ./test/emulated/ ./automation/internal/store/
 
+test-live: build
+	$(GO) test -tags live -count 1 -timeout 2h -v ./test/live
+
 chaos: build
 	$(GO) test -count 1 -timeout 2h -parallel 6 -run TestChaos -v ./test/e2e -chaos 0 -chaos-seed $(or $(SEED),1)
 
 lint:
 	tools=$$(test/tools/install.sh lint) && "$$tools/golangci-lint" run
-	$(GO) vet -tags emulated ./...
+	$(GO) vet -tags emulated,live ./...
 	test -z "$$(gofmt -l .)"
 
 clean:
-	rm -rf bin .berth
+	rm -rf bin dist .berth

@@ -28,6 +28,8 @@ type Berth struct {
 	Flags []string
 	// Without names variables of the harness's own that commands are not to get.
 	Without []string
+	// Binary is the berth to run, and Dir where, if not the harness's own in the test's directory.
+	Binary, Dir string
 
 	process *exec.Cmd
 	starts  int
@@ -35,7 +37,7 @@ type Berth struct {
 
 // New prepares a server without starting it.
 func New(t *testing.T, newCloud NewCloud, flags ...string) *Berth {
-	b := &Berth{Client: &client.Client{Token: Token}, T: t, DataDir: t.TempDir(), Flags: flags}
+	b := &Berth{Client: &client.Client{Token: Token}, T: t, Binary: Binary, DataDir: t.TempDir(), Flags: flags}
 	b.Cloud = newCloud(t, b.DataDir)
 	t.Cleanup(func() {
 		b.Kill()
@@ -96,7 +98,8 @@ func (b *Berth) Restart() {
 
 // Command prepares a command of the binary that is aimed at this server and its data directory.
 func (b *Berth) Command(args ...string) *exec.Cmd {
-	cmd := exec.Command(Binary, args...) //nolint:noctx // The test's cleanup ends it, after the context has.
+	cmd := exec.Command(b.Binary, args...) //nolint:noctx // The test's cleanup ends it, after the context has.
+	cmd.Dir = b.Dir
 	cmd.Env = slices.Concat(os.Environ(), b.Cloud.Env(), []string{
 		"BERTH_DATA_DIR=" + b.DataDir, "BERTH_ADMIN_TOKEN=" + Token, "BERTH_SERVER=" + b.URL, "TEST_SERVER=" + b.DataDir,
 	})

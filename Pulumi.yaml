@@ -1,0 +1,6 @@
+name: berth
+description: The cloud ground under one Kubernetes cluster. Run make build first.
+runtime:
+  name: go
+  options:
+    binary: bin/berth-stack

@@ -1,0 +1,42 @@
+package network_test
+
+import (
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/berth-infra/berth/components/internal/dryrun"
+	"github.com/berth-infra/berth/components/network/awsnetwork"
+	"github.com/berth-infra/berth/components/network/azurenetwork"
+	"github.com/berth-infra/berth/components/plan/topology"
+	"github.com/berth-infra/berth/components/tagging"
+)
+
+func Example_aws() {
+	dryrun.Run(func(ctx *pulumi.Context) error {
+		zones := []string{"us-east-1a"}
+		layout, err := topology.Plan(topology.Request{InfraID: "dev", Ranges: []string{"10.0.0.0/16"}, Available: zones, Zones: zones, Egress: topology.Single})
+		if err != nil {
+			return err
+		}
+		network, err := awsnetwork.New(ctx, "net", awsnetwork.Args{Region: "us-east-1", Layout: layout, Tagging: tagging.Policy{Tags: map[string]string{"team": "payments"}}})
+		if err == nil {
+			ctx.Export("vpc", network.ID)
+		}
+		return err
+	})
+	// Output:
+}
+
+func Example_azure() {
+	dryrun.Run(func(ctx *pulumi.Context) error {
+		layout, err := topology.Plan(topology.Request{InfraID: "dev", Ranges: []string{"10.0.0.0/16"}, Regional: true, Egress: topology.Single})
+		if err != nil {
+			return err
+		}
+		network, err := azurenetwork.New(ctx, "net", azurenetwork.Args{Location: "eastus", Layout: layout})
+		if err == nil {
+			ctx.Export("vnet", network.ID)
+		}
+		return err
+	})
+	// Output:
+}

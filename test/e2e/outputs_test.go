@@ -1,0 +1,92 @@
+package e2e
+
+import (
+	"maps"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/santhosh-tekuri/jsonschema/v5"
+	"sigs.k8s.io/yaml"
+
+	"github.com/berth-infra/berth/stacks/spec/status"
+	h "github.com/berth-infra/berth/test/harness"
+)
+
+// exported fetches a file, and demands that it has exactly some keys.
+func exported(b *h.Berth, name, format, keys string) map[string]any {
+	b.T.Helper()
+	file := decode[map[string]any](b.T, run(b, 0, "", "outputs "+name+" --format "+format))
+	h.Equal(b.T, "the keys of "+format, slices.Sorted(maps.Keys(file)), slices.Sorted(strings.FieldsSeq(keys)))
+	return file
+}
+
+func schema(t *testing.T, name string) *jsonschema.Schema {
+	return h.Must(jsonschema.CompileString(name+".json", source(t, "docs/schemas/"+name+".json")))(t)
+}
+
+func TestHyperShiftFilesOnAWS(t *testing.T) {
+	b, _ := start(t)
+	b.Apply(h.Example(t, "aws-hypershift"))
+	out := b.Output("hosted-1")
+	h.OK(t, schema(t, "outputs").Validate(decode[any](t, run(b, 0, "", "outputs hosted-1"))))
+	infra := exported(b, "hosted-1", "hypershift-infra", `region zone infraID machineCIDR vpcID zones Name baseDomain baseDomainPrefix publicZoneID
+		privateZoneID localZoneID proxyAddr secureProxyAddr proxyPrivateSSHKey publicOnly proxyCA vpcCreatorAccountID clusterAccountID`)
+	h.Equal(t, "the network and its names", []any{infra["vpcID"], infra["localZoneID"], infra["privateZoneID"], infra["baseDomain"], infra["zones"].([]any)[2]}, []any{
+		out.Network.ID, out.DNS.LocalZoneID, out.DNS.PrivateZoneID, "example.com", map[string]any{"name": "us-east-1c", "subnetID": out.Network.WorkerSubnets[2].ID},
+	})
+	iam := exported(b, "hosted-1", "hypershift-iam", "region profileName infraID issuerURL roles kmsKeyARN kmsProviderRoleARN")
+	const role = "arn:aws:iam::123456789012:role/hosted-1-"
+	h.Equal[any](t, "the profile", iam["profileName"], "hosted-1-worker")
+	h.Equal[any](t, "the roles", iam["roles"], map[string]any{
+		"ingressARN": role + "openshift-ingress", "imageRegistryARN": role + "openshift-image-registry", "storageARN": role + "aws-ebs-csi-driver-controller",
+		"networkARN": role + "cloud-network-config-controller", "kubeCloudControllerARN": role + "cloud-controller",
+		"nodePoolManagementARN": role + "node-pool", "controlPlaneOperatorARN": role + "control-plane-operator",
+	})
+}
+
+func TestHyperShiftFilesOnAzure(t *testing.T) {
+	b, _ := start(t)
+	b.Apply(`{name: a, spec: {azure: {location: eastus, subscription: 00000000-0000-0000-0000-000000000001}, dns: {baseDomain: example.com},
+		identity: {issuerUrl: "https://oidc.example.com/a", preset: hypershift}}}`)
+	out := b.Output("a")
+	h.OK(t, schema(t, "outputs").Validate(decode[any](t, run(b, 0, "", "outputs a"))))
+	iam := exported(b, "a", "hypershift-iam", "imageRegistry ingress file disk nodePoolManagement cloudProvider network controlPlaneOperator")
+	h.Equal[any](t, "an identity", iam["nodePoolManagement"], map[string]any{"clientID": out.Identity.Roles["node-pool-mgmt"].ClientID})
+	infra := exported(b, "a", "hypershift-infra", `baseDomain publicZoneID privateZoneID region resourceGroupName vnetID subnetID bootImageID infraID
+		securityGroupID controlPlaneMIs dataPlaneIdentities workloadIdentities`)
+	h.Equal(t, "the network and its identities", []any{infra["region"], infra["subnetID"], infra["securityGroupID"], infra["workloadIdentities"]},
+		[]any{"eastus", out.Network.WorkerSubnets[0].ID, out.Network.SecurityGroupID, iam})
+}
+
+func TestEnvFormatIsOnlyTextToAShell(t *testing.T) {
+	b, _ := start(t)
+	b.Apply(`{name: a, spec: {azure: {location: eastus, subscription: 00000000-0000-0000-0000-000000000001}, tags: {note: "it's $(exit 3) ` + "`exit 4`" + `"}}}`)
+	script := run(b, 0, "", "outputs a --format env") + `printf '%s\n' "$BERTH_TAGS" "$BERTH_NETWORK_WORKER_SUBNETS_ID" "$BERTH_INFRA_ID"`
+	h.Equal(t, "the variables", string(h.Must(exec.CommandContext(t.Context(), "sh", "-euc", script).Output())(t)),
+		"{\"note\":\"it's $(exit 3) `exit 4`\"}\n"+b.Output("a").Network.WorkerSubnets[0].ID+"\na\n")
+	_, err := b.Export(t.Context(), "a", "hypershift-iam")
+	h.Refused(t, err, status.CodeNoPreset)
+	_, err = b.Export(t.Context(), "a", "xml")
+	h.Refused(t, err, status.CodeBadRequest)
+}
+
+func TestPublishedSchemasAreCurrentAndFitTheExamples(t *testing.T) {
+	t.Parallel()
+	b := h.New(t, h.NewSandbox)
+	for _, name := range []string{"cluster", "outputs"} {
+		h.Equal(t, "docs/schemas, which make schemas writes", source(t, "docs/schemas/"+name+".json"), run(b, 0, "", "schema "+name))
+	}
+	fits := func(text string) error {
+		return schema(t, "cluster").Validate(decode[any](t, string(h.Must(yaml.YAMLToJSON([]byte(text)))(t))))
+	}
+	for _, path := range h.Must(filepath.Glob(filepath.Join(h.Root(), "examples", "*.yaml")))(t) {
+		h.OK(t, fits(source(t, "examples/"+filepath.Base(path))))
+	}
+	h.OK(t, fits(small("a", "identity: {roles: [{name: r, policy: {Statement: [{Effect: Allow, Action: 's3:*', Resource: [a], Condition: {Bool: {k: 'true'}}}]}}]}")))
+	if fits(small("a", "tgas: {}")) == nil || fits(small("a", "endpointAccess: Secret")) == nil {
+		t.Fatal("the schema lets a mistake pass")
+	}
+}
