@@ -30,7 +30,7 @@ var layers = []struct{ pkg, may string }{
 var fences = []struct{ dependency, who string }{
 	{`github.com/pulumi/pulumi-(aws|azure-native-sdk|kubernetes)/.*`, `components/(network|dns|privatelink|trust)/.*|stacks|cmd/(berth.*|internal/wiring)|test/.*`},
 	{`github.com/pulumi/pulumi/sdk/v3/go/auto`, `automation|automation/internal/engine|server|cmd/.*|test/.*`},
-	{`github.com/pulumi/pulumi/sdk/.*`, `components/(network|dns|privatelink|trust|tagging).*|stacks|automation(/internal/engine.*|/sandbox)?|server|cmd/.*|test/.*`},
+	{`github.com/pulumi/pulumi/sdk/.*`, `components/(network|dns|privatelink|trust|tagging|internal).*|stacks|automation(/internal/engine.*|/sandbox)?|server|cmd/.*|test/.*`},
 }
 
 func matches(pattern, text string) bool {

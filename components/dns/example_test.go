@@ -14,6 +14,7 @@ func Example_aws() {
 		return err
 	})
 	// Output:
+	// dns-local
 }
 
 func Example_azure() {
@@ -26,4 +27,6 @@ func Example_azure() {
 		return err
 	})
 	// Output:
+	// dns-local
+	// dns-local-link
 }

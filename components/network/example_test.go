@@ -24,6 +24,19 @@ func Example_aws() {
 		return err
 	})
 	// Output:
+	// net-association-private-us-east-1a
+	// net-association-public-us-east-1a
+	// net-default-private-us-east-1a
+	// net-default-public
+	// net-eip-us-east-1a
+	// net-igw
+	// net-nat-us-east-1a
+	// net-private-us-east-1a
+	// net-public-us-east-1a
+	// net-routes-private-us-east-1a
+	// net-routes-public
+	// net-s3
+	// net-vpc
 }
 
 func Example_azure() {
@@ -39,4 +52,10 @@ func Example_azure() {
 		return err
 	})
 	// Output:
+	// net-group
+	// net-ip
+	// net-nat
+	// net-nsg
+	// net-private
+	// net-vpc
 }

@@ -23,6 +23,12 @@ func Example_aws() {
 		return err
 	})
 	// Output:
+	// api-endpoint
+	// api-group
+	// api-listener
+	// api-nlb
+	// api-service
+	// api-targets-6443
 }
 
 func Example_azure() {
@@ -45,4 +51,8 @@ func Example_azure() {
 		return err
 	})
 	// Output:
+	// api-endpoint
+	// api-nlb
+	// api-service
+	// api-subnet
 }

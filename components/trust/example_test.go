@@ -21,6 +21,9 @@ func Example_aws() {
 		return err
 	})
 	// Output:
+	// trust-oidc-ecf26600
+	// trust-policy-backups
+	// trust-role-backups
 }
 
 func Example_azure() {
@@ -33,4 +36,6 @@ func Example_azure() {
 		return err
 	})
 	// Output:
+	// trust-credential-backups/velero/velero
+	// trust-role-backups
 }

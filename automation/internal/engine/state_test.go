@@ -113,7 +113,7 @@ func TestEditsLeaveNoNeedlessEdge(t *testing.T) {
 func TestUseRolesNeverMovesAProvider(t *testing.T) {
 	t.Parallel()
 	provider := func(purpose spec.Purpose) apitype.ResourceV3 {
-		r := cloud(providerType, string(purpose), "id")
+		r := cloud("pulumi:providers:aws", string(purpose), "id")
 		r.Inputs = map[string]any{"region": "r", "allowedAccountIds": `["1"]`, "assumeRole": `{"roleArn":"old"}`}
 		return r
 	}
