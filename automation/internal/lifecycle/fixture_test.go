@@ -102,7 +102,7 @@ func (f *fixture) begin() *lifecycle.Operation {
 	if op == nil {
 		f.t.Fatalf("nothing is due")
 	}
-	if op.Kind == status.Up || op.Kind == status.Repair {
+	if op.Stop == "" && (op.Kind == status.Up || op.Kind == status.Repair) {
 		in := f.Input(op)
 		r, err := spec.Forecast(in)
 		if err != nil {
@@ -143,7 +143,11 @@ func (f *fixture) succeed(op *lifecycle.Operation) *lifecycle.Operation {
 
 func (f *fixture) run() *lifecycle.Operation {
 	f.t.Helper()
-	return f.succeed(f.begin())
+	op := f.begin()
+	if op.Stop != "" {
+		return f.finish(op, lifecycle.Outcome{Stopped: true}) // A worker only cleans up for such an operation.
+	}
+	return f.succeed(op)
 }
 
 func failure(codes ...string) (o lifecycle.Outcome) {
