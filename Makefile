@@ -19,6 +19,7 @@ demo: build
 	@examples/demo.sh bin/berth
 
 run: build
+	@echo "Console: open http://127.0.0.1:8080/ and sign in with the token in $(DATA_DIR)/admin-token"
 	@echo "In another terminal: BERTH_DATA_DIR=$(DATA_DIR) bin/berth apply -f examples/aws-private.yaml"
 	bin/berth serve --sandbox --data-dir $(DATA_DIR)
 

@@ -46,6 +46,9 @@ type Config struct {
 	// DriftInterval is zero to look for drift only on request.
 	DriftInterval time.Duration
 
+	// Retention is how long an operation and its events are kept after its end.
+	Retention time.Duration
+
 	// Kubeconfig is the path of a file with the contexts that specs may name. InfrastructureContext is
 	// the one whose Infrastructure object is the source of the platform tags.
 	Kubeconfig, InfrastructureContext string
@@ -66,7 +69,7 @@ func DefaultConfig() Config {
 	return Config{
 		Workers: 4, Lease: 15 * time.Second, RetryBase: 5 * time.Second, RetryMax: 5 * time.Minute,
 		CleanupTimeout: 10 * time.Minute, DeleteTimeout: time.Hour, StopGrace: 5 * time.Minute, RunTimeout: 45 * time.Minute,
-		DriftInterval: time.Hour, HubDrivers: []string{spec.DriverIRSA, spec.DriverCSR},
+		DriftInterval: time.Hour, Retention: 30 * 24 * time.Hour, HubDrivers: []string{spec.DriverIRSA, spec.DriverCSR},
 	}
 }
 
@@ -90,7 +93,7 @@ func (c Config) policy() (lifecycle.Policy, error) {
 		value time.Duration
 	}{
 		{"retry-base", c.RetryBase}, {"retry-max", c.RetryMax}, {"cleanup-timeout", c.CleanupTimeout},
-		{"delete-timeout", c.DeleteTimeout}, {"stop-grace", c.StopGrace}, {"run-timeout", c.RunTimeout},
+		{"delete-timeout", c.DeleteTimeout}, {"stop-grace", c.StopGrace}, {"run-timeout", c.RunTimeout}, {"retention", c.Retention},
 	} {
 		require(flag.value > 0, "--%s is %s; give a positive duration such as 30s", flag.name, flag.value)
 	}

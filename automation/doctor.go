@@ -25,7 +25,7 @@ func (c Config) CheckState() (err error) {
 	session.Extend(time.Now().Add(time.Minute))
 	_, err = session.Load()
 	if failure, ok := errors.AsType[*spec.Failure](err); ok {
-		err = fmt.Errorf("%s: %s", failure.Message, failure.Detail)
+		err = fmt.Errorf("%s: %s", failure.Message, c.redactor().Replace(failure.Detail))
 	}
 	return errors.Join(err, session.Close())
 }

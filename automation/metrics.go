@@ -1,33 +1,97 @@
 package automation
 
 import (
+	"context"
+	"time"
+
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/berth-infra/berth/automation/internal/store"
+	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
 type metrics struct {
-	registry        *prometheus.Registry
-	operations      *prometheus.CounterVec
-	cleanupTimeouts prometheus.Counter
-	adoptions       prometheus.Counter
+	registry                               *prometheus.Registry
+	operations                             *prometheus.CounterVec
+	duration, wait                         *prometheus.HistogramVec
+	cleanupTimeouts, recoveries, adoptions prometheus.Counter
 }
 
 func newMetrics() *metrics {
 	registry := prometheus.NewRegistry()
 	factory := promauto.With(registry)
-	return &metrics{
+	counter := func(name, help string) prometheus.Counter {
+		return factory.NewCounter(prometheus.CounterOpts{Name: name, Help: help})
+	}
+	seconds := func(name, help string) *prometheus.HistogramVec {
+		return factory.NewHistogramVec(prometheus.HistogramOpts{
+			Name: name, Help: help, Buckets: []float64{0.1, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1200, 3600},
+		}, []string{"kind"})
+	}
+	m := &metrics{
 		registry: registry,
 		operations: factory.NewCounterVec(prometheus.CounterOpts{
 			Name: "berth_operations_total", Help: "Operations that ended on this server, by kind and result.",
 		}, []string{"kind", "result"}),
-		cleanupTimeouts: factory.NewCounter(prometheus.CounterOpts{
-			Name: "berth_cleanup_timeouts_total", Help: "Deletions that gave up waiting for private connectivity to go.",
-		}),
-		adoptions: factory.NewCounter(prometheus.CounterOpts{
-			Name: "berth_recovered_resources_total", Help: "Resources that were found in the cloud and adopted after an interrupted create.",
-		}),
+		duration:        seconds("berth_operation_duration_seconds", "From an operation's first attempt to its end."),
+		wait:            seconds("berth_queue_wait_seconds", "From an operation's acceptance to its first attempt."),
+		cleanupTimeouts: counter("berth_cleanup_timeouts_total", "Deletions that gave up waiting for private connectivity to go."),
+		recoveries:      counter("berth_recoveries_total", "Attempts that took over from one whose server died."),
+		adoptions:       counter("berth_recovered_resources_total", "Resources that were found in the cloud and adopted after an interrupted create."),
+	}
+	// A series that began at one would hide its first increase from an alert.
+	for _, kind := range []status.Kind{status.Up, status.Refresh, status.Repair, status.Preview, status.Destroy} {
+		m.duration.WithLabelValues(string(kind))
+		m.wait.WithLabelValues(string(kind))
+		for _, result := range []status.State{status.Succeeded, status.Failed, status.Cancelled, status.Superseded} {
+			m.operations.WithLabelValues(string(kind), string(result))
+		}
+	}
+	return m
+}
+
+func (m *metrics) ended(op status.Operation) {
+	m.operations.WithLabelValues(string(op.Kind), string(op.State)).Inc()
+	if op.StartedAt != nil {
+		m.duration.WithLabelValues(string(op.Kind)).Observe(op.FinishedAt.Sub(*op.StartedAt).Seconds())
 	}
 }
 
 // Metrics are the service's own.
 func (s *Service) Metrics() prometheus.Gatherer { return s.metrics.registry }
+
+// fleet counts from the database at each scrape, so every server gives the same figures.
+type fleet struct{ store *store.Store }
+
+var (
+	clustersMetric = prometheus.NewDesc("berth_clusters", "Clusters by condition.", []string{"condition", "status", "reason"}, nil)
+	driftMetric    = prometheus.NewDesc("berth_drifted_clusters", "Clusters that differ from their spec.", nil, nil)
+	queueMetric    = prometheus.NewDesc("berth_queue_depth", "Clusters and previews that have work due and no worker.", nil, nil)
+	orphansMetric  = prometheus.NewDesc("berth_orphaned_clusters", "Deleted clusters that left resources behind.", nil, nil)
+)
+
+func (fleet) Describe(out chan<- *prometheus.Desc) {
+	for _, metric := range []*prometheus.Desc{clustersMetric, driftMetric, queueMetric, orphansMetric} {
+		out <- metric
+	}
+}
+
+func (f fleet) Collect(out chan<- prometheus.Metric) {
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	census, err := f.store.Census(ctx)
+	if err != nil {
+		out <- prometheus.NewInvalidMetric(clustersMetric, err)
+		return
+	}
+	gauge := func(metric *prometheus.Desc, value int, labels ...string) {
+		out <- prometheus.MustNewConstMetric(metric, prometheus.GaugeValue, float64(value), labels...)
+	}
+	for standing, count := range census.Conditions {
+		gauge(clustersMetric, count, standing.Type, standing.Status, standing.Reason)
+	}
+	gauge(driftMetric, census.Conditions[store.Standing{Type: status.Drifted, Status: string(status.True), Reason: status.ReasonDriftDetected}])
+	gauge(queueMetric, census.Waiting)
+	gauge(orphansMetric, census.Orphaned)
+}

@@ -12,7 +12,7 @@ import (
 
 // Orphans lists what deleted clusters left behind.
 func (s *Service) Orphans(ctx context.Context, page Page) (items []status.Orphans, next string, err error) {
-	records, err := s.store.Clusters(ctx, store.Selection{Orphaned: true, After: page.Cursor, Limit: page.Limit + 1})
+	records, err := s.store.Clusters(ctx, store.Selection{Labels: selector(ctx), Orphaned: true, After: page.Cursor, Limit: page.Limit + 1})
 	items = make([]status.Orphans, len(records))
 	for i, c := range records {
 		items[i] = c.OrphanReport()
@@ -22,10 +22,10 @@ func (s *Service) Orphans(ctx context.Context, page Page) (items []status.Orphan
 }
 
 // RetryOrphans tries again now. patch may be a merge patch of the cluster that corrects its roles.
-func (s *Service) RetryOrphans(ctx context.Context, name, by string, patch []byte) (status.Operation, error) {
+func (s *Service) RetryOrphans(ctx context.Context, name string, patch []byte) (status.Operation, error) {
 	return s.onOrphans(ctx, name, func(c *lifecycle.Cluster) (*lifecycle.Operation, error) {
 		if len(bytes.TrimSpace(patch)) == 0 {
-			return c.RetryOrphans(s.moment(), by, nil)
+			return c.RetryOrphans(s.moment(), by(ctx), nil)
 		}
 		doc := spec.Patch(c.Cluster, patch)
 		if faults := doc.Check(); len(faults) > 0 {
@@ -34,13 +34,18 @@ func (s *Service) RetryOrphans(ctx context.Context, name, by string, patch []byt
 		if !spec.Equivalent(name, c.Spec.WithoutRoles(), doc.Spec.WithoutRoles()) {
 			return nil, lifecycle.Invalid(spec.Faults{{Field: "spec", Message: "changes more than roles and external IDs; send only those"}})
 		}
-		return c.RetryOrphans(s.moment(), by, &doc.Spec)
+		if err := confine(ctx, doc); err != nil {
+			return nil, err
+		}
+		return c.RetryOrphans(s.moment(), by(ctx), &doc.Spec)
 	})
 }
 
 // AbandonOrphans gives up on what a deleted cluster left, and frees its name.
-func (s *Service) AbandonOrphans(ctx context.Context, name, by string) (status.Operation, error) {
-	return s.onOrphans(ctx, name, func(c *lifecycle.Cluster) (*lifecycle.Operation, error) { return c.AbandonOrphans(s.moment(), by), nil })
+func (s *Service) AbandonOrphans(ctx context.Context, name string) (status.Operation, error) {
+	return s.onOrphans(ctx, name, func(c *lifecycle.Cluster) (*lifecycle.Operation, error) {
+		return c.AbandonOrphans(s.moment(), by(ctx)), nil
+	})
 }
 
 func (s *Service) onOrphans(ctx context.Context, name string, decide func(*lifecycle.Cluster) (*lifecycle.Operation, error)) (status.Operation, error) {

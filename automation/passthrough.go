@@ -20,8 +20,8 @@ import (
 
 // Invocation is a run of the plain CLI on a cluster's stack.
 type Invocation struct {
-	Cluster, By string
-	Args        []string
+	Cluster string
+	Args    []string
 	// Unsafe allows a subcommand that writes.
 	Unsafe         bool
 	Stdin          io.Reader
@@ -76,7 +76,7 @@ func (s *Service) Pulumi(ctx context.Context, i Invocation) (err error) {
 	if i.writes() && !i.Unsafe {
 		return fmt.Errorf("pulumi %s may write, past berth's guards and its recovery; give --unsafe before the -- to do that", i.Args[0])
 	}
-	a := &attempt{Service: s, held: context.WithoutCancel(ctx)}
+	a := &attempt{Service: s, held: context.Background()}
 	if a.cluster, err = s.record(ctx, i.Cluster); err != nil {
 		return err
 	}
@@ -131,6 +131,7 @@ func (a *attempt) bypass(ctx context.Context, i Invocation) (err error) {
 		}
 		c.Run.Stamped, c.Run.Unsettled = max(c.Run.Stamped, c.Generation), true
 		c.Run.NoteTags(c.Spec.Tags)
+		c.Run.Bypasses++
 		return nil
 	}); err != nil {
 		return err
@@ -144,7 +145,7 @@ func (a *attempt) bypass(ctx context.Context, i Invocation) (err error) {
 	state, err := a.session.Load()
 	if err == nil {
 		_, err = a.lease.Update(a.held, func(_ *store.Tx, c *lifecycle.Cluster) error {
-			c.Bypassed(a.moment(), i.By, state.Standing())
+			c.Bypassed(a.moment(), by(ctx), state.Standing())
 			return nil
 		})
 	}
@@ -154,7 +155,7 @@ func (a *attempt) bypass(ctx context.Context, i Invocation) (err error) {
 func (a *attempt) awaitLease(ctx context.Context, i Invocation) (asked time.Time, err error) {
 	for waited := false; ; waited = true {
 		asked = time.Now()
-		if a.lease, err = a.store.Acquire(ctx, i.Cluster, a.config.Lease); a.lease != nil || err != nil {
+		if a.lease, err = a.store.Acquire(a.held, i.Cluster, a.config.Lease); a.lease != nil || err != nil {
 			return asked, err
 		}
 		if !waited {

@@ -30,7 +30,7 @@ func (s *Service) readPlatformTags(body []byte) (tags spec.PlatformTags, err err
 
 // SetPlatformTags stores the tags in body, and returns their rollout. That is nil if they are unchanged,
 // unless restart asks for one all the same, to reach the clusters that an earlier one did not.
-func (s *Service) SetPlatformTags(ctx context.Context, body []byte, by string, restart bool) (*status.Rollout, error) {
+func (s *Service) SetPlatformTags(ctx context.Context, body []byte, restart bool) (*status.Rollout, error) {
 	if name := s.config.InfrastructureContext; name != "" {
 		return nil, lifecycle.Refuse(status.CodeManagedElsewhere, "the platform tags come from the Infrastructure object in context %s; change them there", name)
 	}
@@ -38,7 +38,7 @@ func (s *Service) SetPlatformTags(ctx context.Context, body []byte, by string, r
 	if err != nil {
 		return nil, err
 	}
-	return s.changePlatformTags(ctx, by, restart, func(spec.PlatformTags) spec.PlatformTags { return tags })
+	return s.changePlatformTags(ctx, by(ctx), restart, func(spec.PlatformTags) spec.PlatformTags { return tags })
 }
 
 func (s *Service) changePlatformTags(ctx context.Context, by string, restart bool, change func(spec.PlatformTags) spec.PlatformTags) (started *status.Rollout, err error) {

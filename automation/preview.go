@@ -12,6 +12,7 @@ import (
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/store"
 	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/access"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -27,13 +28,17 @@ func (s *Service) Preview(ctx context.Context, w Write) (status.Operation, error
 		doc := spec.Document{Cluster: c.Cluster}
 		if len(bytes.TrimSpace(w.Body)) > 0 {
 			doc = spec.Read(w.Body)
-		} else if !c.Exists() {
+		} else if !c.Exists() || hidden(ctx, c) {
 			return noCluster(w.Name)
+		}
+		if hidden(ctx, c) {
+			return nameTaken(c.Name)
 		}
 		if err := s.rehearse(ctx, tx, c, doc); err != nil {
 			return err
 		}
-		op = record.Propose(s.moment(), w.By, c)
+		op = record.Propose(s.moment(), by(ctx), c)
+		record.Proposal.Selector = CallerOf(ctx).Labels
 		return nil
 	}); err != nil {
 		return status.Operation{}, err
@@ -58,6 +63,9 @@ func (a *attempt) proposed() (c *lifecycle.Cluster, err error) {
 	_, err = a.lease.Update(a.held, func(tx *store.Tx, _ *lifecycle.Cluster) (err error) {
 		if c, err = tx.Cluster(a.held, proposal.Name); err != nil {
 			return err
+		}
+		if c.UID != "" && !(access.Grant{Labels: a.cluster.Proposal.Selector}).Sees(c.Labels) {
+			return nameTaken(c.Name)
 		}
 		return a.rehearse(a.held, tx, c, spec.Document{Cluster: proposal})
 	})

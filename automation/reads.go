@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/berth-infra/berth/automation/internal/explain"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/store"
 	"github.com/berth-infra/berth/stacks/spec"
@@ -35,7 +36,7 @@ func cut[T any](items []T, page Page, key func(T) string) ([]T, string) {
 
 func (s *Service) record(ctx context.Context, name string) (*lifecycle.Cluster, error) {
 	c, err := s.store.Cluster(ctx, name)
-	if err == nil && !c.Exists() {
+	if err == nil && (!c.Exists() || hidden(ctx, c)) {
 		err = store.ErrNotFound
 	}
 	return c, notFound(err, noCluster(name))
@@ -50,12 +51,17 @@ func (s *Service) Get(ctx context.Context, name string) (Cluster, error) {
 	return view(c), nil
 }
 
+const maxSelectors = 128
+
 // List returns the clusters that have all the labels, each written key=value, in the order of their names.
 func (s *Service) List(ctx context.Context, labels []string, page Page) (items []spec.StoredCluster, next string, err error) {
-	selection := store.Selection{After: page.Cursor, Limit: page.Limit + 1}
-	for _, selector := range labels {
-		for label := range strings.SplitSeq(selector, ",") {
+	selection := store.Selection{Labels: selector(ctx), After: page.Cursor, Limit: page.Limit + 1}
+	for _, joined := range labels {
+		for label := range strings.SplitSeq(joined, ",") {
 			key, value, ok := strings.Cut(label, "=")
+			if len(selection.Labels) > maxSelectors {
+				return nil, "", lifecycle.Refuse(status.CodeBadRequest, "there are more labels than a cluster can have; give fewer")
+			}
 			if !ok || key == "" {
 				return nil, "", lifecycle.Refuse(status.CodeBadRequest, "the label %q is not a selector; write it as key=value", label)
 			}
@@ -80,9 +86,21 @@ func (s *Service) Resources(ctx context.Context, name string) ([]status.Resource
 	return c.Resources(), nil
 }
 
+// Trust lists whom a cluster's roles and private links let in.
+func (s *Service) Trust(ctx context.Context, name string) (status.Trust, error) {
+	c, err := s.record(ctx, name)
+	if err != nil || c.Applied == nil {
+		return explain.Trust(nil), err
+	}
+	return explain.Trust(c.Applied.Resolved), nil
+}
+
 // Operation returns an operation, live or ended.
 func (s *Service) Operation(ctx context.Context, id string) (status.Operation, error) {
 	op, err := s.store.Operation(ctx, id)
+	if err == nil && !CallerOf(ctx).Sees(op.Labels) {
+		err = store.ErrNotFound
+	}
 	if err != nil {
 		return status.Operation{}, notFound(err, lifecycle.Refuse(status.CodeNotFound, "there is no operation %q", id))
 	}
@@ -91,9 +109,23 @@ func (s *Service) Operation(ctx context.Context, id string) (status.Operation, e
 
 // Operations lists the operations of one cluster, or of all, newest first.
 func (s *Service) Operations(ctx context.Context, cluster string, page Page) (items []status.Operation, next string, err error) {
-	items, err = s.store.Operations(ctx, cluster, page.Cursor, page.Limit+1)
+	items = []status.Operation{}
+	for before := page.Cursor; len(items) <= page.Limit; {
+		batch, err := s.store.Operations(ctx, cluster, before, max(page.Limit+1, 100))
+		if err != nil {
+			return nil, "", err
+		}
+		if len(batch) == 0 {
+			break
+		}
+		for _, op := range batch {
+			if before = op.ID; CallerOf(ctx).Sees(op.Labels) {
+				items = append(items, op.Operation)
+			}
+		}
+	}
 	items, next = cut(items, page, func(op status.Operation) string { return op.ID })
-	return items, next, err
+	return items, next, nil
 }
 
 // Wait returns an operation when it has ended, or as it is when until ends.

@@ -44,7 +44,6 @@ type Write struct {
 	Name string
 	// Body is JSON or YAML.
 	Body             []byte
-	By               string
 	AllowDestructive bool
 	Preconditions
 }
@@ -65,6 +64,9 @@ func (s *Service) Put(ctx context.Context, w Write) (Written, error) {
 
 // Patch applies a JSON merge patch to a cluster.
 func (s *Service) Patch(ctx context.Context, w Write) (Written, error) {
+	if _, err := s.record(ctx, w.Name); err != nil {
+		return Written{}, err
+	}
 	return s.write(ctx, w, func(_ *store.Tx, c *lifecycle.Cluster, _ *Written) (*spec.Document, error) {
 		if !c.Exists() {
 			return nil, noCluster(c.Name)
@@ -80,7 +82,7 @@ func (s *Service) Create(ctx context.Context, w Write, idempotencyKey string) (W
 		return Written{}, lifecycle.Invalid(faults)
 	}
 	w.Name = doc.Name
-	key, digest := fmt.Sprintf("%x", sha256.Sum256([]byte(w.By+" "+idempotencyKey))), fmt.Sprintf("%x", sha256.Sum256(w.Body))
+	key, digest := fmt.Sprintf("%x", sha256.Sum256([]byte(by(ctx)+" "+idempotencyKey))), fmt.Sprintf("%x", sha256.Sum256(w.Body))
 	return s.write(ctx, w, func(tx *store.Tx, c *lifecycle.Cluster, answer *Written) (*spec.Document, error) {
 		switch first, err := tx.Replay(ctx, key); {
 		case err != nil:
@@ -108,6 +110,9 @@ func (s *Service) write(
 ) (Written, error) {
 	var answer Written
 	c, err := s.update(ctx, w.Name, func(tx *store.Tx, c *lifecycle.Cluster) error {
+		if hidden(ctx, c) {
+			return nameTaken(c.Name)
+		}
 		if err := w.check(c); err != nil {
 			return err
 		}
@@ -116,7 +121,7 @@ func (s *Service) write(
 			return err
 		}
 		answer.Created = !c.Exists()
-		op, err := s.apply(ctx, tx, c, lifecycle.Change{Document: *doc, By: w.By, AllowDestructive: w.AllowDestructive})
+		op, err := s.apply(ctx, tx, c, lifecycle.Change{Document: *doc, By: by(ctx), AllowDestructive: w.AllowDestructive})
 		if err != nil || op == nil {
 			return err
 		}
@@ -143,6 +148,9 @@ func (s *Service) apply(ctx context.Context, tx *store.Tx, c *lifecycle.Cluster,
 	}
 	doc.Name, c.Sandbox = c.Name, s.config.Sandbox
 	change.Faults = append(change.Faults, spec.CheckHubDriver(doc.Cluster, s.config.HubDrivers)...)
+	if err := confine(ctx, *doc); err != nil {
+		return nil, err
+	}
 	if !c.Exists() {
 		platform, err := tx.PlatformTags(ctx)
 		if err != nil {
@@ -180,34 +188,34 @@ func checkClaims(ctx context.Context, tx *store.Tx, c *lifecycle.Cluster) error 
 			return err
 		}
 		if len(borrowers) > 0 {
-			return lifecycle.Refuse(status.ReasonInUse, "this change would delete %s, which %s borrows; move that cluster first", standing.ID, borrowers[0])
+			return lifecycle.Refuse(status.ReasonInUse, "this change would delete %s, which is borrowed by cluster %s; move that cluster first", standing.ID, borrowers[0])
 		}
 	}
 	return nil
 }
 
 // Refresh reads a cluster from the cloud and reports its drift.
-func (s *Service) Refresh(ctx context.Context, name, by string) (status.Operation, error) {
+func (s *Service) Refresh(ctx context.Context, name string) (status.Operation, error) {
 	return s.start(ctx, name, func(c *lifecycle.Cluster) (*lifecycle.Operation, error) {
-		return c.Request(s.moment(), status.Refresh, by, lifecycle.Options{})
+		return c.Request(s.moment(), status.Refresh, by(ctx), lifecycle.Options{})
 	})
 }
 
 // Repair refreshes a cluster and then applies its spec. With adopt it may take over a stack that berth has no record of.
-func (s *Service) Repair(ctx context.Context, name, by string, adopt bool) (status.Operation, error) {
+func (s *Service) Repair(ctx context.Context, name string, adopt bool) (status.Operation, error) {
 	return s.start(ctx, name, func(c *lifecycle.Cluster) (*lifecycle.Operation, error) {
-		return c.Request(s.moment(), status.Repair, by, lifecycle.Options{Adopt: adopt})
+		return c.Request(s.moment(), status.Repair, by(ctx), lifecycle.Options{Adopt: adopt})
 	})
 }
 
 // Decide accepts or denies a cluster's registration with its hub.
-func (s *Service) Decide(ctx context.Context, name, by string, accept bool) (status.Operation, error) {
-	return s.start(ctx, name, func(c *lifecycle.Cluster) (*lifecycle.Operation, error) { return c.Decide(s.moment(), by, accept) })
+func (s *Service) Decide(ctx context.Context, name string, accept bool) (status.Operation, error) {
+	return s.start(ctx, name, func(c *lifecycle.Cluster) (*lifecycle.Operation, error) { return c.Decide(s.moment(), by(ctx), accept) })
 }
 
 // Deletion is a request to delete a cluster.
 type Deletion struct {
-	Name, By string
+	Name string
 	// Force goes on although others' things are in the way. Retain forgets the cluster and deletes nothing.
 	Force, Retain bool
 	Preconditions
@@ -219,7 +227,7 @@ func (s *Service) Delete(ctx context.Context, d Deletion) (status.Operation, err
 		if err := d.check(c); err != nil {
 			return nil, err
 		}
-		return c.Delete(s.moment(), d.By, lifecycle.Options{Force: d.Force, Retain: d.Retain})
+		return c.Delete(s.moment(), by(ctx), lifecycle.Options{Force: d.Force, Retain: d.Retain})
 	})
 }
 
@@ -251,6 +259,12 @@ func (s *Service) start(ctx context.Context, name string, decide func(*lifecycle
 func (s *Service) operate(ctx context.Context, name string, decide func(*lifecycle.Cluster) (*lifecycle.Operation, error)) (status.Operation, error) {
 	var op *lifecycle.Operation
 	if _, err := s.update(ctx, name, func(_ *store.Tx, c *lifecycle.Cluster) (err error) {
+		if hidden(ctx, c) {
+			return noCluster(name)
+		}
+		if err := reach(ctx, c); err != nil {
+			return err
+		}
 		op, err = decide(c)
 		return err
 	}); err != nil {
@@ -265,28 +279,6 @@ func (s *Service) update(ctx context.Context, name string, change store.Change) 
 		s.announce(c)
 	}
 	return c, err
-}
-
-// announce logs and counts what a committed change did.
-func (s *Service) announce(c *lifecycle.Cluster) {
-	for _, event := range c.Outbox.Events {
-		log := s.log.With("cluster", lifecycle.Subject(c.Name), "operation", event.OperationID)
-		switch event.Type {
-		case status.EventError:
-			log.Error("attempt failed", "error", event.Message)
-		case status.EventWarning:
-			log.Warn(event.Message)
-		case status.EventStarted, status.EventFinished, status.EventInfo:
-			log.Info(event.Message)
-		default:
-		}
-	}
-	if c.Outbox.CleanupTimedOut {
-		s.metrics.cleanupTimeouts.Inc()
-	}
-	for _, op := range c.Outbox.Ended {
-		s.metrics.operations.WithLabelValues(string(op.Kind), string(op.State)).Inc()
-	}
 }
 
 func noCluster(name string) error {

@@ -38,13 +38,13 @@ func (s *Service) Members(ctx context.Context, id string, page Page) (items []st
 }
 
 // Steer pauses, resumes or aborts a rollout, by the state that it is to have.
-func (s *Service) Steer(ctx context.Context, id string, state status.State, by string) (steered status.Rollout, err error) {
+func (s *Service) Steer(ctx context.Context, id string, state status.State) (steered status.Rollout, err error) {
 	err = s.store.Fleet(ctx, func(tx *store.Tx, _ spec.PlatformTags) error {
 		r, err := tx.Rollout(ctx, id)
 		if err != nil {
 			return notFound(err, noRollout(id))
 		}
-		if err := r.Steer(s.now(), state, by); err != nil {
+		if err := r.Steer(s.now(), state, by(ctx)); err != nil {
 			return err
 		}
 		steered = r.Rollout

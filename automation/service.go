@@ -5,12 +5,14 @@ package automation
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"math/rand/v2"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -45,13 +47,15 @@ func CLIVersion() string { return engine.Version.String() }
 
 // Service is berth without its HTTP.
 type Service struct {
-	config  Config
-	policy  lifecycle.Policy
-	store   *store.Store
-	engine  *engine.Engine
-	metrics *metrics
-	log     *slog.Logger
-	working atomic.Bool
+	config     Config
+	policy     lifecycle.Policy
+	store      *store.Store
+	engine     *engine.Engine
+	metrics    *metrics
+	log        *slog.Logger
+	working    atomic.Bool
+	redactor   *strings.Replacer
+	sessionKey [sha256.Size]byte
 }
 
 // Open prepares the data directory and the database. Requests are accepted from then on, and carried out during Run.
@@ -63,7 +67,7 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 	if config.Clock == nil {
 		config.Clock = clockwork.NewRealClock()
 	}
-	s := &Service{config: config, policy: policy, log: cmp.Or(config.Log, slog.Default()), metrics: newMetrics()}
+	s := &Service{config: config, policy: policy, log: cmp.Or(config.Log, slog.Default()), metrics: newMetrics(), redactor: config.redactor()}
 	if s.engine, err = config.prepare(); err != nil {
 		return nil, err
 	}
@@ -77,6 +81,7 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 	if err := s.checkSetup(ctx, store.IsPostgres(database)); err != nil {
 		return nil, errors.Join(err, s.store.Close())
 	}
+	s.metrics.registry.MustRegister(fleet{s.store})
 	return s, nil
 }
 
@@ -103,6 +108,7 @@ func (s *Service) Run(ctx context.Context) error {
 	s.working.Store(true)
 	var background sync.WaitGroup
 	background.Go(func() { s.sweep(ctx) })
+	background.Go(func() { s.prune(ctx) })
 	if s.config.InfrastructureContext != "" {
 		background.Go(func() { s.followInfrastructure(ctx) })
 	}
@@ -120,6 +126,21 @@ func (s *Service) sweep(ctx context.Context) {
 	for first := true; ; first = false {
 		if err := errors.Join(s.driveRollouts(ctx), s.store.Sweep(ctx, first)); err != nil && ctx.Err() == nil {
 			s.log.Error("could not look for due work", "error", err)
+		}
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (s *Service) prune(ctx context.Context) {
+	ticker := time.NewTicker(min(max(s.config.Retention/2, time.Second), 10*time.Minute))
+	defer ticker.Stop()
+	for {
+		if err := s.store.Prune(ctx, s.now().Add(-s.config.Retention)); err != nil && ctx.Err() == nil {
+			s.log.Error("could not prune old operations", "error", err)
 		}
 		select {
 		case <-ticker.C:

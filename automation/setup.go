@@ -129,6 +129,10 @@ func (s *Service) checkSetup(ctx context.Context, shared bool) error {
 		}
 		return err
 	}
+	key, err := s.store.Pin(ctx, "session key", rand.Text()+rand.Text())
+	if s.sessionKey = sha256.Sum256([]byte(key)); err != nil {
+		return err
+	}
 	if err := agree("mode", modeOf(s.config.Sandbox), "use it with --sandbox only if it was made with --sandbox"); err != nil || !shared {
 		return err
 	}

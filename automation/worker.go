@@ -159,6 +159,9 @@ func (a *attempt) update(change func(*lifecycle.Cluster, *lifecycle.Operation)) 
 			return fmt.Errorf("operation %s is no longer live", a.op.ID)
 		}
 		change(c, op)
+		for i, event := range c.Outbox.Events {
+			c.Outbox.Events[i].Message = a.redactor.Replace(event.Message)
+		}
 		return nil
 	})
 	if err != nil {

@@ -20,12 +20,12 @@ type started struct {
 func operationLocation(id string) string { return "/v1/operations/" + id }
 
 // action declares a route that answers 202 with an operation.
-func action[In any](s *server, op huma.Operation, start func(context.Context, *In) (api.Operation, error)) {
+func action[In any](s *server, who audience, op huma.Operation, start func(context.Context, *In) (api.Operation, error)) {
 	op.DefaultStatus = http.StatusAccepted
 	if op.Method == "" {
 		op.Method = http.MethodPost
 	}
-	route(s, op, func(ctx context.Context, in *In) (*started, error) {
+	route(s, who, op, func(ctx context.Context, in *In) (*started, error) {
 		operation, err := start(ctx, in)
 		return &started{OperationLocation: operationLocation(operation.ID), Body: operation}, err
 	})
@@ -50,31 +50,37 @@ type previewRequest struct {
 }
 
 func (s *server) actionRoutes() {
-	action(s, huma.Operation{OperationID: "deleteCluster", Method: http.MethodDelete, Path: clusterPath, Summary: "Tear a cluster down"},
+	action(s, operators, huma.Operation{OperationID: "deleteCluster", Method: http.MethodDelete, Path: clusterPath, Summary: "Tear a cluster down"},
 		func(ctx context.Context, r *deleteRequest) (api.Operation, error) {
-			return s.Service.Delete(ctx, automation.Deletion{Name: r.Name, By: admin, Force: r.Force, Retain: r.Retain, Preconditions: r.preconditions()})
+			if err := needsAdmin(ctx, r.Retain, "retain"); err != nil {
+				return api.Operation{}, err
+			}
+			return s.Service.Delete(ctx, automation.Deletion{Name: r.Name, Force: r.Force, Retain: r.Retain, Preconditions: r.preconditions()})
 		})
-	action(s, huma.Operation{OperationID: "refreshCluster", Path: clusterPath + "/refresh", Summary: "Read the cloud and report drift"},
+	action(s, operators, huma.Operation{OperationID: "refreshCluster", Path: clusterPath + "/refresh", Summary: "Read the cloud and report drift"},
 		func(ctx context.Context, r *Named) (api.Operation, error) {
-			return s.Service.Refresh(ctx, r.Name, admin)
+			return s.Service.Refresh(ctx, r.Name)
 		})
-	action(s, huma.Operation{OperationID: "repairCluster", Path: clusterPath + "/repair", Summary: "Refresh, then apply the spec"},
+	action(s, operators, huma.Operation{OperationID: "repairCluster", Path: clusterPath + "/repair", Summary: "Refresh, then apply the spec"},
 		func(ctx context.Context, r *repairRequest) (api.Operation, error) {
-			return s.Service.Repair(ctx, r.Name, admin, r.Adopt)
+			if err := needsAdmin(ctx, r.Adopt, "adopt"); err != nil {
+				return api.Operation{}, err
+			}
+			return s.Service.Repair(ctx, r.Name, r.Adopt)
 		})
-	action(s, huma.Operation{
+	action(s, operators, huma.Operation{
 		OperationID: "previewCluster", Path: clusterPath + "/preview", Summary: "Show what a spec would change, and change nothing",
 		Description: "The cluster need not exist. Without a body, the stored spec is previewed.",
 		RequestBody: textBody[spec.Cluster](s, false, "application/json"),
 	}, func(ctx context.Context, r *previewRequest) (api.Operation, error) {
-		return s.Service.Preview(ctx, automation.Write{Name: r.Name, Body: r.data, By: admin})
+		return s.Service.Preview(ctx, automation.Write{Name: r.Name, Body: r.data})
 	})
-	action(s, huma.Operation{OperationID: "acceptCluster", Path: clusterPath + "/accept", Summary: "Accept a cluster's registration with its hub"},
+	action(s, admins, huma.Operation{OperationID: "acceptCluster", Path: clusterPath + "/accept", Summary: "Accept a cluster's registration with its hub"},
 		func(ctx context.Context, r *Named) (api.Operation, error) {
-			return s.Service.Decide(ctx, r.Name, admin, true)
+			return s.Service.Decide(ctx, r.Name, true)
 		})
-	action(s, huma.Operation{OperationID: "denyCluster", Path: clusterPath + "/deny", Summary: "Deny a cluster's registration with its hub"},
+	action(s, admins, huma.Operation{OperationID: "denyCluster", Path: clusterPath + "/deny", Summary: "Deny a cluster's registration with its hub"},
 		func(ctx context.Context, r *Named) (api.Operation, error) {
-			return s.Service.Decide(ctx, r.Name, admin, false)
+			return s.Service.Decide(ctx, r.Name, false)
 		})
 }

@@ -23,7 +23,7 @@ type writeRequest struct {
 }
 
 func (r *writeRequest) write() automation.Write {
-	return automation.Write{Name: r.Name, Body: r.data, By: admin, AllowDestructive: r.AllowDestructive, Preconditions: r.preconditions()}
+	return automation.Write{Name: r.Name, Body: r.data, AllowDestructive: r.AllowDestructive, Preconditions: r.preconditions()}
 }
 
 type createRequest struct {
@@ -67,39 +67,41 @@ func written(w automation.Written, err error) (*clusterReply, error) {
 
 func (s *server) clusterRoutes() {
 	cluster := textBody[spec.Cluster](s, true, "application/json")
-	route(s, huma.Operation{OperationID: "putCluster", Method: http.MethodPut, Path: clusterPath, Summary: "Create a cluster, or replace its spec and labels", RequestBody: cluster},
+	route(s, operators, huma.Operation{OperationID: "putCluster", Method: http.MethodPut, Path: clusterPath, Summary: "Create a cluster, or replace its spec and labels", RequestBody: cluster},
 		func(ctx context.Context, r *writeRequest) (*clusterReply, error) {
 			return written(s.Service.Put(ctx, r.write()))
 		})
 	put := s.api.OpenAPI().Paths[clusterPath].Put
 	put.Responses["201"] = put.Responses["200"]
 
-	route(s, huma.Operation{
+	route(s, operators, huma.Operation{
 		OperationID: "patchCluster", Method: http.MethodPatch, Path: clusterPath, Summary: "Change a cluster with a JSON merge patch",
 		RequestBody: textBody[map[string]any](s, true, "application/merge-patch+json"),
 	}, func(ctx context.Context, r *writeRequest) (*clusterReply, error) {
 		return written(s.Service.Patch(ctx, r.write()))
 	})
 
-	route(s, huma.Operation{
+	route(s, operators, huma.Operation{
 		OperationID: "createCluster", Method: http.MethodPost, Path: "/v1/clusters", Summary: "Create a cluster that must not exist",
 		RequestBody: cluster, DefaultStatus: http.StatusCreated,
 	}, func(ctx context.Context, r *createRequest) (*clusterReply, error) {
-		return written(s.Service.Create(ctx, automation.Write{Body: r.data, By: admin}, r.IdempotencyKey))
+		return written(s.Service.Create(ctx, automation.Write{Body: r.data}, r.IdempotencyKey))
 	})
 
-	route(s, huma.Operation{OperationID: "getCluster", Method: http.MethodGet, Path: clusterPath, Summary: "Get a cluster"},
+	route(s, viewers, huma.Operation{OperationID: "getCluster", Method: http.MethodGet, Path: clusterPath, Summary: "Get a cluster"},
 		func(ctx context.Context, r *Named) (*clusterReply, error) {
 			c, err := s.Service.Get(ctx, r.Name)
 			return written(automation.Written{Cluster: c}, err)
 		})
 
-	route(s, huma.Operation{OperationID: "listClusters", Method: http.MethodGet, Path: "/v1/clusters", Summary: "List clusters by name"},
+	route(s, viewers, huma.Operation{OperationID: "listClusters", Method: http.MethodGet, Path: "/v1/clusters", Summary: "List clusters by name"},
 		func(ctx context.Context, r *listRequest) (*reply[api.List[api.Cluster]], error) {
 			return list(s.Service.List(ctx, r.Labels, r.page()))
 		})
+}
 
-	route(s, huma.Operation{OperationID: "getOutputs", Method: http.MethodGet, Path: clusterPath + "/outputs", Summary: "Get the outputs of the last successful up"},
+func (s *server) resultRoutes() {
+	route(s, viewers, huma.Operation{OperationID: "getOutputs", Method: http.MethodGet, Path: clusterPath + "/outputs", Summary: "Get the outputs of the last successful up"},
 		func(ctx context.Context, r *outputsRequest) (*outputsReply, error) {
 			data, mediaType, err := s.Service.Export(ctx, r.Name, r.Format)
 			return &outputsReply{ContentType: mediaType, Body: data}, err
@@ -112,7 +114,13 @@ func (s *server) clusterRoutes() {
 		"text/plain": {Schema: &huma.Schema{Type: huma.TypeString}},
 	}
 
-	route(s, huma.Operation{OperationID: "listResources", Method: http.MethodGet, Path: clusterPath + "/resources", Summary: "List what a cluster made and borrows"},
+	route(s, viewers, huma.Operation{OperationID: "getTrust", Method: http.MethodGet, Path: clusterPath + "/trust", Summary: "List whom a cluster's roles and private links let in"},
+		func(ctx context.Context, r *Named) (*reply[api.Trust], error) {
+			trust, err := s.Service.Trust(ctx, r.Name)
+			return &reply[api.Trust]{trust}, err
+		})
+
+	route(s, viewers, huma.Operation{OperationID: "listResources", Method: http.MethodGet, Path: clusterPath + "/resources", Summary: "List what a cluster made and borrows"},
 		func(ctx context.Context, r *Named) (*reply[api.List[api.Resource]], error) {
 			resources, err := s.Service.Resources(ctx, r.Name)
 			return list(resources, "", err)

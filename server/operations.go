@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humaecho"
 
 	"github.com/berth-infra/berth/server/api"
 	"github.com/berth-infra/berth/stacks/spec/status"
@@ -20,7 +22,11 @@ const (
 	maxWait       = 10 * time.Minute
 	// keepAlive is well within the idle timeouts of common proxies.
 	keepAlive = 15 * time.Second
+	// recheck is how long a stream outlives its token.
+	recheck = 2 * time.Second
 )
+
+var errRevoked = errors.New("the token is no longer valid")
 
 // Identified is a route's operation or rollout.
 type Identified struct {
@@ -43,30 +49,38 @@ type eventsRequest struct {
 }
 
 func (s *server) operationRoutes() {
-	route(s, huma.Operation{OperationID: "listOperations", Method: http.MethodGet, Path: "/v1/operations", Summary: "List operations, newest first"},
+	route(s, viewers, huma.Operation{OperationID: "listOperations", Method: http.MethodGet, Path: "/v1/operations", Summary: "List operations, newest first"},
 		func(ctx context.Context, r *operationsRequest) (*reply[api.List[api.Operation]], error) {
 			return list(s.Service.Operations(ctx, r.Cluster, r.page()))
 		})
-	route(s, huma.Operation{OperationID: "getOperation", Method: http.MethodGet, Path: operationPath, Summary: "Get an operation"},
+	route(s, viewers, huma.Operation{OperationID: "getOperation", Method: http.MethodGet, Path: operationPath, Summary: "Get an operation"},
 		func(ctx context.Context, r *operationRequest) (*reply[api.Operation], error) {
 			patience, err := time.ParseDuration(r.Wait)
 			if err != nil || patience < 0 {
 				return nil, newProblem(status.CodeBadRequest, fmt.Sprintf("wait is %q; give a duration such as 30s", r.Wait))
 			}
+			if patience > 0 {
+				if err := s.streams.open(ctx); err != nil {
+					return nil, err
+				}
+			}
 			op, err := s.wait(ctx, r.ID, min(patience, maxWait))
 			return &reply[api.Operation]{op}, err
 		})
-	action(s, huma.Operation{OperationID: "cancelOperation", Path: operationPath + "/cancel", Summary: "Cancel an operation once its steps in flight are done"},
+	action(s, operators, huma.Operation{OperationID: "cancelOperation", Path: operationPath + "/cancel", Summary: "Cancel an operation once its steps in flight are done"},
 		func(ctx context.Context, r *Identified) (api.Operation, error) { return s.Service.Cancel(ctx, r.ID) })
 
 	event := s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[api.Event](), true, "")
-	route(s, huma.Operation{
+	route(s, viewers, huma.Operation{
 		OperationID: "streamEvents", Method: http.MethodGet, Path: operationPath + "/events", Summary: "Stream an operation's events until its last",
 		Responses: map[string]*huma.Response{"200": {
 			Description: "Server-sent events, each with this as its data.", Content: map[string]*huma.MediaType{"text/event-stream": {Schema: event}},
 		}},
 	}, func(ctx context.Context, r *eventsRequest) (*huma.StreamResponse, error) {
 		op, err := s.Service.Operation(ctx, r.ID)
+		if err == nil {
+			err = s.streams.open(ctx)
+		}
 		return &huma.StreamResponse{Body: func(stream huma.Context) { s.stream(stream, op, r.After) }}, err
 	})
 }
@@ -83,14 +97,21 @@ func (s *server) stream(ctx huma.Context, op api.Operation, after int64) {
 	ctx.SetStatus(http.StatusOK)
 	out := ctx.BodyWriter()
 	var wrote time.Time
+	checked := time.Now()
 	err := s.Service.Follow(ctx.Context(), op, after, func(events []api.Event) error {
+		if time.Since(checked) > recheck {
+			if checked = time.Now(); !s.stillValid(ctx.Context()) {
+				return errRevoked
+			}
+		}
 		if len(events) == 0 && time.Since(wrote) < keepAlive {
 			return nil
 		}
 		wrote = time.Now()
-		return writeEvents(out, events)
+		s.allowWriting(humaecho.UnwrapV4(ctx).Response())
+		return writeEvents(out, masked(ctx.Context(), events))
 	})
-	if err != nil && ctx.Context().Err() == nil {
+	if err != nil && ctx.Context().Err() == nil && !errors.Is(err, errRevoked) {
 		s.Log.Warn("an event stream broke off", "operation", op.ID, "error", err)
 	}
 }

@@ -3,7 +3,6 @@ package server
 import (
 	"io"
 	"reflect"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -12,10 +11,7 @@ import (
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
-const (
-	maxBody     = 1 << 20
-	bodyTimeout = 30 * time.Second
-)
+const maxBody = 1 << 20
 
 // The types here are exported only because huma fills embedded structs by reflection.
 
@@ -52,7 +48,6 @@ type Text struct {
 
 // Resolve implements huma.Resolver.
 func (t *Text) Resolve(ctx huma.Context) []error {
-	_ = ctx.SetReadDeadline(time.Now().Add(bodyTimeout)) // Not every writer has deadlines.
 	data, err := io.ReadAll(io.LimitReader(ctx.BodyReader(), maxBody+1))
 	switch t.data = data; {
 	case len(data) > maxBody:
@@ -60,7 +55,6 @@ func (t *Text) Resolve(ctx huma.Context) []error {
 	case err != nil:
 		return []error{newProblem(status.CodeBadRequest, "the body did not arrive whole; send it again")}
 	}
-	_ = ctx.SetReadDeadline(time.Time{})
 	return nil
 }
 

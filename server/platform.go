@@ -39,7 +39,7 @@ func (s *server) putTags(ctx context.Context, r *tagsRequest) (*tagsReply, error
 		result, err := s.Service.DryRunPlatformTags(ctx, r.data)
 		return &tagsReply{Status: http.StatusOK, Body: result}, err
 	}
-	rollout, err := s.Service.SetPlatformTags(ctx, r.data, admin, r.Restart)
+	rollout, err := s.Service.SetPlatformTags(ctx, r.data, r.Restart)
 	if err != nil {
 		return nil, err
 	}
@@ -51,12 +51,12 @@ func (s *server) putTags(ctx context.Context, r *tagsRequest) (*tagsReply, error
 }
 
 func (s *server) platformRoutes() {
-	route(s, huma.Operation{OperationID: "getPlatformTags", Method: http.MethodGet, Path: tagsPath, Summary: "Get the platform tags"},
+	route(s, viewers, huma.Operation{OperationID: "getPlatformTags", Method: http.MethodGet, Path: tagsPath, Summary: "Get the platform tags"},
 		func(ctx context.Context, _ *struct{}) (*reply[api.PlatformTags], error) {
 			tags, err := s.Service.PlatformTags(ctx)
 			return &reply[api.PlatformTags]{tags}, err
 		})
-	route(s, huma.Operation{
+	route(s, admins, huma.Operation{
 		OperationID: "putPlatformTags", Method: http.MethodPut, Path: tagsPath, Summary: "Replace the platform tags, and roll them out",
 		RequestBody: textBody[api.PlatformTags](s, true, "application/json"),
 	}, s.putTags)
@@ -71,23 +71,27 @@ func (s *server) platformRoutes() {
 	responses["200"] = answer("The unchanged tags, or the result of a dry run.", reflect.TypeFor[api.PlatformTags](), reflect.TypeFor[api.DryRun]())
 	responses["202"] = answer("The rollout.", reflect.TypeFor[api.Rollout]())
 
-	route(s, huma.Operation{OperationID: "listRollouts", Method: http.MethodGet, Path: "/v1/rollouts", Summary: "List rollouts, newest first"},
+	route(s, fleetViewers, huma.Operation{OperationID: "listRollouts", Method: http.MethodGet, Path: "/v1/rollouts", Summary: "List rollouts, newest first"},
 		func(ctx context.Context, r *Paged) (*reply[api.List[api.Rollout]], error) {
 			return list(s.Service.Rollouts(ctx, r.page()))
 		})
-	route(s, huma.Operation{OperationID: "getRollout", Method: http.MethodGet, Path: rolloutPath, Summary: "Get a rollout"},
+	route(s, fleetViewers, huma.Operation{OperationID: "getRollout", Method: http.MethodGet, Path: rolloutPath, Summary: "Get a rollout"},
 		func(ctx context.Context, r *Identified) (*reply[api.Rollout], error) {
 			rollout, err := s.Service.Rollout(ctx, r.ID)
 			return &reply[api.Rollout]{rollout}, err
 		})
-	route(s, huma.Operation{OperationID: "listRolloutClusters", Method: http.MethodGet, Path: rolloutPath + "/clusters", Summary: "List a rollout's clusters"},
+	route(s, fleetViewers, huma.Operation{OperationID: "listRolloutClusters", Method: http.MethodGet, Path: rolloutPath + "/clusters", Summary: "List a rollout's clusters"},
 		func(ctx context.Context, r *membersRequest) (*reply[api.List[api.Member]], error) {
 			return list(s.Service.Members(ctx, r.ID, r.page()))
 		})
 	for verb, state := range map[string]status.State{"pause": status.Paused, "resume": status.Running, "abort": status.Aborted} {
-		route(s, huma.Operation{OperationID: verb + "Rollout", Method: http.MethodPost, Path: rolloutPath + "/" + verb, Summary: "Make a rollout " + string(state)},
+		who := admins
+		if state == status.Paused {
+			who = fleetOperators // Whoever is on call can stop the harm.
+		}
+		route(s, who, huma.Operation{OperationID: verb + "Rollout", Method: http.MethodPost, Path: rolloutPath + "/" + verb, Summary: "Make a rollout " + string(state)},
 			func(ctx context.Context, r *Identified) (*reply[api.Rollout], error) {
-				rollout, err := s.Service.Steer(ctx, r.ID, state, admin)
+				rollout, err := s.Service.Steer(ctx, r.ID, state)
 				return &reply[api.Rollout]{rollout}, err
 			})
 	}

@@ -22,6 +22,8 @@ const problemType = "application/problem+json"
 var statuses = map[string]int{
 	status.CodeBadRequest:         http.StatusBadRequest,
 	status.CodeUnauthorized:       http.StatusUnauthorized,
+	status.CodeForbidden:          http.StatusForbidden,
+	status.CodeRateLimited:        http.StatusTooManyRequests,
 	status.CodeNotFound:           http.StatusNotFound,
 	status.CodeMethodNotAllowed:   http.StatusMethodNotAllowed,
 	status.CodePreconditionFailed: http.StatusPreconditionFailed,
@@ -66,12 +68,12 @@ func init() {
 }
 
 // problemOf is the one place where an error becomes an answer. One that is not a refusal is logged, not shown.
-func (s *server) problemOf(err error) *problem {
+func (s *server) problemOf(ctx context.Context, err error) *problem {
 	if own, ok := errors.AsType[*problem](err); ok {
 		return own
 	}
 	if refusal, ok := errors.AsType[*automation.Refusal](err); ok {
-		return newProblem(refusal.Code, refusal.Message, refusal.Faults...)
+		return masked(ctx, newProblem(refusal.Code, refusal.Message, refusal.Faults...))
 	}
 	switch {
 	case errors.Is(err, echo.ErrNotFound):
@@ -79,7 +81,7 @@ func (s *server) problemOf(err error) *problem {
 	case errors.Is(err, echo.ErrMethodNotAllowed):
 		return newProblem(status.CodeMethodNotAllowed, "this route does not take that method; the Allow header lists those it does")
 	case !errors.Is(err, context.Canceled):
-		s.Log.Error("could not answer a request", "error", err)
+		s.Log.Error("could not answer a request", "request", exchangeOf(ctx).id, "error", err)
 	}
 	return newProblem(status.CodeUnavailable, "the request was not carried out, and the server's log says why; try again")
 }
@@ -88,7 +90,7 @@ func (s *server) writeError(err error, c echo.Context) {
 	if c.Response().Committed {
 		return
 	}
-	p := s.problemOf(err)
+	p := s.problemOf(c.Request().Context(), err)
 	c.Response().Header().Set("Content-Type", problemType)
 	c.Response().WriteHeader(p.Status)
 	_ = json.NewEncoder(c.Response()).Encode(p) // The client has gone.

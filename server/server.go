@@ -3,14 +3,11 @@
 package server
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
-	"crypto/subtle"
 	"log/slog"
 	"net/http"
-	"slices"
-	"strings"
-	"unicode/utf8"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humaecho"
@@ -22,30 +19,44 @@ import (
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
-// admin is who the admin token's requests are recorded as coming from.
-const admin = "admin"
-
-// public are the routes that need no token.
-var public = []string{"/healthz", "/readyz", "/openapi.json"}
-
-// Config sets up the API.
+// Config sets up the API. A limit that is zero has its default.
 type Config struct {
 	Service    *automation.Service
 	AdminToken string
-	Log        *slog.Logger
+	// OIDC is nil unless an issuer's tokens are accepted too.
+	OIDC *OIDC
+	// RateLimit is each caller's requests per second. Five seconds' worth may come at once.
+	RateLimit int
+	// MaxStreams is how many event streams and waits one caller may have open.
+	MaxStreams int
+	// ClientTimeout is how long a client may take to send a request, or to take a part of the answer.
+	ClientTimeout time.Duration
+	Log           *slog.Logger
 }
+
+// The defaults of Config.
+const (
+	DefaultRateLimit     = 200
+	DefaultMaxStreams    = 256
+	DefaultClientTimeout = 30 * time.Second
+)
 
 type server struct {
 	Config
-	api huma.API
+	api     huma.API
+	rates   *middleware.RateLimiterMemoryStore
+	streams *streams
 }
 
-// New returns the API's handler.
-func New(config Config) http.Handler {
+// New returns a server that is yet to be given a listener.
+func New(config Config) *http.Server {
+	config.RateLimit, config.ClientTimeout = cmp.Or(config.RateLimit, DefaultRateLimit), cmp.Or(config.ClientTimeout, DefaultClientTimeout)
 	e := echo.New()
-	s := &server{Config: config}
+	s := &server{Config: config, rates: newRates(config.RateLimit), streams: &streams{limit: cmp.Or(config.MaxStreams, DefaultMaxStreams)}}
 	e.HTTPErrorHandler = s.writeError
-	e.Use(middleware.RecoverWithConfig(middleware.RecoverConfig{DisablePrintStack: true}), s.guard)
+	e.Use(s.observe, middleware.RecoverWithConfig(middleware.RecoverConfig{DisablePrintStack: true, LogErrorFunc: func(_ echo.Context, err error, _ []byte) error {
+		return err // writeError logs it.
+	}}), s.guard)
 
 	description := huma.DefaultConfig("berth", "1")
 	description.Info.Description = "Provisions, keeps and tears down the cloud ground under Kubernetes clusters."
@@ -56,53 +67,52 @@ func New(config Config) http.Handler {
 	s.api = humaecho.NewV4(e, description)
 
 	s.clusterRoutes()
+	s.resultRoutes()
 	s.actionRoutes()
 	s.operationRoutes()
 	s.orphanRoutes()
 	s.platformRoutes()
+	s.tokenRoutes()
 	s.probeRoutes()
+	s.consoleRoutes(e)
 	describeStrings(s.api.OpenAPI().Components.Schemas)
-	e.GET("/metrics", echo.WrapHandler(promhttp.HandlerFor(config.Service.Metrics(), promhttp.HandlerOpts{})))
-	return e
-}
-
-// guard checks the token, and that the path and query are text, before any route sees a request.
-func (s *server) guard(next echo.HandlerFunc) echo.HandlerFunc {
-	want := sha256.Sum256([]byte(s.AdminToken))
-	return func(c echo.Context) error {
-		request := c.Request()
-		if s.Service.Sandbox() {
-			c.Response().Header().Set("Berth-Cloud", "sandbox")
+	metrics := echo.WrapHandler(promhttp.HandlerFor(config.Service.Metrics(), promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}))
+	e.GET("/metrics", func(c echo.Context) error {
+		if err := fleetViewers.admit(c.Request().Context()); err != nil {
+			return err
 		}
-		if slices.Contains(public, request.URL.Path) {
-			return next(c)
-		}
-		scheme, token, _ := strings.Cut(request.Header.Get("Authorization"), " ")
-		got := sha256.Sum256([]byte(strings.TrimSpace(token)))
-		if !strings.EqualFold(scheme, "Bearer") || s.AdminToken == "" || subtle.ConstantTimeCompare(got[:], want[:]) != 1 {
-			c.Response().Header().Set("WWW-Authenticate", "Bearer")
-			return newProblem(status.CodeUnauthorized, "send a valid token as Authorization: Bearer TOKEN")
-		}
-		text := request.URL.Path
-		for _, values := range request.URL.Query() {
-			text += strings.Join(values, "")
-		}
-		if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
-			return newProblem(status.CodeBadRequest, "the path and the query must be UTF-8 text")
-		}
-		return next(c)
+		return metrics(c)
+	})
+	return &http.Server{
+		Handler: e, ReadHeaderTimeout: min(config.ClientTimeout, 10*time.Second), ReadTimeout: config.ClientTimeout,
+		IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10, ErrorLog: slog.NewLogLogger(config.Log.Handler(), slog.LevelDebug),
 	}
 }
 
-// route declares one route. Its handler's errors become problem documents.
-func route[In, Out any](s *server, op huma.Operation, handle func(context.Context, *In) (*Out, error)) {
+// route declares one route and who may call it. Its handler's errors become problem documents.
+func route[In, Out any](s *server, who audience, op huma.Operation, handle func(context.Context, *In) (*Out, error)) {
 	// huma would consume a body that it knew of, and Text needs it as it was typed.
 	body := op.RequestBody
 	op.RequestBody = nil
+	if who == anyone {
+		op.Security = []map[string][]string{{}}
+	} else {
+		op.Extensions = map[string]any{"x-role": who.role}
+		op.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
+			if err := who.admit(ctx.Context()); err != nil {
+				s.writeError(err, humaecho.UnwrapV4(ctx))
+				return
+			}
+			next(ctx)
+		}}
+	}
 	huma.Register(s.api, op, func(ctx context.Context, in *In) (*Out, error) {
 		out, err := handle(ctx, in)
 		if err != nil {
-			return nil, s.problemOf(err)
+			return nil, s.problemOf(ctx, err)
+		}
+		if _, streamed := any(out).(*huma.StreamResponse); !streamed {
+			out = masked(ctx, out)
 		}
 		return out, nil
 	})
@@ -125,11 +135,10 @@ type health struct {
 }
 
 func (s *server) probeRoutes() {
-	open := []map[string][]string{{}}
 	ok := &reply[health]{health{Status: "ok", Sandbox: s.Service.Sandbox()}}
-	route(s, huma.Operation{OperationID: "health", Method: http.MethodGet, Path: "/healthz", Summary: "Whether the process answers", Security: open},
+	route(s, anyone, huma.Operation{OperationID: "health", Method: http.MethodGet, Path: "/healthz", Summary: "Whether the process answers"},
 		func(context.Context, *struct{}) (*reply[health], error) { return ok, nil })
-	route(s, huma.Operation{OperationID: "ready", Method: http.MethodGet, Path: "/readyz", Summary: "Whether work can run", Security: open},
+	route(s, anyone, huma.Operation{OperationID: "ready", Method: http.MethodGet, Path: "/readyz", Summary: "Whether work can run"},
 		func(ctx context.Context, _ *struct{}) (*reply[health], error) {
 			if s.Service.Ready(ctx) != nil {
 				return nil, newProblem(status.CodeUnavailable, "the server is starting or stopping, or its database does not answer")

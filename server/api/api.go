@@ -3,6 +3,7 @@ package api
 
 import (
 	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/access"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -26,6 +27,16 @@ type (
 	Member = status.Member
 	// DryRun is what a change of the platform tags would do.
 	DryRun = status.DryRun
+	// Trust is whom a cluster's roles and private links let in.
+	Trust = status.Trust
+	// Caller is whoever sent a request, with their role and limits.
+	Caller = access.Caller
+	// TokenRequest asks for a named token.
+	TokenRequest = access.TokenRequest
+	// Token is a named token.
+	Token = access.Token
+	// Record is a request that changed something.
+	Record = access.Record
 	// Orphans are what a deleted cluster left behind.
 	Orphans = status.Orphans
 )

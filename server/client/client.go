@@ -2,16 +2,11 @@
 package client
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"encoding/json"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
 	"path"
-	"strings"
 
 	"github.com/berth-infra/berth/server/api"
 )
@@ -101,6 +96,11 @@ func (c *Client) Preview(ctx context.Context, name string, body []byte) (api.Ope
 	return fetch[api.Operation](ctx, c, request{method: http.MethodPost, route: clusterPath(name) + "/preview", body: body})
 }
 
+// Trust returns whom a cluster's roles and private links let in.
+func (c *Client) Trust(ctx context.Context, name string) (api.Trust, error) {
+	return fetch[api.Trust](ctx, c, request{method: http.MethodGet, route: clusterPath(name) + "/trust"})
+}
+
 // Resources returns what a cluster made and what it borrows.
 func (c *Client) Resources(ctx context.Context, name string) ([]api.Resource, error) {
 	return all[api.Resource](ctx, c, clusterPath(name)+"/resources", url.Values{}, 0)
@@ -176,68 +176,4 @@ func flags(set map[string]bool) url.Values {
 
 func (c *Client) start(ctx context.Context, route string, query url.Values) (api.Operation, error) {
 	return fetch[api.Operation](ctx, c, request{method: http.MethodPost, route: route, query: query})
-}
-
-type request struct {
-	method, route string
-	query         url.Values
-	header        map[string]string
-	body          []byte
-}
-
-func fetch[T any](ctx context.Context, c *Client, r request) (answer T, err error) {
-	_, _, err = c.call(ctx, r, &answer)
-	return answer, err
-}
-
-// all follows a list's pages to its end or, unless most is 0, until it has that many items.
-func all[T any](ctx context.Context, c *Client, route string, query url.Values, most int) ([]T, error) {
-	for items := []T{}; ; {
-		page, err := fetch[api.List[T]](ctx, c, request{method: http.MethodGet, route: route, query: query})
-		items = append(items, page.Items...)
-		if most > 0 && len(items) >= most {
-			return items[:most], err
-		}
-		if err != nil || page.NextCursor == "" {
-			return items, err
-		}
-		query.Set("cursor", page.NextCursor)
-	}
-}
-
-func (c *Client) call(ctx context.Context, r request, answer any) (http.Header, int, error) {
-	response, err := c.send(ctx, r)
-	if err != nil {
-		return nil, 0, err
-	}
-	defer func() { _ = response.Body.Close() }()
-	return response.Header, response.StatusCode, json.NewDecoder(response.Body).Decode(answer)
-}
-
-// send returns a response only if it is a success.
-func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
-	address := strings.TrimSuffix(strings.TrimRight(c.URL, "/")+r.route+"?"+r.query.Encode(), "?")
-	req, err := http.NewRequestWithContext(ctx, r.method, address, bytes.NewReader(r.body))
-	if err != nil {
-		return nil, err
-	}
-	req.Header.Set("Authorization", "Bearer "+c.Token)
-	if len(r.body) > 0 {
-		req.Header.Set("Content-Type", "application/yaml") // JSON is YAML too.
-	}
-	for name, value := range r.header {
-		if value != "" {
-			req.Header.Set(name, value)
-		}
-	}
-	response, err := cmp.Or(c.HTTP, http.DefaultClient).Do(req)
-	if err != nil || response.StatusCode < http.StatusMultipleChoices {
-		return response, err
-	}
-	defer func() { _ = response.Body.Close() }()
-	var problem api.Problem
-	if json.NewDecoder(io.LimitReader(response.Body, 16<<20)).Decode(&problem) != nil || problem.Code == "" {
-		return nil, fmt.Errorf("%s answered %s, and not as berth does; check the server's address", c.URL, response.Status)
-	}
-	return nil, &problem
 }

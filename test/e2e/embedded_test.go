@@ -52,7 +52,7 @@ func embed(t *testing.T, adjust func(*automation.Config)) *embedded {
 func (e *embedded) restart() {
 	e.stop()
 	service := h.Must(automation.Open(e.T.Context(), e.config))(e.T)
-	web := httptest.NewServer(server.New(server.Config{Service: service, AdminToken: h.Token, Log: e.config.Log}))
+	web := httptest.NewServer(server.New(server.Config{Service: service, AdminToken: h.Token, Log: e.config.Log}).Handler)
 	ctx, cancel := context.WithCancel(e.T.Context())
 	ended := make(chan error, 1)
 	go func() { ended <- service.Run(ctx) }()

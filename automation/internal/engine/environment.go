@@ -20,11 +20,15 @@ func (e *Engine) Environment() []string {
 	}, e.Env...)
 }
 
-// childEnvironment leaves out berth's own settings, which hold its token and its database's URL. It leaves
-// out Kubernetes' too, since the SDK would copy them into a provider's inputs.
+// childEnvironment leaves out berth's own settings, which hold its token and its database's URL, and
+// PostgreSQL's unless the state is there. It leaves out Kubernetes' too,
+// since the SDK would copy them into a provider's inputs.
 func (e *Engine) childEnvironment() []string {
 	env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
+		if (strings.HasPrefix(name, "PG") || name == "DATABASE_URL") && !strings.HasPrefix(e.StateURL, "postgres") {
+			return true
+		}
 		return strings.HasPrefix(name, "BERTH_") || strings.HasPrefix(name, "KUBE") || strings.HasPrefix(name, "PULUMI_") && !slices.Contains(inherited, name)
 	})
 	return append(env, e.Environment()...)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/berth-infra/berth/components/plan/arm"
+	"github.com/berth-infra/berth/components/plan/policy"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -73,6 +74,18 @@ func grantsOf(r, next *spec.Resolved) grants {
 	return g
 }
 
+const operatorPolicy = "HyperShift's policy for that operator"
+
+func isOperator(id *spec.ResolvedIdentity, role spec.ResolvedRole) bool {
+	return id.HyperShift != nil && slices.ContainsFunc(id.HyperShift.Operators(), func(o policy.Operator) bool { return o.Suffix == role.Key })
+}
+
+func statementText(statement policy.Statement) string {
+	statement.Sid = ""
+	text, _ := json.Marshal(statement) // It holds only strings.
+	return string(text)
+}
+
 func (g grants) addRole(r *spec.Resolved, role spec.ResolvedRole) {
 	id, name := r.Identity, "role "+role.Name
 	if r.Azure != nil {
@@ -105,18 +118,12 @@ func (g grants) addRole(r *spec.Resolved, role spec.ResolvedRole) {
 		g[grant{name, "the permissions boundary " + id.Boundary, true}] = true
 	}
 	for _, statement := range role.Policy.Statement {
-		statement.Sid = ""
-		text, _ := json.Marshal(statement) // It holds only strings.
-		g[grant{name, "the statement " + string(text), statement.Effect == "Deny"}] = true
+		g[grant{name, "the statement " + statementText(statement), statement.Effect == "Deny"}] = true
 	}
-	if id.HyperShift == nil {
+	if !isOperator(id, role) {
 		return
 	}
-	for _, operator := range id.HyperShift.Operators() {
-		if operator.Suffix == role.Key {
-			g.give(name, "HyperShift's policy for that operator")
-		}
-	}
+	g.give(name, operatorPolicy)
 	if zone := id.HyperShift.PublicZoneID; zone != "" && role.Key == "openshift-ingress" {
 		g.give(name, "access to the records of zone "+zone)
 	}

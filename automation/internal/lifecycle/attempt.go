@@ -67,7 +67,7 @@ func (c *Cluster) Begin(m Moment, p Policy) *Operation {
 	}
 	op := c.Live[0]
 	if op.Active {
-		c.Run.Locked = true
+		c.Run.Locked, c.Outbox.Recovering = true, true
 		c.Emit(m.Now, op, status.Event{Type: status.EventWarning, Message: "the last attempt ended without a word; recovering"})
 	}
 	if op.SupersededBy != "" && op.Stop == "" {
@@ -77,7 +77,7 @@ func (c *Cluster) Begin(m Moment, p Policy) *Operation {
 		op.Stop = status.Cancelled // It would take up the newer spec, whose own operation was cancelled.
 	}
 	if op.StartedAt == nil {
-		op.StartedAt = &m.Now
+		op.StartedAt, c.Outbox.Began = &m.Now, op
 	}
 	if op.State, op.Active, op.NotBefore = status.Running, true, (time.Time{}); op.Stop != "" {
 		return op

@@ -67,6 +67,9 @@ type Outbox struct {
 	// Removed is true if the record itself is to go.
 	Removed         bool
 	CleanupTimedOut bool
+	// Began is an operation whose first attempt has begun. Recovering is true if an attempt follows one that died.
+	Began      *Operation
+	Recovering bool
 }
 
 // OperationEvent is an event with the operation that it belongs to.

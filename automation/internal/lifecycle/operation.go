@@ -21,6 +21,8 @@ type Operation struct {
 	// Stop is set once the operation is to end early, and is the state in which it will.
 	Stop      status.State `json:"stop,omitempty"`
 	LastEvent int64        `json:"lastEvent,omitempty"`
+	// Labels are the cluster's as of the operation's last change. They say who may see it once that is gone.
+	Labels map[string]string `json:"labels,omitempty"`
 	Options
 }
 

@@ -11,6 +11,8 @@ import (
 // leased and resumed like any other work, but neither waits for its cluster nor leaves a trace on it.
 type Proposal struct {
 	Cluster spec.Cluster `json:"cluster"`
+	// Selector holds the labels to which whoever asked is confined.
+	Selector map[string]string `json:"selector,omitempty"`
 }
 
 // Plan is what a preview found.
@@ -42,6 +44,7 @@ func RecordOf(op status.Operation) string {
 func (c *Cluster) Propose(m Moment, by string, proposed *Cluster) *Operation {
 	_, c.UID, _ = strings.Cut(c.Name, "/")
 	c.Proposal, c.Generation, c.Sandbox = &Proposal{Cluster: proposed.Cluster}, proposed.Generation, proposed.Sandbox
+	c.Labels = proposed.Labels
 	op := c.enqueue(m, status.Preview, by, Options{})
 	op.ID, op.Cluster = c.UID, proposed.Name
 	return op

@@ -20,6 +20,8 @@ type RunLog struct {
 	Creates []Create `json:"creates,omitempty"`
 	// Locked is true while a dead process may have left its lock on the stack.
 	Locked bool `json:"locked,omitempty"`
+	// Bypasses counts the times that a person has written to the stack with the plain CLI.
+	Bypasses int `json:"bypasses,omitempty"`
 	// Unsettled is true while the state may be behind an interrupted update or delete.
 	Unsettled bool `json:"unsettled,omitempty"`
 }

@@ -50,7 +50,20 @@ type Change func(tx *Tx, c *lifecycle.Cluster) error
 func (s *Store) Update(ctx context.Context, name string, change Change) (*lifecycle.Cluster, error) {
 	var c *lifecycle.Cluster
 	err := s.transact(ctx, func(t *Tx) (err error) {
-		c, err = t.Update(ctx, name, change)
+		var before string
+		c, err = t.Update(ctx, name, func(t *Tx, c *lifecycle.Cluster) error {
+			if t.record != nil {
+				before = encode(c)
+			}
+			return change(t, c)
+		})
+		switch {
+		case err != nil || t.record == nil:
+		case before == encode(c):
+			t.record = nil
+		default:
+			t.record.Cluster, t.record.Generation = lifecycle.Subject(name), c.Generation
+		}
 		return err
 	})
 	if err != nil {
@@ -91,9 +104,10 @@ func (t *Tx) Update(ctx context.Context, name string, change Change) (*lifecycle
 
 // indexed is the part of a record that is also kept in rows of its own.
 type indexed struct {
-	labels map[string]string
-	claims map[spec.Claim]bool
-	dueAt  sql.NullInt64
+	labels     map[string]string
+	claims     map[spec.Claim]bool
+	dueAt      sql.NullInt64
+	conditions []Standing
 	// background is true if no user is waiting.
 	background bool
 }
@@ -103,6 +117,11 @@ func index(c *lifecycle.Cluster) indexed {
 	i := indexed{labels: maps.Clone(c.Labels), claims: map[spec.Claim]bool{}, dueAt: sql.NullInt64{Int64: at.UnixMilli(), Valid: due}, background: background}
 	for _, claim := range c.Claims() {
 		i.claims[spec.Claim{Key: claim.Key, Borrowed: claim.Borrowed}] = true
+	}
+	for _, condition := range c.Status.Conditions {
+		if c.Exists() {
+			i.conditions = append(i.conditions, Standing{condition.Type, string(condition.Status), condition.Reason})
+		}
 	}
 	return i
 }
@@ -125,6 +144,12 @@ func (t *Tx) save(ctx context.Context, c *lifecycle.Cluster, before indexed) err
 		err = t.exec(ctx, `DELETE FROM claims WHERE cluster = $1`, c.Name)
 		for claim := range now.claims {
 			err = errors.Join(err, t.exec(ctx, `INSERT INTO claims VALUES ($1, $2, $3)`, c.Name, claim.Key, claim.Borrowed))
+		}
+	}
+	if err == nil && !slices.Equal(before.conditions, now.conditions) {
+		err = t.exec(ctx, `DELETE FROM conditions WHERE cluster = $1`, c.Name)
+		for _, standing := range now.conditions {
+			err = errors.Join(err, t.exec(ctx, `INSERT INTO conditions VALUES ($1, $2, $3, $4)`, c.Name, standing.Type, standing.Status, standing.Reason))
 		}
 	}
 	newlyDue := now.dueAt.Valid && now.dueAt.Int64 <= t.store.clock.Now().UnixMilli() && (now.dueAt != before.dueAt || now.background != before.background)

@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/stacks/spec/status"
@@ -16,6 +17,7 @@ const afterEveryID = "z"
 
 func (t *Tx) saveOperations(ctx context.Context, c *lifecycle.Cluster) error {
 	for _, op := range slices.Concat(c.Live, c.Outbox.Ended) {
+		op.Labels = c.Labels
 		var finished sql.NullInt64
 		if op.FinishedAt != nil {
 			finished = sql.NullInt64{Int64: op.FinishedAt.UnixMilli(), Valid: true}
@@ -40,12 +42,12 @@ func (s *Store) Operation(ctx context.Context, id string) (*lifecycle.Operation,
 }
 
 // Operations returns a page of one cluster's operations, or of all, newest first: IDs sort by time.
-func (s *Store) Operations(ctx context.Context, cluster, before string, limit int) ([]status.Operation, error) {
+func (s *Store) Operations(ctx context.Context, cluster, before string, limit int) ([]*lifecycle.Operation, error) {
 	before = cmp.Or(before, afterEveryID)
 	if cluster == "" {
-		return documents[status.Operation](ctx, s.reads, `SELECT doc FROM operations WHERE id < $1 ORDER BY id DESC LIMIT $2`, before, limit)
+		return documents[*lifecycle.Operation](ctx, s.reads, `SELECT doc FROM operations WHERE id < $1 ORDER BY id DESC LIMIT $2`, before, limit)
 	}
-	return documents[status.Operation](ctx, s.reads,
+	return documents[*lifecycle.Operation](ctx, s.reads,
 		`SELECT doc FROM operations WHERE cluster = $1 AND id < $2 ORDER BY id DESC LIMIT $3`, cluster, before, limit)
 }
 
@@ -77,4 +79,17 @@ func (t *Tx) Remember(ctx context.Context, key string, r Replay) {
 	t.afterSave = append(t.afterSave, func() error {
 		return t.exec(ctx, `INSERT INTO idempotency_keys VALUES ($1, $2, $3)`, key, r.Digest, r.OperationID)
 	})
+}
+
+// Prune deletes the operations that ended before a time, with their events and idempotency keys. A cluster
+// that still has a record keeps its latest. It works in batches, so that requests are not held up.
+func (s *Store) Prune(ctx context.Context, before time.Time) error {
+	for {
+		pruned, err := column(ctx, s.writes, `DELETE FROM operations WHERE id IN (SELECT id FROM operations o WHERE finished_at < $1 AND (
+			EXISTS (SELECT 1 FROM operations later WHERE later.cluster = o.cluster AND later.id > o.id)
+			OR NOT EXISTS (SELECT 1 FROM clusters WHERE name = o.cluster)) LIMIT 200) RETURNING id`, before.UnixMilli())
+		if err != nil || len(pruned) == 0 {
+			return err
+		}
+	}
 }

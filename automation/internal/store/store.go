@@ -26,6 +26,8 @@ import (
 	"github.com/riverqueue/river/riverdriver/riversqlite"
 	"github.com/riverqueue/river/rivermigrate"
 	_ "modernc.org/sqlite" // The SQLite driver.
+
+	"github.com/berth-infra/berth/stacks/spec/access"
 )
 
 //go:embed migrations/*.sql
@@ -168,6 +170,8 @@ type Tx struct {
 	sql   *sql.Tx
 	// afterSave are the writes that refer to rows which the cluster's own save makes.
 	afterSave []func() error
+	// record is nil unless a request is to be recorded with the transaction.
+	record *access.Record
 }
 
 func (s *Store) transact(ctx context.Context, change func(*Tx) error) error {
@@ -176,7 +180,11 @@ func (s *Store) transact(ctx context.Context, change func(*Tx) error) error {
 		return err
 	}
 	defer rollback(begun)
-	if err := change(&Tx{store: s, sql: begun}); err != nil {
+	t := &Tx{store: s, sql: begun, record: recordOf(ctx)}
+	if err := change(t); err != nil {
+		return err
+	}
+	if err := t.saveRecord(ctx); err != nil {
 		return err
 	}
 	return begun.Commit()

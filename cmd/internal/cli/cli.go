@@ -69,7 +69,7 @@ func root(w Wiring) *cobra.Command {
 		SilenceErrors: true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
 			return readEnvironment(cmd.Flags(), func(name string) bool {
-				return cmd.Name() == "serve" || slices.Contains([]string{"server", "token", "data-dir", "database", "state"}, name)
+				return cmd.Name() == "serve" || slices.Contains([]string{"server", "token", "ca-file", "data-dir", "database", "state"}, name)
 			})
 		},
 	}
@@ -77,6 +77,7 @@ func root(w Wiring) *cobra.Command {
 	cmd.AddCommand(changeCommands()...)
 	cmd.AddCommand(readCommands()...)
 	cmd.AddCommand(pulumiCommand(w), envCommand(w), doctorCommand(w), versionCommand(), schemaCommand())
+	cmd.AddCommand(tokensCommand(), auditCommand(), whoamiCommand())
 	cmd.AddCommand(previewCommand(), orphansCommand(), tagsCommand(), rolloutsCommand())
 	return cmd
 }

@@ -12,11 +12,13 @@ import (
 	"syscall"
 
 	"al.essio.dev/pkg/shellescape"
+	"github.com/google/uuid"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/spf13/cobra"
 
 	"github.com/berth-infra/berth/automation"
 	"github.com/berth-infra/berth/automation/sandbox"
+	"github.com/berth-infra/berth/stacks/spec/access"
 )
 
 // StackMain runs a cluster's program for the plain pulumi CLI, and returns its exit code.
@@ -52,8 +54,10 @@ func pulumiCommand(w Wiring) *cobra.Command {
 			return err
 		}
 		defer func() { err = errors.Join(err, service.Close()) }()
+		// Flags are left out of the record, since a config value may be a secret.
+		ctx = automation.As(ctx, access.Caller{Name: localUser()}, uuid.Must(uuid.NewV7()).String(), "pulumi "+args[1])
 		err = service.Pulumi(ctx, automation.Invocation{
-			Cluster: args[0], Args: args[1:], Unsafe: *unsafe, By: localUser(), Stdin: cmd.InOrStdin(), Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(),
+			Cluster: args[0], Args: args[1:], Unsafe: *unsafe, Stdin: cmd.InOrStdin(), Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(),
 		})
 		if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() > 0 {
 			return exitCode(exit.ExitCode())

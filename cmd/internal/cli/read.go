@@ -17,16 +17,21 @@ import (
 
 func readCommands() []*cobra.Command {
 	var labels []string
+	var unhealthy bool
 	get := clientCommand("get [NAME]", "Show one cluster, or list them", cobra.MaximumNArgs(1), func(r *remote) error {
 		if len(r.args) == 1 {
 			return r.showCluster(r.args[0])
 		}
+		if unhealthy {
+			return r.listUnhealthy(labels)
+		}
 		return r.listClusters(labels)
 	})
+	get.Flags().BoolVar(&unhealthy, "unhealthy", false, "only clusters in trouble, grouped by cause")
 	get.Flags().StringArrayVarP(&labels, "label", "l", nil, "only clusters with this key=value; repeatable")
 
 	return []*cobra.Command{
-		get, operationsCommand(), logsCommand(), outputsCommand(),
+		get, operationsCommand(), logsCommand(), outputsCommand(), trustCommand(),
 		clientCommand("resources NAME", "List what a cluster made and what it borrows", cobra.ExactArgs(1), func(r *remote) error {
 			resources, err := r.Resources(r.Context(), r.args[0])
 			if err != nil {
@@ -37,6 +42,16 @@ func readCommands() []*cobra.Command {
 			})
 		}),
 	}
+}
+
+func trustCommand() *cobra.Command {
+	return clientCommand("trust NAME", "List whom a cluster's roles and private links let in", cobra.ExactArgs(1), func(r *remote) error {
+		trust, err := r.Trust(r.Context(), r.args[0])
+		if err != nil {
+			return err
+		}
+		return cmp.Or(r.output, "yaml").print(r.Command, trust, nil)
+	})
 }
 
 func outputsCommand() *cobra.Command {

@@ -2,10 +2,13 @@ package cli
 
 import (
 	"cmp"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -37,6 +40,7 @@ func clientCommand(use, short string, args cobra.PositionalArgs, run func(*remot
 	r.output.register(cmd)
 	cmd.Flags().StringVar(&r.URL, "server", "http://"+defaultListen, "the server's URL")
 	cmd.Flags().StringVar(&r.Token, "token", "", "a bearer token (default: the admin token of a server on this machine)")
+	authorities := cmd.Flags().String("ca-file", "", "trust the certificate authorities in this PEM file, rather than the system's")
 	if strings.Contains(use, "NAME") {
 		cmd.ValidArgsFunction = func(_ *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
 			if len(args) == 0 && readEnvironment(cmd.Flags(), func(name string) bool { return name != "file" && name != "output" }) == nil {
@@ -55,13 +59,29 @@ func clientCommand(use, short string, args cobra.PositionalArgs, run func(*remot
 		}
 		r.noWait, _ = cmd.Flags().GetBool("no-wait") // Only commands that start work have it.
 		r.Token = cmp.Or(r.Token, localToken(r.URL, dir))
-		err := run(r)
+		err := r.trust(*authorities)
+		if err == nil {
+			err = run(r)
+		}
 		if errors.Is(err, syscall.ECONNREFUSED) {
 			return fmt.Errorf("nothing answers at %s; start berth serve, or give --server", r.URL)
 		}
 		return err
 	}
 	return cmd
+}
+
+func (r *remote) trust(file string) error {
+	if file == "" {
+		return nil
+	}
+	data, err := os.ReadFile(file) //nolint:gosec // The user named it.
+	pool := x509.NewCertPool()
+	if err != nil || !pool.AppendCertsFromPEM(data) {
+		return errors.Join(err, fmt.Errorf("--ca-file %s has no certificate; give a PEM file", file))
+	}
+	r.HTTP = &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{RootCAs: pool, MinVersion: tls.VersionTLS12}}}
+	return nil
 }
 
 // workCommand makes a client command that starts an operation and follows it.

@@ -5,8 +5,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
-	"net"
 	"net/http"
 	"os"
 	"os/signal"
@@ -35,7 +35,10 @@ func serveCommand(w Wiring) *cobra.Command {
 	var dir dataDir
 	flags := cmd.Flags()
 	dir.register(flags)
-	listen := flags.String("listen", defaultListen, "the address to serve HTTP on")
+	var web webFlags
+	web.register(flags)
+	logs := flags.String("log-format", "text", "text or json")
+	debug := flags.Bool("log-requests", false, "log every request, and not only those that write or fail")
 	flags.BoolVar(&config.Sandbox, "sandbox", false, "use the simulated cloud in the data directory")
 	flags.StringVar(&config.Database, "database", "", "a postgres:// or sqlite:// URL (default: SQLite in the data directory)")
 	flags.StringVar(&config.StateURL, "state", "", "a Pulumi backend's URL (default: files in the data directory)")
@@ -49,6 +52,7 @@ func serveCommand(w Wiring) *cobra.Command {
 	flags.DurationVar(&config.StopGrace, "stop-grace", config.StopGrace, "how long steps in flight get after a cancel or a signal")
 	flags.DurationVar(&config.RunTimeout, "run-timeout", config.RunTimeout, "how long one run of Pulumi may take")
 	flags.DurationVar(&config.DriftInterval, "drift-interval", config.DriftInterval, "how often each cluster is checked for drift; 0 for never")
+	flags.DurationVar(&config.Retention, "retention", config.Retention, "how long ended operations and their events are kept")
 	flags.StringVar(&config.Kubeconfig, "kubeconfig", "", "a file with the Kubernetes contexts that specs may name")
 	flags.StringVar(&config.InfrastructureContext, "infrastructure-context", "", "take the platform tags from the Infrastructure object in this context")
 	flags.StringSliceVar(&config.HubDrivers, "hub-drivers", config.HubDrivers, "the hub registration drivers that specs may name")
@@ -56,21 +60,40 @@ func serveCommand(w Wiring) *cobra.Command {
 	flags.StringSliceVar(&config.KeepTagPrefixes, "keep-tag-prefix", nil, "leave others' tags under this prefix alone, as with kubernetes.io/ and karpenter.sh/")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		config.Log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
-		if config.Sandbox {
-			config.Log = config.Log.With("cloud", "sandbox")
+		if config.Log, err = newLog(cmd.ErrOrStderr(), config, *logs, *debug); err != nil {
+			return err
+		}
+		if err := web.prepare(); err != nil {
+			return err
 		}
 		release, err := wire(cmd, w, dir, &config)
 		if err != nil {
 			return err
 		}
 		defer release()
-		return serve(cmd.Context(), config, *listen)
+		return serve(cmd.Context(), config, web)
 	}
 	return cmd
 }
 
-func serve(ctx context.Context, config automation.Config, address string) (err error) {
+func newLog(out io.Writer, config automation.Config, format string, requests bool) (*slog.Logger, error) {
+	options := &slog.HandlerOptions{ReplaceAttr: config.Redact()}
+	if requests {
+		options.Level = slog.LevelDebug
+	}
+	log := slog.New(slog.NewTextHandler(out, options))
+	if format == "json" {
+		log = slog.New(slog.NewJSONHandler(out, options))
+	} else if format != "text" {
+		return nil, fmt.Errorf("--log-format is %q; use text or json", format)
+	}
+	if config.Sandbox {
+		log = log.With("cloud", "sandbox")
+	}
+	return log, nil
+}
+
+func serve(ctx context.Context, config automation.Config, flags webFlags) (err error) {
 	stopping, restoreSignals := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer restoreSignals()
 	service, err := automation.Open(stopping, config)
@@ -87,21 +110,19 @@ func serve(ctx context.Context, config automation.Config, address string) (err e
 			return err
 		}
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	listener, address, err := flags.listen(ctx)
 	if err != nil {
-		return fmt.Errorf("%w; give another address with --listen", err)
+		return err
 	}
-	web := &http.Server{
-		Handler:           server.New(server.Config{Service: service, AdminToken: token, Log: config.Log}),
-		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
-	}
+	flags.Service, flags.AdminToken, flags.Log = service, token, config.Log
+	web := server.New(flags.Config)
 	working, stopWorking := context.WithCancel(stopping)
 	served := make(chan error, 1)
 	go func() {
 		served <- web.Serve(listener)
 		stopWorking()
 	}()
-	config.Log.Info("serving", "url", "http://"+listener.Addr().String(), "dataDir", config.DataDir)
+	config.Log.Info("serving", "url", address, "dataDir", config.DataDir)
 	defer context.AfterFunc(stopping, func() {
 		restoreSignals()
 		config.Log.Info("stopping once the steps in flight are done; a second signal stops at once")

@@ -18,6 +18,8 @@ const (
 	CodeKeyReused          = "IdempotencyKeyReused"
 	CodeBadRequest         = "BadRequest"
 	CodeUnauthorized       = "Unauthorized"
+	CodeForbidden          = "Forbidden"
+	CodeRateLimited        = "RateLimited"
 	CodeMethodNotAllowed   = "MethodNotAllowed"
 	CodeTooLarge           = "TooLarge"
 	CodeUnavailable        = "Unavailable"

@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"cmp"
+	"io"
+	"slices"
+
+	"github.com/berth-infra/berth/server/api"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// cause is one kind of trouble, with the clusters that have it.
+type cause struct {
+	Condition string     `json:"condition"`
+	Reason    string     `json:"reason"`
+	Clusters  []affected `json:"clusters"`
+}
+
+type affected struct {
+	Name    string `json:"name"`
+	Message string `json:"message"`
+}
+
+// trouble is a cluster's gravest condition that is neither well nor merely under way. The console has the same rule.
+func trouble(conditions status.Conditions) (status.Condition, bool) {
+	if stalled := conditions.Get(status.Stalled); stalled.Status == status.True {
+		return stalled, true
+	}
+	for _, c := range conditions {
+		switch {
+		case c.Type == status.Stalled || c.Type == status.Reconciling:
+		case slices.Contains([]string{status.ReasonProgressing, status.ReasonDeleting, status.ReasonNotChecked, status.ReasonManagedExternally, status.ReasonDenied}, c.Reason):
+		case c.Type == status.Drifted && c.Status != status.False, c.Type != status.Drifted && c.Status != status.True:
+			return c, true
+		}
+	}
+	return status.Condition{}, false
+}
+
+func (r *remote) listUnhealthy(labels []string) error {
+	clusters, err := r.List(r.Context(), labels...)
+	if err != nil {
+		return err
+	}
+	causes := []cause{}
+	for _, cluster := range clusters {
+		c, troubled := trouble(cluster.Status.Conditions)
+		if !troubled {
+			continue
+		}
+		i := slices.IndexFunc(causes, func(known cause) bool { return known.Condition == c.Type && known.Reason == c.Reason })
+		if i < 0 {
+			i, causes = len(causes), append(causes, cause{Condition: c.Type, Reason: c.Reason})
+		}
+		causes[i].Clusters = append(causes[i].Clusters, affected{cluster.Name, c.Message})
+	}
+	slices.SortStableFunc(causes, func(a, b cause) int { return cmp.Compare(len(b.Clusters), len(a.Clusters)) })
+	return r.output.print(r.Command, api.List[cause]{Items: causes}, func(w io.Writer) {
+		if len(causes) == 0 {
+			printf(w, "none of %d clusters is in trouble\n", len(clusters))
+		}
+		for _, c := range causes {
+			printf(w, "%s: %s (%d)\n", c.Condition, c.Reason, len(c.Clusters))
+			var rows [][]string
+			for _, cluster := range c.Clusters {
+				rows = append(rows, []string{"  " + cluster.Name, cluster.Message})
+			}
+			printTable(w, rows)
+		}
+	})
+}

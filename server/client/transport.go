@@ -1,0 +1,98 @@
+package client
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/berth-infra/berth/server/api"
+)
+
+type request struct {
+	method, route string
+	query         url.Values
+	header        map[string]string
+	body          []byte
+}
+
+func fetch[T any](ctx context.Context, c *Client, r request) (answer T, err error) {
+	_, _, err = c.call(ctx, r, &answer)
+	return answer, err
+}
+
+// all follows a list's pages to its end or, unless most is 0, until it has that many items.
+func all[T any](ctx context.Context, c *Client, route string, query url.Values, most int) ([]T, error) {
+	for items := []T{}; ; {
+		page, err := fetch[api.List[T]](ctx, c, request{method: http.MethodGet, route: route, query: query})
+		items = append(items, page.Items...)
+		if most > 0 && len(items) >= most {
+			return items[:most], err
+		}
+		if err != nil || page.NextCursor == "" {
+			return items, err
+		}
+		query.Set("cursor", page.NextCursor)
+	}
+}
+
+func (c *Client) call(ctx context.Context, r request, answer any) (http.Header, int, error) {
+	response, err := c.send(ctx, r)
+	if err != nil {
+		return nil, 0, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	if response.StatusCode == http.StatusNoContent {
+		return response.Header, response.StatusCode, nil
+	}
+	return response.Header, response.StatusCode, json.NewDecoder(response.Body).Decode(answer)
+}
+
+// send returns a response only if it is a success. It waits out a rate limit a few times, since such a request had no effect.
+func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
+	for tries := 1; ; tries++ {
+		response, err := c.sendOnce(ctx, r)
+		if problem, ok := errors.AsType[*api.Problem](err); !ok || problem.Status != http.StatusTooManyRequests || tries > 3 {
+			return response, err
+		}
+		select {
+		case <-time.After(time.Duration(tries) * time.Second):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func (c *Client) sendOnce(ctx context.Context, r request) (*http.Response, error) {
+	address := strings.TrimSuffix(strings.TrimRight(c.URL, "/")+r.route+"?"+r.query.Encode(), "?")
+	req, err := http.NewRequestWithContext(ctx, r.method, address, bytes.NewReader(r.body))
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Authorization", "Bearer "+c.Token)
+	if len(r.body) > 0 {
+		req.Header.Set("Content-Type", "application/yaml") // JSON is YAML too.
+	}
+	for name, value := range r.header {
+		if value != "" {
+			req.Header.Set(name, value)
+		}
+	}
+	response, err := cmp.Or(c.HTTP, http.DefaultClient).Do(req)
+	if err != nil || response.StatusCode < http.StatusMultipleChoices {
+		return response, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	var problem api.Problem
+	if json.NewDecoder(io.LimitReader(response.Body, 16<<20)).Decode(&problem) != nil || problem.Code == "" {
+		return nil, fmt.Errorf("%s answered %s, and not as berth does; check the server's address", c.URL, response.Status)
+	}
+	return nil, &problem
+}

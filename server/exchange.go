@@ -1,0 +1,75 @@
+package server
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"path"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-infra/berth/stacks/spec/access"
+)
+
+// exchange is what the server knows of a request beside its content.
+type exchange struct {
+	id, token string
+	// caller is nil on a public route.
+	caller *access.Caller
+}
+
+type exchangeKey struct{}
+
+func exchangeOf(ctx context.Context) *exchange {
+	x, _ := ctx.Value(exchangeKey{}).(*exchange) // observe has put it there.
+	return x
+}
+
+// observe gives a request its ID and every answer its common headers, and logs the exchange.
+func (s *server) observe(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		began, x, response := time.Now(), &exchange{id: uuid.Must(uuid.NewV7()).String()}, c.Response()
+		c.SetRequest(c.Request().WithContext(context.WithValue(c.Request().Context(), exchangeKey{}, x)))
+		header := response.Header()
+		header.Set("X-Request-Id", x.id)
+		header.Set("X-Content-Type-Options", "nosniff")
+		header.Set("Cache-Control", "no-store")
+		header.Set("Referrer-Policy", "no-referrer")
+		header.Set("Content-Security-Policy", contentPolicy)
+		if s.Service.Sandbox() {
+			header.Set("Berth-Cloud", "sandbox")
+		}
+		response.Before(func() {
+			if s.allowWriting(response); response.Status == http.StatusTooManyRequests {
+				header.Set("Retry-After", "1")
+			}
+		})
+		if err := next(c); err != nil {
+			c.Error(err)
+		}
+		s.logExchange(c, x, time.Since(began))
+		return nil
+	}
+}
+
+// logExchange names the route and not the path, in which a careless client may have put a secret.
+func (s *server) logExchange(c echo.Context, x *exchange, took time.Duration) {
+	request, code := c.Request(), c.Response().Status
+	level := slog.LevelInfo
+	if code == http.StatusTooManyRequests || request.Method == http.MethodGet && code != http.StatusUnauthorized && code != http.StatusForbidden {
+		level = slog.LevelDebug
+	}
+	attrs := []any{"request", x.id, "method", request.Method, "route", c.Path(), "status", code, "took", took.Round(time.Millisecond), "from", request.RemoteAddr}
+	if x.caller != nil {
+		attrs = append(attrs, "by", x.caller.Name)
+		if cluster := c.Param("name") + c.Param("cluster"); cluster != "" {
+			attrs = append(attrs, "cluster", cluster)
+		}
+	}
+	if location := c.Response().Header().Get("Operation-Location"); location != "" {
+		attrs = append(attrs, "operation", path.Base(location))
+	}
+	s.Log.Log(request.Context(), level, "request", attrs...)
+}

@@ -1,0 +1,151 @@
+package server
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/berth-infra/berth/automation"
+	"github.com/berth-infra/berth/stacks/spec/access"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// public are the routes that need no token, as echo knows them.
+var public = []string{"/healthz", "/readyz", "/openapi.json", "/", assetPath, sessionPath}
+
+// audience is who may call a route.
+type audience struct {
+	role access.Role
+	// fleet is true if the route tells of every cluster, and so is not for a caller who may see only some.
+	fleet bool
+}
+
+var (
+	anyone                    = audience{}
+	viewers, fleetViewers     = audience{role: access.Viewer}, audience{access.Viewer, true}
+	operators, fleetOperators = audience{role: access.Operator}, audience{access.Operator, true}
+	admins                    = audience{access.Admin, true}
+)
+
+func (a audience) admit(ctx context.Context) error {
+	switch caller := exchangeOf(ctx).caller; {
+	case caller == nil:
+		return errNoToken
+	case !caller.Role.Includes(a.role):
+		return newProblem(status.CodeForbidden, fmt.Sprintf("this needs the role %s, and %s is a %s; ask an admin", a.role, caller.Name, caller.Role))
+	case a.fleet && caller.Selective():
+		return newProblem(status.CodeForbidden, "this tells of every cluster, and the token is confined to some; use one without labels")
+	}
+	return nil
+}
+
+func needsAdmin(ctx context.Context, asked bool, option string) error {
+	if asked && admins.admit(ctx) != nil {
+		return newProblem(status.CodeForbidden, option+" needs the role admin; leave it out, or ask an admin")
+	}
+	return nil
+}
+
+var errNoToken = newProblem(status.CodeUnauthorized, "send a valid token as Authorization: Bearer TOKEN")
+
+// guard finds out who sent a request, and checks that its path and query are text, before any route sees it.
+func (s *server) guard(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) (err error) {
+		if slices.Contains(public, c.Path()) {
+			return next(c)
+		}
+		request := c.Request()
+		x := exchangeOf(request.Context())
+		if x.token, err = s.tokenOf(request); err != nil {
+			return err
+		}
+		if x.caller, err = s.authenticate(c, x.token); err != nil {
+			return err
+		}
+		text := request.URL.Path
+		for _, values := range request.URL.Query() {
+			text += strings.Join(values, "")
+		}
+		if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
+			return newProblem(status.CodeBadRequest, "the path and the query must be UTF-8 text")
+		}
+		c.SetRequest(request.WithContext(automation.As(request.Context(), *x.caller, x.id, request.Method+" "+request.URL.RequestURI())))
+		return next(c)
+	}
+}
+
+func (s *server) tokenOf(request *http.Request) (string, error) {
+	header := request.Header.Get("Authorization")
+	if header == "" {
+		return s.sessionToken(request)
+	}
+	if scheme, token, _ := strings.Cut(header, " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(token), nil
+	}
+	return "", nil
+}
+
+// authenticate returns a token's caller, and charges the request to them or, if there is none, to its address.
+func (s *server) authenticate(c echo.Context, token string) (*access.Caller, error) {
+	caller, err := s.callerOf(c.Request().Context(), token)
+	if err != nil {
+		return nil, err
+	}
+	payer := "address " + echo.ExtractIPDirect()(c.Request())
+	if caller != nil {
+		payer = caller.Name
+	}
+	if allowed, _ := s.rates.Allow(payer); !allowed { // The store is in memory, and has no errors.
+		return nil, newProblem(status.CodeRateLimited, fmt.Sprintf("more than %d requests a second; wait, and send fewer", s.RateLimit))
+	}
+	if caller == nil {
+		c.Response().Header().Set("WWW-Authenticate", "Bearer")
+		return nil, errNoToken
+	}
+	return caller, nil
+}
+
+// callerOf returns nil for a token that is not valid.
+func (s *server) callerOf(ctx context.Context, token string) (*access.Caller, error) {
+	got, want := sha256.Sum256([]byte(token)), sha256.Sum256([]byte(s.AdminToken))
+	switch {
+	case token == "":
+		return nil, nil
+	case subtle.ConstantTimeCompare(got[:], want[:]) == 1:
+		return &access.Caller{Name: "admin", Grant: access.Grant{Role: access.Admin}}, nil
+	case s.OIDC != nil && strings.Count(token, ".") == 2:
+		return s.OIDC.verify(ctx, token)
+	}
+	return s.Service.Authenticate(ctx, token)
+}
+
+// stillValid reports whether a request's token would be taken now.
+func (s *server) stillValid(ctx context.Context) bool {
+	caller, err := s.callerOf(ctx, exchangeOf(ctx).token)
+	return err == nil && caller != nil
+}
+
+// otherClusters matches the two phrases in which a message about one cluster names others.
+var otherClusters = regexp.MustCompile(`(belongs to|borrowed by) cluster [a-z0-9-]+( and [a-z0-9-]+)*`)
+
+// masked takes the names of other clusters out of an answer for a caller who may see only some.
+func masked[T any](ctx context.Context, answer T) T {
+	if !automation.CallerOf(ctx).Selective() {
+		return answer
+	}
+	data, err := json.Marshal(answer)
+	var copied T
+	if err != nil || !otherClusters.Match(data) || json.Unmarshal(otherClusters.ReplaceAll(data, []byte("$1 another cluster")), &copied) != nil {
+		return answer
+	}
+	return copied
+}

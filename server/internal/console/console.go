@@ -1,0 +1,13 @@
+// Package console holds the web console's files, which are served as they are written.
+package console
+
+import (
+	"embed"
+	"io/fs"
+)
+
+//go:embed *.html *.css *.js *.svg
+var files embed.FS
+
+// Files are the console's.
+var Files fs.FS = files

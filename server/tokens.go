@@ -1,0 +1,41 @@
+package server
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/berth-infra/berth/automation"
+	"github.com/berth-infra/berth/server/api"
+)
+
+type tokenRequest struct {
+	Name string `path:"token"`
+}
+
+func (s *server) tokenRoutes() {
+	route(s, viewers, huma.Operation{OperationID: "whoami", Method: http.MethodGet, Path: "/v1/whoami", Summary: "Get the caller's name, role and limits"},
+		func(ctx context.Context, _ *struct{}) (*reply[api.Caller], error) {
+			return &reply[api.Caller]{automation.CallerOf(ctx)}, nil
+		})
+	route(s, admins, huma.Operation{OperationID: "listTokens", Method: http.MethodGet, Path: "/v1/tokens", Summary: "List the named tokens"},
+		func(ctx context.Context, r *Paged) (*reply[api.List[api.Token]], error) {
+			return list(s.Service.Tokens(ctx, r.page()))
+		})
+	route(s, admins, huma.Operation{
+		OperationID: "createToken", Method: http.MethodPost, Path: "/v1/tokens", Summary: "Make a named token, and show its secret once",
+		RequestBody: textBody[api.TokenRequest](s, true, "application/json"), DefaultStatus: http.StatusCreated,
+	}, func(ctx context.Context, r *struct{ Text }) (*reply[api.Token], error) {
+		token, err := s.Service.CreateToken(ctx, r.data)
+		return &reply[api.Token]{token}, err
+	})
+	route(s, admins, huma.Operation{OperationID: "revokeToken", Method: http.MethodDelete, Path: "/v1/tokens/{token}", Summary: "Revoke a named token"},
+		func(ctx context.Context, r *tokenRequest) (*struct{}, error) {
+			return &struct{}{}, s.Service.RevokeToken(ctx, r.Name)
+		})
+	route(s, admins, huma.Operation{OperationID: "listAudit", Method: http.MethodGet, Path: "/v1/audit", Summary: "List the requests that changed something, newest first"},
+		func(ctx context.Context, r *operationsRequest) (*reply[api.List[api.Record]], error) {
+			return list(s.Service.Audit(ctx, r.Cluster, r.page()))
+		})
+}
