@@ -28,15 +28,22 @@ func (a *attempt) retag(ctx context.Context, outcome *lifecycle.Outcome) error {
 	}
 	r := a.replay(applied)
 	r.Tags, r.TagsOnly = tags.Merge(a.in.PlatformTags, applied.Spec.Tags), true
-	request := engine.Request{Action: engine.Up, Resolved: r}
+	var targets, vanished []string
 	for _, n := range a.state.Nodes() {
 		declared := r.Declares(n.Part) && slices.ContainsFunc(applied.Standing, func(s spec.Standing) bool { return s.Name == n.Name })
 		if declared && spec.Kinds[n.Type].TagLimit > 0 {
-			request.Targets = append(request.Targets, n.URN)
+			targets = append(targets, n.URN)
 		}
 	}
-	// With no targets, Pulumi would take that for all of them.
-	if len(request.Targets) > 0 {
+	for _, s := range applied.Standing {
+		if !slices.ContainsFunc(a.state.Nodes(), func(n lifecycle.Node) bool { return n.Name == s.Name }) {
+			vanished = append(vanished, "**::"+s.Name)
+		}
+	}
+	// Pulumi refuses to aim at a resource while something that the program does not declare depends on it,
+	// as what a later, unfinished change made may. So everything else is excluded instead.
+	request := engine.Request{Action: engine.Up, Resolved: r, Excludes: append(a.state.AllBut(targets), vanished...)}
+	if len(targets) > 0 {
 		if err := a.update(func(c *lifecycle.Cluster, _ *lifecycle.Operation) { c.Run.NoteTags(r.Tags) }); err != nil {
 			return err
 		}

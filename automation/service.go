@@ -60,9 +60,7 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	if config.Clock == nil {
-		config.Clock = clockwork.NewRealClock()
-	}
+	config.Clock = config.clock()
 	s := &Service{config: config, policy: policy, log: cmp.Or(config.Log, slog.Default()), metrics: newMetrics()}
 	if s.engine, err = config.prepare(); err != nil {
 		return nil, err
@@ -134,6 +132,13 @@ func (s *Service) now() time.Time { return s.config.Clock.Now().UTC() }
 func (s *Service) moment() lifecycle.Moment {
 	// Version 7 IDs sort by time, which is how operations are listed.
 	return lifecycle.Moment{Now: s.now(), NewID: func() string { return uuid.Must(uuid.NewV7()).String() }, Chance: rand.Float64}
+}
+
+func (c Config) clock() clockwork.Clock {
+	if c.Clock == nil {
+		return clockwork.NewRealClock()
+	}
+	return c.Clock
 }
 
 func (c Config) path(name string) string { return filepath.Join(c.DataDir, name) }

@@ -83,7 +83,7 @@ func (c Config) prepare() (*engine.Engine, error) {
 	}
 	e := &engine.Engine{
 		Executable: c.Executable, CLI: c.CLI, Env: c.Env, SecretsProvider: c.SecretsProvider, PassphraseFile: c.path("passphrase"),
-		WorkDir: c.path("work"), Grace: c.StopGrace, RunTimeout: c.RunTimeout, Clock: c.Clock,
+		WorkDir: c.path("work"), Grace: c.StopGrace, RunTimeout: c.RunTimeout, Clock: c.clock(),
 	}
 	if c.Kubeconfig != "" {
 		var err error

@@ -118,7 +118,7 @@ func azureLinkKinds() map[string]*kind {
 		},
 		azureZone: {
 			id: inZone, fixed: "location", required: "location", maxTags: azureDNSTags, inUse: "CannotDeleteResource", create: 35 * time.Second, remove: 35 * time.Second,
-			arm: &armKind{model: armprivatedns.PrivateZone{}, name: `[a-z0-9-]{1,63}(\.[a-z0-9-]{1,63}){1,33}`},
+			arm: &armKind{model: armprivatedns.PrivateZone{}, name: `[a-z0-9-]{1,63}(\.[a-z0-9-]{1,63})+`},
 		},
 		azurePublicZone: {id: inNetwork + "dnszones/{zoneName}", maxTags: azureDNSTags, arm: &armKind{}},
 		azureLink: {

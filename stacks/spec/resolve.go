@@ -71,7 +71,7 @@ func resolveWithoutCloud(s Spec, in Input) *Resolved {
 		Access: s.Accesses(), PublicZoneID: s.DNS.PublicZoneID, Tags: tags.Merge(in.PlatformTags, s.Tags),
 	}
 	if s.Azure != nil {
-		r.Region, r.Account.ID = s.Azure.Location, s.Azure.Subscription
+		r.placeOnAzure(s)
 		return r
 	}
 	r.Region, r.Account, r.Identity = s.AWS.Region, s.account(), resolveIdentity(s)

@@ -32,11 +32,15 @@ type ResolvedAzureService struct {
 	NATBlock  string `json:"natBlock,omitempty"`
 }
 
-func (r *Resolved) completeAzure(s Spec, in Input, facts Facts) error {
+func (r *Resolved) placeOnAzure(s Spec) {
+	r.Region, r.Account.ID = s.Azure.Location, s.Azure.Subscription
 	a := &ResolvedAzure{BorrowedGroup: s.Azure.ResourceGroup != "", SecurityGroup: arm.ID(s.Network.SecurityGroupID)}
 	a.Group = arm.Group(s.Azure.Subscription, cmp.Or(s.Azure.ResourceGroup, names.Azure(r.UID, r.InfraID)))
 	a.Network = cmp.Or(arm.ID(s.Network.ID), a.Group.Provided(arm.Networks, names.Azure(r.UID, r.InfraID, "vnet")))
 	r.Azure, r.Identity = a, s.azureIdentity(a)
+}
+
+func (r *Resolved) completeAzure(s Spec, in Input, facts Facts) error {
 	if !facts.assumed {
 		for _, needed := range s.Needed() {
 			if !slices.Contains(facts.Present, needed.Key) {

@@ -67,7 +67,7 @@ func TestFrozenServersRunIsKilledByItsSupervisor(t *testing.T) {
 func TestSeveralMarkedResourcesStallTheCluster(t *testing.T) {
 	b, cloud := start(t)
 	id := crashAt(b, spec.TypeVPC, small("a", ""))
-	made := cloud.List().One(t)
+	made := cloud.List().Of(spec.TypeVPC).One(t)
 	twin := cloud.Add(h.Resource{Type: spec.TypeVPC, Properties: h.Properties{"cidrBlock": "10.0.0.0/16", "tags": made.Properties["tags"]}})
 	b.Restart()
 	b.Fails(id, status.ReasonDuplicateResources)
@@ -143,8 +143,17 @@ func TestCancelOfAHungCreateAdoptsItAfterTheGrace(t *testing.T) {
 	h.Must(b.Cancel(t.Context(), id))(t)
 	b.Ends(id, status.Cancelled)
 	b.Tidy()
-	h.Equal(t, "resources", h.Must(b.Resources(t.Context(), "a"))(t)[0].ID, cloud.List().One(t).ID)
+	h.Contains(t, run(b, 0, "", "resources a"), append(cloud.List().IDs(), cloud.List().Of(spec.TypeVPC).One(t).ID)...)
 	b.Destroy("a")
+}
+
+func TestAnAttributesFileThatACrashLeftEmptyDoesNotBlockTheStack(t *testing.T) {
+	b, _ := start(t)
+	b.Apply(tiny("a", ""))
+	for _, path := range []string{b.StatePath("a"), filepath.Join(b.DataDir, "state", ".pulumi", "meta.yaml")} {
+		h.OK(t, os.WriteFile(path+".attrs", nil, 0o600))
+	}
+	b.Change("a", "{tags: {a: b}}")
 }
 
 func TestSigtermFinishesStepsInFlightUnderTheLease(t *testing.T) {

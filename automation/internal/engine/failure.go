@@ -27,7 +27,7 @@ var codePatterns = []struct {
 	{regexp.MustCompile(`timeout while waiting for`), status.CodeTimedOut},
 	{regexp.MustCompile(`request send failed|dial tcp.*(i/o timeout|no such host)`), status.CodeUnreachable},
 	{regexp.MustCompile(`error reading from server|connection (refused|reset|error)|transport is closing|exited prematurely|Plugin did not respond|` +
-		`could not read plugin|grpc: the client connection is closing|no space left on device|file too large`), status.ReasonInterrupted},
+		`could not read plugin|grpc: the client connection is closing|failed to load checkpoint: EOF|no space left on device|file too large`), status.ReasonInterrupted},
 	{regexp.MustCompile(`already exists`), status.ReasonAlreadyExists},
 	{regexp.MustCompile(`inline source runtime error|an unhandled error occurred|the program did not end`), status.CodeProgramFailed},
 }

@@ -75,6 +75,20 @@ func (dir localState) breakLocks(stack string, recorder Recorder) error {
 	return err
 }
 
+// mend removes the attributes that a process died in the middle of writing. The backend replaces a file in
+// one step, but not the attributes beside it, and cannot open a file whose attributes are torn. It does
+// well without any.
+func (dir localState) mend(stack string) (err error) {
+	state := filepath.Join("stacks", Project, stack+".json")
+	for _, name := range []string{state, state + ".bak", "meta.yaml"} {
+		path := filepath.Join(string(dir), name+".attrs")
+		if data, readErr := os.ReadFile(path); readErr == nil && !json.Valid(data) { //nolint:gosec // A stack's name is a DNS label.
+			err = errors.Join(err, os.RemoveAll(path))
+		}
+	}
+	return err
+}
+
 // prune drops all but the latest updates from a stack's history.
 func (dir localState) prune(stack string) error {
 	history := filepath.Join(string(dir), "history", Project, stack)

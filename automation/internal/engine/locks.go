@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -45,7 +46,7 @@ func locksIn(result Result) []lock {
 // processes took it: those are dead, since this session holds the lease.
 func (s *Session) locked(ctx context.Context, j job) Result {
 	if dir, ok := s.engine.local(); ok {
-		if err := dir.breakLocks(s.stack, s.recorder); err != nil {
+		if err := errors.Join(dir.breakLocks(s.stack, s.recorder), dir.mend(s.stack)); err != nil {
 			return Result{Failures: []spec.Failure{interruption(err.Error())}}
 		}
 	}

@@ -208,6 +208,16 @@ func (s *State) Held(parts []spec.Part) []string {
 	return slices.Sorted(maps.Keys(urns))
 }
 
+// AllBut are the URNs of everything in the stack but some resources.
+func (s *State) AllBut(spared []string) (urns []string) {
+	for _, r := range s.deployment.Resources {
+		if r.Type != resource.RootStackType && !slices.Contains(spared, string(r.URN)) {
+			urns = append(urns, string(r.URN))
+		}
+	}
+	return urns
+}
+
 // ObjectURNs are the URNs of those Kubernetes objects that the state has, and with providers of theirs too.
 func (s *State) ObjectURNs(objects []spec.Object, providers bool) []string {
 	var urns []string
