@@ -135,9 +135,10 @@ func (d *decoder) structure(node *yaml.Node, path string, target reflect.Value) 
 		}
 	}
 	fields := map[string]reflect.Value{}
-	for i := range target.NumField() {
-		name, _, _ := strings.Cut(target.Type().Field(i).Tag.Get("json"), ",")
-		fields[name] = target.Field(i)
+	for _, field := range reflect.VisibleFields(target.Type()) {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); !field.Anonymous {
+			fields[name] = target.FieldByIndex(field.Index)
+		}
 	}
 	for _, p := range d.pairs(node, path, 0) {
 		name, at := p.key.Value, child(path, p.key.Value)

@@ -1,0 +1,59 @@
+import {action, get, route} from './api.js';
+import {badge, card, chips, count, el, empty, heading, lines, shortID, table, typeName, when} from './dom.js';
+import {health, healthBadge, place, tone} from './health.js';
+import {operationTable} from './operations.js';
+import {topology} from './topology.js';
+
+const value = v => el('span.mono', v == null ? '(none)' : JSON.stringify(v));
+
+function actions({name, spec, deletionRequestedAt}) {
+  const path = route`v1/clusters/${name}`;
+  return !deletionRequestedAt && [
+    action('operator', 'Refresh', 'POST', `${path}/refresh`),
+    action('operator', 'Repair', 'POST', `${path}/repair`, {question: `Repair ${name}? This undoes all drift, and makes again whatever has vanished.`}),
+    action('operator', spec.paused ? 'Resume' : 'Pause', 'PATCH', path, {
+      body: {spec: {paused: !spec.paused}},
+      question: `${spec.paused ? 'Resume' : 'Pause'} ${name}? While it is paused, berth starts nothing by itself. As a change of the spec, this applies the spec once.`,
+    }),
+  ];
+}
+
+function drift(list) {
+  return card('Drift', table(['Resource', 'Property', 'Wanted', 'Actual'], list.flatMap(d => d.kind === 'missing'
+    ? [[d.name, badge('bad', 'missing'), shortID(d.id), '']]
+    : d.properties.map(p => [d.name, el('span.mono', p.path), value(p.want), value(p.got)]))));
+}
+
+function trusted({issuerUrl, permissionsBoundary, roles}) {
+  return card('Who is trusted',
+    issuerUrl && el('p.muted', 'Service accounts are those of ', el('span.mono', issuerUrl)),
+    permissionsBoundary && el('p.muted', 'Every role is bounded by ', el('span.mono', permissionsBoundary)),
+    table(['Role', 'Trusts', 'Permits'], roles.map(role => [el('strong', role.name), lines(role.trusts), lines(role.permits)])));
+}
+
+const fold = (title, content) => el('details.card', el('summary', title), content);
+
+export async function cluster({id}) {
+  const path = route`v1/clusters/${id}`;
+  const [c, outputs, trust, resources, operations] = await Promise.all([
+    get(path), get(`${path}/outputs`).catch(error => error.status === 409 ? null : Promise.reject(error)),
+    get(`${path}/trust`), get(`${path}/resources`), get(route`v1/operations?limit=8&cluster=${id}`),
+  ]);
+  const judged = health(c);
+  return [
+    heading([c.name, healthBadge(judged), c.spec.paused && badge('idle', 'Paused')],
+      [`${place(c.spec)} · ${c.spec.aws?.account ?? c.spec.azure.subscription} · generation ${c.generation} `, chips(c.labels)], actions(c)),
+    judged.key !== 'ready' && el(`p.callout.${judged.tone}`, el('strong', `${judged.cause.reason}. `), judged.cause.message),
+    c.status.drift?.length > 0 && drift(c.status.drift),
+    card('Network', outputs ? topology(c, outputs, trust, resources.items) : empty('The picture appears once an up has succeeded.')),
+    card('Conditions', table(['Condition', 'Status', 'Reason', 'Message', 'Since'], c.status.conditions.map(condition =>
+      [condition.type, badge(tone(condition), condition.status), condition.reason, el('span.muted', condition.message), when(condition.lastTransitionTime)]))),
+    trust.roles.length > 0 && trusted(trust),
+    card('Operations', operationTable(operations.items)),
+    outputs && Object.keys(outputs.tags ?? {}).length > 0 && card('Tags', el('p', chips(outputs.tags))),
+    outputs && fold('Outputs', el('pre', JSON.stringify(outputs, null, 2))),
+    fold(count(resources.items.length, 'resource'), table(['Name', 'Type', 'ID', ''], resources.items.map(r =>
+      [r.name, typeName(r.type), shortID(r.id), !r.owned && badge('idle', 'borrowed')]))),
+    fold('Spec', el('pre', JSON.stringify(c.spec, null, 2))),
+  ];
+}

@@ -1,0 +1,51 @@
+// Draws a cluster's network and its PrivateLink chains as nested boxes, which wrap, scale and read aloud as text does.
+import {badge, el, lines, shortID} from './dom.js';
+
+function subnetsOf({publicSubnets, controlPlaneSubnets, workerSubnets}) {
+  const subnets = new Map();
+  for (const [use, list] of Object.entries({public: publicSubnets, 'control plane': controlPlaneSubnets, workers: workerSubnets})) {
+    for (const subnet of list ?? []) subnets.set(subnet.id, {...subnet, uses: [...subnets.get(subnet.id)?.uses ?? [], use]});
+  }
+  return [...subnets.values()];
+}
+
+export function topology(cluster, outputs, trust, resources) {
+  const drifted = id => (cluster.status.drift ?? []).find(d => id && d.id === id);
+  const node = (kind, title, id, ...more) => el(`.node.${kind}${drifted(id) ? '.drifted' : ''}`,
+    el('b', title, drifted(id) && badge('warn', drifted(id).kind)), shortID(id), more);
+  const ofType = pattern => resources.filter(r => pattern.test(r.type));
+  const {network, platform} = outputs;
+  const owner = account => `${platform === 'azure' ? 'Subscription' : 'Account'} ${account}`;
+  const subnets = subnetsOf(network);
+  const gateways = ofType(/:NatGateway$/);
+
+  const zone = name => el('.zone', el('h3', name || `All zones of ${outputs.region}`), subnets.filter(s => s.zone === name).map(s =>
+    node(s.uses[0] === 'public' ? 'public' : 'private', s.uses.join(' + '), s.id, el('span.mono.range', s.cidr, !s.owned && ' · borrowed'),
+      s.uses[0] === 'public' && gateways.filter(g => g.name.endsWith(name)).map(g => node('gateway', 'NAT gateway', g.id)))));
+
+  const chain = link => {
+    const service = outputs.privateLink?.services[link.name] ?? {};
+    return el('.chain', el('h3', `${link.name} · port ${link.port}`), el('.sides',
+      el('.account', el('h4', owner(link.endpointSide)), el('.hops',
+        service.dnsNames?.length > 0 && node('name', 'DNS', '', lines(service.dnsNames)),
+        node('link', 'Endpoint', service.endpointId, lines(service.endpointIp && [service.endpointIp]), link.cidrs && el('span.muted', `from ${link.cidrs.join(', ')}`)))),
+      el('.bridge', el('span', 'PrivateLink')),
+      el('.account', el('h4', link.serviceSide ? owner(link.serviceSide) : 'Someone else’s'), el('.hops',
+        node('link', 'Service', service.serviceName, link.principals && el('span.muted', `allows ${link.principals.join(', ')}`)),
+        service.loadBalancer && node('name', 'Load balancer', service.loadBalancer)))));
+  };
+
+  const sharedFrom = cluster.spec.aws?.sharedVpc?.endpointRoleArn.split(':')[4];
+  return el('.topology',
+    el('.account',
+      el('h4', owner(sharedFrom ?? outputs.account), sharedFrom && `, shared with ${outputs.account}`),
+      el('.network',
+        el('.edge',
+          el('div', el('b', platform === 'azure' ? 'VNet ' : 'VPC '), el('span.mono', network.cidr), ' ', el('span.muted', shortID(network.id)),
+            cluster.spec.network?.id && badge('idle', 'borrowed'), drifted(network.id) && badge('warn', drifted(network.id).kind)),
+          ofType(/:InternetGateway$/).map(g => node('gateway', 'Internet gateway', g.id)),
+          platform === 'azure' && gateways.map(g => node('gateway', 'NAT gateway', g.id)),
+          network.egressIps?.length > 0 && node('name', 'Egress', '', el('span.mono', network.egressIps.join(', ')))),
+        el('.zones', [...new Set(subnets.map(s => s.zone))].sort().map(zone)))),
+    trust.links.map(chain));
+}
