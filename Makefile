@@ -8,7 +8,7 @@ RACED = ./automation/internal/store/... ./automation/sandbox/...
 
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build demo run preview schemas dist test test-emulated test-live test-race chaos lint clean
+.PHONY: build demo run preview schemas dist test test-console test-emulated test-live test-race chaos lint clean
 
 build:
 	$(GO) build -ldflags '-s -w' -o bin/ ./cmd/...
@@ -37,6 +37,9 @@ dist:
 test: build
 	$(GO) test -timeout 30m -parallel 6 ./...
 
+test-console: build
+	$(GO) test -tags browser -timeout 20m ./test/console
+
 test-race:
 	$(GO) test -race $(RACED)
 
@@ -52,7 +55,7 @@ chaos: build
 
 lint:
 	tools=$$(test/tools/install.sh lint) && "$$tools/golangci-lint" run
-	$(GO) vet -tags emulated,live ./...
+	$(GO) vet -tags browser,emulated,live ./...
 	test -z "$$(gofmt -l .)"
 
 clean:

@@ -64,15 +64,8 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-<<<<<<< HEAD
-	if config.Clock == nil {
-		config.Clock = clockwork.NewRealClock()
-	}
-	s := &Service{config: config, policy: policy, log: cmp.Or(config.Log, slog.Default()), metrics: newMetrics(), redactor: config.redactor()}
-=======
 	config.Clock = config.clock()
-	s := &Service{config: config, policy: policy, log: cmp.Or(config.Log, slog.Default()), metrics: newMetrics()}
->>>>>>> main
+	s := &Service{config: config, policy: policy, log: cmp.Or(config.Log, slog.Default()), metrics: newMetrics(), redactor: config.redactor()}
 	if s.engine, err = config.prepare(); err != nil {
 		return nil, err
 	}

@@ -25,11 +25,11 @@ type answer struct {
 	body   string
 }
 
-// raw sends a request with the admin token. header is names and values in turn.
+// raw sends a request with the client's token. header is names and values in turn.
 func raw(b *h.Berth, method, path, body string, header ...string) answer {
 	b.T.Helper()
 	request := h.Must(http.NewRequestWithContext(b.T.Context(), method, b.URL+path, strings.NewReader(body)))(b.T)
-	request.Header.Set("Authorization", "Bearer "+h.Token)
+	request.Header.Set("Authorization", "Bearer "+b.Token)
 	for pair := range slices.Chunk(header, 2) {
 		request.Header.Set(pair[0], pair[1])
 	}

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,13 +14,21 @@ import (
 // Processes are the live processes of this server's runs, over all its starts, whose first arguments hold a text.
 func (b *Berth) Processes(text string) []int {
 	var pids []int
-	for pid, words := range processes() {
-		ofRun := slices.ContainsFunc(words, func(word string) bool { return strings.HasPrefix(word, "BERTH_RUN=") })
-		if ofRun && slices.Contains(words, "TEST_SERVER="+b.DataDir) && strings.Contains(strings.Join(words[:min(len(words), 3)], " "), text) {
+	for pid, words := range b.Children() {
+		if strings.Contains(strings.Join(words[:min(len(words), 3)], " "), text) {
 			pids = append(pids, pid)
 		}
 	}
 	return pids
+}
+
+// Children gives the arguments, followed by the environment, of each process of this server's runs.
+func (b *Berth) Children() map[int][]string {
+	found := processes()
+	maps.DeleteFunc(found, func(_ int, words []string) bool {
+		return !slices.Contains(words, "TEST_SERVER="+b.DataDir) || !slices.ContainsFunc(words, func(word string) bool { return strings.HasPrefix(word, "BERTH_RUN=") })
+	})
+	return found
 }
 
 // processes gives each process's arguments followed by its environment.

@@ -28,6 +28,8 @@ type Berth struct {
 	Flags []string
 	// Without names variables of the harness's own that commands are not to get.
 	Without []string
+	// Env is added to every command's environment.
+	Env []string
 	// Binary is the berth to run, and Dir where, if not the harness's own in the test's directory.
 	Binary, Dir string
 
@@ -100,7 +102,7 @@ func (b *Berth) Restart() {
 func (b *Berth) Command(args ...string) *exec.Cmd {
 	cmd := exec.Command(b.Binary, args...) //nolint:noctx // The test's cleanup ends it, after the context has.
 	cmd.Dir = b.Dir
-	cmd.Env = slices.Concat(os.Environ(), b.Cloud.Env(), []string{
+	cmd.Env = slices.Concat(os.Environ(), b.Cloud.Env(), b.Env, []string{
 		"BERTH_DATA_DIR=" + b.DataDir, "BERTH_ADMIN_TOKEN=" + Token, "BERTH_SERVER=" + b.URL, "TEST_SERVER=" + b.DataDir,
 	})
 	for _, name := range b.Without {

@@ -1,0 +1,44 @@
+# Prometheus alert rules. Every replica reports the same gauges, hence max; counters are each replica's own.
+groups:
+  - name: berth
+    rules:
+      - alert: BerthClusterStalled
+        expr: max by (reason) (berth_clusters{condition="Stalled", status="True"}) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $value }} clusters wait for a person: {{ $labels.reason }}. See berth get --unhealthy."
+      - alert: BerthClusterNotReady
+        expr: max by (reason) (berth_clusters{condition="Ready", status="False", reason!~"Progressing|Deleting|Cancelled"}) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} clusters keep failing: {{ $labels.reason }}."
+      - alert: BerthOrphans
+        expr: max(berth_orphaned_clusters) > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: Deleted clusters have left resources, which may be billed. See berth orphans.
+      - alert: BerthCleanupTimedOut
+        expr: sum(increase(berth_cleanup_timeouts_total[1h])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A deletion gave up waiting for an endpoint or an endpoint service to go.
+      - alert: BerthDrift
+        expr: max(berth_drifted_clusters) > 0
+        for: 3h
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $value }} clusters differ from their spec."
+      - alert: BerthQueueIsSlow
+        expr: histogram_quantile(0.9, sum by (le) (rate(berth_queue_wait_seconds_bucket{kind="up"}[15m]))) > 300 or min_over_time(berth_queue_depth[1h]) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Work waits for workers. Raise --workers, or add a replica.
+      - alert: BerthKeepsCrashing
+        expr: sum(increase(berth_recoveries_total[1h])) > 10
+        labels: {severity: warning}
+        annotations:
+          summary: Runs keep dying. Look for a server that is short of memory.

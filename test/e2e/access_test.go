@@ -1,0 +1,183 @@
+package e2e
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/berth-infra/berth/automation/sandbox"
+	"github.com/berth-infra/berth/server/api"
+	"github.com/berth-infra/berth/server/client"
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+	h "github.com/berth-infra/berth/test/harness"
+)
+
+// as is the same server, seen through a new token.
+func as(b *h.Berth, name, flags string) *h.Berth {
+	other := *b
+	other.Client = &client.Client{URL: b.URL, Token: strings.TrimSpace(run(b, 0, "", "tokens create "+name+" "+flags))}
+	return &other
+}
+
+// leastRole is written apart from the server's own declarations. A route that is not in it fails the test.
+var leastRole = map[string]string{
+	"none": "GET /healthz, GET /readyz, GET /openapi.json, GET /, GET /console/app.js, GET /console/session",
+	"viewer": `GET /metrics, GET /v1/whoami, GET /v1/clusters, GET /v1/clusters/x, GET /v1/clusters/x/outputs, GET /v1/clusters/x/resources, GET /v1/clusters/x/trust,
+		GET /v1/operations, GET /v1/operations/x, GET /v1/operations/x/events, GET /v1/orphans, GET /v1/platform/tags,
+		GET /v1/rollouts, GET /v1/rollouts/x, GET /v1/rollouts/x/clusters`,
+	"operator": `PUT /v1/clusters/x, PATCH /v1/clusters/x, DELETE /v1/clusters/x, DELETE /v1/clusters/x?force=true, POST /v1/clusters, POST /v1/clusters/x/refresh,
+		POST /v1/clusters/x/repair, POST /v1/clusters/x/preview, POST /v1/operations/x/cancel, POST /v1/orphans/x/retry, POST /v1/rollouts/x/pause`,
+	"admin": `POST /v1/clusters/x/accept, POST /v1/clusters/x/deny, DELETE /v1/clusters/x?retain=true, POST /v1/clusters/x/repair?adopt=true, DELETE /v1/orphans/x,
+		PUT /v1/platform/tags, PUT /v1/platform/tags?dryRun=true, POST /v1/rollouts/x/resume, POST /v1/rollouts/x/abort,
+		GET /v1/tokens, POST /v1/tokens, DELETE /v1/tokens/x, GET /v1/audit`,
+}
+
+func TestEveryRouteWithEveryRoleAndWithNone(t *testing.T) {
+	b, _ := start(t)
+	roles, tokens, tried := []string{"none", "viewer", "operator", "admin"}, []string{""}, map[string]bool{}
+	for _, role := range roles[1:] {
+		tokens = append(tokens, as(b, "a-"+role, "--role "+role).Token)
+	}
+	for least, role := range roles {
+		for request := range strings.SplitSeq(leastRole[role], ",") {
+			method, path, _ := strings.Cut(strings.TrimSpace(request), " ")
+			tried[method+" "+path] = true
+			for held, token := range tokens {
+				switch got := raw(b, method, path, "", "Authorization", "Bearer "+token); {
+				case held >= least && (got.status == 401 || got.status == 403 || got.status == 405 || strings.Contains(got.body, "no such route")):
+					t.Errorf("%s %s is refused to %s: %s", method, path, roles[held], got.body)
+				case held < least && held == 0:
+					got.problem(t, 401, status.CodeUnauthorized)
+				case held < least:
+					got.problem(t, 403, status.CodeForbidden)
+				}
+			}
+		}
+	}
+	for path, methods := range decode[struct{ Paths map[string]map[string]any }](t, raw(b, "GET", "/openapi.json", "").body).Paths {
+		for method := range maps.Keys(methods) {
+			if request := strings.ToUpper(method) + " " + regexp.MustCompile(`\{\w+\}`).ReplaceAllString(path, "x"); !tried[request] {
+				t.Errorf("%s was not tried", request)
+			}
+		}
+	}
+}
+
+func TestConfinedTokenSeesNothingOfOtherClusters(t *testing.T) {
+	b, cloud := start(t, "--delete-timeout", "1s")
+	const issuer = "identity: {issuerUrl: 'https://oidc.example.com/shared'}"
+	theirs := b.Apply("labels: {team: b}\n" + tiny("secret", issuer))
+	team := as(b, "team-a", "--role operator -l team=a")
+	mine := team.Apply("labels: {team: a}\n" + tiny("mine", ""))
+	h.Equal(t, "who asked", mine.RequestedBy, "team-a")
+
+	_, err := team.Propose("mine", "{"+issuer+"}", false)
+	seen := fmt.Sprint(*h.Refused(t, err, status.CodeConflict))
+	h.Contains(t, seen, "belongs to another cluster")
+	_, err = b.Propose("mine", "{"+issuer+"}", false)
+	h.Contains(t, err.Error(), "belongs to cluster secret")
+
+	for _, request := range []string{
+		"GET clusters/secret", "GET clusters/secret/outputs", "GET clusters/secret/resources", "GET clusters/secret/trust", "PATCH clusters/secret",
+		"DELETE clusters/secret", "POST clusters/secret/refresh", "POST clusters/secret/repair", "POST clusters/secret/preview",
+		"GET operations/" + theirs.ID, "GET operations/" + theirs.ID + "/events", "POST operations/" + theirs.ID + "/cancel",
+	} {
+		method, path, _ := strings.Cut(request, " ")
+		raw(team, method, "/v1/"+path, "").problem(t, 404, status.CodeNotFound)
+	}
+	for _, path := range []string{"/metrics", "/v1/rollouts", "/v1/audit"} {
+		raw(team, "GET", path, "").problem(t, 403, status.CodeForbidden)
+	}
+	takeover := "labels: {team: a}\n" + tiny("secret", "")
+	raw(team, "PUT", "/v1/clusters/secret", takeover).problem(t, 403, status.CodeForbidden)
+	raw(team, "POST", "/v1/clusters/secret/preview", takeover).problem(t, 403, status.CodeForbidden)
+	raw(team, "PATCH", "/v1/clusters/mine", "labels: {team: b}").problem(t, 403, status.CodeForbidden)
+	raw(team, "PUT", "/v1/clusters/unlabelled", tiny("unlabelled", "")).problem(t, 403, status.CodeForbidden)
+
+	lists := func() {
+		for _, path := range []string{"clusters", "clusters?label=team=b", "operations", "operations?cluster=secret", "operations?limit=1", "orphans"} {
+			seen += raw(team, "GET", "/v1/"+path, "").body
+		}
+	}
+	lists()
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpDelete, Type: spec.TypeVPC, Error: "DependencyViolation"})
+	b.Ends(b.Remove("secret"), status.Failed)
+	h.Equal(t, "the admin's orphans", len(h.Must(b.Orphans(t.Context()))(t)), 1)
+	raw(team, "POST", "/v1/orphans/secret/retry", "").problem(t, 404, status.CodeNotFound)
+	lists()
+	if h.Contains(t, seen, mine.ID); strings.Contains(seen, "secret") {
+		t.Fatalf("the token saw: %s", seen)
+	}
+}
+
+func TestConfinedTokenCannotUseTheServersReach(t *testing.T) {
+	b, cloud := start(t)
+	const fence = "arn:aws:iam::123456789012:policy/fence"
+	team := as(b, "team", "--role operator --accounts 123456789012 --contexts= --policies inline --issuers https://oidc.example.com/* --permissions-boundary "+fence)
+	greedy := tiny("a", `privateLink: {roleArn: 'arn:aws:iam::210987654321:role/x'}, kubernetes: {workload: {context: prod}},
+  identity: {issuerUrl: 'https://example.org', roles: [{name: r, serviceAccounts: [a/b], policyArns: ['arn:aws:iam::aws:policy/AdministratorAccess']}]}`)
+	for _, request := range [][2]string{{"PUT", "/v1/clusters/a"}, {"POST", "/v1/clusters"}, {"POST", "/v1/clusters/a/preview"}} {
+		var fields []string
+		for _, fault := range raw(team, request[0], request[1], greedy).problem(t, 403, status.CodeForbidden).Errors {
+			fields = append(fields, fault.Field)
+		}
+		h.Equal(t, "the fields", slices.Sorted(slices.Values(fields)), []string{
+			"spec.identity.issuerUrl", "spec.identity.permissionsBoundary", "spec.identity.roles[0].policyArns[0]", "spec.kubernetes.workload.context", "spec.privateLink.roleArn",
+		})
+	}
+	h.Equal(t, "writes", cloud.Writes("", ""), nil)
+	team.Apply(tiny("a", "identity: {permissionsBoundary: '"+fence+"', roles: [{name: r, services: [eks.amazonaws.com]}]}"))
+	raw(team, "PATCH", "/v1/clusters/a", "spec: {identity: {permissionsBoundary: null}}").problem(t, 403, status.CodeForbidden)
+
+	b.Submit(h.Example(t, "aws-hub"))
+	raw(team, "DELETE", "/v1/clusters/spoke", "").problem(t, 403, status.CodeForbidden)
+}
+
+func TestRevokedOrExpiredTokenLosesItsStreamsToo(t *testing.T) {
+	e := embed(t, nil)
+	e.cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: spec.TypeVPC, Error: "Throttling"})
+	id := e.Submit(tiny("a", ""))
+	brief, revoked := as(e.Berth, "brief", "--expires-in 1ms"), as(e.Berth, "revoked", "")
+	h.Contains(t, run(e.Berth, 1, "", "tokens create brief"), "AlreadyExists")
+	h.Contains(t, run(e.Berth, 1, "", "tokens create admin --role root"), "name: ", "role: ")
+	if listed := run(e.Berth, 0, "", "tokens -o json"); strings.Contains(listed, revoked.Token) || !strings.Contains(listed, "revoked") {
+		t.Fatalf("the list is %s", listed)
+	}
+	h.Equal(t, "the name", h.Must(brief.Whoami(t.Context()))(t).Name, "brief")
+	e.clock.Advance(time.Millisecond)
+	raw(brief, "GET", "/v1/whoami", "").problem(t, 401, status.CodeUnauthorized)
+
+	_, err := revoked.Follow(t.Context(), id, func(event api.Event) {
+		if event.ID == 1 {
+			run(e.Berth, 0, "", "tokens revoke revoked")
+		}
+	})
+	h.Refused(t, err, status.CodeUnauthorized)
+}
+
+func TestEveryChangeIsRecordedWithWhoAskedForIt(t *testing.T) {
+	b, _ := start(t)
+	ci := as(b, "ci", "--role operator")
+	ci.Apply(tiny("a", ""))
+	ci.Submit(tiny("a", ""))
+	raw(ci, "PATCH", "/v1/clusters/a", "spec: {tgas: {}}").problem(t, 422, status.CodeInvalid)
+	labelled := raw(ci, "PATCH", "/v1/clusters/a", "labels: {env: prod}")
+	deletion := ci.Succeeds(ci.Remove("a"))
+	h.Must(b.SetPlatformTags(t.Context(), []byte("tags: {a: b}"), client.TagOptions{}))(t)
+	run(b, 0, "", "tokens revoke ci")
+
+	var lines []string
+	for _, record := range slices.Backward(h.Must(b.Audit(t.Context(), "", 0))(t)) {
+		lines = append(lines, record.By+" "+record.Request)
+	}
+	h.Equal(t, "the records", lines, []string{
+		"admin POST /v1/tokens", "ci PUT /v1/clusters/a", "ci PATCH /v1/clusters/a", "ci DELETE /v1/clusters/a", "admin PUT /v1/platform/tags", "admin DELETE /v1/tokens/ci",
+	})
+	h.Equal(t, "a record's ID", h.Must(b.Audit(t.Context(), "a", 0))(t)[1].ID, labelled.header.Get("X-Request-Id"))
+	h.Contains(t, b.Log(), "request="+labelled.header.Get("X-Request-Id"), "by=ci cluster=a operation="+deletion.ID)
+}
