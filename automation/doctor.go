@@ -39,7 +39,7 @@ func (c Config) CheckAccess(ctx context.Context, cluster spec.Cluster) (err erro
 			continue
 		}
 		if _, failure := accounts.Open(ctx, purpose, accesses[purpose]); failure != nil {
-			err = errors.Join(err, failure)
+			err = errors.Join(err, errors.New(failure.Message))
 		}
 	}
 	return err

@@ -29,9 +29,10 @@ func TestMain(m *testing.M) { h.Main(m, nil) }
 
 // browser is one tab. Its test fails on a script's exception, a breach of the content policy, or a request to another server.
 type browser struct {
-	t   *testing.T
-	url string
-	do  func(...chromedp.Action)
+	t *testing.T
+	// text is what the page last showed.
+	text string
+	ctx  context.Context //nolint:containedctx // It is how chromedp names a tab.
 }
 
 func open(t *testing.T, url string) *browser {
@@ -42,14 +43,14 @@ func open(t *testing.T, url string) *browser {
 	ctx, closeTab := chromedp.NewContext(ctx)
 	var mu sync.Mutex
 	var faults []string
-	chromedp.ListenTarget(ctx, func(event any) {
+	h.OK(t, chromedp.Listen(ctx, func(event any) {
 		mu.Lock()
 		defer mu.Unlock()
 		switch e := event.(type) {
 		case *runtime.EventExceptionThrown:
-			faults = append(faults, e.ExceptionDetails.Error())
+			faults = append(faults, fmt.Sprintf("%+v %+v", e.ExceptionDetails, e.ExceptionDetails.Exception))
 		case *log.EventEntryAdded:
-			if e.Entry.Source == log.SourceSecurity {
+			if e.Entry.Source == log.EntrySourceSecurity {
 				faults = append(faults, e.Entry.Text)
 			}
 		case *network.EventRequestWillBeSent:
@@ -57,35 +58,39 @@ func open(t *testing.T, url string) *browser {
 				faults = append(faults, "a request to "+e.Request.URL)
 			}
 		}
-	})
+	}))
 	t.Cleanup(func() {
 		closeTab()
 		stop()
 		h.Equal(t, "faults in the browser", faults, nil)
 	})
-	b := &browser{t: t, url: url, do: func(actions ...chromedp.Action) {
-		t.Helper()
-		h.OK(t, chromedp.Run(ctx, actions...))
-	}}
-	b.do(chromedp.Navigate(url))
+	h.OK(t, chromedp.Do(ctx, chromedp.Navigate(url)))
+	b := &browser{t: t, ctx: ctx}
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log("the page last showed:\n" + b.text)
+		}
+	})
 	return b
 }
 
-func eval[T any](b *browser, script string) (value T) {
+func eval[T any](b *browser, script string) T {
 	b.t.Helper()
-	b.do(chromedp.Evaluate(script, &value))
-	return value
+	return h.Must(chromedp.Run(b.ctx, chromedp.Evaluate[T](script)))(b.t)
 }
 
 // sees waits until the page shows every text.
 func (b *browser) sees(texts ...string) {
 	b.t.Helper()
 	for _, text := range texts {
-		h.Eventually(b.t, fmt.Sprintf("the page shows %q", text), func() bool { return strings.Contains(eval[string](b, "document.body.innerText"), text) })
+		h.Eventually(b.t, fmt.Sprintf("the page shows %q", text), func() bool {
+			b.text = eval[string](b, "document.body.innerText")
+			return strings.Contains(b.text, text)
+		})
 	}
 }
 
-func (b *browser) keys(keys string) { b.do(chromedp.KeyEvent(keys)) }
+func (b *browser) keys(keys string) { h.OK(b.t, chromedp.Do(b.ctx, chromedp.KeyEvent(keys))) }
 
 func (b *browser) signIn(token string) {
 	b.sees("Sign in")
@@ -129,11 +134,12 @@ func (b *browser) look(name string) {
 	h.Equal(b.t, "elements that came from text", b.texts("main img, main script, main i"), nil)
 	colours := map[string]bool{}
 	for _, scheme := range []string{"dark", "light"} {
-		b.do(emulation.SetEmulatedMedia().WithFeatures([]*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}))
+		h.Must(chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
+		}))(b.t)
 		colours[eval[string](b, "getComputedStyle(document.body).backgroundColor")] = true
 		if *screenshots != "" {
-			var picture []byte
-			b.do(chromedp.FullScreenshot(&picture, 100))
+			picture := h.Must(chromedp.Run(b.ctx, chromedp.FullScreenshot(100)))(b.t)
 			h.OK(b.t, os.WriteFile(filepath.Join(*screenshots, name+"-"+scheme+".png"), picture, 0o600))
 		}
 	}

@@ -3,6 +3,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -37,9 +38,12 @@ func effects(op api.Operation, kind string) (text string) {
 	return text
 }
 
+// uidHash ends the names that follow from the cluster's UID, which a preview of a new cluster cannot know.
+var uidHash = regexp.MustCompile(`-[0-9a-f]{8}$`)
+
 func outline(op api.Operation) (steps []string) {
 	for _, step := range op.Steps {
-		steps = append(steps, step.Op+" "+step.Name)
+		steps = append(steps, step.Op+" "+uidHash.ReplaceAllString(step.Name, ""))
 	}
 	return slices.Sorted(slices.Values(steps))
 }
