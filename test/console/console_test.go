@@ -3,7 +3,7 @@
 package console
 
 import (
-	"strings"
+	"net/url"
 	"testing"
 	"time"
 
@@ -46,7 +46,7 @@ func TestFleetAndClusterByKeyboard(t *testing.T) {
 	page.visit("#/?condition=Stalled%3DTrue", "WrongAccount")
 	h.Equal(t, "by condition", page.texts("tbody a"), []string{"staging-1"})
 	page.visit("#/", "prod-2")
-	page.keys("/env=prod")
+	page.keys("/\benv=prod") // Unlike a keyboard, chromedp types a key whose default was prevented.
 	h.Equal(t, "by label", page.texts("tbody a"), []string{"prod-1"})
 
 	page.choose("prod-1")
@@ -95,14 +95,17 @@ func TestMarkupStaysTextAndRolloutsAndOrphansCanBeSteered(t *testing.T) {
 	const markup = `<img src=x onerror=alert(1)><i>`
 	b := h.Start(t, h.NewSandbox, "--delete-timeout", "2s", "--retry-max", "1m", "--retry-base", "1m")
 	cloud := b.Sandbox()
-	b.Apply(`{name: a, labels: {note: "` + markup + `"}, spec: {azure: {location: eastus, subscription: 00000000-0000-0000-0000-000000000001}, tags: {note: "` + markup + `"}}}`)
+	_, err := b.Put(t.Context(), "a", []byte(small("a", "'"+markup+"'", "123456789012")), client.WriteOptions{})
+	h.Equal(t, "where markup is refused", h.Refused(t, err, status.CodeInvalid).Errors[0].Field, "labels.env")
+	b.Apply(`{name: a, spec: {azure: {location: eastus, subscription: 00000000-0000-0000-0000-000000000001}, tags: {note: "` + markup + `"}}}`)
 	b.Apply(small("b", "dev", "123456789012"))
 	cloud.Fault(sandbox.Fault{Op: sandbox.OpUpdate, Type: spec.TypeAzureNetwork, Error: "AuthorizationFailed " + markup})
 	rollout := h.Must(b.SetPlatformTags(t.Context(), []byte("{tags: {cost-center: '0042'}, strategy: {firstWave: 1, maxFailures: 0}}"), client.TagOptions{}))(t)
 
 	page := open(t, b.URL)
 	page.signIn(h.Token)
-	page.sees("note="+markup, "TagsPropagated")
+	page.sees("TagsPropagated")
+	page.visit("#/?condition="+url.QueryEscape(markup), markup)
 	page.look("markup-fleet")
 	page.visit("#/clusters/a", "Tags\nnote="+markup)
 	page.look("markup-cluster")
@@ -124,6 +127,6 @@ func TestMarkupStaysTextAndRolloutsAndOrphansCanBeSteered(t *testing.T) {
 	page.look("orphans")
 	page.confirm("Give up")
 	h.Eventually(t, "berth has given up", func() bool { return len(h.Must(b.Orphans(t.Context()))(t)) == 0 })
-	page.visit("#/clusters/"+strings.ReplaceAll(markup, " ", "%20"), "Not available", markup)
+	page.visit("#/clusters/"+url.PathEscape(markup), "Not available", markup)
 	page.look("missing")
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -51,7 +52,10 @@ func TestDeleteTimeoutBoundsADeleteThatNeverAnswers(t *testing.T) {
 	id := e.Remove("a")
 	began(e.Berth, id, spec.TypeNAT)
 	e.Expect("a", status.PrivateConnectivityCleanedUp, status.True, status.ReasonCleanupComplete)
-	h.Eventually(t, "the rest of its layer is done", func() bool { return len(e.cloud.List().Of(spec.TypeRouteTable)) == 0 })
+	h.Eventually(t, "the rest of its layer is done", func() bool {
+		done := strings.Join(outline(h.Must(e.Operation(t.Context(), id, 0))(t)), " ")
+		return strings.Count(done, "network-association") == 2 && strings.Count(done, "network-default") == 2 && strings.Contains(done, "network-s3")
+	})
 	e.clock.Advance(46 * time.Minute)
 	e.idleAfter(id, 1)
 	h.Equal(t, "what the blocked delete holds up", e.cloud.List().Counts(),
