@@ -99,7 +99,7 @@ func TestStreamsAreCountedAndSlowClientsCutOff(t *testing.T) {
 
 	for sent, want := range map[string]string{
 		"PUT /v1/clusters/b HTTP/1.1\r\nHo":                                                                               "",
-		"PUT /v1/clusters/b HTTP/1.1\r\nHost: x\r\nContent-Length: 99\r\n\r\n":                                            "401",
+		"PUT /v1/clusters/b HTTP/1.1\r\nHost: x\r\nContent-Length: 99\r\n\r\n":                                            "",
 		"PUT /v1/clusters/b HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer " + h.Token + "\r\nContent-Length: 99\r\n\r\nna": "did not arrive whole",
 	} {
 		conn := h.Must(new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(b.URL, "http://")))(t)

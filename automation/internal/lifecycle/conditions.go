@@ -115,6 +115,8 @@ func (c *Cluster) drifted() verdict {
 	switch drift := c.Status.Drift; {
 	case c.Drift.Failure != nil:
 		return failed(status.Unknown, *c.Drift.Failure)
+	case len(drift) == 1:
+		return verdict{status.True, status.ReasonDriftDetected, drift[0].Name + " differs from the spec; status.drift says how"}
 	case len(drift) > 0:
 		return verdict{status.True, status.ReasonDriftDetected, fmt.Sprintf("%d resources differ from the spec, among them %s; status.drift lists them", len(drift), drift[0].Name)}
 	case c.Drift.Checked:

@@ -13,16 +13,17 @@ const main = document.querySelector('main');
 const focusable = () => [...main.querySelectorAll('a, button, input, select, summary')];
 let visit = new AbortController();
 
-/** show replaces the page if it has changed, and keeps the focus, the caret and what was unfolded. */
+/** show replaces the parts of the page that have changed, and keeps the focus, the caret and what was unfolded. */
 function show(content) {
   const page = el('div', content);
   const unfolded = [...main.querySelectorAll('details')].map(details => details.open);
   page.querySelectorAll('details').forEach((details, i) => { details.open = unfolded[i] ?? false; });
-  if (page.isEqualNode(main.firstChild)) return;
   const focused = document.activeElement;
   const [index, caret] = [focusable().indexOf(focused), [focused.selectionStart, focused.selectionEnd]];
-  main.replaceChildren(page);
-  if (index < 0) return;
+  const [shown, parts] = [[...main.childNodes], [...page.childNodes]];
+  if (shown.length !== parts.length) main.replaceChildren(...parts);
+  else parts.forEach((part, i) => part.isEqualNode(shown[i]) || shown[i].replaceWith(part));
+  if (index < 0 || focused.isConnected) return;
   // The focus must not land on another button than the one that the user chose.
   const key = node => node.id || node.getAttribute('href') || node.textContent;
   const same = [focusable()[index], ...focusable()].find(node => node && key(node) === key(focused)) ?? main;

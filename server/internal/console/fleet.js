@@ -21,11 +21,12 @@ function row(cluster) {
   ];
 }
 
-function view(clusters, query, redraw) {
+function view(context) {
+  const {query, redraw, memory: {clusters}} = context;
   const set = (name, value) => {
     value ? query.set(name, value) : query.delete(name);
     history.replaceState(null, '', `#/?${query}`);
-    redraw(view(clusters, query, redraw));
+    redraw(view(context));
   };
   const [filter, group, condition] = ['filter', 'health', 'condition'].map(name => query.get(name) ?? '');
   const has = cluster => cluster.status.conditions.map(c => `${c.type}=${c.status}`);
@@ -52,7 +53,8 @@ function view(clusters, query, redraw) {
   ];
 }
 
-export async function fleet({query, redraw}) {
+export async function fleet(context) {
   const clusters = (await all('v1/clusters')).map(cluster => ({...cluster, health: health(cluster)}));
-  return view(clusters.sort((a, b) => a.health.rank - b.health.rank), query, redraw);
+  context.memory.clusters = clusters.sort((a, b) => a.health.rank - b.health.rank);
+  return view(context);
 }
