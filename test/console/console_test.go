@@ -107,7 +107,7 @@ func TestMarkupStaysTextAndRolloutsAndOrphansCanBeSteered(t *testing.T) {
 	page.sees("TagsPropagated")
 	page.visit("#/?condition="+url.QueryEscape(markup), markup)
 	page.look("markup-fleet")
-	page.visit("#/clusters/a", "Tags\nnote="+markup)
+	page.visit("#/clusters/a", "Conditions", "note="+markup)
 	page.look("markup-cluster")
 	page.visit("#/rollouts", "paused")
 	page.look("rollouts")

@@ -32,7 +32,7 @@ export function topology(cluster, outputs, trust, resources) {
       el('.bridge', el('span', 'PrivateLink')),
       el('.account', el('h4', link.serviceSide ? owner(link.serviceSide) : 'Someone else’s'), el('.hops',
         node('link', 'Service', service.serviceName, link.principals && el('span.muted', `allows ${link.principals.join(', ')}`)),
-        service.loadBalancer && node('name', 'Load balancer', service.loadBalancer)))));
+        service.loadBalancer && node('name', 'Load balancer', service.loadBalancer.replace(/(\/frontendIPConfigurations)?\/[^/]+$/, ''))))));
   };
 
   const sharedFrom = cluster.spec.aws?.sharedVpc?.endpointRoleArn.split(':')[4];
