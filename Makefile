@@ -8,7 +8,7 @@ RACED = ./automation/internal/store/... ./automation/sandbox/...
 
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build demo run preview schemas dist test test-console test-emulated test-live test-race chaos lint clean
+.PHONY: build demo run preview schemas dist test test-console test-emulated test-live test-race chaos bench lint clean
 
 build:
 	$(GO) build -ldflags '-s -w' -o bin/ ./cmd/...
@@ -53,9 +53,16 @@ test-live: build
 chaos: build
 	$(GO) test -count 1 -timeout 2h -parallel 6 -run TestChaos -v ./test/e2e -chaos 0 -chaos-seed $(or $(SEED),1)
 
+# Run it on an idle machine. ONLY narrows it to some comparisons.
+bench: build
+	@mkdir -p dist && rm -f dist/bench.json
+	rig=$$(test/tools/install.sh rig) && tofu=$$(test/tools/install.sh tofu) && \
+		TEST_RIG=$$rig TEST_TOFU=$$tofu BENCH_JSON=$$PWD/dist/bench.json BENCH_ROUNDS=$(or $(ROUNDS),3) \
+		$(GO) test -tags bench,emulated -count 1 -p 1 -timeout 4h -v -run 'TestBench($(ONLY))' ./test/bench ./test/emulated
+
 lint:
 	tools=$$(test/tools/install.sh lint) && "$$tools/golangci-lint" run
-	$(GO) vet -tags browser,emulated,live ./...
+	$(GO) vet -tags bench,browser,emulated,live ./...
 	test -z "$$(gofmt -l .)"
 
 clean:

@@ -44,11 +44,7 @@ func selector(ctx context.Context) (labels [][2]string) {
 
 // reach refuses to act on a cluster in an account that is not the caller's.
 func reach(ctx context.Context, c *lifecycle.Cluster) error {
-	s := c.Spec
-	if c.Proposal != nil {
-		s = c.Proposal.Cluster.Spec
-	}
-	if !CallerOf(ctx).Reaches(s) {
+	if !CallerOf(ctx).Reaches(c.Subject()) {
 		return lifecycle.Refuse(status.CodeForbidden, "%s is in an account or subscription that this token may not act in", lifecycle.Subject(c.Name))
 	}
 	return nil

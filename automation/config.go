@@ -34,8 +34,11 @@ type Config struct {
 	Cloud   inspect.Cloud
 	Sandbox bool
 
-	// Workers is how many operations run at once. Each holds about 400 MB for every role that its cluster uses.
-	Workers int
+	// Workers is how many operations run at once, as far as MemoryMiB allows. That is what the server and its
+	// runs may use together, or zero for the container's limit, or else the machine's.
+	Workers, MemoryMiB int
+	// AccountWorkers is how many run at once in one account or subscription, on all servers together.
+	AccountWorkers int
 	// Lease is how long a dead worker holds up its cluster. One that is too short ends runs whenever the database is slow.
 	Lease               time.Duration
 	RetryBase, RetryMax time.Duration
@@ -67,7 +70,7 @@ type Config struct {
 // DefaultConfig has the default of every setting that has one.
 func DefaultConfig() Config {
 	return Config{
-		Workers: 4, Lease: 15 * time.Second, RetryBase: 5 * time.Second, RetryMax: 5 * time.Minute,
+		Workers: 4, AccountWorkers: 8, Lease: 15 * time.Second, RetryBase: 5 * time.Second, RetryMax: 5 * time.Minute,
 		CleanupTimeout: 10 * time.Minute, DeleteTimeout: time.Hour, StopGrace: 5 * time.Minute, RunTimeout: 45 * time.Minute,
 		DriftInterval: time.Hour, Retention: 30 * 24 * time.Hour, HubDrivers: []string{spec.DriverIRSA, spec.DriverCSR},
 	}
@@ -86,6 +89,8 @@ func (c Config) policy() (lifecycle.Policy, error) {
 	require(filepath.IsAbs(c.DataDir), "--data-dir %q is not an absolute path", c.DataDir)
 	require(c.InfrastructureContext == "" || c.Kubeconfig != "", "--infrastructure-context needs --kubeconfig")
 	require(c.Workers > 0, "--workers is %d; give at least 1", c.Workers)
+	require(c.AccountWorkers > 0, "--account-workers is %d; give at least 1", c.AccountWorkers)
+	require(c.MemoryMiB >= 0, "--memory-mib is negative; give 0 for the container's limit")
 	require(c.Lease >= 500*time.Millisecond, "--lease is %s; give at least 500ms", c.Lease)
 	require(c.DriftInterval >= 0, "--drift-interval is negative; give 0 to turn it off")
 	for _, flag := range []struct {

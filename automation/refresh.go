@@ -30,11 +30,16 @@ func (a *attempt) refresh(ctx context.Context) (*lifecycle.Reading, error) {
 		return &lifecycle.Reading{Missing: missing}, nil
 	}
 	r := a.replay(applied)
+	// Most refreshes read what the last one did, and so need no second run to judge it.
+	fingerprint := a.state.Fingerprint(r)
+	if fingerprint == a.cluster.Drift.Fingerprint {
+		return &lifecycle.Reading{Compared: true, Drift: a.cluster.Status.Drift, Missing: missing, Fingerprint: fingerprint}, nil
+	}
 	result, err := a.pulumi(ctx, engine.Request{Action: engine.Preview, Resolved: r, Excludes: a.state.Held(r.Held)})
 	if err != nil {
 		return nil, err
 	}
-	return &lifecycle.Reading{Compared: true, Drift: driftOf(result.Planned, applied.Standing), Missing: missing}, nil
+	return &lifecycle.Reading{Compared: true, Drift: driftOf(result.Planned, applied.Standing), Missing: missing, Fingerprint: fingerprint}, nil
 }
 
 // vanished also checks every role that the stack uses, so that one that is denied fails with its own code.

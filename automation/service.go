@@ -19,6 +19,7 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/jonboulle/clockwork"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/berth-infra/berth/automation/internal/engine"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
@@ -47,12 +48,15 @@ func CLIVersion() string { return engine.Version.String() }
 
 // Service is berth without its HTTP.
 type Service struct {
-	config     Config
-	policy     lifecycle.Policy
-	store      *store.Store
-	engine     *engine.Engine
-	metrics    *metrics
-	log        *slog.Logger
+	config  Config
+	policy  lifecycle.Policy
+	store   *store.Store
+	engine  *engine.Engine
+	metrics *metrics
+	log     *slog.Logger
+	// memory has budget MiB for runs.
+	memory     *semaphore.Weighted
+	budget     int64
 	working    atomic.Bool
 	redactor   *strings.Replacer
 	sessionKey [sha256.Size]byte
@@ -79,6 +83,8 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 	if err := s.checkSetup(ctx, store.IsPostgres(database)); err != nil {
 		return nil, errors.Join(err, s.store.Close())
 	}
+	s.store.AccountLimit, s.budget = config.AccountWorkers, config.budget()
+	s.memory = semaphore.NewWeighted(s.budget)
 	s.metrics.registry.MustRegister(fleet{s.store})
 	return s, nil
 }

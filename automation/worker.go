@@ -22,9 +22,14 @@ const leaseParts = 5
 
 // runOnce makes one attempt at whatever a cluster has due. When stop ends, steps in flight finish first.
 func (s *Service) runOnce(stop context.Context, name string) {
-	if stop.Err() != nil {
+	release, err := s.admit(stop, name)
+	if err != nil {
+		if stop.Err() == nil {
+			s.log.Error("could not read the cluster; it will be tried again", "cluster", name, "error", err)
+		}
 		return
 	}
+	defer release()
 	// The lease, and the bookkeeping under it, go on throughout a graceful stop.
 	ctx, cancel := context.WithCancel(context.WithoutCancel(stop))
 	defer cancel()

@@ -84,6 +84,9 @@ func (c *Cloud) SetLatency(ctx context.Context, scale float64) error {
 	return err
 }
 
+// Latency is how long a write to a known type takes at a scale of one.
+func Latency(op, typ string) time.Duration { return kinds[typ].takes(op) }
+
 func (f Fault) strikes(op string, r *Resource) bool {
 	if f.Op != op || op != OpAssume && f.Type != r.Type || f.ID != "" && f.ID != r.ID && f.ID != r.Properties.Text("arn") {
 		return false

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs the programs that the linter and the emulated rig need into the user's cache, each under its
-# version, and prints the directory. Usage: install.sh lint|rig
+# version, and prints the directory. Usage: install.sh lint|rig|tofu
 set -eu
 here=$(cd "$(dirname "$0")" && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/berth
@@ -52,8 +52,11 @@ rig)
 	ln -sfn "$servers/bin" "$out/postgres"
 	echo "$out"
 	;;
+tofu)
+	echo "$(conda opentofu)/bin/tofu"
+	;;
 *)
-	echo "usage: $0 lint|rig" >&2
+	echo "usage: $0 lint|rig|tofu" >&2
 	exit 2
 	;;
 esac

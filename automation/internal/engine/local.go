@@ -3,6 +3,7 @@ package engine
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"net/url"
 	"os"
@@ -49,6 +50,24 @@ func (dir localState) read(stack string) (deployment *apitype.UntypedDeployment,
 	}
 	err = json.Unmarshal(data, &file)
 	return &apitype.UntypedDeployment{Version: file.Version, Features: file.Features, Deployment: file.Checkpoint.Latest}, true, err
+}
+
+// create writes the empty checkpoint that stack init would, and reports whether it did. That spares a process
+// and a key derivation: the first up makes the stack's salt instead, when it derives the key anyway. A backend
+// that the CLI has not set up yet is left to the CLI.
+func (dir localState) create(stack string) bool {
+	path := filepath.Join(string(dir), "stacks", Project, stack+".json")
+	if _, err := os.Stat(filepath.Dir(path)); err != nil {
+		return false
+	}
+	draft, err := os.CreateTemp(string(dir), ".draft-")
+	if err != nil {
+		return false
+	}
+	defer func() { _ = os.Remove(draft.Name()) }()
+	_, err = fmt.Fprintf(draft, `{"version": 3, "checkpoint": {"stack": "organization/%s/%s"}}`, Project, stack)
+	// Unlike a rename, a link overwrites nothing.
+	return errors.Join(err, draft.Sync(), draft.Close()) == nil && os.Link(draft.Name(), path) == nil
 }
 
 func (dir localState) breakLocks(stack string, recorder Recorder) error {

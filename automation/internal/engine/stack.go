@@ -59,6 +59,9 @@ func unreadable(err error) error {
 
 // Create makes the stack, and returns its empty state.
 func (s *Session) Create() (*State, error) {
+	if dir, ok := s.engine.local(); ok && s.engine.SecretsProvider == "" && dir.create(s.stack) {
+		return s.Load()
+	}
 	if err := s.keep(job{Request: Request{Action: create}}); err != nil {
 		return nil, err
 	}

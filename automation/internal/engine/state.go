@@ -1,6 +1,9 @@
 package engine
 
 import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -240,6 +243,17 @@ func (s *State) TagKeys() map[string][]string {
 		}
 	}
 	return keys
+}
+
+// Fingerprint changes whenever a preview of a program's input against the state could.
+func (s *State) Fingerprint(r *spec.Resolved) string {
+	digest := sha256.New()
+	encoder := json.NewEncoder(digest)
+	_ = encoder.Encode(r) // All of it came from JSON.
+	for _, resource := range slices.SortedFunc(slices.Values(s.deployment.Resources), func(a, b apitype.ResourceV3) int { return cmp.Compare(a.URN, b.URN) }) {
+		_ = encoder.Encode([]any{resource.URN, resource.ID, resource.Inputs, resource.Outputs, resource.Delete, resource.PendingReplacement})
+	}
+	return hex.EncodeToString(digest.Sum(nil))
 }
 
 // Outputs are the stack's outputs. They can be trusted only straight after an up that succeeded.

@@ -12,6 +12,8 @@ import (
 type DriftCheck struct {
 	// Checked is true if the status's drift comes from an up or a refresh that ran to its end.
 	Checked bool `json:"checked,omitempty"`
+	// Fingerprint is of the state and the spec from which a refresh worked that drift out.
+	Fingerprint string `json:"fingerprint,omitempty"`
 	// Failure is why the last refresh could not tell.
 	Failure *spec.Failure `json:"failure,omitempty"`
 	Next    time.Time     `json:"next,omitzero"`
@@ -20,8 +22,9 @@ type DriftCheck struct {
 // Reading is what a refresh found.
 type Reading struct {
 	// Compared is false if no spec has been applied yet, so that there was nothing to compare with.
-	Compared bool
-	Drift    []status.Drift
+	Compared    bool
+	Drift       []status.Drift
+	Fingerprint string
 	// Missing is set if the network or a subnet has vanished.
 	Missing *spec.Failure
 }
@@ -46,7 +49,7 @@ func (c *Cluster) finishRefresh(m Moment, p Policy, op *Operation, o Outcome) {
 		}
 		return
 	}
-	c.Status.Drift, c.Drift = o.Reading.Drift, DriftCheck{Checked: o.Reading.Compared, Next: p.nextDriftCheck(m)}
+	c.Status.Drift, c.Drift = o.Reading.Drift, DriftCheck{Checked: o.Reading.Compared, Fingerprint: o.Reading.Fingerprint, Next: p.nextDriftCheck(m)}
 	op.Summary.Same = len(slices.DeleteFunc(slices.Clone(c.Standing), func(s spec.Standing) bool {
 		return slices.ContainsFunc(c.Status.Drift, func(d status.Drift) bool { return d.Name == s.Name })
 	}))

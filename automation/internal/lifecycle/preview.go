@@ -32,6 +32,25 @@ func Subject(record string) string {
 	return name
 }
 
+// Subject is the spec that the record's work is about.
+func (c *Cluster) Subject() spec.Spec {
+	if c.Proposal != nil {
+		return c.Proposal.Cluster.Spec
+	}
+	return c.Spec
+}
+
+// Account is the account or subscription that the record's work is in.
+func (c *Cluster) Account() string {
+	switch s := c.Subject(); {
+	case s.Azure != nil:
+		return strings.ToLower(s.Azure.Subscription)
+	case s.AWS != nil:
+		return s.AWS.Account
+	}
+	return ""
+}
+
 // RecordOf names the record that holds an operation while it is live.
 func RecordOf(op status.Operation) string {
 	if op.Kind == status.Preview {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/stacks/spec"
@@ -32,15 +31,18 @@ type Selection struct {
 
 // Clusters returns a page of records.
 func (s *Store) Clusters(ctx context.Context, sel Selection) ([]*lifecycle.Cluster, error) {
-	var query strings.Builder
-	query.WriteString(`SELECT doc FROM clusters WHERE orphaned = $1 AND name > $2 AND ` + noPreview)
-	args := []any{sel.Orphaned, sel.After, sel.Limit}
-	for _, label := range sel.Labels {
-		fmt.Fprintf(&query, ` AND name IN (SELECT cluster FROM labels l WHERE l.name = $%d AND l.value = $%d)`, len(args)+1, len(args)+2)
-		args = append(args, label[0], label[1])
+	from, key, where, args := `clusters c`, `c.name`, ``, []any{sel.Orphaned, sel.After, sel.Limit}
+	for i, label := range sel.Labels {
+		match := fmt.Sprintf(`l%d.cluster = c.name AND l%[1]d.name = $%d AND l%[1]d.value = $%[3]d`, i, len(args)+1, len(args)+2)
+		if args = append(args, label[0], label[1]); i == 0 {
+			// The first label's index is in the order of names, so a page reads only as many rows as it needs.
+			from, key, where = `labels l0 CROSS JOIN clusters c`, `l0.cluster`, ` AND `+match
+		} else {
+			where += fmt.Sprintf(` AND EXISTS (SELECT 1 FROM labels l%d WHERE %s)`, i, match)
+		}
 	}
-	query.WriteString(` ORDER BY name LIMIT $3`)
-	return documents[*lifecycle.Cluster](ctx, s.reads, query.String(), args...)
+	query := fmt.Sprintf(`SELECT doc FROM %s WHERE orphaned = $1 AND %s > $2 AND c.%s%s ORDER BY %[2]s LIMIT $3`, from, key, noPreview, where)
+	return documents[*lifecycle.Cluster](ctx, s.reads, query, args...)
 }
 
 // Change is a change to one record. For a name that has none it gets a record with only that name.
@@ -131,9 +133,9 @@ func (t *Tx) save(ctx context.Context, c *lifecycle.Cluster, before indexed) err
 		return t.exec(ctx, `DELETE FROM clusters WHERE name = $1`, c.Name)
 	}
 	now := index(c)
-	err := t.exec(ctx, `INSERT INTO clusters VALUES ($1, $2, $3, $4, 0, $5) ON CONFLICT (name) DO UPDATE
+	err := t.exec(ctx, `INSERT INTO clusters VALUES ($1, $2, $3, $4, 0, $5, $6) ON CONFLICT (name) DO UPDATE
 		SET orphaned = excluded.orphaned, due_at = excluded.due_at, background = excluded.background, doc = excluded.doc`,
-		c.Name, c.Orphans != nil, now.dueAt, now.background, encode(c))
+		c.Name, c.Orphans != nil, now.dueAt, now.background, encode(c), c.Account())
 	if err == nil && !maps.Equal(before.labels, now.labels) {
 		err = t.exec(ctx, `DELETE FROM labels WHERE cluster = $1`, c.Name)
 		for key, value := range now.labels {

@@ -19,6 +19,8 @@ type Lease struct {
 	cluster  string
 	token    string
 	duration time.Duration
+	// account is empty unless that has a limit.
+	account string
 }
 
 // databaseNow is the time by which leases expire. They bound the lives of real processes on several
@@ -30,7 +32,7 @@ func (s *Store) databaseNow() string {
 	return `CAST(unixepoch('subsec') * 1000 AS INTEGER)`
 }
 
-// Acquire takes a cluster's lease, and returns nil if another holds it.
+// Acquire takes a cluster's lease, and returns nil if another holds it or its account is at the limit.
 func (s *Store) Acquire(ctx context.Context, cluster string, duration time.Duration) (*Lease, error) {
 	lease := &Lease{store: s, cluster: cluster, token: uuid.NewString(), duration: duration}
 	var taken []string
@@ -38,6 +40,9 @@ func (s *Store) Acquire(ctx context.Context, cluster string, duration time.Durat
 		// The cluster's lock orders this against a fenced write by the last holder.
 		if err := t.lock(ctx, "cluster "+cluster); err != nil {
 			return err
+		}
+		if full, err := t.accountIsFull(ctx, lease); full || err != nil {
+			return err // The next release in the account enqueues it, or else a sweep does.
 		}
 		taken, err = column(ctx, t.sql, `INSERT INTO leases VALUES ($1, $2, `+s.databaseNow()+` + $3) ON CONFLICT (cluster) DO UPDATE
 			SET token = excluded.token, expires_at = excluded.expires_at WHERE leases.expires_at < `+s.databaseNow()+` RETURNING token`,
@@ -48,6 +53,30 @@ func (s *Store) Acquire(ctx context.Context, cluster string, duration time.Durat
 		return nil, err
 	}
 	return lease, nil
+}
+
+func (t *Tx) accountIsFull(ctx context.Context, lease *Lease) (bool, error) {
+	accounts, err := column(ctx, t.sql, `SELECT account FROM clusters WHERE name = $1`, lease.cluster)
+	if err != nil || len(accounts) == 0 || t.store.AccountLimit == 0 {
+		return false, err
+	}
+	lease.account = accounts[0]
+	if err := t.lock(ctx, "account "+accounts[0]); err != nil {
+		return false, err
+	}
+	leased, err := column(ctx, t.sql, `SELECT cluster FROM leases WHERE expires_at >= `+t.store.databaseNow()+`
+		AND (SELECT account FROM clusters WHERE name = leases.cluster) = $1`, accounts[0])
+	return len(leased) >= t.store.AccountLimit, err
+}
+
+// enqueueNext adds a job for the cluster of an account that has waited longest since its last, users' work first.
+func (t *Tx) enqueueNext(ctx context.Context, account string) error {
+	next, err := column(ctx, t.sql, `SELECT name FROM clusters WHERE account = $2 AND `+t.store.unclaimed()+` ORDER BY background, enqueued_at LIMIT 1`,
+		t.store.clock.Now().UnixMilli(), account)
+	if err != nil || len(next) == 0 {
+		return err
+	}
+	return t.enqueueDue(ctx, next[0])
 }
 
 // Renew extends the lease by its duration.
@@ -63,7 +92,7 @@ func (l *Lease) Renew(ctx context.Context) error {
 
 // Release gives the lease up and, if the cluster has more work due, enqueues it behind the others.
 func (l *Lease) Release(ctx context.Context) error {
-	return l.store.transact(ctx, func(t *Tx) error {
+	err := l.store.transact(ctx, func(t *Tx) error {
 		if err := t.lock(ctx, "cluster "+l.cluster); err != nil {
 			return err
 		}
@@ -72,6 +101,11 @@ func (l *Lease) Release(ctx context.Context) error {
 		}
 		return t.enqueueDue(ctx, l.cluster)
 	})
+	if err != nil || l.account == "" {
+		return err
+	}
+	// It is a transaction of its own, since two that each wrote two clusters' rows could deadlock.
+	return l.store.transact(ctx, func(t *Tx) error { return t.enqueueNext(ctx, l.account) })
 }
 
 // Update is Store.Update, refused unless the lease is still this one.

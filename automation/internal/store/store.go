@@ -38,6 +38,9 @@ var ErrNotFound = errors.New("not found")
 
 // Store is an open database.
 type Store struct {
+	// AccountLimit is how many clusters of one account may be leased at once. Zero is any number.
+	AccountLimit int
+
 	// SQLite takes one writer at a time, so writes queue for one connection and reads have their own.
 	writes, reads *sql.DB
 	postgres      bool

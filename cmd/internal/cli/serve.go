@@ -44,6 +44,8 @@ func serveCommand(w Wiring) *cobra.Command {
 	flags.StringVar(&config.StateURL, "state", "", "a Pulumi backend's URL (default: files in the data directory)")
 	flags.StringVar(&config.SecretsProvider, "secrets-provider", "", "a Pulumi secrets provider's URL for new stacks (default: a passphrase)")
 	flags.IntVar(&config.Workers, "workers", config.Workers, "how many operations run at once")
+	flags.IntVar(&config.AccountWorkers, "account-workers", config.AccountWorkers, "how many run at once in one account or subscription, on all servers together")
+	flags.IntVar(&config.MemoryMiB, "memory-mib", 0, "the memory for the server and its runs (default: the container's limit, or else the machine's)")
 	flags.DurationVar(&config.Lease, "lease", config.Lease, "how long a dead worker holds up its cluster")
 	flags.DurationVar(&config.RetryBase, "retry-base", config.RetryBase, "the wait after a first failure")
 	flags.DurationVar(&config.RetryMax, "retry-max", config.RetryMax, "the longest wait between tries")
