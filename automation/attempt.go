@@ -166,9 +166,9 @@ func (a *attempt) settle(result engine.Result) (err error) {
 	return a.recover(result.Abrupt)
 }
 
-func (a *attempt) say(typ status.EventType, format string, args ...any) error {
+func (a *attempt) warn(format string, args ...any) error {
 	return a.update(func(c *lifecycle.Cluster, op *lifecycle.Operation) {
-		c.Emit(a.now(), op, status.Event{Type: typ, Message: fmt.Sprintf(format, args...)})
+		c.Emit(a.now(), op, status.Event{Type: status.EventWarning, Message: fmt.Sprintf(format, args...)})
 	})
 }
 

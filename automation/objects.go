@@ -126,7 +126,7 @@ func (a *attempt) syncObjects(ctx context.Context, wanted []spec.Object, mode sy
 		case down != nil && mode != syncLast && (stillWanted || down.Code != status.ReasonContextUnknown):
 			held, obstacle = append(held, o), cmp.Or(obstacle, down)
 		case down != nil:
-			if err := a.say(status.EventWarning, "leaving %s behind: %s", o.Ref, down.Message); err != nil {
+			if err := a.warn("leaving %s behind: %s", o.Ref, down.Message); err != nil {
 				return nil, err
 			}
 			fallthrough
@@ -206,7 +206,7 @@ func (a *attempt) removeObjects(ctx context.Context) error {
 	if failure := a.sync(ctx, nil, syncLast).Failure; ctx.Err() != nil {
 		return errStopped
 	} else if failure != nil {
-		if err := a.say(status.EventWarning, "leaving Kubernetes objects behind: %s\n%s", failure.Message, failure.Detail); err != nil {
+		if err := a.warn("leaving Kubernetes objects behind: %s\n%s", failure.Message, failure.Detail); err != nil {
 			return err
 		}
 	}

@@ -94,7 +94,7 @@ func (a *attempt) preview(ctx context.Context) (*lifecycle.Plan, error) {
 		return nil, err
 	}
 	for _, failure := range resolving.hub {
-		if err := a.say(status.EventWarning, "the hub's part is left out: %s", failure.Message); err != nil {
+		if err := a.warn("the hub's part is left out: %s", failure.Message); err != nil {
 			return nil, err
 		}
 	}
@@ -123,7 +123,7 @@ func (a *attempt) previewedState(c *lifecycle.Cluster) (*engine.State, error) {
 		return nil, failure
 	}
 	if len(state.Creates()) > 0 || slices.ContainsFunc(c.Live, func(op *lifecycle.Operation) bool { return op.Active && op.Kind != status.Refresh }) {
-		if err := a.say(status.EventWarning, "another operation has not finished with %s, so some of these steps may be its own", c.Name); err != nil {
+		if err := a.warn("another operation has not finished with %s, so some of these steps may be its own", c.Name); err != nil {
 			return nil, err
 		}
 	}

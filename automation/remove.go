@@ -113,7 +113,7 @@ func (r *removal) prepare(ctx context.Context, targets []lifecycle.Node) error {
 		if err != nil {
 			r.stuck[n.Name] = *inspect.Failed(err, n.Part, n.Name, "reject the connections to "+n.Name)
 		} else if len(rejected) > 0 {
-			if err := r.say(status.EventWarning, "rejected the connections of %s to %s", strings.Join(rejected, ", "), n.Name); err != nil {
+			if err := r.warn("rejected the connections of %s to %s", strings.Join(rejected, ", "), n.Name); err != nil {
 				return err
 			}
 		}
@@ -174,7 +174,7 @@ func (r *removal) delete(ctx context.Context, deadline time.Time, targets []life
 		blamed = true
 	}
 	if left := r.state.Nodes(); !blamed {
-		cause := append(result.Failures, spec.Failure{Code: status.CodeEngineFailed, Message: "the destroy left a resource that it was to delete"})[0] //nolint:gocritic // The first failure, or this.
+		cause := append(result.Failures, spec.Failure{Code: status.CodeEngineFailed, Message: "the destroy left a resource that it was to delete"})[0] // The first failure, or this.
 		for _, n := range targets {
 			if slices.ContainsFunc(left, func(l lifecycle.Node) bool { return l.URN == n.URN }) {
 				r.stuck[n.Name] = cause

@@ -125,7 +125,7 @@ func (s *server) signIn(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	value := base64.RawURLEncoding.EncodeToString(s.sealer().Seal(nil, nil, data, nil))
+	value := base64.RawURLEncoding.EncodeToString(s.sealer().Seal(nil, nil, data, nil)) //nolint:gosec // This sealer makes its own random nonce.
 	if len(value) > maxCookie {
 		return newProblem(status.CodeTooLarge, "this token is too long for a cookie; sign in with a named token")
 	}

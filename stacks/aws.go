@@ -192,9 +192,9 @@ func (p *awsProgram) operatorPolicies() map[string]pulumi.StringInput {
 	for i, operator := range preset.Operators() {
 		policies[operator.Suffix] = pulumi.String(operator.Policy.JSON())
 		if probe[i].Policy.JSON() != operator.Policy.JSON() {
-			policies[operator.Suffix] = pulumi.ToStringMapOutput(p.zoneIDs).ApplyT(func(ids map[string]string) string {
+			policies[operator.Suffix] = pulumi.ToStringMapOutput(p.zoneIDs).ApplyT(func(ids map[string]string) string { //nolint:forcetypeassert // The output's type follows from the callback's.
 				return withZones(ids)[i].Policy.JSON()
-			}).(pulumi.StringOutput) //nolint:forcetypeassert // It follows from the callback's type.
+			}).(pulumi.StringOutput)
 		}
 	}
 	return policies

@@ -31,7 +31,7 @@ func Install(dir, executable string, kubernetes bool) ([]string, error) {
 		if err := os.MkdirAll(filepath.Dir(plugin), 0o700); err != nil {
 			return nil, err
 		}
-		if installed, _ := os.ReadFile(plugin); string(installed) != script {
+		if installed, _ := os.ReadFile(plugin); string(installed) != script { //nolint:gosec // It is in the data directory.
 			if err := os.WriteFile(plugin, []byte(script), 0o700); err != nil { //nolint:gosec // It must be executable.
 				return nil, err
 			}
@@ -42,7 +42,7 @@ func Install(dir, executable string, kubernetes bool) ([]string, error) {
 		name := filepath.Join("plugins", "resource-kubernetes-v"+spec.KubernetesPluginVersion)
 		user, _ := os.UserHomeDir()
 		theirs := filepath.Join(cmp.Or(os.Getenv("PULUMI_HOME"), filepath.Join(user, ".pulumi")), name, "pulumi-resource-kubernetes")
-		if _, err := os.Stat(theirs); err == nil && os.Mkdir(filepath.Join(home, name), 0o700) == nil {
+		if _, err := os.Stat(theirs); err == nil && os.Mkdir(filepath.Join(home, name), 0o700) == nil { //nolint:gosec // It is the user's own Pulumi home.
 			if err := os.Symlink(theirs, filepath.Join(home, name, filepath.Base(theirs))); err != nil {
 				return nil, err
 			}
@@ -57,7 +57,7 @@ func Install(dir, executable string, kubernetes bool) ([]string, error) {
 
 // Installed returns the directory of the cloud whose plugins a Pulumi home holds, if it is one that Install made.
 func Installed(home string) (dir string, ok bool) {
-	plugin, err := os.Open(filepath.Join(home, "plugins", "resource-aws-v"+spec.AWSPluginVersion, "pulumi-resource-aws"))
+	plugin, err := os.Open(filepath.Join(home, "plugins", "resource-aws-v"+spec.AWSPluginVersion, "pulumi-resource-aws")) //nolint:gosec // It is the user's own Pulumi home.
 	if err != nil {
 		return "", false
 	}

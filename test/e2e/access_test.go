@@ -77,7 +77,7 @@ func TestConfinedTokenSeesNothingOfOtherClusters(t *testing.T) {
 	h.Equal(t, "who asked", mine.RequestedBy, "team-a")
 
 	_, err := team.Propose("mine", "{"+issuer+"}", false)
-	seen := fmt.Sprint(*h.Refused(t, err, status.CodeConflict))
+	seen := fmt.Sprint(h.Refused(t, err, status.CodeConflict))
 	h.Contains(t, seen, "belongs to another cluster")
 	_, err = b.Propose("mine", "{"+issuer+"}", false)
 	h.Contains(t, err.Error(), "belongs to cluster secret")

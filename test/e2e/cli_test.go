@@ -56,8 +56,8 @@ func TestValidateNeedsNoServerAndGivesEveryLine(t *testing.T) {
 	for _, path := range h.Must(filepath.Glob(filepath.Join(h.Root(), "examples", "*.yaml")))(t) {
 		h.Contains(t, run(b, 0, "", "validate -f "+path), "is valid")
 	}
-	h.Contains(t, run(b, 1, "name: a\nspec:\n  aws: {region: us-east-1}\n  netwrok: {}\n", "validate -f -"),
-		"-:3: spec.aws.account: is required", `-:4: spec.netwrok: unknown field; did you mean "network"?`)
+	h.Contains(t, run(b, 1, "name: a\nspec:\n  aws: {region: us-east-1}\n  netwokr: {}\n", "validate -f -"),
+		"-:3: spec.aws.account: is required", `-:4: spec.netwokr: unknown field; did you mean "network"?`)
 }
 
 func TestDataDirectoryKeepsItsModeAndItsToken(t *testing.T) {

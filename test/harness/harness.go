@@ -23,8 +23,10 @@ const patience = 8 * time.Minute
 var ambient = regexp.MustCompile(`^(AWS|ARM|AZURE|BERTH|PULUMI)_`)
 
 var (
-	// Binary is the berth under test, and Pulumi the CLI that it uses. Main sets both.
-	Binary, Pulumi string
+	// Binary is the berth under test. Main sets it.
+	Binary string
+	// Pulumi is the CLI that it uses.
+	Pulumi string
 	// Scratch is a directory that lasts as long as the tests.
 	Scratch string
 )

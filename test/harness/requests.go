@@ -166,11 +166,11 @@ func (b *Berth) Destroy(name string, left ...Resource) api.Operation {
 }
 
 // Refused demands that an error is a problem with a code.
-func Refused(t testing.TB, err error, code string) *api.Problem {
+func Refused(t testing.TB, err error, code string) api.Problem {
 	t.Helper()
 	problem, ok := errors.AsType[*api.Problem](err)
 	if !ok || problem.Code != code {
 		t.Fatalf("want a refusal with %s, have %v", code, err)
 	}
-	return problem
+	return *problem
 }

@@ -30,8 +30,8 @@ func privateCluster(t *testing.T, b *h.Berth) {
 		h.Equal(t, "the record's target", record.Properties.Texts("records"), endpoint.Properties.Texts("dnsEntries.dnsName")[:1])
 	}
 	backups := cloud.Named(t, "trust-role-backups")
-	admits(t, backups, token("123456789012", "oidc.example.com/prod-1", "velero:velero", "sts.amazonaws.com"), true)
-	admits(t, backups, token("123456789012", "oidc.example.com/prod-1", "default:velero", "sts.amazonaws.com"), false)
+	admits(t, backups, token("oidc.example.com/prod-1", "velero:velero", "sts.amazonaws.com"), true)
+	admits(t, backups, token("oidc.example.com/prod-1", "default:velero", "sts.amazonaws.com"), false)
 	everyTag(t, b, "cost-center", "0042")
 	b.Steady("prod-1")
 

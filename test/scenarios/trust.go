@@ -11,9 +11,9 @@ import (
 )
 
 // token is a request to assume a role with a service account's token. subject is namespace:name.
-func token(account, issuer, subject, audience string) iameval.Request {
+func token(issuer, subject, audience string) iameval.Request {
 	return iameval.Request{
-		Action: "sts:AssumeRoleWithWebIdentity", PrincipalType: "Federated", Principal: "arn:aws:iam::" + account + ":oidc-provider/" + issuer,
+		Action: "sts:AssumeRoleWithWebIdentity", PrincipalType: "Federated", Principal: "arn:aws:iam::123456789012:oidc-provider/" + issuer,
 		Context: map[string]string{issuer + ":sub": "system:serviceaccount:" + subject, issuer + ":aud": audience},
 	}
 }
@@ -40,16 +40,16 @@ func hyperShift(t *testing.T, b *h.Berth) {
 	}
 	const ingress = "openshift-ingress-operator:ingress-operator"
 	role := cloud.Named(t, "trust-role-openshift-ingress")
-	admits(t, role, token("123456789012", "oidc.example.com/hosted-1", ingress, "openshift"), true)
-	admits(t, role, token("123456789012", "oidc.example.com/hosted-1", ingress, "other"), false)
+	admits(t, role, token("oidc.example.com/hosted-1", ingress, "openshift"), true)
+	admits(t, role, token("oidc.example.com/hosted-1", ingress, "other"), false)
 	b.Steady("hosted-1")
 
 	b.Force("hosted-1", "{identity: {issuerUrl: https://oidc.example.com/moved}}")
 	cloud = b.Cloud.List()
 	h.Equal(t, "providers", cloud.Of(spec.TypeOIDCProvider).IDs(), []string{"arn:aws:iam::123456789012:oidc-provider/oidc.example.com/moved"})
 	role = cloud.Named(t, "trust-role-openshift-ingress")
-	admits(t, role, token("123456789012", "oidc.example.com/moved", ingress, "openshift"), true)
-	admits(t, role, token("123456789012", "oidc.example.com/hosted-1", ingress, "openshift"), false)
+	admits(t, role, token("oidc.example.com/moved", ingress, "openshift"), true)
+	admits(t, role, token("oidc.example.com/hosted-1", ingress, "openshift"), false)
 	h.Equal(t, "drift", b.Drift("hosted-1"), nil)
 	b.Destroy("hosted-1")
 }

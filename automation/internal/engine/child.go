@@ -81,7 +81,7 @@ func (c *child) kill() error {
 // close kills the supervisor, and returns what it wrote to its standard error.
 func (c *child) close() (string, error) {
 	err := c.kill()
-	for range c.reports { //nolint:revive // The reader must reach the end before Wait closes its pipe.
+	for range c.reports { // The reader must reach the end before Wait closes its pipe.
 	}
 	_ = c.cmd.Wait() // It was killed.
 	return string(c.stderr), err

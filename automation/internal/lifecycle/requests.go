@@ -153,24 +153,24 @@ func (c *Cluster) guard(change Change, next spec.Spec) error {
 // Unallowed lists the losses of running next that nobody has allowed. With rising, it counts on the run
 // in progress to finish.
 func (c *Cluster) Unallowed(next *spec.Resolved, rising bool) []spec.Loss {
-	standing, real := slices.Clone(c.Standing), map[string]bool{}
+	standing, present := slices.Clone(c.Standing), map[string]bool{}
 	for _, s := range standing {
-		real[s.Name] = true
+		present[s.Name] = true
 	}
 	// What has vanished counts as present: putting it back may replace its dependents, but that is no
 	// doing of the spec's.
 	if c.Applied != nil {
-		standing = append(standing, slices.DeleteFunc(slices.Clone(c.Applied.Standing), func(s spec.Standing) bool { return real[s.Name] })...)
+		standing = append(standing, slices.DeleteFunc(slices.Clone(c.Applied.Standing), func(s spec.Standing) bool { return present[s.Name] })...)
 	}
 	if rising && c.Resolved != nil {
 		for _, p := range c.Resolved.Inventory() {
 			if !slices.ContainsFunc(standing, func(s spec.Standing) bool { return s.Name == p.Name }) {
-				standing, real[p.Name] = append(standing, spec.Standing{Type: p.Type, Name: p.Name, Part: p.Part, Fixed: p.Values}), true
+				standing, present[p.Name] = append(standing, spec.Standing{Type: p.Type, Name: p.Name, Part: p.Part, Fixed: p.Values}), true
 			}
 		}
 	}
 	return slices.DeleteFunc(spec.Losses(standing, next), func(l spec.Loss) bool {
-		return !real[l.Name] || slices.Contains(c.Allowed, l.Name) || l.Part == spec.PartHub && c.Hub.Denied
+		return !present[l.Name] || slices.Contains(c.Allowed, l.Name) || l.Part == spec.PartHub && c.Hub.Denied
 	})
 }
 
@@ -254,7 +254,7 @@ func (c *Cluster) RetryOrphans(m Moment, by string, next *spec.Spec) (*Operation
 	running := c.Live
 	c.Live = nil
 	op := c.enqueue(m, status.Destroy, by, Options{Force: c.Teardown.Force})
-	c.Live = append(running, op)
+	c.Live = slices.Concat(running, []*Operation{op})
 	return op, nil
 }
 

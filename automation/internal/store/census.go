@@ -17,7 +17,7 @@ type Census struct {
 
 // Census counts the fleet.
 func (s *Store) Census(ctx context.Context) (census Census, err error) {
-	if err := s.reads.QueryRowContext(ctx, `SELECT (SELECT count(*) FROM clusters WHERE `+s.unclaimed()+`), (SELECT count(*) FROM clusters WHERE orphaned)`, //nolint:gosec // Both parts are constants.
+	if err := s.reads.QueryRowContext(ctx, `SELECT (SELECT count(*) FROM clusters WHERE `+s.unclaimed()+`), (SELECT count(*) FROM clusters WHERE orphaned)`,
 		s.clock.Now().UnixMilli()).Scan(&census.Waiting, &census.Orphaned); err != nil {
 		return census, err
 	}

@@ -104,7 +104,7 @@ func checkPlugins(c automation.Config) (findings []finding) {
 	for _, name := range slices.Sorted(maps.Keys(plugins)) {
 		path := filepath.Join(cmp.Or(os.Getenv("PULUMI_HOME"), filepath.Join(user, ".pulumi")), "plugins", "resource-"+name+"-v"+plugins[name], "pulumi-resource-"+name)
 		f := judge("plugin "+name, path, nil, "")
-		if _, err := os.Stat(path); err != nil {
+		if _, err := os.Stat(path); err != nil { //nolint:gosec // It is the user's own Pulumi home.
 			f.Result, f.Detail = "warning", plugins[name]+" is not installed, so the first run that needs it must download it"
 			f.Remedy = fmt.Sprintf("%s plugin install resource %s %s", c.CLI, name, plugins[name])
 		}

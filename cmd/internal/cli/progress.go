@@ -55,7 +55,7 @@ type progress struct {
 func newProgress(out io.Writer) *progress {
 	p := &progress{out: out, inFlight: map[string]api.Event{}, done: make(chan struct{})}
 	if file, ok := out.(*os.File); ok && os.Getenv("TERM") != "dumb" {
-		p.width, _, _ = term.GetSize(int(file.Fd())) //nolint:gosec // It fails for anything but a terminal.
+		p.width, _, _ = term.GetSize(int(file.Fd())) // It fails for anything but a terminal.
 	}
 	if p.width > 0 {
 		go p.tick()

@@ -75,7 +75,7 @@ func (b *builder) named(suffix string) pulumi.StringMap {
 
 func (b *builder) vpc() error {
 	if b.Layout.NetworkID != "" {
-		b.Network.ID = pulumi.String(b.Layout.NetworkID).ToStringOutput()
+		b.ID = pulumi.String(b.Layout.NetworkID).ToStringOutput()
 		return nil
 	}
 	vpc, err := ec2.NewVpc(b.ctx, b.name.VPC(), &ec2.VpcArgs{
@@ -87,7 +87,7 @@ func (b *builder) vpc() error {
 	if err != nil {
 		return err
 	}
-	b.Network.ID = vpc.ID().ToStringOutput()
+	b.ID = vpc.ID().ToStringOutput()
 	return nil
 }
 
@@ -112,7 +112,7 @@ func (b *builder) makeSubnet(s topology.Subnet) error {
 	own := b.named("")
 	own["Name"], own[role] = pulumi.String(s.Name), pulumi.String("1")
 	subnet, err := ec2.NewSubnet(b.ctx, b.name.Subnet(s.Key), &ec2.SubnetArgs{
-		VpcId:            b.Network.ID,
+		VpcId:            b.ID,
 		AvailabilityZone: pulumi.String(s.Zone),
 		CidrBlock:        pulumi.String(s.CIDR),
 		Tags:             own,
@@ -143,7 +143,7 @@ func (b *builder) storageEndpoint() error {
 		return nil
 	}
 	_, err := ec2.NewVpcEndpoint(b.ctx, b.name.StorageEndpoint(), &ec2.VpcEndpointArgs{
-		VpcId:           b.Network.ID,
+		VpcId:           b.ID,
 		VpcEndpointType: pulumi.String("Gateway"),
 		ServiceName:     pulumi.String("com.amazonaws." + b.Region + ".s3"),
 		RouteTableIds:   b.RouteTableIDs,

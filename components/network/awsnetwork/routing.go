@@ -19,7 +19,7 @@ func (b *builder) gateways() error {
 	b.gatewayID = pulumi.String(b.Layout.GatewayID)
 	var attached []pulumi.Resource
 	if b.Layout.GatewayID == "" {
-		gateway, err := ec2.NewInternetGateway(b.ctx, b.name.Of("igw"), &ec2.InternetGatewayArgs{VpcId: b.Network.ID, Tags: b.named("igw")}, b.parent)
+		gateway, err := ec2.NewInternetGateway(b.ctx, b.name.Of("igw"), &ec2.InternetGatewayArgs{VpcId: b.ID, Tags: b.named("igw")}, b.parent)
 		if err != nil {
 			return err
 		}
@@ -71,7 +71,7 @@ func (b *builder) publicRoutes() error {
 
 // routeTable declares a table with its subnets and, unless route is nil, its default route.
 func (b *builder) routeTable(key string, route *ec2.RouteArgs, member func(topology.Subnet) bool) error {
-	table, err := ec2.NewRouteTable(b.ctx, b.name.Of("routes", key), &ec2.RouteTableArgs{VpcId: b.Network.ID, Tags: b.named(key)}, b.parent)
+	table, err := ec2.NewRouteTable(b.ctx, b.name.Of("routes", key), &ec2.RouteTableArgs{VpcId: b.ID, Tags: b.named(key)}, b.parent)
 	if err != nil {
 		return err
 	}

@@ -133,7 +133,7 @@ func firstFree(ranges []netip.Prefix, taken []Block, public bool, shrink int) (n
 
 func nth(within netip.Prefix, bits, n int) netip.Prefix {
 	addr := within.Masked().Addr().As4()
-	binary.BigEndian.PutUint32(addr[:], binary.BigEndian.Uint32(addr[:])+uint32(n)<<(32-bits))
+	binary.BigEndian.PutUint32(addr[:], binary.BigEndian.Uint32(addr[:])+uint32(n)<<(32-bits)) //nolint:gosec // It is within an IPv4 range.
 	return netip.PrefixFrom(netip.AddrFrom4(addr), bits)
 }
 

@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	// AzureLimit is how many tags an Azure resource takes, and AzureDNSLimit a private DNS zone or link.
-	AzureLimit    = 50
+	// AzureLimit is how many tags an Azure resource takes.
+	AzureLimit = 50
+	// AzureDNSLimit is how many tags a private zone or its link takes.
 	AzureDNSLimit = 15
 	// AzureUserLimit is Azure's 50 less the two ownership tags.
 	AzureUserLimit   = AzureLimit - 2

@@ -96,12 +96,12 @@ func (e *Endpoint) makeRecords(ctx *pulumi.Context, endpoint *ec2.VpcEndpoint, a
 		return errors.New("records need a ZoneID")
 	}
 	// The first entry is the regional name, which covers every zone of the endpoint.
-	target := endpoint.DnsEntries.ApplyT(func(entries []ec2.VpcEndpointDnsEntry) ([]string, error) {
+	target := endpoint.DnsEntries.ApplyT(func(entries []ec2.VpcEndpointDnsEntry) ([]string, error) { //nolint:forcetypeassert // The output's type follows from the callback's.
 		if len(entries) == 0 || entries[0].DnsName == nil {
 			return nil, fmt.Errorf("the endpoint of %s has no DNS name yet", args.Name)
 		}
 		return []string{*entries[0].DnsName}, nil
-	}).(pulumi.StringArrayOutput) //nolint:forcetypeassert // It follows from the callback's type.
+	}).(pulumi.StringArrayOutput)
 	opts := []pulumi.ResourceOption{pulumi.Parent(e)}
 	if args.DNSProvider != nil {
 		opts = append(opts, pulumi.Provider(args.DNSProvider))

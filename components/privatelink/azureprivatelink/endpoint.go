@@ -72,10 +72,10 @@ func (e *Endpoint) addressOf(ctx *pulumi.Context, endpoint *network.PrivateEndpo
 	found := network.LookupNetworkInterfaceOutput(ctx, network.LookupNetworkInterfaceOutputArgs{
 		ResourceGroupName: armid.Group(id), NetworkInterfaceName: armid.Name(id),
 	}, pulumi.Parent(e))
-	return found.IpConfigurations().ApplyT(func(list []network.NetworkInterfaceIPConfigurationResponse) (string, error) {
+	return found.IpConfigurations().ApplyT(func(list []network.NetworkInterfaceIPConfigurationResponse) (string, error) { //nolint:forcetypeassert // The output's type follows from the callback's.
 		if len(list) == 0 || list[0].PrivateIPAddress == nil {
 			return "", errors.New("the endpoint's network interface has no address yet")
 		}
 		return *list[0].PrivateIPAddress, nil
-	}).(pulumi.StringOutput) //nolint:forcetypeassert // It follows from the callback's type.
+	}).(pulumi.StringOutput)
 }
