@@ -126,6 +126,15 @@ func (d *decoder) mapping(node *yaml.Node, path string, target reflect.Value) {
 	}
 }
 
+// respell takes one of a field's choices in any letter case.
+func respell(field reflect.Value, choices string) {
+	for choice := range strings.SplitSeq(choices, ",") {
+		if choice != "" && strings.EqualFold(strings.TrimSpace(field.String()), choice) {
+			field.SetString(choice)
+		}
+	}
+}
+
 func (d *decoder) structure(node *yaml.Node, path string, target reflect.Value) {
 	if node.Kind == yaml.ScalarNode && target.Type() == reflect.TypeFor[policy.Document]() {
 		// People paste policies as a block of JSON text.
@@ -134,10 +143,10 @@ func (d *decoder) structure(node *yaml.Node, path string, target reflect.Value) 
 			node = parsed
 		}
 	}
-	fields := map[string]reflect.Value{}
+	fields, choices := map[string]reflect.Value{}, map[string]string{}
 	for _, field := range reflect.VisibleFields(target.Type()) {
 		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); !field.Anonymous {
-			fields[name] = target.FieldByIndex(field.Index)
+			fields[name], choices[name] = target.FieldByIndex(field.Index), field.Tag.Get("enum")
 		}
 	}
 	for _, p := range d.pairs(node, path, 0) {
@@ -147,6 +156,7 @@ func (d *decoder) structure(node *yaml.Node, path string, target reflect.Value) 
 		switch {
 		case known:
 			d.value(p.value, at, field)
+			respell(field, choices[name])
 		case target.Type() == reflect.TypeFor[Cluster]() && slices.Contains(setByBerth, name):
 		default:
 			d.fault(p.key, at, "unknown field; did you mean %q?", nearest(name, slices.Sorted(maps.Keys(fields))))

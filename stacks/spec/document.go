@@ -110,6 +110,7 @@ func parse(data []byte) (*yaml.Node, *Fault) {
 		data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	}
 	data = bytes.TrimPrefix(data, []byte("\xef\xbb\xbf"))
+	data = unpaste(data)
 	if json.Valid(data) {
 		// YAML's parser refuses some JSON, such as escaped surrogate pairs.
 		reader := jsonReader{Decoder: json.NewDecoder(bytes.NewReader(data)), data: data, line: 1}
@@ -134,6 +135,21 @@ func parse(data []byte) (*yaml.Node, *Fault) {
 			root = doc.Content[0]
 		}
 	}
+}
+
+var (
+	fence     = regexp.MustCompile("(?s)\\A(\\s*)```\\w*(\\r?\\n.*\\n)```\\s*\\z")
+	lineStart = regexp.MustCompile(`(?m)^[ \x{a0}-]*(?:[\w./-]+:\x{a0}+)?`)
+)
+
+// unpaste undoes what a chat or a web page adds to copied text, and keeps the lines where they are: a code
+// fence around it, and no-break spaces where YAML wants plain ones. It leaves those within values.
+func unpaste(data []byte) []byte {
+	data = fence.ReplaceAll(data, []byte("$1$2"))
+	if !bytes.ContainsRune(data, '\u00a0') {
+		return data
+	}
+	return lineStart.ReplaceAllFunc(data, func(start []byte) []byte { return bytes.ReplaceAll(start, []byte("\u00a0"), []byte(" ")) })
 }
 
 func syntaxFault(err error) *Fault {

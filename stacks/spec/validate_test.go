@@ -70,7 +70,7 @@ func TestValidationBlamesTheField(t *testing.T) {
 		{"a subnet has neither ID nor name", workers("{zone: us-east-1a}"), "network.workerSubnets[0]"},
 		{"a new subnet has no zone", workers("{name: w}"), "network.workerSubnets[0].zone"},
 		{"subnets overlap", workers("{name: a, zone: us-east-1a, cidr: 10.0.0.0/24}, {name: b, zone: us-east-1a, cidr: 10.0.0.0/25}"), "network.workerSubnets[1].cidr"},
-		{"choices are unknown", "network: {egress: All}, endpointAccess: private, driftPolicy: Fix", "network.egress endpointAccess driftPolicy"},
+		{"choices are unknown", "network: {egress: All}, endpointAccess: Secret, driftPolicy: Fix", "network.egress endpointAccess driftPolicy"},
 		{"a principal is a wildcard or has a path", link("allowedPrincipals: ['*', '" + otherIAM + "role/p/r']"), "privateLink.allowedPrincipals[0] privateLink.allowedPrincipals[1]"},
 		{"a service has no port", link("services: [{name: s}]"), "privateLink.services[0].port"},
 		{"two services share a record", link("services: [{name: a, port: 1, records: [api]}, {name: b, port: 2, records: [API]}]"), "privateLink.services[1].records[0]"},
