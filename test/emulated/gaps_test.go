@@ -193,3 +193,15 @@ func (p *proxy) ownResources() (list h.Resources) {
 	})
 	return list
 }
+
+var addedTags = regexp.MustCompile(`(?s)<AddTags>.*</AddTags>`)
+
+// zoneTags makes two calls of one that both adds and removes tags, of which moto would only add.
+func (p *proxy) zoneTags(w *httptest.ResponseRecorder, c call) {
+	if bytes.Contains(c.body, []byte("<RemoveTagKeys>")) && addedTags.Match(c.body) {
+		removal := c
+		removal.body = addedTags.ReplaceAll(c.body, nil)
+		p.forward(httptest.NewRecorder(), removal)
+	}
+	p.forward(w, c)
+}

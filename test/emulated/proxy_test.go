@@ -5,6 +5,7 @@ package emulated
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"maps"
@@ -22,7 +23,8 @@ import (
 )
 
 // proxy stands in front of moto. It injects faults, and adds what moto lacks, following AWS's API
-// reference: endpoint connections, EKS access entries, and tags on shared subnets.
+// reference: endpoint connections, EKS access entries, tags on shared subnets, and adding and removing a
+// zone's tags in one call.
 type proxy struct {
 	moto http.Handler
 
@@ -135,6 +137,8 @@ func (p *proxy) answer(w *httptest.ResponseRecorder, c call) {
 		if key := accessKey.FindStringSubmatch(w.Body.String()); key != nil {
 			p.accounts[key[1]] = policy.AccountOf(role).ID
 		}
+	case c.service == "route53":
+		p.zoneTags(w, c)
 	case c.service == "eks":
 		p.accessEntries(w, c)
 	case c.service == "ec2" && (p.participantTags(w, c) || p.endpointConnections(w, c)):
@@ -145,7 +149,8 @@ func (p *proxy) answer(w *httptest.ResponseRecorder, c call) {
 
 func (p *proxy) forward(w http.ResponseWriter, c call) {
 	c.Body, c.ContentLength = io.NopCloser(bytes.NewReader(c.body)), int64(len(c.body))
-	p.moto.ServeHTTP(w, c.Request)
+	// A call that has arrived takes effect although its sender dies, and must be seen to.
+	p.moto.ServeHTTP(w, c.WithContext(context.WithoutCancel(c.Context())))
 }
 
 // numbered returns a query's list: the values of NAME.1, NAME.2 and so on. pattern holds a %d.
