@@ -23,7 +23,7 @@ func (c Config) budget() int64 {
 	total := c.MemoryMiB
 	for _, limit := range []memlimit.Provider{memlimit.FromCgroup, memlimit.FromSystem} {
 		if bytes, err := limit(); total == 0 && err == nil {
-			total = int(bytes >> 20) //nolint:gosec // In MiB it fits.
+			total = int(bytes >> 20)
 		}
 	}
 	return int64(max(total-serverMemory, 1))
