@@ -54,8 +54,10 @@ func declareObject(ctx *pulumi.Context, uid string, o spec.Object, provider pulu
 	}
 	// With a fixed field manager, a write that is repeated after a crash owns the same fields as the first.
 	annotations := map[string]string{"pulumi.com/patchFieldManager": "berth-" + uid, "pulumi.com/skipAwait": "true"}
+	// By the provider's default a deleted binding would go on granting access until the garbage collector came by.
+	prompt := tags.Merge(annotations, map[string]string{"pulumi.com/deletionPropagationPolicy": "background"})
 	owned := metav1.ObjectMetaArgs{
-		Name: pulumi.String(o.Name), Namespace: namespace, Annotations: pulumi.ToStringMap(annotations),
+		Name: pulumi.String(o.Name), Namespace: namespace, Annotations: pulumi.ToStringMap(prompt),
 		Labels: pulumi.StringMap{"app.kubernetes.io/managed-by": pulumi.String("berth"), tags.KeyUID: pulumi.String(uid)},
 	}
 	patched := metav1.ObjectMetaPatchArgs{Name: pulumi.String(o.Name), Namespace: namespace, Annotations: pulumi.ToStringMap(annotations)}

@@ -72,11 +72,15 @@ func TestInfrastructureTagsReachTheLoadBalancer(t *testing.T) {
 			return len(rollouts) > before && rollouts[0].State != status.Running
 		})
 		h.Equal(t, "rollouts started, and clusters retagged", []int{len(rollouts) - before, rollouts[0].Succeeded}, []int{1, 1})
-		got := b.Cloud.List().Of(spec.TypeLoadBalancer).One(t).Properties.Tags()
-		for _, own := range []string{"Name", "berth-uid", "berth-resource", "kubernetes.io/cluster/" + b.Output("a").InfraID} {
-			delete(got, own)
+		var got []map[string]string
+		for _, balancer := range b.Cloud.List().Of(spec.TypeLoadBalancer) {
+			tags := balancer.Properties.Tags()
+			for _, own := range []string{"Name", "berth-uid", "berth-resource", "kubernetes.io/cluster/" + b.Output("a").InfraID} {
+				delete(tags, own)
+			}
+			got = append(got, tags)
 		}
-		h.Equal(t, "the load balancer's tags", got, want)
+		h.Equal(t, "the two load balancers' tags", got, []map[string]string{want, want})
 	}
 	tagged := func(list string) func() {
 		return func() {

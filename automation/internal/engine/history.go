@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"net/url"
+	"path"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -37,8 +39,9 @@ func prunePostgres(location url.URL, stack string) error {
 	if err != nil {
 		return err
 	}
-	// The name is the operator's own, and goes in as Pulumi puts it in. A stack's name holds no wildcard.
-	_, err = conn.Exec(ctx, `DELETE FROM `+table+` WHERE key IN (SELECT key FROM `+table+` WHERE key LIKE $1 ORDER BY key DESC OFFSET $2)`,
-		".pulumi/history/"+Project+"/"+stack+"/%", 2*keptHistory)
+	// The name is the operator's own, and goes in as Pulumi puts it in. It files everything under the database's name.
+	history := path.Join(strings.TrimLeft(location.Path, "/"), ".pulumi", "history", Project, stack) + "/"
+	_, err = conn.Exec(ctx, `DELETE FROM `+table+` WHERE key IN (SELECT key FROM `+table+` WHERE starts_with(key, $1) ORDER BY key DESC OFFSET $2)`,
+		history, 2*keptHistory)
 	return errors.Join(err, conn.Close(ctx))
 }
