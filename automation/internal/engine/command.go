@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -14,6 +17,7 @@ import (
 	"time"
 
 	"github.com/blang/semver"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 )
@@ -28,7 +32,7 @@ const gate = `read -r _ && exec "$0" "$@" </dev/null`
 // command is the auto.PulumiCommand of one job. Unlike the SDK's, it ignores contexts: only interrupt
 // stops the CLI, and nothing here ever kills it.
 type command struct {
-	cli string
+	cli, stack string
 	// announce reports a process, and returns once it may run.
 	announce func(lifecycle.Process)
 	// exited gets a value each time the CLI has ended.
@@ -58,6 +62,9 @@ func (c *command) Run(_ context.Context, dir string, _ io.Reader, _, _ []io.Writ
 	if errors.Is(err, exec.ErrWaitDelay) {
 		err = nil // The CLI succeeded, and only a stray plugin still held its output.
 	}
+	if err == nil {
+		removeLogs(c.stack, cmd.Process.Pid)
+	}
 	code := cmd.ProcessState.ExitCode()
 	c.mu.Lock()
 	c.process, c.last = nil, done{Killed: code < 0, Output: stdout.String(), Error: stderr.String()}
@@ -67,6 +74,19 @@ func (c *command) Run(_ context.Context, dir string, _ io.Reader, _, _ []io.Writ
 	default:
 	}
 	return stdout.String(), stderr.String(), code, err
+}
+
+// removeLogs deletes the debug log that the CLI writes of every command, under its PID or its stack's name. It
+// would keep each for a week, and look at all of them whenever it starts.
+func removeLogs(stack string, pid int) {
+	const stamp = "????????T??????"
+	dir, _ := workspace.GetPulumiPath("logs") // Without a home there are none.
+	for _, pattern := range []string{fmt.Sprintf("pulumi-%s-%d-*.log", stamp, pid), "organization+" + Project + "+" + stack + "-" + stamp + "*.log"} {
+		names, _ := fs.Glob(os.DirFS(dir), pattern)
+		for _, name := range names {
+			_ = os.Remove(filepath.Join(dir, name))
+		}
+	}
 }
 
 func (c *command) start(cmd *exec.Cmd) error {

@@ -16,7 +16,7 @@ import (
 const (
 	// overdueGrace is short because an overdue step is one that the provider keeps retrying regardless.
 	overdueGrace = 2 * time.Second
-	watchEvery   = 100 * time.Millisecond
+	watchEvery   = 200 * time.Millisecond
 )
 
 // run follows one job from the server's side.
@@ -60,13 +60,16 @@ func (r *run) follow(ctx context.Context) {
 				return
 			}
 			r.receive(report, &batch)
-			if len(r.child.reports) == 0 {
+			// Events wait for the next tick, to share a transaction. But the state forgets a create that
+			// failed, so the record must have that one at once.
+			if e := report.Event; e != nil && e.Type == status.EventStepFailed {
 				r.flush(&batch)
 			}
 		case <-stop:
 			stop, r.stopped = nil, true
 			r.interrupt(r.session.engine.Grace)
 		case <-watch.C:
+			r.flush(&batch)
 			r.watch()
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"syscall"
@@ -28,6 +29,8 @@ func Supervise(programs Programs, orders io.Reader, reports io.Writer) error {
 	// A service manager signals every process at once, but only the server may decide how a run stops.
 	// Catching the signals, unlike ignoring them, is not inherited by the CLI.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGPIPE)
+	dropTraces()
+	debug.SetGCPercent(400) // Its heap is a few megabytes, and it lives for one attempt.
 
 	s := &supervisor{programs: programs, encoder: json.NewEncoder(reports), proceed: make(chan struct{}, 1)}
 	received := make(chan order)
@@ -67,7 +70,7 @@ func (s *supervisor) obey(orders <-chan order) {
 			case o.Alive != 0:
 				silence.Reset(o.Alive)
 			case o.Job != nil:
-				running = &command{cli: o.Job.CLI, announce: s.announce, exited: make(chan struct{}, 1)}
+				running = &command{cli: o.Job.CLI, stack: o.Job.Stack, announce: s.announce, exited: make(chan struct{}, 1)}
 				go s.run(o.Job, running)
 			case o.Proceed:
 				s.proceed <- struct{}{}
