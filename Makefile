@@ -43,8 +43,9 @@ test-console: build
 test-race:
 	$(GO) test -race $(RACED)
 
+# Most of the rig's time goes into starting providers, and much of that into their garbage collectors.
 test-emulated: build
-	rig=$$(test/tools/install.sh rig) && TEST_RIG=$$rig test/tools/with-postgres.sh "$$rig/postgres" \
+	rig=$$(test/tools/install.sh rig) && GOGC=300 TEST_RIG=$$rig test/tools/with-postgres.sh "$$rig/postgres" \
 		$(GO) test -tags emulated -timeout 45m -parallel 10 ./test/emulated/ ./automation/internal/store/
 
 test-live: build

@@ -3,6 +3,7 @@ package harness
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -81,6 +82,12 @@ func Root() string {
 
 // Build compiles a main package of the repository.
 func Build(out, pkg string) error {
+	// The go command does not link again what is up to date, so it starts from make build's result.
+	if built, err := os.ReadFile(filepath.Join(Root(), "bin", filepath.Base(pkg))); err == nil {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(out), 0o700), os.WriteFile(out, built, 0o700)); err != nil {
+			return err
+		}
+	}
 	if text, err := exec.CommandContext(context.Background(), "go", "build", "-C", Root(), "-ldflags", "-s -w", "-o", out, pkg).CombinedOutput(); err != nil {
 		return fmt.Errorf("building %s: %w\n%s", pkg, err, text)
 	}

@@ -54,7 +54,7 @@ func (c *command) Run(_ context.Context, dir string, _ io.Reader, _, _ []io.Writ
 	cmd := exec.Command("/bin/sh", slices.Concat([]string{"-c", gate, c.cli, "--non-interactive"}, args)...) //nolint:gosec,noctx // The script is a constant; see the type for why there is no context.
 	cmd.Dir, cmd.Env = dir, slices.Concat(os.Environ(), env, []string{"PULUMI_AUTOMATION_API=true"})
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, time.Second
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	err := c.start(cmd)
 	if err == nil {
 		err = cmd.Wait()
@@ -97,6 +97,7 @@ func (c *command) start(cmd *exec.Cmd) error {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
+	yield(cmd.Process.Pid)
 	host, _ := os.Hostname() // Pulumi cannot take a lock without it either.
 	c.announce(lifecycle.Process{Host: host, PID: cmd.Process.Pid, Started: time.Now()})
 	c.mu.Lock()
@@ -107,6 +108,15 @@ func (c *command) start(cmd *exec.Cmd) error {
 	}
 	_ = opener.Close()
 	return nil
+}
+
+// yield lowers the priority of a CLI and of the plugins that it will start, so that a busy machine still answers
+// requests and renews leases. Outside containers Linux may schedule by session, which has a priority of its own.
+// Where either is refused the run goes on as it is.
+func yield(pid int) {
+	const niceness = 7
+	_ = syscall.Setpriority(syscall.PRIO_PROCESS, pid, niceness)
+	_ = os.WriteFile(fmt.Sprintf("/proc/%d/autogroup", pid), fmt.Append(nil, niceness), 0o600)
 }
 
 // interrupt signals once only: at a second signal the CLI abandons its steps in flight.
