@@ -2,9 +2,12 @@ package server
 
 import (
 	"io"
+	"net/url"
 	"reflect"
+	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/labstack/echo/v4"
 
 	"github.com/berth-infra/berth/automation"
 	"github.com/berth-infra/berth/server/api"
@@ -66,4 +69,19 @@ func textBody[T any](s *server, required bool, mediaTypes ...string) *huma.Reque
 		body.Content[mediaType] = &huma.MediaType{Schema: schema}
 	}
 	return body
+}
+
+// decodeParams undoes the escapes that echo leaves in a path which is not spelled as Go would. A slash stays
+// escaped, since no name has one.
+func decodeParams(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		values := c.ParamValues()
+		for i, value := range values {
+			if decoded, err := url.PathUnescape(value); err == nil && c.Request().URL.RawPath != "" && !strings.Contains(decoded, "/") {
+				values[i] = decoded
+			}
+		}
+		c.SetParamValues(values...)
+		return next(c)
+	}
 }

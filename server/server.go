@@ -54,7 +54,7 @@ func New(config Config) *http.Server {
 	e := echo.New()
 	s := &server{Config: config, rates: newRates(config.RateLimit), streams: &streams{limit: cmp.Or(config.MaxStreams, DefaultMaxStreams)}}
 	e.HTTPErrorHandler = s.writeError
-	e.Use(s.observe, middleware.RecoverWithConfig(middleware.RecoverConfig{DisablePrintStack: true, LogErrorFunc: func(_ echo.Context, err error, _ []byte) error {
+	e.Use(s.observe, decodeParams, middleware.RecoverWithConfig(middleware.RecoverConfig{DisablePrintStack: true, LogErrorFunc: func(_ echo.Context, err error, _ []byte) error {
 		return err // writeError logs it.
 	}}), s.guard)
 

@@ -79,6 +79,9 @@ func TestEveryDocumentedRouteExistsAndNeedsTheToken(t *testing.T) {
 func TestEveryErrorIsAProblemAndStoresNothing(t *testing.T) {
 	b, _ := start(t)
 	raw(b, "GET", "/v1/nothing", "").problem(t, 404, status.CodeNotFound)
+	for escaped, name := range map[string]string{"a%2Db": "a-b", "a%252D": "a%2D", "a%2Fb": "a%2Fb"} {
+		h.Contains(t, raw(b, "GET", "/v1/clusters/"+escaped, "").problem(t, 404, status.CodeNotFound).Detail, `"`+name+`"`)
+	}
 	raw(b, "POST", "/v1/orphans", "").problem(t, 405, status.CodeMethodNotAllowed)
 	raw(b, "GET", "/v1/clusters?limit=many", "").problem(t, 400, status.CodeBadRequest)
 	raw(b, "DELETE", "/v1/clusters/a?retian=true", "").problem(t, 400, status.CodeBadRequest)
