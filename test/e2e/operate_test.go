@@ -159,3 +159,10 @@ func TestMetricsAndTheUnhealthyListTellOfTrouble(t *testing.T) {
 	list := regexp.MustCompile(`(?m)^(  \S+).*`).ReplaceAllString(run(b, 0, "", "get --unhealthy"), "$1")
 	h.Equal(t, "the list", list, "Stalled: WrongAccount (2)\n  lost-1\n  lost-2\nDrifted: DriftDetected (1)\n  drifts\n")
 }
+
+func TestRunLeavesNoTraceInTheStateAndNoDebugLog(t *testing.T) {
+	b, _ := start(t)
+	b.Apply(tiny("a", ""))
+	h.Equal(t, "the state has Go's stack traces", strings.Contains(string(h.Must(os.ReadFile(b.StatePath("a")))(t)), ".go#"), false)
+	h.Equal(t, "the CLI's logs", len(h.Must(os.ReadDir(filepath.Join(b.DataDir, "sandbox", "pulumi", "logs")))(t)), 0)
+}

@@ -251,7 +251,10 @@ func (s *State) Fingerprint(r *spec.Resolved) string {
 	encoder := json.NewEncoder(digest)
 	_ = encoder.Encode(r) // All of it came from JSON.
 	for _, resource := range slices.SortedFunc(slices.Values(s.deployment.Resources), func(a, b apitype.ResourceV3) int { return cmp.Compare(a.URN, b.URN) }) {
-		_ = encoder.Encode([]any{resource.URN, resource.ID, resource.Inputs, resource.Outputs, resource.Delete, resource.PendingReplacement})
+		// The Terraform bridge derives this from the other outputs, and parts of it are encrypted anew in every run.
+		outputs := maps.Clone(resource.Outputs)
+		delete(outputs, "__pulumi_raw_state_delta")
+		_ = encoder.Encode([]any{resource.URN, resource.ID, resource.Inputs, outputs, resource.Delete, resource.PendingReplacement})
 	}
 	return hex.EncodeToString(digest.Sum(nil))
 }

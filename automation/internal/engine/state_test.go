@@ -125,3 +125,18 @@ func TestUseRolesNeverMovesAProvider(t *testing.T) {
 		t.Errorf("edited %v\n%s", s.Edited, diff)
 	}
 }
+
+func TestFingerprintFollowsOutputsButNotTheBridgesNotes(t *testing.T) {
+	t.Parallel()
+	with := func(key, value string) string {
+		vpc := cloud(spec.TypeVPC, "vpc", "vpc-1")
+		vpc.Outputs[key] = value
+		return stateOf(vpc).Fingerprint(&spec.Resolved{})
+	}
+	if with("cidrBlock", "10.0.0.0/16") == with("cidrBlock", "10.1.0.0/16") {
+		t.Error("a changed output left the fingerprint as it was")
+	}
+	if with("__pulumi_raw_state_delta", "one") != with("__pulumi_raw_state_delta", "two") {
+		t.Error("the bridge's notes changed the fingerprint")
+	}
+}
