@@ -16,17 +16,17 @@ func (s *Service) Export(ctx context.Context, name, format string) (data []byte,
 	if err != nil {
 		return nil, "", err
 	}
-	if c.Outputs == nil {
+	if c.Published() == nil {
 		return nil, "", lifecycle.Refuse(status.CodeNoOutputsYet, "no up of %s has succeeded yet; its conditions say why", name)
 	}
-	source := export.Source{Outputs: c.Outputs, Spec: c.Spec.Defaulted(name)}
+	source := export.Source{Outputs: c.Published(), Spec: c.Spec.Defaulted(name)}
 	if c.Applied != nil {
 		source.Spec = c.Applied.Spec.Defaulted(name)
 	}
 	var file any
 	switch format {
 	case "":
-		file = c.Outputs
+		file = c.Published()
 	case "env":
 		data, err = source.Env()
 		return data, "text/plain; charset=utf-8", err

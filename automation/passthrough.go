@@ -30,7 +30,7 @@ type Invocation struct {
 
 // readers are the CLI's commands that write nothing. Those with a list read only with one of it, or with none.
 var readers = map[string][]string{
-	"preview": nil, "about": nil, "version": nil, "whoami": nil, "help": nil, "--help": nil, "-h": nil,
+	"preview": nil, "about": nil, "logs": nil, "version": nil, "whoami": nil, "help": nil, "--help": nil, "-h": nil,
 	"stack": {"output", "export", "history", "graph", "ls"}, "config": {"get"}, "plugin": {"ls"},
 }
 

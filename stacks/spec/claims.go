@@ -13,7 +13,7 @@ type Claim struct {
 // Claims lists the names that a defaulted spec owns or borrows.
 func (s Spec) Claims() []Claim {
 	if s.Azure != nil {
-		return s.azureClaims()
+		return append(s.azureClaims(), s.hubClaims()...)
 	}
 	claims := []Claim{{Key: "infraId " + s.InfraID + " in " + s.AWS.Account + " " + s.AWS.Region, Field: "spec.infraId"}}
 	if s.Network.ID != "" {
@@ -34,9 +34,19 @@ func (s Spec) Claims() []Claim {
 		}
 		claims = append(claims, Claim{Key: strings.ToLower(s.account().Role(role.Name)), Field: field})
 	}
-	if s.Uses(ForHub) {
-		// Two clusters under one name would share the hub's permissions for it.
-		claims = append(claims, Claim{Key: "ManagedCluster " + s.Hub.ManagedClusterName + " on " + s.Hub.ClusterARN, Field: "spec.hub.managedClusterName"})
+	return append(claims, s.hubClaims()...)
+}
+
+// hubClaims keep two clusters from one name, under which they would share the hub's permissions.
+func (s Spec) hubClaims() (claims []Claim) {
+	claim := func(hub string) {
+		claims = append(claims, Claim{Key: "ManagedCluster " + s.Hub.ManagedClusterName + " on " + hub, Field: "spec.hub.managedClusterName"})
+	}
+	if s.Azure == nil && s.Uses(ForHub) {
+		claim(s.Hub.ClusterARN)
+	}
+	if s.bindsOnHub() {
+		claim("context " + s.Hub.Context)
 	}
 	return claims
 }

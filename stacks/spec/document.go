@@ -67,6 +67,9 @@ func Decode(data []byte, target any) Faults {
 func (d *decoder) cluster(root *yaml.Node) Document {
 	var doc Document
 	d.value(root, "", reflect.ValueOf(&doc.Cluster).Elem())
+	if root.Kind != yaml.MappingNode && len(d.faults) == 0 {
+		d.fault(root, "", "is empty; give a mapping with a spec")
+	}
 	doc.Faults, doc.lines = d.faults, d.lines
 	doc.unreadable = root.Kind != yaml.MappingNode || d.budget < 0
 	return doc

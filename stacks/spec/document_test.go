@@ -103,6 +103,7 @@ func TestFaultsOfForm(t *testing.T) {
 		says        string
 	}{
 		"when it holds only a comment, it should be empty":       {"# Nothing.\n", "", 1, "empty"},
+		"when it is JSON's null, it should be empty":             {"null", "", 1, "empty"},
 		"when it is a list, it should ask for a mapping":         {"[1]", "", 1, "mapping"},
 		"when it is indented with tabs, it should say so":        {"spec:\n\taws: {}", "", 2, "spaces"},
 		"when it has two documents, it should refuse the second": {"name: a\n---\nname: b", "", 2, "second document"},
@@ -177,7 +178,7 @@ func TestPatch(t *testing.T) {
 
 func TestFaultyPatchesAreRefused(t *testing.T) {
 	t.Parallel()
-	for _, patch := range []string{"", "[]", "spec: {aws: null}", "spec: {tgas: {a: b}}", "spec: {tags: {a: b, a: c}}", "spec: &s {<<: *s}", "spec: &s {aws: *s, dns: *s}"} {
+	for _, patch := range []string{"", "[]", "null", "~", "spec: {aws: null}", "spec: {tgas: {a: b}}", "spec: {tags: {a: b, a: c}}", "spec: &s {<<: *s}", "spec: &s {aws: *s, dns: *s}"} {
 		if got := spec.Patch(valid(t, "tags: {a: '1'}"), []byte(patch)); len(got.Check()) == 0 {
 			t.Errorf("%q was accepted as %+v", patch, got.Cluster)
 		}

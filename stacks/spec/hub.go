@@ -60,7 +60,11 @@ func (s Spec) HubBinding(uid string) string {
 	if s.Hub == nil {
 		return ""
 	}
-	return strings.Join([]string{uid, s.Hub.Driver, s.Hub.ClusterARN, s.Hub.ManagedClusterARN, s.Hub.ManagedClusterName, s.Identity.IssuerURL}, " ")
+	hub := s.Hub.ClusterARN
+	if s.registration() == nil {
+		hub += "@" + s.Hub.Context // With nothing in the cloud, the context alone says which hub lets the cluster in.
+	}
+	return strings.Join([]string{uid, s.Hub.Driver, hub, s.Hub.ManagedClusterARN, s.Hub.ManagedClusterName, s.Identity.IssuerURL}, " ")
 }
 
 type irsaDriver struct{}

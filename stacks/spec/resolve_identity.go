@@ -77,5 +77,8 @@ func checkProvider(s Spec, facts Facts) error {
 		return unresolvable(PartIdentity, field, "the provider accepts only the audiences %v, so no token for %v would be let in; add one to it, or set identity.audiences",
 			facts.Provider.Audiences, s.Identity.Audiences)
 	}
+	if s.registration() != nil && !slices.Contains(facts.Provider.Audiences, policy.DefaultAudience) {
+		return unresolvable(PartIdentity, field, "the provider does not accept the audience %s, which the hub's agent presents; add it there", policy.DefaultAudience)
+	}
 	return nil
 }

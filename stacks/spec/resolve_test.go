@@ -121,6 +121,7 @@ func TestResolveRefusesWhatTheCloudContradicts(t *testing.T) {
 		{"a borrowed zone hides the public one", "dns: {publicZoneId: ZPUB, privateZoneId: ZPRIV}", wrong, "spec.dns.publicZoneId"},
 		{"a new zone would hide the public one", "endpointAccess: Private, dns: {publicZoneId: ZPUB, localZone: example.com}", wrong, "spec.dns.publicZoneId"},
 		{"the provider takes no audience of ours", "identity: {providerArn: '" + ownIAM + "oidc-provider/a.example'}", wrong, "spec.identity.providerArn"},
+		{"the provider turns the hub's agent away", hub + ", identity: {audiences: [other, sts.amazonaws.com], providerArn: '" + ownIAM + "oidc-provider/a.example'}", wrong, "spec.identity.providerArn"},
 	} {
 		t.Run("when "+tc[0]+", it should be "+tc[2], func(t *testing.T) {
 			t.Parallel()

@@ -57,9 +57,13 @@ func (v *validator) identity() {
 
 	taken := map[string]bool{}
 	if id.Preset != "" && oneOf(v, path+".preset", id.Preset, PresetHyperShift) {
-		longest := 0
+		longest, largest := 0, 0
 		for _, operator := range (policy.HyperShift{}).Operators() {
 			taken[operator.Suffix], longest = true, max(longest, len(operator.Suffix))
+			largest = max(largest, len(policy.Trust(v.tokens(), operator.ServiceAccounts, nil).JSON()))
+		}
+		if largest > maxTrustPolicy {
+			v.add(path+".audiences", "make a trust policy of %d characters for the preset, and IAM takes %d; use fewer", largest, maxTrustPolicy)
 		}
 		taken[policy.HyperShiftWorker] = true
 		if limit := maxRoleName - longest - 1; len(v.InfraID) > limit {

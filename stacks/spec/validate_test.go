@@ -88,6 +88,8 @@ func TestValidationBlamesTheField(t *testing.T) {
 		{"a resource is in another partition", statement("Action: '*', Resource: 'arn:aws-cn:s3:::b'"), "identity.roles[0].policy.Statement[0].Resource[0]"},
 		{"a policy is pasted as text", role(`serviceAccounts: [a/b], policy: '{"Statement":[{"Effect":"allow","Action":"*","Resource":"*"}]}'`), "identity.roles[0].policy.Statement[0].Effect"},
 		{"the hub has no ARNs", "hub: {driver: awsirsa}", "hub.clusterArn hub.managedClusterArn"},
+		{"the preset's trust grows too long", "identity: {preset: hypershift, issuerUrl: 'https://a.example', audiences: [" +
+			strings.Join(strings.Split("abcdefghi", ""), strings.Repeat("x", 250)+", ")[:8*253] + "]}", "identity.audiences"},
 		{"the agent's audience is missing", hub + ", identity: {audiences: [other]}", "identity.audiences"},
 		{"the controller cannot take a tag", "loadBalancerController: true, tags: {k: a b}", "tags.k"},
 	} {

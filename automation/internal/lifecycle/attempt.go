@@ -43,7 +43,7 @@ func (c *Cluster) Due() (at time.Time, background, due bool) {
 			return first.NotBefore, background, true
 		}
 		return c.Live[0].CreatedAt, background, true
-	case c.Spec.Paused && c.Orphans == nil:
+	case c.resting():
 		return at, true, false
 	}
 	checked := !c.Drift.Next.IsZero() && c.Converged && c.Orphans == nil
@@ -158,7 +158,11 @@ func prefixed(prefix, text string) string {
 
 func (c *Cluster) finishUp(m Moment, p Policy, op *Operation, o Outcome) {
 	current := op.Generation == c.Generation && !op.FromApplied
+	sound := !slices.ContainsFunc(o.Failures, func(f spec.Failure) bool { return f.Part != spec.PartHub })
 	if o.Applied != nil {
+		if c.Proven, c.Unproven = c.Published(), !sound; sound {
+			c.Proven = nil
+		}
 		c.Applied, c.Outputs, c.Platform.Failure, c.Platform.Retry = o.Applied, o.Outputs, nil, nil
 		if o.Applied.Resolved.Declares(spec.PartHub) {
 			c.Run.TagKeys = slices.Sorted(maps.Keys(o.Applied.Resolved.Tags))
@@ -176,7 +180,7 @@ func (c *Cluster) finishUp(m Moment, p Policy, op *Operation, o Outcome) {
 	}
 	if current {
 		c.Failures = o.Failures
-		c.Converged = o.Applied != nil && !slices.ContainsFunc(o.Failures, func(f spec.Failure) bool { return f.Part != spec.PartHub })
+		c.Converged = o.Applied != nil && sound
 	}
 	if len(o.Failures) == 0 {
 		if current {

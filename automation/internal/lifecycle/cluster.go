@@ -43,6 +43,10 @@ type Cluster struct {
 	Resolved *spec.Resolved `json:"resolved,omitempty"`
 	Applied  *Applied       `json:"applied,omitempty"`
 	Outputs  *spec.Outputs  `json:"outputs,omitempty"`
+	// Unproven is true while the outputs are those of an up that ran to its end and yet failed. Proven are
+	// then those of the last that succeeded, if any did.
+	Unproven bool          `json:"unproven,omitempty"`
+	Proven   *spec.Outputs `json:"proven,omitempty"`
 	// Standing mirrors the stack's state. Recorded keeps the IDs of the network and its subnets even
 	// after a refresh has dropped them from there.
 	Standing []spec.Standing   `json:"standing,omitempty"`
@@ -194,4 +198,12 @@ func (c *Cluster) Claims() []spec.Claim {
 		}
 	}
 	return claims
+}
+
+// Published are the outputs of the last successful up, or nil.
+func (c *Cluster) Published() *spec.Outputs {
+	if c.Unproven {
+		return c.Proven
+	}
+	return c.Outputs
 }

@@ -27,6 +27,9 @@ func (c *Cluster) Conclude(now time.Time) {
 	if c.Proposal != nil {
 		return
 	}
+	if c.Status.Drift == nil {
+		c.Status.Drift = []status.Drift{} // Clients get a list, also when it is empty.
+	}
 	s := c.Spec.Defaulted(c.Name)
 	linked := len(s.Services()) > 0
 	network := []spec.Part{spec.PartNetwork}

@@ -16,7 +16,9 @@ type DriftCheck struct {
 	Fingerprint string `json:"fingerprint,omitempty"`
 	// Failure is why the last refresh could not tell.
 	Failure *spec.Failure `json:"failure,omitempty"`
-	Next    time.Time     `json:"next,omitzero"`
+	// Setbacks counts the refreshes that have failed in a row.
+	Setbacks int       `json:"setbacks,omitempty"`
+	Next     time.Time `json:"next,omitzero"`
 }
 
 // Reading is what a refresh found.
@@ -43,7 +45,8 @@ func (c *Cluster) finishRefresh(m Moment, p Policy, op *Operation, o Outcome) {
 		if c.again(m, p, op, f) {
 			return
 		}
-		c.Drift.Failure, c.Drift.Next = &f, p.nextDriftCheck(m)
+		c.Drift.Setbacks++
+		c.Drift.Failure, c.Drift.Next = &f, m.Now.Add(p.Backoff(c.Drift.Setbacks, m.Chance()))
 		if _, severity := Classify(f); severity == Stalling {
 			c.stall(f)
 		}

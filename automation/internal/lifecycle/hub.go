@@ -46,10 +46,25 @@ func (c *Cluster) Decide(m Moment, by string, accept bool) (*Operation, error) {
 	return c.enqueue(m, status.Up, by, Options{FromApplied: c.Cancelled || c.stalled()}), nil
 }
 
+// deniedAccess reports whether the hub's access still stands after a denial, in the cloud and as bindings.
+func (c *Cluster) deniedAccess() (inCloud, bound bool) {
+	if !c.Hub.Denied {
+		return false, false
+	}
+	return slices.ContainsFunc(c.Standing, func(s spec.Standing) bool { return s.Part == spec.PartHub }),
+		slices.ContainsFunc(c.Sync.Known, func(o spec.Object) bool { return o.ClusterRole != "" })
+}
+
+// resting is true if berth may start nothing by itself. An operator's pause does not hold up an admin's denial.
+func (c *Cluster) resting() bool {
+	inCloud, bound := c.deniedAccess()
+	return c.Spec.Paused && c.Orphans == nil && !inCloud && !bound
+}
+
 // pursueDenial makes sure that a denial is carried out, whatever became of the operation that was to do it.
 func (c *Cluster) pursueDenial(m Moment) {
-	granted := slices.ContainsFunc(c.Standing, func(s spec.Standing) bool { return s.Part == spec.PartHub })
-	if c.Hub.Denied && granted && c.Retry == nil && c.DeletionRequestedAt == nil && c.live((*Operation).converges) == nil {
+	inCloud, bound := c.deniedAccess()
+	if (inCloud || bound && c.Sync.Retry == nil) && c.Retry == nil && c.DeletionRequestedAt == nil && c.live((*Operation).converges) == nil {
 		c.Retry = &Retry{Kind: status.Up, Options: Options{FromApplied: c.Cancelled || c.stalled()}, At: m.Now.Add(resumeAfter)}
 	}
 }

@@ -2,10 +2,12 @@ package lifecycle_test
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -94,4 +96,30 @@ func TestAcceptingDoesNotReviveACancelledChange(t *testing.T) {
 	equal(t, "tags", len(f.Resolved.Tags), 0)
 	f.wantCondition(status.HubRegistered, status.True, status.ReasonAccepted)
 	f.wantCondition(status.Ready, status.False, status.ReasonCancelled)
+}
+
+func TestACSRAcceptanceIsForOneContext(t *testing.T) {
+	t.Parallel()
+	f := converged(t, "hub: {driver: csr, context: dev}")
+	f.accepted(f.Decide(f.moment(), "user", true))
+	f.run()
+	f.wantCondition(status.HubRegistered, status.True, status.ReasonAccepted)
+	equal(t, "its name is claimed there", slices.ContainsFunc(f.Claims(), func(c spec.Claim) bool { return strings.HasSuffix(c.Key, " on context dev") }), true)
+	f.apply("hub: {driver: csr, context: prod}")
+	f.run()
+	f.wantCondition(status.HubRegistered, status.False, status.ReasonPendingAcceptance)
+}
+
+func TestNeitherAPauseNorACancelHoldsUpADenial(t *testing.T) {
+	t.Parallel()
+	for body, bindings := range map[string][]spec.Object{registered: nil, "hub: {driver: csr, context: hub}": {{ClusterRole: "work"}}} {
+		f := converged(t, body+", paused: true")
+		f.accepted(f.Decide(f.moment(), "user", true))
+		f.run()
+		f.Sync.Known = bindings
+		f.cancel(f.accepted(f.Decide(f.moment(), "user", false)))
+		equal(t, "the next operation", f.run().Kind, status.Up)
+		f.Sync.Known = nil
+		equal(t, "work is due once the access is gone", f.due(), false)
+	}
 }

@@ -83,7 +83,7 @@ func (c *Cluster) finishPreview(m Moment, p Policy, op *Operation, o Outcome) {
 	for _, step := range o.Plan.Steps {
 		op.count(step)
 	}
-	op.Effects = o.Plan.Effects
+	op.Effects = append([]status.Effect{}, o.Plan.Effects...)
 	op.Summary.Same = max(o.Plan.Standing-op.Summary.Update-op.Summary.Replace-op.Summary.Delete, 0)
 	c.end(m, op, status.Succeeded)
 }

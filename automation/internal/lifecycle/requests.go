@@ -32,6 +32,11 @@ func (c *Cluster) Apply(m Moment, change Change) (*Operation, error) {
 	if c.Spec.Protected() && next.DeletionProtection == nil {
 		next.DeletionProtection = new(true)
 	}
+	relabelled := !maps.Equal(c.Labels, change.Document.Labels)
+	if c.DeletionRequestedAt != nil && len(change.Document.Check(change.Faults...)) == 0 &&
+		(relabelled || !spec.Equivalent(c.Name, c.Spec.WithoutRoles(), next.WithoutRoles()) || spec.Equivalent(c.Name, c.Spec, next)) {
+		return nil, Refuse(status.ReasonDeleting, "%s is being deleted, and only its roles can change; wait for the deletion or cancel it", c.Name)
+	}
 	if faults := change.Document.Check(slices.Concat(change.Faults, c.checkUpdate(next), c.adoptPlatform(next, change.PlatformTags))...); len(faults) > 0 {
 		return nil, Invalid(faults)
 	}
@@ -39,10 +44,6 @@ func (c *Cluster) Apply(m Moment, change Change) (*Operation, error) {
 		c.UID, c.CreatedAt = m.NewID(), m.Now
 	}
 	changed := c.Generation == 0 || !spec.Equivalent(c.Name, c.Spec, next)
-	relabelled := !maps.Equal(c.Labels, change.Document.Labels)
-	if c.DeletionRequestedAt != nil && (relabelled || !spec.Equivalent(c.Name, c.Spec.WithoutRoles(), next.WithoutRoles()) || !changed) {
-		return nil, Refuse(status.ReasonDeleting, "%s is being deleted, and only its roles can change; wait for the deletion or cancel it", c.Name)
-	}
 	if c.DeletionRequestedAt == nil && (changed || change.AllowDestructive) {
 		if err := c.guard(change, next); err != nil {
 			return nil, err

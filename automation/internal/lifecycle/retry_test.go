@@ -80,3 +80,38 @@ func TestAPausedClusterIsNotRetried(t *testing.T) {
 	equal(t, "due", f.due(), false)
 	f.wantCondition(status.Reconciling, status.False, status.ReasonPaused)
 }
+
+func TestAFailedRefreshIsTriedAgainSoon(t *testing.T) {
+	t.Parallel()
+	f := converged(t, "")
+	f.request(status.Refresh)
+	f.finish(f.begin(), failure("AccessDenied"))
+	at, _, due := f.Due()
+	equal(t, "it is due within the first backoff", due && at.Sub(f.now) <= f.policy.RetryBase, true)
+	equal(t, "the next operation", f.run().Kind, status.Refresh)
+	f.wantCondition(status.Drifted, status.False, status.ReasonInSync)
+}
+
+func TestOnlyASuccessfulUpPublishesOutputs(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	good := &spec.Outputs{}
+	for i, step := range []struct {
+		outputs, want *spec.Outputs
+		codes         []string
+	}{{&spec.Outputs{}, nil, []string{"AccessDenied"}}, {good, good, nil}, {&spec.Outputs{}, good, []string{"AccessDenied"}}, {&spec.Outputs{}, good, []string{"AccessDenied"}}} {
+		f.apply("tags: {step: s" + string(rune('a'+i)) + "}")
+		op, outcome := f.begin(), failure(step.codes...)
+		outcome.Applied, outcome.Outputs = f.running, step.outputs
+		f.finish(op, outcome)
+		equal(t, "the published outputs", f.Published(), step.want)
+	}
+}
+
+func TestAnImmutableChangeDuringDeletionIsRefusedAsDeleting(t *testing.T) {
+	t.Parallel()
+	f := converged(t, "")
+	f.destroy()
+	_, err := f.Apply(f.moment(), change("infraId: other"))
+	f.refused(status.ReasonDeleting, err)
+}

@@ -42,7 +42,7 @@ func (r *Rollout) Advance(now time.Time, strategy spec.Strategy, counts status.C
 		r.End(now, status.Succeeded)
 	case r.State == status.Paused:
 	case counts.Failed-r.Forgiven > strategy.MaxFailures:
-		r.State, r.Message = status.Paused, fmt.Sprintf("%d clusters failed, and the budget is %d; resume or abort it", counts.Failed-r.Forgiven, strategy.MaxFailures)
+		r.State, r.Message = status.Paused, fmt.Sprintf("%d of its clusters failed, and the budget is %d; resume or abort it", counts.Failed-r.Forgiven, strategy.MaxFailures)
 	default:
 		first := cmp.Or(strategy.FirstWave, 1)
 		// Until one cluster has taken the tags there has been no canary, so the waves do not grow.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -100,14 +101,15 @@ func (r *remote) finishWrite(written client.Written) error {
 	case r.noWait:
 		return r.output.print(r.Command, cluster, func(w io.Writer) { printf(w, "%s\n", written.OperationID) })
 	}
-	if _, err := r.follow(written.OperationID); err != nil || r.output == "" {
-		return err
+	_, outcome := r.follow(written.OperationID)
+	if r.output == "" {
+		return outcome
 	}
 	cluster, _, err := r.Get(r.Context(), cluster.Name)
-	if err != nil {
-		return err
+	if err == nil {
+		err = r.output.print(r.Command, cluster, nil)
 	}
-	return r.output.print(r.Command, cluster, nil)
+	return cmp.Or(outcome, err)
 }
 
 func orphansCommand() *cobra.Command {

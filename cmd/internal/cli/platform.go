@@ -43,7 +43,11 @@ func tagsCommand() *cobra.Command {
 			return r.explain(file, err)
 		}
 		if rollout == nil {
-			return r.output.print(r.Command, rollout, func(w io.Writer) { printf(w, "the platform tags need no change\n") })
+			tags, err := r.PlatformTags(r.Context())
+			if err != nil {
+				return err
+			}
+			return r.output.print(r.Command, tags, func(w io.Writer) { printf(w, "the platform tags need no change\n") })
 		}
 		return r.followRollout(*rollout)
 	}))

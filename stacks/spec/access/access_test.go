@@ -41,6 +41,7 @@ func TestAConfinedCallerCanNameNothingElse(t *testing.T) {
 		{"issuers: ['https://oidc.example.com/team/*']", aws + "identity: {issuerUrl: 'https://oidc.example.com/team/a'}", ""},
 		{"issuers: ['https://oidc.example.com/team/*']", aws + "identity: {issuerUrl: 'https://oidc.example.com/team/../b'}", "spec.identity.issuerUrl"},
 		{"issuers: ['https://oidc.example.com']", aws + "identity: {issuerUrl: 'https://oidc.example.com.example.org'}", "spec.identity.issuerUrl"},
+		{"issuers: []", aws + "identity: {providerArn: 'arn:aws:iam::111111111111:oidc-provider/other.example.com'}", "spec.identity.issuerUrl"},
 		{"policies: [inline]", aws + role("policyArns: ['arn:aws:iam::aws:policy/x']"), "spec.identity.roles[0].policyArns[0]"},
 		{"policies: [hypershift]", aws + role("policy: {Statement: [{Effect: Allow}]}"), "spec.identity.roles[0].policy"},
 		{"policies: [inline]", aws + "identity: {preset: hypershift}", "spec.identity.preset"},

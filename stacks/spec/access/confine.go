@@ -42,9 +42,10 @@ func (g Grant) Oversteps(cluster spec.Cluster) spec.Faults {
 	s := cluster.Spec
 	c.places(s)
 	c.contexts(s)
-	c.issuer(s.Identity.IssuerURL)
+	defaulted := s.Defaulted(cluster.Name) // A borrowed provider names an issuer too.
+	c.issuer(defaulted.Identity.IssuerURL)
 	c.policies(s)
-	c.boundary(s.Defaulted(cluster.Name))
+	c.boundary(defaulted)
 	return c.faults
 }
 

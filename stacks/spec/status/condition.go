@@ -118,7 +118,7 @@ func (c Conditions) Get(typ string) Condition {
 type Status struct {
 	ObservedGeneration int64      `json:"observedGeneration"`
 	Conditions         Conditions `json:"conditions"`
-	Drift              []Drift    `json:"drift,omitempty"`
+	Drift              []Drift    `json:"drift,omitzero"`
 }
 
 // The kinds of drift.

@@ -42,7 +42,7 @@ type Operation struct {
 	SupersededBy string     `json:"supersededBy,omitempty"`
 	Summary      Summary    `json:"summary"`
 	Steps        []Step     `json:"steps"`
-	Effects      []Effect   `json:"effects,omitempty" doc:"What a preview's steps mean."`
+	Effects      []Effect   `json:"effects,omitzero" doc:"What a preview's steps mean."`
 	Conditions   Conditions `json:"conditions,omitempty"`
 	Error        *Error     `json:"error,omitempty"`
 	Left         []Resource `json:"left,omitempty" doc:"What a destroy left in place: borrowed things, or with retain everything."`
