@@ -53,7 +53,7 @@ rig)
 	echo "$out"
 	;;
 tofu)
-	echo "$(conda opentofu)/bin/tofu"
+	echo "$(conda opentofu=1.11.5)/bin/tofu"
 	;;
 *)
 	echo "usage: $0 lint|rig|tofu" >&2
