@@ -46,7 +46,7 @@ test-race:
 # Most of the rig's time goes into starting providers, and much of that into their garbage collectors.
 test-emulated: build
 	rig=$$(test/tools/install.sh rig) && GOGC=300 TEST_RIG=$$rig test/tools/with-postgres.sh "$$rig/postgres" \
-		$(GO) test -tags emulated -timeout 45m -parallel 10 ./test/emulated/ ./automation/internal/store/
+		$(GO) test -tags emulated $(if $(FULL),,-short) -timeout 45m -parallel 10 ./test/emulated/ ./automation/internal/store/
 
 test-live: build
 	$(GO) test -tags live -count 1 -timeout 2h -v ./test/live

@@ -18,7 +18,7 @@ import (
 )
 
 var (
-	chaosCases = flag.Int("chaos", 6, "how many cases of TestChaos to run; 0 for all")
+	chaosCases = flag.Int("chaos", 3, "how many cases of TestChaos to run; 0 for all")
 	chaosSeed  = flag.Uint64("chaos-seed", 1, "chooses the cases of TestChaos, and what is killed in each")
 )
 

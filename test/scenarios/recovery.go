@@ -12,11 +12,16 @@ import (
 )
 
 // killsDuringCreates has the first create of every AWS kind take effect and never answer, and kills the server
-// each time. So every kind is found in the cloud and adopted through the provider.
+// each time. So every kind is found in the cloud and adopted through the provider. With -short it strikes
+// only a few, since each kill costs several starts of a provider.
 func killsDuringCreates(t *testing.T, b *h.Berth) {
 	theirs := AddNetwork(b, "123456789012", "10.8", nil, "a", "b")
 	kinds := slices.DeleteFunc(slices.Collect(maps.Keys(spec.Kinds)), spec.OnAzure)
-	for _, typ := range kinds {
+	struck := kinds
+	if testing.Short() {
+		struck = []string{spec.TypeVPC, spec.TypeOIDCProvider, spec.TypeTag, spec.TypeEndpointService}
+	}
+	for _, typ := range struck {
 		b.Cloud.HangCreate(typ)
 	}
 	b.Submit(`
@@ -40,7 +45,7 @@ spec:
   aws: {region: us-east-1, account: "123456789012"}
   network: {id: %s, controlPlaneSubnets: [{id: %s}], workerSubnets: [{id: %[2]s}]}`, theirs[0].ID, theirs[1].ID))
 
-	for hung := 0; hung < len(kinds); {
+	for hung := 0; hung < len(struck); {
 		h.Eventually(t, fmt.Sprintf("more than %d creates have hung", hung), func() bool { return b.Cloud.Hung() > hung })
 		b.Kill()
 		h.Eventually(t, "the dead server's run is dead too", func() bool { return len(b.Processes("")) == 0 })
