@@ -4,12 +4,9 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -17,7 +14,6 @@ import (
 	"time"
 
 	"github.com/blang/semver"
-	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 )
@@ -76,19 +72,6 @@ func (c *command) Run(_ context.Context, dir string, _ io.Reader, _, _ []io.Writ
 	return stdout.String(), stderr.String(), code, err
 }
 
-// removeLogs deletes the debug log that the CLI writes of every command, under its PID or its stack's name. It
-// would keep each for a week, and look at all of them whenever it starts.
-func removeLogs(stack string, pid int) {
-	const stamp = "????????T??????"
-	dir, _ := workspace.GetPulumiPath("logs") // Without a home there are none.
-	for _, pattern := range []string{fmt.Sprintf("pulumi-%s-%d-*.log", stamp, pid), "organization+" + Project + "+" + stack + "-" + stamp + "*.log"} {
-		names, _ := fs.Glob(os.DirFS(dir), pattern)
-		for _, name := range names {
-			_ = os.Remove(filepath.Join(dir, name))
-		}
-	}
-}
-
 func (c *command) start(cmd *exec.Cmd) error {
 	opener, err := cmd.StdinPipe()
 	if err != nil {
@@ -108,15 +91,6 @@ func (c *command) start(cmd *exec.Cmd) error {
 	}
 	_ = opener.Close()
 	return nil
-}
-
-// yield lowers the priority of a CLI and of the plugins that it will start, so that a busy machine still answers
-// requests and renews leases. Outside containers Linux may schedule by session, which has a priority of its own.
-// Where either is refused the run goes on as it is.
-func yield(pid int) {
-	const niceness = 7
-	_ = syscall.Setpriority(syscall.PRIO_PROCESS, pid, niceness)
-	_ = os.WriteFile(fmt.Sprintf("/proc/%d/autogroup", pid), fmt.Append(nil, niceness), 0o600)
 }
 
 // interrupt signals once only: at a second signal the CLI abandons its steps in flight.

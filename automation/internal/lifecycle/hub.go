@@ -57,8 +57,11 @@ func (c *Cluster) deniedAccess() (inCloud, bound bool) {
 
 // resting is true if berth may start nothing by itself. An operator's pause does not hold up an admin's denial.
 func (c *Cluster) resting() bool {
+	if !c.Spec.Paused || c.Orphans != nil {
+		return false
+	}
 	inCloud, bound := c.deniedAccess()
-	return c.Spec.Paused && c.Orphans == nil && !inCloud && !bound
+	return !inCloud && !bound
 }
 
 // pursueDenial makes sure that a denial is carried out, whatever became of the operation that was to do it.

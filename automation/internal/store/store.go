@@ -87,9 +87,9 @@ func (s *Store) connect(location string) (err error) {
 		s.reads, s.driver = s.writes, riverdatabasesql.New(s.writes)
 		return nil
 	}
-	// A reply promises that the request survives a power cut, so every commit is synced.
+	// A reply promises that the request survives a power cut, so every commit is synced. On macOS that takes fullfsync.
 	dsn := url.URL{Scheme: "file", Path: location,
-		RawQuery: "_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)"}
+		RawQuery: "_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)&_pragma=foreign_keys(1)"}
 	if s.writes, err = sql.Open("sqlite", dsn.String()+"&_txlock=immediate"); err != nil {
 		return err
 	}
