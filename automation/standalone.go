@@ -48,6 +48,7 @@ func StackProgram(programs Programs, cloud inspect.Cloud) pulumi.RunFunc {
 		if err != nil {
 			return err
 		}
+		m.Input.Displace = text != "" && ctx.DryRun() // Only the server deletes a subnet ahead of an up.
 		r, err := resolveNow(ctx.Context(), cloud, m.Input)
 		if failure, ok := errors.AsType[*spec.Failure](err); ok {
 			return errors.New(strings.TrimSpace(failure.Message + "\n" + failure.Detail))
@@ -72,29 +73,6 @@ func resolveNow(ctx context.Context, cloud inspect.Cloud, in spec.Input) (*spec.
 		return nil, err
 	}
 	return spec.Resolve(in, facts)
-}
-
-// ownSpec reads berth:spec, which is a spec alone or a whole cluster, as an object or as text.
-func ownSpec(ctx *pulumi.Context) (spec.Cluster, error) {
-	text := []byte(config.Get(ctx, "berth:spec"))
-	if len(text) == 0 {
-		return spec.Cluster{}, errors.New("berth:spec is not set; give it a cluster's file with: pulumi config set berth:spec <FILE")
-	}
-	doc := spec.Read(text)
-	if doc.Readable() && doc.Spec.AWS == nil && doc.Spec.Azure == nil && doc.Name == "" {
-		doc = spec.Document{}
-		doc.Faults = spec.Decode(text, &doc.Spec)
-	}
-	if doc.Name == "" {
-		doc.Name = ctx.Stack()
-	}
-	if faults := doc.Check(); len(faults) > 0 {
-		return spec.Cluster{}, fmt.Errorf("berth:spec: %w", faults)
-	}
-	if s := doc.Spec; s.Protected() || s.Kubernetes != (spec.Kubernetes{}) || s.Hub != nil && s.Hub.Context != "" || s.DriftPolicy == spec.DriftRepair {
-		return doc.Cluster, ctx.Log.Warn("deletionProtection, driftPolicy, kubernetes and hub.context take effect only under berth's server", nil)
-	}
-	return doc.Cluster, nil
 }
 
 // ownInput takes from a stack's state what a server would have in its database.

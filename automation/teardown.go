@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
@@ -161,10 +160,8 @@ func (t *teardown) look(ctx context.Context) (bool, error) {
 }
 
 func (t *teardown) inTheWay(ctx context.Context) (found []string, failure *spec.Failure) {
-	nodes := t.state.Nodes()
 	var subnets []lifecycle.Node
-	var ids []string
-	for _, n := range nodes {
+	for _, n := range t.state.Nodes() {
 		inUse, err := t.borrowed(n.Standing)
 		if err != nil {
 			return nil, &failuresOf(err)[0]
@@ -173,38 +170,11 @@ func (t *teardown) inTheWay(ctx context.Context) (found []string, failure *spec.
 			found = append(found, f.Message)
 		}
 		if n.IsSubnet() {
-			subnets, ids = append(subnets, n), append(ids, n.ID)
+			subnets = append(subnets, n)
 		}
 	}
-	if len(subnets) == 0 {
-		return found, nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, cloudTimeout)
-	defer cancel()
-	account, failure := t.accountOf(ctx, subnets[0])
-	if failure != nil {
-		return nil, failure
-	}
-	occupants, err := account.Occupants(ctx, ids)
-	if err != nil {
-		return nil, inspect.Failed(err, spec.PartNetwork, "", "list what is in the subnets")
-	}
-	for _, o := range occupants {
-		if !slices.ContainsFunc(nodes, func(n lifecycle.Node) bool { return strings.HasSuffix(strings.ToLower(n.ID), strings.ToLower(o.ID)) }) {
-			found = append(found, fmt.Sprintf("%s %s is in %s", o.Noun, o.ID, o.SubnetID))
-		}
-	}
-	return abridged(found), nil
-}
-
-// abridged keeps a message readable when a whole cluster's nodes are in the way.
-func abridged(items []string) []string {
-	const most = 20
-	items = slices.Compact(slices.Sorted(slices.Values(items)))
-	if len(items) <= most {
-		return items
-	}
-	return append(items[:most], fmt.Sprintf("and %d more", len(items)-most))
+	occupants, failure := t.occupants(ctx, subnets)
+	return abridged(append(found, occupants...)), failure
 }
 
 func (t *teardown) noteCleanup() error {

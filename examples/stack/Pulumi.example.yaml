@@ -6,4 +6,4 @@ config:
       zones: [us-east-1a, us-east-1b]
       egress: Single
     endpointAccess: Private
-    tags: {team: payments}
+    tags: {team: payments, cost-center: "0042"} # Pulumi would read it as a number without the quotes.

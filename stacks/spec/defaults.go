@@ -142,6 +142,11 @@ func set(lists ...[]string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
 }
 
+// NamesZones reports whether the zones follow from the spec, rather than from the region.
+func (n Network) NamesZones() bool {
+	return len(n.Zones) > 0 || len(n.ControlPlaneSubnets) > 0 && len(n.WorkerSubnets) > 0
+}
+
 // The methods below read a defaulted spec.
 
 // Services are the PrivateLink chains that berth makes.

@@ -2,7 +2,10 @@ package spec
 
 import (
 	"cmp"
+	"net/netip"
+	"slices"
 
+	"github.com/berth-infra/berth/components/plan/cidr"
 	"github.com/berth-infra/berth/components/plan/policy"
 	"github.com/berth-infra/berth/components/plan/topology"
 )
@@ -82,6 +85,16 @@ func assumedFacts(s Spec, previous *Resolved, recorded map[string]string) Facts 
 		return facts
 	}
 	facts.Network.Ranges, facts.Network.GatewayID = previous.Network.Ranges, previous.Network.GatewayID
+	for _, e := range slices.Concat(s.Network.ControlPlaneSubnets, s.Network.WorkerSubnets) {
+		// The owner of a borrowed network may have added a range since.
+		block, err := netip.ParsePrefix(e.CIDR)
+		if s.Network.ID != "" && err == nil && !slices.ContainsFunc(facts.Network.Ranges, func(known string) bool {
+			within, _ := netip.ParsePrefix(known) // The zero value contains nothing.
+			return cidr.Contains(within, block)
+		}) {
+			facts.Network.Ranges = append(slices.Clip(facts.Network.Ranges), e.CIDR)
+		}
+	}
 	for _, subnet := range previous.Network.Subnets {
 		if id := cmp.Or(subnet.ID, recorded[NetworkName.Subnet(subnet.Key)]); id != "" {
 			facts.Network.Subnets = append(facts.Network.Subnets, asExisting(subnet, id))

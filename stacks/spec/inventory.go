@@ -1,10 +1,8 @@
 package spec
 
 import (
-	"fmt"
 	"slices"
 
-	"github.com/berth-infra/berth/components/plan/arm"
 	"github.com/berth-infra/berth/components/plan/names"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -20,6 +18,8 @@ type Standing struct {
 	ServiceName string `json:"serviceName,omitempty"`
 	// Fixed holds the values of its kind's fixed properties.
 	Fixed map[string][]string `json:"fixed,omitempty"`
+	// Subnets names those of the cluster's own that an AWS endpoint is in. It can move between subnets, but not outlast one.
+	Subnets []string `json:"subnets,omitempty"`
 	// Replaced is true if another has taken its name and it only waits to be deleted.
 	Replaced bool `json:"replaced,omitempty"`
 }
@@ -44,6 +44,8 @@ type Planned struct {
 	// Values and Refs say what the fixed properties may hold: these values, and whatever identifies
 	// the resources with these logical names.
 	Values, Refs map[string][]string
+	// Subnets is what it will be in Standing.
+	Subnets []string
 }
 
 // Inventory lists the program's resources of the destructive kinds, each after those it refers to.
@@ -115,6 +117,11 @@ func (r *Resolved) networkInventory() []Planned {
 func (r *Resolved) linkInventory(s ResolvedService) []Planned {
 	link := LinkName(s.Name)
 	endpoint := r.inVPC(Planned{Type: TypeEndpoint, Name: link.Endpoint(), Part: PartEndpoint, Values: props{}})
+	for _, key := range s.EndpointSubnets {
+		if subnet, _ := r.Network.Subnet(key); subnet.Owned() {
+			endpoint.Subnets = append(endpoint.Subnets, NetworkName.Subnet(key))
+		}
+	}
 	if s.ServiceName != "" {
 		endpoint.Values["serviceName"] = []string{s.ServiceName}
 		return []Planned{endpoint}
@@ -136,64 +143,6 @@ func (r *Resolved) linkInventory(s ResolvedService) []Planned {
 		}
 	}
 	return []Planned{balancer, service, endpoint}
-}
-
-// Loss is a resource that a change would delete or replace.
-type Loss struct {
-	Standing
-	Remade bool
-}
-
-func (l Loss) String() string {
-	verb := "deleted"
-	if l.Remade {
-		verb = "replaced"
-	}
-	name := l.Name
-	if l.ID != "" {
-		name += " (" + l.ID + ")"
-	}
-	return fmt.Sprintf("%s %s would be %s: %s", Kinds[l.Type].Noun, name, verb, Kinds[l.Type].Loss)
-}
-
-// Losses lists the standing resources of the destructive kinds that running next would delete or replace.
-func Losses(standing []Standing, next *Resolved) []Loss {
-	standing = slices.DeleteFunc(slices.Clone(standing), func(s Standing) bool { return s.Replaced })
-	byName := map[string]Standing{}
-	for _, s := range standing {
-		byName[s.Name] = s
-	}
-	planned, kept := map[string]bool{}, map[string]Standing{}
-	for _, p := range next.Inventory() {
-		planned[p.Name] = true
-		if s, ok := byName[p.Name]; ok && p.keeps(s, kept) {
-			kept[p.Name] = s
-		}
-	}
-	var losses []Loss
-	for _, s := range standing {
-		if _, ok := kept[s.Name]; !ok && Kinds[s.Type].Loss != "" && next.Declares(s.Part) {
-			losses = append(losses, Loss{Standing: s, Remade: planned[s.Name]})
-		}
-	}
-	return losses
-}
-
-func (p Planned) keeps(s Standing, kept map[string]Standing) bool {
-	for property, values := range s.Fixed {
-		allowed := slices.Clone(p.Values[property])
-		for _, name := range p.Refs[property] {
-			allowed = append(allowed, kept[name].ID, kept[name].ARN, kept[name].ServiceName)
-		}
-		for _, value := range values {
-			if !slices.ContainsFunc(allowed, func(a string) bool {
-				return a == value || OnAzure(s.Type) && a != "" && arm.ID(value).Within(arm.ID(a))
-			}) {
-				return false
-			}
-		}
-	}
-	return true
 }
 
 // Borrowed lists what a cluster uses but does not own.

@@ -25,7 +25,12 @@ type Input struct {
 	// Standing is what the stack holds.
 	Standing []Standing
 	// Recreate lets a recorded network or subnet that has vanished be made again.
-	Recreate     bool
+	Recreate bool
+	// Displace lets a subnet take the addresses of one that goes. The caller must then delete each Displaced
+	// loss ahead of the up.
+	Displace bool
+	// Vacating names the subnets that the caller has begun to delete so. Their absence is no mishap.
+	Vacating     []string
 	PlatformTags map[string]string
 	HubAccepted  bool
 }
@@ -134,6 +139,10 @@ func resolveNetwork(s Spec, in Input, facts Facts) (topology.Layout, error) {
 			delete(gone, key)
 		}
 	}
+	for i, e := range request.Existing {
+		// A subnet that waits to be deleted shares its successor's URN, and so cannot be deleted alone.
+		request.Existing[i].Yields = in.Displace && !slices.ContainsFunc(in.Standing, func(s Standing) bool { return s.Replaced && s.ID == e.ID })
+	}
 	layout, err := topology.Plan(request)
 	if failure, ok := errors.AsType[*topology.Error](err); ok {
 		refusal := unresolvable(PartNetwork, "spec.network."+failure.Field, "%s", failure.Message)
@@ -146,8 +155,8 @@ func resolveNetwork(s Spec, in Input, facts Facts) (topology.Layout, error) {
 		if id := gone[subnet.Key]; id != "" {
 			return layout, missing(NetworkName.Subnet(subnet.Key), id, subnet.Owned())
 		}
-		if name := NetworkName.Subnet(subnet.Key); !in.Recreate && !facts.assumed && in.Recorded[name] != "" && !holds(request.Existing, in.Recorded[name]) {
-			return layout, missing(name, in.Recorded[name], true) // A change that dropped it never ran, and now it is wanted again.
+		if id := in.expected(subnet.Key); !in.Recreate && !facts.assumed && id != "" && !holds(request.Existing, id) {
+			return layout, missing(NetworkName.Subnet(subnet.Key), id, true) // A change that dropped it never ran, and now it is wanted again.
 		}
 		if subnet.Owned() && s.Shared() && !facts.assumed {
 			return layout, notFound(PartNetwork, "spec.network", "subnet "+subnet.Name, s.Accesses().For(ForEndpoints))
@@ -169,6 +178,14 @@ func namedAgain(s Spec, subnet topology.Subnet) bool {
 	})
 }
 
+// expected is the ID of the subnet that should exist under a key, or "".
+func (in Input) expected(key string) string {
+	if name := NetworkName.Subnet(key); !slices.Contains(in.Vacating, name) {
+		return in.Recorded[name]
+	}
+	return ""
+}
+
 // vanished returns, by key, the IDs of the recorded subnets that the cloud no longer has.
 func vanished(in Input, existing []topology.Existing) map[string]string {
 	gone := map[string]string{}
@@ -176,7 +193,7 @@ func vanished(in Input, existing []topology.Existing) map[string]string {
 		return gone
 	}
 	for _, subnet := range in.Previous.Network.Subnets {
-		id := cmp.Or(subnet.ID, in.Recorded[NetworkName.Subnet(subnet.Key)])
+		id := cmp.Or(subnet.ID, in.expected(subnet.Key))
 		if id != "" && !holds(existing, id) {
 			gone[subnet.Key] = id
 		}

@@ -21,7 +21,7 @@ var zones = []spec.Zone{
 
 func input(t *testing.T, body string) spec.Input {
 	t.Helper()
-	return spec.Input{Name: "x", UID: "uid", Spec: valid(t, body).Spec}
+	return spec.Input{Name: "x", UID: "uid", Spec: valid(t, body).Spec, Displace: true}
 }
 
 func resolve(t *testing.T, in spec.Input, facts spec.Facts) *spec.Resolved {
@@ -129,6 +129,19 @@ func TestResolveRefusesWhatTheCloudContradicts(t *testing.T) {
 			wantFailure(t, err, tc[2], tc[3])
 		})
 	}
+}
+
+func TestForecastAllowsForARangeThatABorrowedNetworkHasGained(t *testing.T) {
+	t.Parallel()
+	network := &spec.NetworkFacts{ID: "vpc-1", Owner: "111111111111", Ranges: []string{"10.8.0.0/16"}}
+	in, _ := after(t, resolve(t, input(t, "network: {id: vpc-1}"), spec.Facts{Network: network}),
+		"network: {id: vpc-1, workerSubnets: [{name: w, zone: us-east-1a, cidr: 100.64.0.0/20}]}")
+	if _, err := spec.Forecast(in); err != nil {
+		t.Error(err)
+	}
+	in.Previous, in.Recorded = nil, nil
+	_, err := spec.Resolve(in, spec.Facts{Zones: zones, Network: network})
+	wantFailure(t, err, status.ReasonUnresolvable, "spec.network.workerSubnets[0].cidr")
 }
 
 func TestRolesWaitForTheIssuer(t *testing.T) {

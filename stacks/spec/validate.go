@@ -39,6 +39,9 @@ type validator struct {
 
 // Validate returns everything wrong with a cluster that can be known without asking the cloud.
 func Validate(c Cluster) Faults {
+	if c.Spec.AWS != nil && c.Spec.Azure != nil {
+		return validateBoth(c)
+	}
 	v := &validator{Spec: c.Spec.Defaulted(c.Name)}
 	if v.name("name", c.Name); v.under("name") {
 		// Defaults that derive from a faulty name would repeat the fault.
@@ -46,10 +49,6 @@ func Validate(c Cluster) Faults {
 	}
 	v.name("spec.infraId", v.InfraID)
 	v.labels(c.Labels)
-	if v.AWS != nil && v.Azure != nil {
-		v.add("spec.azure", "cannot stand with aws, since a cluster is on one cloud; remove one of them")
-		return v.Faults
-	}
 	v.otherCloud()
 	if v.Azure != nil {
 		v.azure()
@@ -67,6 +66,23 @@ func Validate(c Cluster) Faults {
 	v.kubernetes()
 	oneOf(v, "spec.driftPolicy", v.DriftPolicy, DriftReport, DriftRepair)
 	return v.Faults
+}
+
+// validateBoth checks each cloud's own block, and the rest as the cloud's that fewer of its fields are foreign to.
+func validateBoth(c Cluster) Faults {
+	meant, other, block := c, c, "spec.azure"
+	meant.Spec.Azure, other.Spec.AWS = nil, nil
+	foreign := func(c Cluster) int {
+		v := &validator{Spec: c.Spec}
+		v.otherCloud()
+		return len(v.Faults)
+	}
+	if foreign(other) < foreign(meant) {
+		meant, other, block = other, meant, "spec.aws"
+	}
+	return slices.Concat(
+		Faults{{Field: "spec.azure", Message: "cannot stand with aws, since a cluster is on one cloud; remove one of them"}},
+		slices.DeleteFunc(Validate(other), func(f Fault) bool { return !within(f.Field, block) }), Validate(meant))
 }
 
 // checkTags reports what keeps a set of tags from this cluster's resources.

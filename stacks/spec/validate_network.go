@@ -91,7 +91,9 @@ func (v *validator) subnets(path string, entries []topology.Entry, within netip.
 }
 
 func (v *validator) zoneGivenElsewhere(name string) bool {
-	return slices.ContainsFunc(v.Network.ControlPlaneSubnets, func(e topology.Entry) bool { return e.Name == name && e.Zone != "" })
+	return slices.ContainsFunc(slices.Concat(v.Network.ControlPlaneSubnets, v.Network.WorkerSubnets), func(e topology.Entry) bool {
+		return e.Name == name && e.Zone != ""
+	})
 }
 
 func (v *validator) subnetBlock(path string, e topology.Entry, within netip.Prefix, blocks map[string]netip.Prefix) {

@@ -54,7 +54,15 @@ func TestValidationBlamesTheField(t *testing.T) {
 	statement := func(inside string) string {
 		return role("serviceAccounts: [a/b], policy: {Statement: {Effect: Allow, " + inside + "}}")
 	}
+	var long []string
+	for letter := range strings.SplitSeq("abcdefgh", "") {
+		long = append(long, strings.Repeat(letter, 251))
+	}
 	for _, tc := range [][3]string{
+		{"both clouds are given", "aws: {region: nowhere, account: 111111111111}, azure: {location: eastus}, network: {cidr: bad, zones: []}, tags: {'aws:k': v}",
+			"azure azure.subscription aws.region network.cidr tags.aws:k"},
+		{"both clouds are given and the rest is Azure's", "aws: {region: us-east-1}, azure: {location: eastus, subscription: 00000000-0000-0000-0000-000000000001}, " +
+			"privateLink: {resourceGroup: g}, network: {egress: PerZone, workerSubnets: [{name: w}]}", "azure aws.account network.egress"},
 		{"the account is short", "aws: {region: us-east-1, account: 1234}", "aws.account"},
 		{"the region is a zone", "aws: {region: us-east-1a, account: 111111111111}", "aws.region"},
 		{"the role is in another account", aws("roleArn: '" + otherIAM + "role/r'"), "aws.roleArn"},
@@ -88,8 +96,7 @@ func TestValidationBlamesTheField(t *testing.T) {
 		{"a resource is in another partition", statement("Action: '*', Resource: 'arn:aws-cn:s3:::b'"), "identity.roles[0].policy.Statement[0].Resource[0]"},
 		{"a policy is pasted as text", role(`serviceAccounts: [a/b], policy: '{"Statement":[{"Effect":"allow","Action":"*","Resource":"*"}]}'`), "identity.roles[0].policy.Statement[0].Effect"},
 		{"the hub has no ARNs", "hub: {driver: awsirsa}", "hub.clusterArn hub.managedClusterArn"},
-		{"the preset's trust grows too long", "identity: {preset: hypershift, issuerUrl: 'https://a.example', audiences: [" +
-			strings.Join(strings.Split("abcdefghi", ""), strings.Repeat("x", 250)+", ")[:8*253] + "]}", "identity.audiences"},
+		{"the preset's trust grows too long", "identity: {preset: hypershift, issuerUrl: 'https://a.example', audiences: [" + strings.Join(long, ", ") + "]}", "identity.audiences"},
 		{"the agent's audience is missing", hub + ", identity: {audiences: [other]}", "identity.audiences"},
 		{"the controller cannot take a tag", "loadBalancerController: true, tags: {k: a b}", "tags.k"},
 	} {

@@ -42,6 +42,7 @@ func network(t *testing.T, b *h.Berth) {
 	cloud = b.Cloud.List()
 	h.Equal(t, "routes through the one gateway", len(cloud.With("natGatewayId", cloud.Of(spec.TypeNAT).One(t).ID)), 4)
 	h.Equal(t, "the other's tag", cloud.Named(t, "network-private-us-east-1a").Properties.Tags()["karpenter.sh/discovery"], "minimal")
+	b.Steady("minimal")
 
 	b.Cloud.Remove(subnet)
 	b.Fails(h.Must(b.Propose("minimal", "{tags: {team: b}}", false))(t), status.ReasonResourceMissing)
@@ -98,6 +99,7 @@ func borrowedNetwork(t *testing.T, b *h.Berth) {
 	b.Apply(Borrowing("one", theirs))
 	b.Apply(Borrowing("two", theirs))
 	b.Steady("one")
+	b.Steady("two")
 	h.Equal(t, "a borrowed subnet's tags", tagsOf(2), map[string]string{
 		"Name": "theirs-1", "kubernetes.io/cluster/one": "shared", "kubernetes.io/cluster/two": "shared",
 	})

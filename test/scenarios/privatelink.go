@@ -49,6 +49,7 @@ func privateCluster(t *testing.T, b *h.Berth) {
 	cloud = b.Cloud.List()
 	h.Equal(t, "the other party's endpoint", cloud.With("state", "rejected").IDs(), []string{visitor.ID})
 	h.Equal(t, "what is left of the chains", len(slices.Concat(cloud.Of(spec.TypeEndpointService), cloud.Of(spec.TypeLoadBalancer), cloud.Of(spec.TypeZone))), 0)
+	b.Steady("prod-1")
 	b.Destroy("prod-1", append(theirs, visitor)...)
 }
 

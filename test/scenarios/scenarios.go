@@ -19,6 +19,7 @@ func Run(t *testing.T, newCloud h.NewCloud, flags ...string) {
 		{"SharedVPCWorksAcrossThreeAccounts", sharedVPC},
 		{"NetworkGrowsAndKeepsOthersTags", network},
 		{"BorrowedNetworkIsOnlyMarked", borrowedNetwork},
+		{"SubnetGrowsInPlace", subnetGrowsInPlace},
 		{"HyperShiftPresetMakesRolesAndZones", hyperShift},
 		{"HubTrustsOnlyAnAcceptedCluster", hub},
 	} {

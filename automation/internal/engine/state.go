@@ -103,6 +103,9 @@ func nodeOf(r apitype.ResourceV3) lifecycle.Node {
 		if !chained(r.URN, urn) {
 			n.Dependencies = append(n.Dependencies, string(urn))
 		}
+		if n.Type == spec.TypeEndpoint && urn.Type() == spec.TypeSubnet {
+			n.Subnets = append(n.Subnets, urn.Name())
+		}
 	}
 	for _, property := range spec.Kinds[n.Type].Fixed {
 		if n.Fixed == nil {

@@ -51,7 +51,9 @@ type Cluster struct {
 	// after a refresh has dropped them from there.
 	Standing []spec.Standing   `json:"standing,omitempty"`
 	Recorded map[string]string `json:"recorded,omitempty"`
-	Run      RunLog            `json:"run,omitzero"`
+	// Vacating names the subnets that an up is deleting ahead of their successors.
+	Vacating []string `json:"vacating,omitempty"`
+	Run      RunLog   `json:"run,omitzero"`
 
 	Teardown *Teardown `json:"teardown,omitempty"`
 	// Orphans is set once the cluster is deleted but some of its resources are not.
@@ -123,10 +125,16 @@ func (c *Cluster) ETag() string { return fmt.Sprintf("%x-%d", c.CreatedAt.UnixNa
 func (c *Cluster) Input(op *Operation) spec.Input {
 	in := spec.Input{
 		Name: c.Name, UID: c.UID, Generation: c.Generation, Spec: c.Spec, Previous: c.Resolved, Recorded: maps.Clone(c.Recorded), Standing: c.Standing,
-		PlatformTags: c.Platform.Tags,
+		PlatformTags: c.Platform.Tags, Displace: true, Vacating: c.Vacating,
 	}
 	if op != nil && op.FromApplied && c.Applied != nil {
 		in.Spec, in.Generation = c.Applied.Spec, c.Applied.Resolved.Generation
+	}
+	if r := c.Resolved; c.Applied != nil && r != nil && len(r.Network.DefaultZones) == 0 &&
+		r.Generation == c.Applied.Resolved.Generation && c.Applied.Spec.Network.NamesZones() && !in.Spec.Network.NamesZones() {
+		// Records that lack DefaultZones must not pass named zones off as the default.
+		in.Previous = new(*r)
+		in.Previous.Network.Zones = nil
 	}
 	in.Recreate = op != nil && op.Kind == status.Repair && !op.KeepMissing
 	in.HubAccepted = c.Hub.Accepts(in.Spec.Defaulted(c.Name).HubBinding(c.UID))
@@ -155,6 +163,21 @@ func (c *Cluster) Observe(standing []spec.Standing) {
 	c.Recorded = recorded
 }
 
+// Vacate records that subnets are about to be deleted ahead of an up.
+func (c *Cluster) Vacate(names []string) {
+	c.Vacating = slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.Vacating, names))))
+}
+
+// endVacating forgets the subnets that were deleted, and expects the others to exist again.
+func (c *Cluster) endVacating() {
+	for _, name := range c.Vacating {
+		if !slices.ContainsFunc(c.Standing, func(s spec.Standing) bool { return s.Name == name }) {
+			delete(c.Recorded, name)
+		}
+	}
+	c.Vacating = nil
+}
+
 // Commit records what the next up is to do, before it starts.
 func (c *Cluster) Commit(r *spec.Resolved) {
 	c.Run.Stamped = max(c.Run.Stamped, r.Generation)
@@ -163,6 +186,7 @@ func (c *Cluster) Commit(r *spec.Resolved) {
 		return
 	}
 	c.Resolved = r
+	c.endVacating()
 	if c.Observe(c.Standing); r.Network.NetworkID != "" {
 		c.Recorded[spec.NetworkName.VPC()] = r.Network.NetworkID
 	}

@@ -183,6 +183,7 @@ func (c *Cluster) stopped(m Moment, op *Operation, state status.State) {
 		c.Cancelled = !c.Converged
 	case op.converges() && !op.FromApplied && c.live(c.carriesOutSpec) == nil:
 		c.Cancelled, c.Retry, c.Allowed = !c.Converged, nil, nil
+		c.endVacating()
 	}
 	c.pursueDenial(m)
 }

@@ -163,10 +163,13 @@ func (c *Cluster) Unallowed(next *spec.Resolved, rising bool) []spec.Loss {
 	if c.Applied != nil {
 		standing = append(standing, slices.DeleteFunc(slices.Clone(c.Applied.Standing), func(s spec.Standing) bool { return present[s.Name] })...)
 	}
-	if rising && c.Resolved != nil {
+	if c.Resolved != nil {
 		for _, p := range c.Resolved.Inventory() {
-			if !slices.ContainsFunc(standing, func(s spec.Standing) bool { return s.Name == p.Name }) {
-				standing, present[p.Name] = append(standing, spec.Standing{Type: p.Type, Name: p.Name, Part: p.Part, Fixed: p.Values}), true
+			switch i := slices.IndexFunc(standing, func(s spec.Standing) bool { return s.Name == p.Name }); {
+			case i < 0 && rising:
+				standing, present[p.Name] = append(standing, spec.Standing{Type: p.Type, Name: p.Name, Part: p.Part, Fixed: p.Values, Subnets: p.Subnets}), true
+			case i >= 0 && (rising || len(standing[i].Subnets) == 0): // A stored record may lack them.
+				standing[i].Subnets = slices.Concat(standing[i].Subnets, p.Subnets)
 			}
 		}
 	}

@@ -33,6 +33,9 @@ type Block struct {
 	Prefix netip.Prefix
 	// Holder says whose it is, for error messages.
 	Holder string
+	// Yields is true if its holder can be deleted first. A fixed request may then overlap it, and the
+	// others do so if there is no room elsewhere.
+	Yields bool
 }
 
 // Error is a request that cannot be met. Key is empty when the range as a whole is too small.
@@ -47,7 +50,7 @@ func (e *Error) Error() string { return e.Message }
 // The result does not depend on the order of the requests.
 func Plan(ranges []netip.Prefix, taken []Block, requests []Request) (map[string]netip.Prefix, error) {
 	requests = slices.SortedFunc(slices.Values(requests), func(a, b Request) int { return cmp.Compare(a.Key, b.Key) })
-	taken = slices.Clone(taken)
+	firm := slices.DeleteFunc(slices.Clone(taken), func(b Block) bool { return b.Yields })
 	plan := make(map[string]netip.Prefix, len(requests))
 	var open []Request
 	for _, r := range requests {
@@ -55,20 +58,22 @@ func Plan(ranges []netip.Prefix, taken []Block, requests []Request) (map[string]
 			open = append(open, r)
 			continue
 		}
-		if err := checkFixed(ranges, taken, r); err != nil {
+		if err := checkFixed(ranges, firm, r); err != nil {
 			return nil, err
 		}
 		plan[r.Key] = r.Fixed
-		taken = append(taken, Block{r.Fixed, r.Key})
+		firm = append(firm, Block{Prefix: r.Fixed, Holder: r.Key})
 	}
-	for shrink := 0; shrink <= Smallest; shrink++ {
-		if place(ranges, taken, open, shrink, plan) {
-			return plan, nil
+	for _, avoided := range [][]Block{slices.Concat(taken, firm), firm} {
+		for shrink := 0; shrink <= Smallest; shrink++ {
+			if place(ranges, avoided, open, shrink, plan) {
+				return plan, nil
+			}
 		}
 	}
 	return nil, &Error{Message: fmt.Sprintf(
 		"%d subnets of at least /%d need %d addresses but %v has %d free; use a larger range or fewer zones and subnets",
-		len(open), Smallest, len(open)<<(32-Smallest), ranges, free(ranges, taken))}
+		len(open), Smallest, len(open)<<(32-Smallest), ranges, free(ranges, firm))}
 }
 
 // Last returns the highest of the smallest blocks that is inside ranges and clear of taken.

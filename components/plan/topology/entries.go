@@ -73,8 +73,10 @@ func (p *planner) match(field string, e Entry) (Subnet, error) {
 		return Subnet{}, &Error{Field: field + ".name", Message: fmt.Sprintf(
 			"%d subnets of the network are named %s, among them %s and %s; give the id instead", len(others), e.Name, others[0].ID, others[1].ID)}
 	}
-	if i := slices.IndexFunc(p.subnets, func(s Subnet) bool { return s.Name == e.Name }); i >= 0 {
-		e.Zone = cmp.Or(e.Zone, p.subnets[i].Zone)
+	for _, namesake := range slices.Concat(p.ControlPlane, p.Workers) {
+		if namesake.Name == e.Name {
+			e.Zone = cmp.Or(e.Zone, namesake.Zone)
+		}
 	}
 	switch {
 	case e.Zone != "", p.Regional && (!p.Unverified || p.NetworkID == "" || p.ownedBefore(e)):

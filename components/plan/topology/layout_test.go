@@ -70,6 +70,10 @@ func TestLayoutsArePinned(t *testing.T) {
 			request{Egress: topology.None, ControlPlane: entries{{Name: "n", Zone: "d"}}, Workers: entries{{Name: "n"}}},
 			[]string{"public-d 10.0.252.0/22", "subnet-n 10.0.0.0/20 control worker", "nat "},
 		},
+		"when only the workers' entry has the zone, it should do the same": {
+			request{Egress: topology.None, ControlPlane: entries{{Name: "n"}}, Workers: entries{{Name: "n", Zone: "d"}}},
+			[]string{"public-d 10.0.252.0/22", "subnet-n 10.0.0.0/20 control worker", "nat "},
+		},
 		"when subnets are borrowed, it should make nothing and mark only the unmarked": {
 			request{NetworkID: "v", Existing: theirs, ControlPlane: entries{{Name: "one"}}, Workers: entries{{ID: "s4"}}},
 			[]string{"borrowed-s1 10.0.0.0/24 control mark", "borrowed-s4 10.0.18.0/24 worker", "nat "},
@@ -91,6 +95,17 @@ func TestLayoutsArePinned(t *testing.T) {
 				ControlPlane: entries{{ID: "own"}}, Zones: []string{"a"},
 			},
 			[]string{"private-a 10.0.64.0/20 control worker", "public-a 10.0.252.0/22", "nat a"},
+		},
+		"when zones are no longer named, it should take the defaults that were found then": {
+			request{Egress: topology.None, Previous: &topology.Layout{Zones: []string{"a"}, DefaultZones: []string{"d"}}},
+			[]string{"private-d 10.0.0.0/20 control worker", "public-d 10.0.252.0/22", "nat "},
+		},
+		"when only a departing subnet's block is left, it should take that": {
+			request{
+				NetworkID: "v", Ranges: []string{"10.0.0.0/28"}, Zones: []string{"b"}, Egress: topology.None,
+				Existing: []topology.Existing{{Key: "private-a", Yields: true, Entry: topology.Entry{Zone: "a", CIDR: "10.0.0.0/28"}}},
+			},
+			[]string{"private-b 10.0.0.0/28 control worker", "nat "},
 		},
 		"when zones were chosen before, it should keep them and the single gateway": {
 			request{Egress: topology.Single, Previous: &topology.Layout{Zones: []string{"c", "d"}, NATZones: []string{"d"}}},

@@ -44,7 +44,7 @@ func same(t *rapid.T, what string, want, got topology.Layout) {
 func built(l topology.Layout, foreign []topology.Existing) []topology.Existing {
 	existing := slices.Clone(foreign)
 	for _, s := range l.Subnets {
-		existing = append(existing, topology.Existing{Key: s.Key, Entry: topology.Entry{ID: "id-" + s.Key, Name: s.Name, Zone: s.Zone, CIDR: s.CIDR}})
+		existing = append(existing, topology.Existing{Key: s.Key, Yields: true, Entry: topology.Entry{ID: "id-" + s.Key, Name: s.Name, Zone: s.Zone, CIDR: s.CIDR}})
 	}
 	return existing
 }
@@ -96,6 +96,23 @@ func TestNothingMovesAsZonesAndSubnetsComeAndGo(t *testing.T) {
 				}
 			}
 			previous = next
+		}
+	})
+}
+
+func TestDefaultZonesDoNotDependOnWhatWasNamedBefore(t *testing.T) {
+	t.Parallel()
+	rapid.Check(t, func(t *rapid.T) {
+		var previous topology.Layout
+		for range 3 {
+			r := drawRequest(t)
+			if r.Previous = &previous; rapid.Bool().Draw(t, "unnamed") {
+				r.Zones = nil
+			}
+			previous = mustPlan(t, r)
+		}
+		if got := mustPlan(t, request{Previous: &previous}).Zones; !slices.Equal(got, region[:topology.DefaultZoneCount]) {
+			t.Fatalf("after %v the default is %v", previous.Zones, got)
 		}
 	})
 }

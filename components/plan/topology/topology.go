@@ -4,13 +4,9 @@ package topology
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"net/netip"
 	"slices"
 	"strings"
-
-	"github.com/berth-infra/berth/components/plan/cidr"
 )
 
 // Egress says how private subnets reach the internet.
@@ -41,6 +37,9 @@ type Existing struct {
 	Key string
 	// Marked is true if the subnet already carries this cluster's Kubernetes tag.
 	Marked bool
+	// Yields is true for a subnet of the cluster's that the caller would delete ahead of an up. If the
+	// layout drops or changes that subnet, it may then give its addresses to another.
+	Yields bool
 }
 
 // Request is everything that a layout depends on.
@@ -52,8 +51,7 @@ type Request struct {
 	Ranges []string
 	// Regional is true where a subnet spans its region, as on Azure. There are then no zones and no public subnets.
 	Regional bool
-	// Zones are the zones asked for. Without them the layout keeps those of Previous, or takes the
-	// first of Available.
+	// Zones are the zones asked for. The default is the first of Available, as Previous found them.
 	Zones     []string
 	Available []string
 	// Permitted are zones that may be asked for but are never a default.
@@ -102,6 +100,8 @@ type Layout struct {
 	GatewayID string   `json:"gatewayId,omitempty"`
 	// NAT is true if a regional layout's own subnets get a NAT gateway.
 	NAT bool `json:"nat,omitempty"`
+	// DefaultZones is set if the request named the zones. They take over once it no longer does.
+	DefaultZones []string `json:"defaultZones,omitempty"`
 }
 
 // Subnet returns the subnet with that key. A nil layout has none.
@@ -158,8 +158,8 @@ type planner struct {
 	subnets []Subnet
 }
 
-func (p *planner) completeZonal(layout *Layout) (err error) {
-	if layout.Zones, err = p.chooseZones(); err != nil {
+func (p *planner) completeZonal(layout *Layout) error {
+	if err := p.chooseZones(layout); err != nil {
 		return err
 	}
 	if err := p.addDefaults(layout.Zones); err != nil {
@@ -187,24 +187,33 @@ func (p *planner) completeRegional(layout *Layout) error {
 	return err
 }
 
-func (p *planner) chooseZones() ([]string, error) {
+func (p *planner) chooseZones(layout *Layout) error {
 	for i, zone := range p.Zones {
 		if err := p.checkZone(fmt.Sprintf("zones[%d]", i), zone); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	switch {
+	switch defaults := p.defaultZones(); {
 	case len(p.Zones) > 0:
-		return union(p.Zones), nil
+		layout.Zones, layout.DefaultZones = union(p.Zones), defaults
 	case len(p.ControlPlane) > 0 && len(p.Workers) > 0:
-		return zonesOf(p.subnets, func(s Subnet) bool { return s.Zone != "" }), nil
-	case p.Previous != nil && len(p.Previous.Zones) > 0:
-		return p.Previous.Zones, nil
-	case len(p.Available) == 0:
-		return nil, &Error{Field: "zones", Message: "the region lists no zone; name the zones"}
+		layout.Zones, layout.DefaultZones = zonesOf(p.subnets, func(s Subnet) bool { return s.Zone != "" }), defaults
+	case p.Previous != nil && len(p.Previous.DefaultZones) == 0 && len(p.Previous.Zones) > 0:
+		layout.Zones = p.Previous.Zones // They were the default, and stay although the region may gain a zone.
+	case len(defaults) == 0:
+		return &Error{Field: "zones", Message: "the region lists no zone; name the zones"}
+	default:
+		layout.Zones = defaults
+	}
+	return nil
+}
+
+func (p *planner) defaultZones() []string {
+	if p.Previous != nil && len(p.Previous.DefaultZones) > 0 {
+		return p.Previous.DefaultZones
 	}
 	available := union(p.Available)
-	return available[:min(len(available), DefaultZoneCount)], nil
+	return available[:min(len(available), DefaultZoneCount)]
 }
 
 func (p *planner) checkZone(field, zone string) error {
@@ -252,85 +261,6 @@ func (p *planner) natZones(private []string) []string {
 	}
 	return private[:1]
 }
-
-// pinned is the block that a subnet has now. The cloud outranks the previous layout, which may be
-// of a change that never happened.
-func (p *planner) pinned(s Subnet) string {
-	if i := slices.IndexFunc(p.Existing, func(e Existing) bool { return e.Key == s.Key && e.Zone == s.Zone }); i >= 0 {
-		return p.Existing[i].CIDR
-	}
-	previous, ok := p.Previous.Subnet(s.Key)
-	if !ok || previous.Zone != s.Zone {
-		return ""
-	}
-	// A block that was planned but never made gives way to whatever has since claimed it.
-	claimed := slices.ContainsFunc(p.Existing, func(e Existing) bool { return overlaps(e.CIDR, previous.CIDR) }) ||
-		slices.ContainsFunc(p.subnets, func(o Subnet) bool { return o.Key != s.Key && overlaps(o.CIDR, previous.CIDR) })
-	if claimed {
-		return ""
-	}
-	return previous.CIDR
-}
-
-func (p *planner) assignAddresses() error {
-	var requests []cidr.Request
-	kept := map[Existing]bool{}
-	for _, s := range p.subnets {
-		if !s.Owned() {
-			continue
-		}
-		block := cmp.Or(s.CIDR, p.pinned(s))
-		requests = append(requests, cidr.Request{Key: s.Key, Public: s.Public, Fixed: prefix(block)})
-		kept[Existing{Key: s.Key, Entry: Entry{Zone: s.Zone, CIDR: block}}] = true
-	}
-	var taken []cidr.Block
-	for _, e := range p.Existing {
-		switch {
-		case e.Key == "":
-			taken = append(taken, cidr.Block{Prefix: prefix(e.CIDR), Holder: e.ID})
-		case !kept[Existing{Key: e.Key, Entry: Entry{Zone: e.Zone, CIDR: e.CIDR}}]:
-			// Pulumi creates before it deletes, so a departing subnet's block is not free yet.
-			taken = append(taken, cidr.Block{Prefix: prefix(e.CIDR), Holder: e.Name + ", which must be removed in an earlier change"})
-		}
-	}
-	ranges := make([]netip.Prefix, len(p.Ranges))
-	for i, r := range p.Ranges {
-		if ranges[i] = prefix(r); !ranges[i].Addr().Is4() {
-			return &Error{Field: "cidr", Message: fmt.Sprintf("%q is not an IPv4 range; write it like 10.0.0.0/16", r)}
-		}
-	}
-	plan, err := cidr.Plan(ranges, taken, requests)
-	if failure, ok := errors.AsType[*cidr.Error](err); ok {
-		return &Error{Field: p.addressField(failure.Key), Message: failure.Message}
-	}
-	for i, s := range p.subnets {
-		if s.Owned() {
-			p.subnets[i].CIDR = plan[s.Key].String()
-		}
-	}
-	return err
-}
-
-// addressField blames a subnet's own cidr if it has one, else the first one given, else the range.
-func (p *planner) addressField(key string) string {
-	field := "cidr"
-	for _, s := range slices.Backward(p.subnets) {
-		if key == "" || !s.Owned() || s.CIDR == "" {
-			continue
-		}
-		if field = s.field + ".cidr"; s.Key == key {
-			break
-		}
-	}
-	return field
-}
-
-func prefix(text string) netip.Prefix {
-	p, _ := netip.ParsePrefix(text) // The zero value stands for "none".
-	return p
-}
-
-func overlaps(a, b string) bool { return prefix(a).Overlaps(prefix(b)) }
 
 func zonesOf(subnets []Subnet, keep func(Subnet) bool) []string {
 	var zones []string

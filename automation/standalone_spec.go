@@ -1,0 +1,64 @@
+package automation
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/config"
+
+	"github.com/berth-infra/berth/automation/internal/engine"
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+// ownSpec reads berth:spec, which is a spec alone or a whole cluster, as an object or as text.
+func ownSpec(ctx *pulumi.Context) (spec.Cluster, error) {
+	text := []byte(config.Get(ctx, "berth:spec"))
+	if len(text) == 0 {
+		return spec.Cluster{}, errors.New("berth:spec is not set; give it a cluster's file with: pulumi config set berth:spec <FILE")
+	}
+	doc := spec.Read(text)
+	if doc.Readable() && doc.Spec.AWS == nil && doc.Spec.Azure == nil && doc.Name == "" {
+		doc = spec.Document{}
+		doc.Faults = spec.Decode(text, &doc.Spec)
+	}
+	if doc.Name == "" {
+		doc.Name = ctx.Stack()
+	}
+	if faults := doc.Check(rewritten(text)...); len(faults) > 0 {
+		return spec.Cluster{}, fmt.Errorf("berth:spec: %w", faults)
+	}
+	if s := doc.Spec; s.Protected() || s.Kubernetes != (spec.Kubernetes{}) || s.Hub != nil && s.Hub.Context != "" || s.DriftPolicy == spec.DriftRepair {
+		return doc.Cluster, ctx.Log.Warn("deletionProtection, driftPolicy, kubernetes and hub.context take effect only under berth's server", nil)
+	}
+	return doc.Cluster, nil
+}
+
+// rewritten finds the tags whose text Pulumi may have changed. It reads an object's 1.10 as 1.1 and 0042 as 34,
+// even in the config file itself, and passes the object on as compact JSON.
+func rewritten(text []byte) (faults spec.Faults) {
+	type tagged struct{ Tags map[string]any }
+	var object any
+	var given struct {
+		tagged
+		Spec tagged
+	}
+	_ = json.Unmarshal(text, &object) // Text that is no JSON differs from null.
+	if compact, _ := json.Marshal(object); !bytes.Equal(compact, text) {
+		return nil
+	}
+	engine.Reshape(object, &given)
+	for _, tags := range []map[string]any{given.Tags, given.Spec.Tags} {
+		for _, key := range slices.Sorted(maps.Keys(tags)) {
+			if number, ok := tags[key].(float64); ok {
+				faults = append(faults, spec.Fault{Field: "spec.tags." + key, Message: fmt.Sprintf(
+					"reached berth as the number %v, which may not be how it was typed; write it in quotes", number)})
+			}
+		}
+	}
+	return faults
+}

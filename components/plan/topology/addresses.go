@@ -1,0 +1,90 @@
+package topology
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+
+	"github.com/berth-infra/berth/components/plan/cidr"
+)
+
+// pinned is the block that a subnet has now. The cloud outranks the previous layout, which may be
+// of a change that never happened.
+func (p *planner) pinned(s Subnet) string {
+	if i := slices.IndexFunc(p.Existing, func(e Existing) bool { return e.Key == s.Key && e.Zone == s.Zone }); i >= 0 {
+		return p.Existing[i].CIDR
+	}
+	previous, ok := p.Previous.Subnet(s.Key)
+	if !ok || previous.Zone != s.Zone {
+		return ""
+	}
+	// A block that was planned but never made gives way to whatever has since claimed it.
+	claimed := slices.ContainsFunc(p.Existing, func(e Existing) bool { return overlaps(e.CIDR, previous.CIDR) }) ||
+		slices.ContainsFunc(p.subnets, func(o Subnet) bool { return o.Key != s.Key && overlaps(o.CIDR, previous.CIDR) })
+	if claimed {
+		return ""
+	}
+	return previous.CIDR
+}
+
+func (p *planner) assignAddresses() error {
+	var requests []cidr.Request
+	kept := map[Existing]bool{}
+	for _, s := range p.subnets {
+		if !s.Owned() {
+			continue
+		}
+		block := cmp.Or(s.CIDR, p.pinned(s))
+		requests = append(requests, cidr.Request{Key: s.Key, Public: s.Public, Fixed: prefix(block)})
+		kept[Existing{Key: s.Key, Entry: Entry{Zone: s.Zone, CIDR: block}}] = true
+	}
+	var taken []cidr.Block
+	for _, e := range p.Existing {
+		switch {
+		case e.Key == "":
+			taken = append(taken, cidr.Block{Prefix: prefix(e.CIDR), Holder: e.ID})
+		case !kept[Existing{Key: e.Key, Entry: Entry{Zone: e.Zone, CIDR: e.CIDR}}]:
+			// Pulumi creates before it deletes, so a departing subnet's block is not free yet.
+			taken = append(taken, cidr.Block{Prefix: prefix(e.CIDR), Holder: e.Name + ", which must be removed in an earlier change", Yields: e.Yields})
+		}
+	}
+	ranges := make([]netip.Prefix, len(p.Ranges))
+	for i, r := range p.Ranges {
+		if ranges[i] = prefix(r); !ranges[i].Addr().Is4() {
+			return &Error{Field: "cidr", Message: fmt.Sprintf("%q is not an IPv4 range; write it like 10.0.0.0/16", r)}
+		}
+	}
+	plan, err := cidr.Plan(ranges, taken, requests)
+	if failure, ok := errors.AsType[*cidr.Error](err); ok {
+		return &Error{Field: p.addressField(failure.Key), Message: failure.Message}
+	}
+	for i, s := range p.subnets {
+		if s.Owned() {
+			p.subnets[i].CIDR = plan[s.Key].String()
+		}
+	}
+	return err
+}
+
+// addressField blames a subnet's own cidr if it has one, else the first one given, else the range.
+func (p *planner) addressField(key string) string {
+	field := "cidr"
+	for _, s := range slices.Backward(p.subnets) {
+		if key == "" || !s.Owned() || s.CIDR == "" {
+			continue
+		}
+		if field = s.field + ".cidr"; s.Key == key {
+			break
+		}
+	}
+	return field
+}
+
+func prefix(text string) netip.Prefix {
+	p, _ := netip.ParsePrefix(text) // The zero value stands for "none".
+	return p
+}
+
+func overlaps(a, b string) bool { return prefix(a).Overlaps(prefix(b)) }
