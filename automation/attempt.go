@@ -57,7 +57,7 @@ func failuresOf(err error) failures {
 func (a *attempt) execute(ctx context.Context) lifecycle.Outcome {
 	if a.op.Kind == status.Preview {
 		plan, err := a.preview(ctx)
-		if err != nil && ctx.Err() != nil {
+		if err = cmp.Or(err, a.noteConditions()); err != nil && ctx.Err() != nil {
 			return lifecycle.Outcome{Stopped: true}
 		}
 		return lifecycle.Outcome{Plan: plan, Failures: failuresOf(err)}
@@ -167,8 +167,12 @@ func (a *attempt) settle(result engine.Result) (err error) {
 }
 
 func (a *attempt) warn(format string, args ...any) error {
+	return a.tell(status.EventWarning, fmt.Sprintf(format, args...))
+}
+
+func (a *attempt) tell(typ status.EventType, message string) error {
 	return a.update(func(c *lifecycle.Cluster, op *lifecycle.Operation) {
-		c.Emit(a.now(), op, status.Event{Type: status.EventWarning, Message: fmt.Sprintf(format, args...)})
+		c.Emit(a.now(), op, status.Event{Type: typ, Message: message})
 	})
 }
 

@@ -5,67 +5,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/berth-infra/berth/automation/internal/engine"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/store"
 )
-
-// Invocation is a run of the plain CLI on a cluster's stack.
-type Invocation struct {
-	Cluster string
-	Args    []string
-	// Unsafe allows a subcommand that writes.
-	Unsafe         bool
-	Stdin          io.Reader
-	Stdout, Stderr io.Writer
-}
-
-// readers are the CLI's commands that write nothing. Those with a list read only with one of it, or with none.
-var readers = map[string][]string{
-	"preview": nil, "about": nil, "logs": nil, "version": nil, "whoami": nil, "help": nil, "--help": nil, "-h": nil,
-	"stack": {"output", "export", "history", "graph", "ls"}, "config": {"get"}, "plugin": {"ls"},
-}
-
-// writes errs on the side of yes: only a command that comes first is recognised.
-func (i Invocation) writes() bool {
-	if len(i.Args) == 0 {
-		return false
-	}
-	subcommands, known := readers[i.Args[0]]
-	if !known || subcommands == nil {
-		return !known
-	}
-	named := slices.ContainsFunc(i.Args[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
-	return named && !slices.Contains(subcommands, i.Args[1])
-}
-
-// arguments keeps the CLI on the cluster's stack, and the user's files out of the project, which is temporary.
-func (i Invocation) arguments() (args []string, err error) {
-	paths := []string{"--file", "--save-plan", "--plan", "--event-log", "--import-file", "--policy-pack"}
-	for n, arg := range i.Args {
-		switch flag, value, joined := strings.Cut(arg, "="); {
-		case slices.Contains([]string{"--stack", "--cwd"}, flag) || strings.HasPrefix(arg, "-s") || strings.HasPrefix(arg, "-C"):
-			return nil, fmt.Errorf("%s would leave the stack of %s; leave it out, or use berth env and pulumi itself", flag, i.Cluster)
-		case joined && slices.Contains(paths, flag):
-			arg, err = filepath.Abs(value)
-			arg = flag + "=" + arg
-		case n > 0 && slices.Contains(paths, i.Args[n-1]) || n == 2 && i.Args[1] == "graph" && !strings.HasPrefix(arg, "-"):
-			arg, err = filepath.Abs(arg)
-		}
-		if args = append(args, arg); err != nil {
-			return nil, err
-		}
-	}
-	return args, nil
-}
 
 // Pulumi runs the plain CLI on a cluster's stack, with its current spec, pinned addresses, platform tags and
 // acceptance. If the CLI fails, the error is an *exec.ExitError.
@@ -74,7 +22,7 @@ func (s *Service) Pulumi(ctx context.Context, i Invocation) (err error) {
 		return err
 	}
 	if i.writes() && !i.Unsafe {
-		return fmt.Errorf("pulumi %s may write, past berth's guards and its recovery; give --unsafe before the -- to do that", i.Args[0])
+		return errors.New("this pulumi command may write, past berth's guards and its recovery; give --unsafe before the -- to do that")
 	}
 	a := &attempt{Service: s, held: context.Background()}
 	if a.cluster, err = s.record(ctx, i.Cluster); err != nil {
@@ -99,14 +47,18 @@ func (a *attempt) plain(ctx context.Context, i Invocation) error {
 	if !state.Exists {
 		return fmt.Errorf("%s has no stack yet; berth get %[1]s says why", i.Cluster)
 	}
-	if a.cluster.Foreign(state.Stamp()) && i.Args != nil && slices.Contains([]string{"up", "preview"}, i.Args[0]) {
+	if a.cluster.Foreign(state.Stamp()) && slices.Contains(runners, i.Command()) {
 		return a.cluster.CheckStack(&lifecycle.Operation{}, state.Stamp())
 	}
 	input, err := json.Marshal(managed{Input: a.cluster.Input(nil), ForeignTags: a.foreignTags(a.cluster, state)})
 	if err != nil {
 		return err
 	}
-	cmd, err := a.session.Plain(ctx, string(input), i.Args)
+	cluster, err := json.Marshal(a.cluster.Cluster)
+	if err != nil {
+		return err
+	}
+	cmd, err := a.session.Plain(ctx, string(input), string(cluster), i.Args)
 	if err != nil {
 		return err
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/store"
 	"github.com/berth-infra/berth/stacks/spec"
-	"github.com/berth-infra/berth/stacks/spec/access"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -64,7 +63,7 @@ func (a *attempt) proposed() (c *lifecycle.Cluster, err error) {
 		if c, err = tx.Cluster(a.held, proposal.Name); err != nil {
 			return err
 		}
-		if c.UID != "" && !(access.Grant{Labels: a.cluster.Proposal.Selector}).Sees(c.Labels) {
+		if c.UID != "" && !a.cluster.Proposal.Sees(c) {
 			return nameTaken(c.Name)
 		}
 		return a.rehearse(a.held, tx, c, spec.Document{Cluster: proposal})
@@ -73,6 +72,18 @@ func (a *attempt) proposed() (c *lifecycle.Cluster, err error) {
 		return nil, &spec.Failure{Code: refusal.Code, Message: refusal.Message}
 	}
 	return c, err
+}
+
+// noteConditions gives the preview the conditions that its cluster has now.
+func (a *attempt) noteConditions() error {
+	_, err := a.lease.Update(a.held, func(tx *store.Tx, record *lifecycle.Cluster) error {
+		c, err := tx.Cluster(a.held, record.Proposal.Cluster.Name)
+		if err == nil && c.Exists() && record.Proposal.Sees(c) {
+			record.Proposal.Conditions = c.Status.Conditions
+		}
+		return err
+	})
+	return err
 }
 
 func (a *attempt) preview(ctx context.Context) (*lifecycle.Plan, error) {
@@ -87,6 +98,9 @@ func (a *attempt) preview(ctx context.Context) (*lifecycle.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := a.tell(status.EventInfo, "looking up what the spec refers to in the cloud"); err != nil {
+		return nil, err
+	}
 	a.in = c.Foresee(a.policy)
 	resolving := &convergence{attempt: a}
 	r, err := resolving.resolve(ctx)
@@ -97,6 +111,9 @@ func (a *attempt) preview(ctx context.Context) (*lifecycle.Plan, error) {
 		if err := a.warn("the hub's part is left out: %s", failure.Message); err != nil {
 			return nil, err
 		}
+	}
+	if err := a.tell(status.EventInfo, "comparing the spec with the stack's state"); err != nil {
+		return nil, err
 	}
 	r.ForeignTags = a.foreignTags(c, state)
 	result := a.session.Run(ctx, engine.Request{Action: engine.Preview, Resolved: r, Excludes: state.Held(r.Held)})

@@ -40,6 +40,12 @@ func IsSandbox(dir string) bool {
 	return strings.TrimSpace(string(mode)) == modeOf(true)
 }
 
+// IsNew reports whether a data directory is yet to be made for either mode.
+func IsNew(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, "mode"))
+	return errors.Is(err, fs.ErrNotExist)
+}
+
 // Environment prepares the data directory, and returns what the plain CLI needs to reach its state and plugins.
 func (c Config) Environment() ([]string, error) {
 	e, err := c.prepare()

@@ -36,6 +36,13 @@ type listRequest struct {
 	Labels []string `query:"label,explode" doc:"key=value. A cluster must have all of them."`
 }
 
+// resourcesRequest has no default limit, since a cluster's resources are one record.
+type resourcesRequest struct {
+	Named
+	Limit  int `query:"limit" minimum:"1" maximum:"1000"`
+	Cursor int `query:"cursor" minimum:"0" doc:"The nextCursor of the page before."`
+}
+
 type outputsRequest struct {
 	Named
 	Format string `query:"format" enum:"hypershift-infra,hypershift-iam,env" doc:"A file for hypershift create cluster, or exports for a shell."`
@@ -121,8 +128,12 @@ func (s *server) resultRoutes() {
 		})
 
 	route(s, viewers, huma.Operation{OperationID: "listResources", Method: http.MethodGet, Path: clusterPath + "/resources", Summary: "List what a cluster made and borrows"},
-		func(ctx context.Context, r *Named) (*reply[api.List[api.Resource]], error) {
+		func(ctx context.Context, r *resourcesRequest) (*reply[api.List[api.Resource]], error) {
 			resources, err := s.Service.Resources(ctx, r.Name)
-			return list(resources, "", err)
+			resources = resources[min(r.Cursor, len(resources)):]
+			if r.Limit == 0 || len(resources) <= r.Limit {
+				return list(resources, "", err)
+			}
+			return list(resources[:r.Limit], strconv.Itoa(r.Cursor+r.Limit), err)
 		})
 }

@@ -2,6 +2,8 @@
 package api
 
 import (
+	"encoding/json"
+
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/access"
 	"github.com/berth-infra/berth/stacks/spec/status"
@@ -44,7 +46,19 @@ type (
 // List is one page of any list.
 type List[T any] struct {
 	Items      []T    `json:"items"`
-	NextCursor string `json:"nextCursor,omitempty" doc:"Absent on the last page."`
+	NextCursor string `json:"nextCursor" nullable:"true" doc:"Null on the last page."`
+}
+
+// MarshalJSON writes an empty cursor as null.
+func (l List[T]) MarshalJSON() ([]byte, error) {
+	page := struct {
+		Items      []T     `json:"items"`
+		NextCursor *string `json:"nextCursor"`
+	}{Items: l.Items}
+	if l.NextCursor != "" {
+		page.NextCursor = &l.NextCursor
+	}
+	return json.Marshal(page)
 }
 
 // Problem is the body of every error, by RFC 9457.

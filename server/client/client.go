@@ -18,6 +18,8 @@ type Client struct {
 	Token string
 	// HTTP is nil for the default client. It must have no timeout that is shorter than an operation.
 	HTTP *http.Client
+
+	page *Page
 }
 
 // WriteOptions modify a request that changes a cluster.

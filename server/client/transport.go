@@ -28,21 +28,6 @@ func fetch[T any](ctx context.Context, c *Client, r request) (answer T, err erro
 	return answer, err
 }
 
-// all follows a list's pages to its end or, unless most is 0, until it has that many items.
-func all[T any](ctx context.Context, c *Client, route string, query url.Values, most int) ([]T, error) {
-	for items := []T{}; ; {
-		page, err := fetch[api.List[T]](ctx, c, request{method: http.MethodGet, route: route, query: query})
-		items = append(items, page.Items...)
-		if most > 0 && len(items) >= most {
-			return items[:most], err
-		}
-		if err != nil || page.NextCursor == "" {
-			return items, err
-		}
-		query.Set("cursor", page.NextCursor)
-	}
-}
-
 func (c *Client) call(ctx context.Context, r request, answer any) (http.Header, int, error) {
 	response, err := c.send(ctx, r)
 	if err != nil {

@@ -100,7 +100,7 @@ spec:
 		places = append(places, fmt.Sprint(fault.Line, " ", fault.Field))
 	}
 	h.Equal(t, "faults", places, []string{"3 spec.aws.account", "5 spec.network.workerSubnets[1].cidr", "6 spec.tgas"})
-	h.Equal(t, "clusters", raw(b, "GET", "/v1/clusters", "").body, "{\"items\":[]}\n")
+	h.Equal(t, "clusters", raw(b, "GET", "/v1/clusters", "").body, "{\"items\":[],\"nextCursor\":null}\n")
 }
 
 func TestUnchangedSpecStartsNothingAndETagFollowsSpecAndLabels(t *testing.T) {
@@ -142,6 +142,10 @@ func TestCreateIsIdempotentAndListsArePaged(t *testing.T) {
 	page := decode[api.List[api.Cluster]](t, raw(b, "GET", "/v1/clusters?label=env=prod&limit=2", "").body)
 	last := decode[api.List[api.Cluster]](t, raw(b, "GET", "/v1/clusters?label=env=prod&limit=2&cursor="+page.NextCursor, "").body)
 	h.Equal(t, "pages", []any{page.Items[0].Name, page.Items[1].Name, last.Items[0].Name, len(last.Items), last.NextCursor}, []any{"b", "c", "d", 1, ""})
+	h.Contains(t, run(b, 0, "", "get -l env=prod --limit 2"), "go on with --cursor "+page.NextCursor)
+	rest := decode[api.List[api.Cluster]](t, run(b, 0, "", "get -o json --limit 1 --cursor b"))
+	h.Equal(t, "the command's page", []any{len(rest.Items), rest.Items[0].Name, rest.NextCursor}, []any{1, "c", "c"})
+	h.Contains(t, run(b, 1, "", "get --limit -1"), "--limit is negative")
 }
 
 func TestEventsResumeAndEndWithAFinalOne(t *testing.T) {

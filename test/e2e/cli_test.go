@@ -33,6 +33,9 @@ func TestCommandsDoTheMainJob(t *testing.T) {
 	h.Contains(t, run(b, 0, "", "get"), "aws/us-east-1 (sandbox)  True")
 	vpc := decode[api.Outputs](t, run(b, 0, "", "outputs a")).Network.ID
 	h.Contains(t, run(b, 0, "", "resources a"), vpc)
+	first := decode[api.List[api.Resource]](t, run(b, 0, "", "resources a -o json --limit 10"))
+	rest := decode[api.List[api.Resource]](t, run(b, 0, "", "resources a -o json --cursor "+first.NextCursor))
+	h.Equal(t, "two pages", slices.Concat(first.Items, rest.Items), h.Must(b.Resources(t.Context(), "a"))(t))
 	h.Contains(t, run(b, 0, run(b, 0, "", "get a -o yaml"), "apply -f -"), "needs no change")
 
 	run(b, 0, "", `sandbox set `+vpc+` tags.stray="x" enableDnsSupport=false`)
@@ -58,6 +61,7 @@ func TestValidateNeedsNoServerAndGivesEveryLine(t *testing.T) {
 	}
 	h.Contains(t, run(b, 1, "name: a\nspec:\n  aws: {region: us-east-1}\n  netwokr: {}\n", "validate -f -"),
 		"-:3: spec.aws.account: is required", `-:4: spec.netwokr: unknown field; did you mean "network"?`)
+	h.Equal(t, "a fault for a program", decode[api.Problem](t, run(b, 1, small("a", "tgas: {}"), "validate -f - -o json --server unused")).Errors[0].Field, "spec.tgas")
 }
 
 func TestDataDirectoryKeepsItsModeAndItsToken(t *testing.T) {

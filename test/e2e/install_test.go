@@ -78,6 +78,14 @@ func TestDoctorNamesEachRemedy(t *testing.T) {
 	}
 }
 
+func TestLookingAtANewDataDirectoryLeavesItNew(t *testing.T) {
+	t.Parallel()
+	b, dir := h.New(t, h.NewSandbox), t.TempDir()
+	h.Contains(t, run(b, 0, "", "doctor --sandbox --data-dir "+dir), "ok      database: SQLite in "+dir+"\n")
+	h.Contains(t, run(b, 1, "", "pulumi a --data-dir "+dir+" -- preview"), "no server has used")
+	h.Equal(t, "files", len(h.Must(os.ReadDir(dir))(t)), 0)
+}
+
 func TestCompletionOffersClusters(t *testing.T) {
 	b, _ := start(t)
 	b.Submit(tiny("alpha", ""))

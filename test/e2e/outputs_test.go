@@ -67,6 +67,8 @@ func TestEnvFormatIsOnlyTextToAShell(t *testing.T) {
 	script := run(b, 0, "", "outputs a --format env") + `printf '%s\n' "$BERTH_TAGS" "$BERTH_NETWORK_WORKER_SUBNETS_ID" "$BERTH_INFRA_ID"`
 	h.Equal(t, "the variables", string(h.Must(exec.CommandContext(t.Context(), "sh", "-euc", script).Output())(t)),
 		"{\"note\":\"it's $(exit 3) `exit 4`\"}\n"+b.Output("a").Network.WorkerSubnets[0].ID+"\na\n")
+	h.Equal(t, "the tags with -o", decode[map[string]string](t, run(b, 0, "", "outputs a --format env -o json"))["BERTH_TAGS"], "{\"note\":\"it's $(exit 3) `exit 4`\"}")
+	h.Contains(t, run(b, 0, "", "outputs a --format hypershift-infra -o yaml"), "\nregion: eastus\n")
 	_, err := b.Export(t.Context(), "a", "hypershift-iam")
 	h.Refused(t, err, status.CodeNoPreset)
 	_, err = b.Export(t.Context(), "a", "xml")

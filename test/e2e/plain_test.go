@@ -75,6 +75,7 @@ func TestPlainCLIRunsAStackOfOnesOwn(t *testing.T) {
 	h.Contains(t, strings.Join(b.Cloud.List().IDs(), " "), subnets.IDs()...)
 	h.Equal(t, "deleted subnets", b.Sandbox().Writes(sandbox.OpDelete, spec.TypeSubnet), nil)
 
+	h.Contains(t, s.fails("pulumi config set --path berth:spec.tags.unit 42; pulumi preview"), "spec.tags.unit: reached berth as the number 42")
 	h.Contains(t, s.fails("pulumi config set berth:spec <bad.yaml; pulumi preview"), `did you mean "tags"`)
 	s.run("pulumi destroy --yes --skip-preview")
 	h.Equal(t, "resources after a destroy", len(b.Cloud.List()), 0)
@@ -96,6 +97,9 @@ func TestPlainCLISeesAManagedStackAsTheServerDoes(t *testing.T) {
 	h.Contains(t, s.run(`"$0" pulumi spoke -- preview --expect-no-changes`), "unchanged")
 	h.Equal(t, "the stack's outputs", decode[any](t, s.run(`"$0" pulumi spoke -- stack output --json`)), decode[any](t, run(b, 0, "", "outputs spoke")))
 	h.Contains(t, s.run(`"$0" pulumi spoke -- stack export --file state.json; cat state.json`), b.Output("spoke").Network.ID)
+
+	h.Contains(t, s.run(`"$0" pulumi spoke -- --color never stack tag ls`), "NAME")
+	h.Equal(t, "the config", spec.Read([]byte(s.run(`"$0" pulumi spoke -- config get berth:spec`))).Spec, b.Cluster("spoke").Spec)
 
 	writes := len(cloud.Writes("", ""))
 	for _, args := range []string{"up --yes", "destroy --yes", "stack rm --yes", "stack --show-ids rm", "--non-interactive up --yes", "cancel --yes", "state delete x"} {

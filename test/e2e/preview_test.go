@@ -62,6 +62,7 @@ func TestPreviewForetellsACreate(t *testing.T) {
 			h.Equal(t, "the steps of the up", outline(b.Apply(text)), outline(planned))
 			again := preview(b, name, "")
 			h.Equal(t, "steps and effects once it is applied", len(again.Steps)+len(again.Effects), 0)
+			h.Equal(t, "conditions before and after", []status.Conditions{planned.Conditions, again.Conditions}, []status.Conditions{nil, b.Cluster(name).Status.Conditions})
 			h.Equal(t, "unchanged resources", again.Summary.Same, len(planned.Steps))
 		})
 	}
@@ -106,7 +107,8 @@ func TestPreviewCommand(t *testing.T) {
 	b, _ := start(t)
 	h.Contains(t, run(b, 2, small("a", ""), "preview -f - --detailed-exitcode"), "+ create VPC network-vpc", `cidrBlock: "10.0.0.0/16"`, "13 to create")
 	b.Apply(small("a", ""))
-	h.Contains(t, run(b, 0, "", "preview a --detailed-exitcode"), "no changes")
+	h.Contains(t, run(b, 0, "", "preview a --detailed-exitcode"), "comparing the spec", "no changes")
+	h.Equal(t, "standard output", string(h.Must(b.Command("preview", "a").Output())(t)), "a (sandbox): no changes\n")
 	marked := small("a", "identity: {roles: [{name: r, services: [eks.amazonaws.com], policy: {Statement: [{Effect: Allow, Action: 's3:*', Resource: 'arn:aws:s3:::<b>|```'}]}}]}")
 	h.Contains(t, run(b, 0, marked, "preview -f - -o markdown"), "### berth preview of a (sandbox)", "| access-gained | AWS service eks", `s3:\*`, "\\|\\`", "````diff")
 	h.Contains(t, run(b, 1, small("a", "tgas: {}"), "preview -f -"), `did you mean "tags"`)

@@ -98,8 +98,8 @@ type job struct {
 	SecretsProvider string  `json:"secretsProvider,omitempty"`
 	Secrets         secrets `json:"secrets,omitzero"`
 	State           []byte  `json:"state,omitempty"`
-	// managed is the program's input where a person runs the CLI.
-	managed string
+	// Where a person runs the CLI, managed is the program's input, and spec the cluster for them to read.
+	managed, spec string
 }
 
 // secrets is how a stack's state is encrypted, as its settings file wants to be told.

@@ -107,9 +107,10 @@ func writeSettings(dir string, j *job) error {
 			NoDefaults []string `json:"pulumi:disable-default-providers"`
 			Resolved   string   `json:"berth:resolved,omitempty"`
 			Managed    string   `json:"berth:managed,omitempty"`
+			Spec       string   `json:"berth:spec,omitempty"`
 		} `json:"config"`
 	}{Salt: j.Secrets.Salt, Provider: j.Secrets.URL, EncryptedKey: j.Secrets.EncryptedKey}
-	settings.Config.NoDefaults, settings.Config.Managed = []string{"*"}, j.managed
+	settings.Config.NoDefaults, settings.Config.Managed, settings.Config.Spec = []string{"*"}, j.managed, j.spec
 	if j.Resolved != nil {
 		resolved, err := json.Marshal(j.Resolved)
 		if err != nil {

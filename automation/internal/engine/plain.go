@@ -20,15 +20,16 @@ const ProgramCommand = "__program"
 const programFile = "program"
 
 // Plain prepares the CLI as a person would run it on the session's stack, in a project that lasts as long as
-// the session. The program gets input as the config value berth:managed. Load must have been called.
+// the session. The program gets input as the config value berth:managed, and people get cluster as
+// berth:spec. Load must have been called.
 //
 // When ctx ends, the CLI is interrupted and then given the engine's grace. It does not carry the session's
 // marker, and its lock is a person's.
-func (s *Session) Plain(ctx context.Context, input string, args []string) (*exec.Cmd, error) {
+func (s *Session) Plain(ctx context.Context, input, cluster string, args []string) (*exec.Cmd, error) {
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return nil, err
 	}
-	if err := writeSettings(s.dir, &job{Stack: s.stack, Secrets: s.secrets, managed: input}); err != nil {
+	if err := writeSettings(s.dir, &job{Stack: s.stack, Secrets: s.secrets, managed: input, spec: cluster}); err != nil {
 		return nil, err
 	}
 	script := fmt.Sprintf("#!/bin/sh\nexec %s %s\n", shellescape.Quote(s.engine.Executable), ProgramCommand)

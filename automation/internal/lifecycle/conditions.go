@@ -25,6 +25,9 @@ func failed(truth status.Truth, f spec.Failure) verdict {
 // Conclude derives every condition from the record. It is the only writer of conditions, and ends every change.
 func (c *Cluster) Conclude(now time.Time) {
 	if c.Proposal != nil {
+		for _, op := range c.Outbox.Ended {
+			op.Conditions = c.Proposal.Conditions
+		}
 		return
 	}
 	if c.Status.Drift == nil {

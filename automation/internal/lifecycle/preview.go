@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/access"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -13,7 +14,12 @@ type Proposal struct {
 	Cluster spec.Cluster `json:"cluster"`
 	// Selector holds the labels to which whoever asked is confined.
 	Selector map[string]string `json:"selector,omitempty"`
+	// Conditions are the stored cluster's, as the preview last saw them.
+	Conditions status.Conditions `json:"conditions,omitempty"`
 }
+
+// Sees reports whether whoever asked may know of a cluster.
+func (p *Proposal) Sees(c *Cluster) bool { return access.Grant{Labels: p.Selector}.Sees(c.Labels) }
 
 // Plan is what a preview found.
 type Plan struct {
@@ -62,7 +68,7 @@ func RecordOf(op status.Operation) string {
 // Propose makes an empty record that of a preview of proposed, which is a copy of a cluster with a change applied.
 func (c *Cluster) Propose(m Moment, by string, proposed *Cluster) *Operation {
 	_, c.UID, _ = strings.Cut(c.Name, "/")
-	c.Proposal, c.Generation, c.Sandbox = &Proposal{Cluster: proposed.Cluster}, proposed.Generation, proposed.Sandbox
+	c.Proposal, c.Generation, c.Sandbox = &Proposal{Cluster: proposed.Cluster, Conditions: proposed.Status.Conditions}, proposed.Generation, proposed.Sandbox
 	c.Labels = proposed.Labels
 	op := c.enqueue(m, status.Preview, by, Options{})
 	op.ID, op.Cluster = c.UID, proposed.Name

@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,7 +18,9 @@ import (
 	"github.com/berth-infra/berth/automation"
 	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/automation/sandbox"
+	"github.com/berth-infra/berth/server/api"
 	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
 // Wiring is what this package must not import.
@@ -69,7 +72,7 @@ func root(w Wiring) *cobra.Command {
 		SilenceErrors: true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
 			return readEnvironment(cmd.Flags(), func(name string) bool {
-				return cmd.Name() == "serve" || slices.Contains([]string{"server", "token", "ca-file", "data-dir", "database", "state"}, name)
+				return cmd.Name() == "serve" || slices.Contains([]string{"server", "token", "ca-file", "data-dir", "database", "state", "sandbox"}, name)
 			})
 		},
 	}
@@ -78,7 +81,7 @@ func root(w Wiring) *cobra.Command {
 	cmd.AddCommand(readCommands()...)
 	cmd.AddCommand(pulumiCommand(w), envCommand(w), doctorCommand(w), versionCommand(), schemaCommand())
 	cmd.AddCommand(tokensCommand(), auditCommand(), whoamiCommand())
-	cmd.AddCommand(previewCommand(), orphansCommand(), tagsCommand(), rolloutsCommand())
+	cmd.AddCommand(previewCommand(), paged(orphansCommand(), 0), tagsCommand(), paged(rolloutsCommand(), 0))
 	return cmd
 }
 
@@ -135,6 +138,9 @@ func validateCommand() *cobra.Command {
 	file := fileFlag(cmd, "a cluster in JSON or YAML")
 	var out output
 	out.register(cmd)
+	for _, name := range []string{"server", "token"} {
+		cmd.Flags().String(name, "", "not needed; taken so that one set of flags serves every client command")
+	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		data, err := readFile(cmd, *file)
 		if err != nil {
@@ -142,8 +148,8 @@ func validateCommand() *cobra.Command {
 		}
 		doc := spec.Read(data)
 		if faults := doc.Check(); len(faults) > 0 {
-			printFaults(cmd.OutOrStdout(), *file, faults)
-			return errReported
+			problem := api.Problem{Type: "about:blank", Title: "Unprocessable Entity", Status: 422, Code: status.CodeInvalid, Detail: faults.Error(), Errors: faults}
+			return cmp.Or(out.print(cmd, problem, func(w io.Writer) { printFaults(w, *file, faults) }), errReported)
 		}
 		doc.Spec = doc.Spec.Defaulted(doc.Name)
 		return out.print(cmd, doc.Cluster, func(w io.Writer) { printf(w, "%s is valid\n", doc.Name) })

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -78,12 +79,20 @@ func (l *local) examine(cmd *cobra.Command, w Wiring, cluster *spec.Cluster) []f
 	if err != nil {
 		return findings
 	}
+	// The first server decides a directory's mode and passphrase, so a new one is tried out in a part of it.
+	dir := l.untouched()
+	if dir != "" {
+		trial := filepath.Join(dir, ".doctor-"+rand.Text())
+		defer func() { _ = os.RemoveAll(trial) }()
+		l.dir = dataDir(trial)
+	}
 	release, err := l.wire(cmd, w)
 	if err != nil {
 		return append(findings, judge("data directory", "", err, "give the server's own with --data-dir"))
 	}
 	defer release()
 	c := l.config
+	dir = cmp.Or(dir, c.DataDir)
 	ctx, cancel := context.WithTimeout(cmd.Context(), time.Minute)
 	defer cancel()
 	service, err := automation.Open(ctx, c)
@@ -91,8 +100,8 @@ func (l *local) examine(cmd *cobra.Command, w Wiring, cluster *spec.Cluster) []f
 		err = service.Close()
 	}
 	return slices.Concat(findings, checkPlugins(c), checkCredentials(ctx, c, cluster), []finding{
-		judge("state", cmp.Or(portable(c.StateURL), "files in "+c.DataDir), c.CheckState(), "give the server's --state, with its password or the backend's credentials"),
-		judge("database", cmp.Or(portable(c.Database), "SQLite in "+c.DataDir), err, "give the server's --database, with its password, and make sure that it runs"),
+		judge("state", cmp.Or(portable(c.StateURL), "files in "+dir), c.CheckState(), "give the server's --state, with its password or the backend's credentials"),
+		judge("database", cmp.Or(portable(c.Database), "SQLite in "+dir), err, "give the server's --database, with its password, and make sure that it runs"),
 	})
 }
 

@@ -99,6 +99,14 @@ func newLocal(cmd *cobra.Command) *local {
 	return l
 }
 
+// untouched is the data directory's path if no server has left anything to work on, and otherwise "".
+func (l *local) untouched() string {
+	if dir, err := l.dir.path(); err == nil && l.config.Database == "" && automation.IsNew(dir) {
+		return dir
+	}
+	return ""
+}
+
 // wire is the function of that name, with the server's own settings.
 func (l *local) wire(cmd *cobra.Command, w Wiring) (release func(), err error) {
 	dir, err := l.dir.path()

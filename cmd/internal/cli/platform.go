@@ -25,11 +25,7 @@ func tagsCommand() *cobra.Command {
 			if dryRun || options.Restart {
 				return errors.New("--dry-run and --restart need the tags; give them with -f")
 			}
-			tags, err := r.PlatformTags(r.Context())
-			if err != nil {
-				return err
-			}
-			return cmp.Or(r.output, "yaml").print(r.Command, tags, nil)
+			return r.showTags()
 		}
 		body, err := readFile(r.Command, file)
 		if err != nil {
@@ -42,19 +38,27 @@ func tagsCommand() *cobra.Command {
 		if err != nil {
 			return r.explain(file, err)
 		}
-		if rollout == nil {
-			tags, err := r.PlatformTags(r.Context())
-			if err != nil {
-				return err
-			}
-			return r.output.print(r.Command, tags, func(w io.Writer) { printf(w, "the platform tags need no change\n") })
+		switch {
+		case rollout != nil:
+			return r.followRollout(*rollout)
+		case r.output != "":
+			return r.showTags()
 		}
-		return r.followRollout(*rollout)
+		printf(r.OutOrStdout(), "the platform tags need no change\n")
+		return nil
 	}))
 	cmd.Flags().StringVarP(&file, "file", "f", "", "{tags, aws, azure, strategy} in JSON or YAML, or - for standard input")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "say which clusters would change and which would be refused")
 	cmd.Flags().BoolVar(&options.Restart, "restart", false, "start a rollout even if the tags are unchanged")
 	return cmd
+}
+
+func (r *remote) showTags() error {
+	tags, err := r.PlatformTags(r.Context())
+	if err != nil {
+		return err
+	}
+	return cmp.Or(r.output, "yaml").print(r.Command, tags, nil)
 }
 
 func (r *remote) dryRunTags(body []byte) error {
@@ -134,7 +138,7 @@ func rolloutsCommand() *cobra.Command {
 		steer("pause", "Start no further wave", (*client.Client).PauseRollout, (*remote).printRollout),
 		waits(steer("resume", "Go on, with a fresh failure budget", (*client.Client).ResumeRollout, (*remote).followRollout)),
 		steer("abort", "End a rollout where it is", (*client.Client).AbortRollout, (*remote).printRollout),
-		clientCommand("clusters ID", "List a rollout's clusters", cobra.ExactArgs(1), func(r *remote) error {
+		paged(clientCommand("clusters ID", "List a rollout's clusters", cobra.ExactArgs(1), func(r *remote) error {
 			members, err := r.Members(r.Context(), r.args[0])
 			if err != nil {
 				return err
@@ -142,7 +146,7 @@ func rolloutsCommand() *cobra.Command {
 			return printList(r, members, []string{"CLUSTER", "STATE", "WAVE", "MESSAGE"}, func(m api.Member) [][]string {
 				return [][]string{{m.Cluster, string(m.State), strconv.Itoa(m.Wave), m.Message}}
 			})
-		}),
+		}), 0),
 	)
 	return cmd
 }

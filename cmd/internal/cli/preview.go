@@ -41,11 +41,8 @@ func previewCommand() *cobra.Command {
 			return r.explain(file, err)
 		}
 		if !r.noWait {
-			if op, err = r.Follow(r.Context(), op.ID, func(e api.Event) {
-				if e.Type == status.EventWarning || e.Type == status.EventError {
-					printEvent(r.ErrOrStderr(), e)
-				}
-			}); err != nil {
+			// The plan is the output, and may be on its way into a file.
+			if op, err = r.Follow(r.Context(), op.ID, func(e api.Event) { printEvent(r.ErrOrStderr(), e) }); err != nil {
 				return err
 			}
 		}

@@ -82,16 +82,6 @@ func printTable(w io.Writer, rows [][]string) {
 	_ = table.Flush() // See printf.
 }
 
-func printList[T any](r *remote, items []T, header []string, rowsOf func(T) [][]string) error {
-	return r.output.print(r.Command, api.List[T]{Items: items}, func(w io.Writer) {
-		rows := [][]string{header}
-		for _, item := range items {
-			rows = append(rows, rowsOf(item)...)
-		}
-		printTable(w, rows)
-	})
-}
-
 // printFaults writes each fault as a compiler would, so that an editor can jump to it.
 func printFaults(w io.Writer, file string, faults spec.Faults) {
 	for _, fault := range faults {

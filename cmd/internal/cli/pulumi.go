@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -42,6 +43,9 @@ func pulumiCommand(w Wiring) *cobra.Command {
 	l := newLocal(cmd)
 	unsafe := cmd.Flags().Bool("unsafe", false, "allow a subcommand that writes; it holds the cluster's lease")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if dir := l.untouched(); dir != "" {
+			return fmt.Errorf("no server has used %s; give the server's own with --data-dir", dir)
+		}
 		release, err := l.wire(cmd, w)
 		if err != nil {
 			return err
@@ -54,11 +58,12 @@ func pulumiCommand(w Wiring) *cobra.Command {
 			return err
 		}
 		defer func() { err = errors.Join(err, service.Close()) }()
-		// Flags are left out of the record, since a config value may be a secret.
-		ctx = automation.As(ctx, access.Caller{Name: localUser()}, uuid.Must(uuid.NewV7()).String(), "pulumi "+args[1])
-		err = service.Pulumi(ctx, automation.Invocation{
+		invocation := automation.Invocation{
 			Cluster: args[0], Args: args[1:], Unsafe: *unsafe, Stdin: cmd.InOrStdin(), Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(),
-		})
+		}
+		// Flags are left out of the record, since a config value may be a secret.
+		ctx = automation.As(ctx, access.Caller{Name: localUser()}, uuid.Must(uuid.NewV7()).String(), "pulumi "+invocation.Command())
+		err = service.Pulumi(ctx, invocation)
 		if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() > 0 {
 			return exitCode(exit.ExitCode())
 		}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/shlex"
 	"github.com/spf13/cobra"
 
 	"github.com/berth-infra/berth/server/api"
@@ -31,8 +33,8 @@ func readCommands() []*cobra.Command {
 	get.Flags().StringArrayVarP(&labels, "label", "l", nil, "only clusters with this key=value; repeatable")
 
 	return []*cobra.Command{
-		get, operationsCommand(), logsCommand(), outputsCommand(), trustCommand(),
-		clientCommand("resources NAME", "List what a cluster made and what it borrows", cobra.ExactArgs(1), func(r *remote) error {
+		paged(get, 0), paged(operationsCommand(), 20), logsCommand(), outputsCommand(), trustCommand(),
+		paged(clientCommand("resources NAME", "List what a cluster made and what it borrows", cobra.ExactArgs(1), func(r *remote) error {
 			resources, err := r.Resources(r.Context(), r.args[0])
 			if err != nil {
 				return err
@@ -40,7 +42,7 @@ func readCommands() []*cobra.Command {
 			return printList(r, resources, []string{"NAME", "TYPE", "ID", "OWNED"}, func(resource api.Resource) [][]string {
 				return [][]string{{resource.Name, resource.Type, resource.ID, strconv.FormatBool(resource.Owned)}}
 			})
-		}),
+		}), 0),
 	}
 }
 
@@ -58,11 +60,7 @@ func outputsCommand() *cobra.Command {
 	var format string
 	cmd := clientCommand("outputs NAME", "Print the outputs of a cluster's last successful up", cobra.ExactArgs(1), func(r *remote) error {
 		if format != "" {
-			data, err := r.Export(r.Context(), r.args[0], format)
-			if err == nil {
-				_, err = r.OutOrStdout().Write(data)
-			}
-			return err
+			return r.export(r.args[0], format)
 		}
 		outputs, err := r.Outputs(r.Context(), r.args[0])
 		if err != nil {
@@ -71,8 +69,33 @@ func outputsCommand() *cobra.Command {
 		return cmp.Or(r.output, "json").print(r.Command, outputs, nil)
 	})
 	cmd.Flags().StringVar(&format, "format", "", "hypershift-infra, hypershift-iam or env")
-	cmd.MarkFlagsMutuallyExclusive("format", "output")
 	return cmd
+}
+
+// export prints a file for another tool as it is or, with -o, its values.
+func (r *remote) export(name, format string) error {
+	data, err := r.Export(r.Context(), name, format)
+	if err != nil {
+		return err
+	}
+	switch {
+	case r.output == "":
+		_, err = r.OutOrStdout().Write(data)
+		return err
+	case format != "env":
+		return r.output.print(r.Command, json.RawMessage(data), nil)
+	}
+	words, err := shlex.Split(string(data))
+	if err != nil {
+		return err
+	}
+	variables := map[string]string{}
+	for _, word := range words {
+		if variable, value, ok := strings.Cut(word, "="); ok {
+			variables[variable] = value
+		}
+	}
+	return r.output.print(r.Command, variables, nil)
 }
 
 func (r *remote) listClusters(labels []string) error {
@@ -115,7 +138,6 @@ func (r *remote) showCluster(name string) error {
 }
 
 func operationsCommand() *cobra.Command {
-	var limit int
 	var id string
 	var wait time.Duration
 	cmd := clientCommand("operations [NAME]", "List the operations of one cluster or of all, newest first", cobra.MaximumNArgs(1), func(r *remote) error {
@@ -126,7 +148,7 @@ func operationsCommand() *cobra.Command {
 			}
 			return cmp.Or(r.output, "yaml").print(r.Command, op, nil)
 		}
-		operations, err := r.Operations(r.Context(), strings.Join(r.args, ""), limit)
+		operations, err := r.Operations(r.Context(), strings.Join(r.args, ""), 0)
 		if err != nil {
 			return err
 		}
@@ -134,7 +156,6 @@ func operationsCommand() *cobra.Command {
 			return [][]string{{op.ID, op.Cluster + sandboxNote(op.Sandbox), string(op.Kind), string(op.State), op.RequestedBy, op.CreatedAt.Format(time.RFC3339)}}
 		})
 	})
-	cmd.Flags().IntVar(&limit, "limit", 20, "how many to list; 0 for all")
 	cmd.Flags().StringVar(&id, "id", "", "show this one operation in full")
 	cmd.Flags().DurationVar(&wait, "wait", 0, "with --id, wait this long for it to end")
 	return cmd

@@ -29,6 +29,7 @@ type remote struct {
 	args   []string
 	output output
 	noWait bool
+	page   client.Page
 }
 
 // clientCommand makes a command that talks to a server.
@@ -59,7 +60,7 @@ func clientCommand(use, short string, args cobra.PositionalArgs, run func(*remot
 		}
 		r.noWait, _ = cmd.Flags().GetBool("no-wait") // Only commands that start work have it.
 		r.Token = cmp.Or(r.Token, localToken(r.URL, dir))
-		err := r.trust(*authorities)
+		err := cmp.Or(r.trust(*authorities), r.readPage())
 		if err == nil {
 			err = run(r)
 		}

@@ -28,8 +28,8 @@ func tokensCommand() *cobra.Command {
 			return [][]string{{t.Name, t.CreatedAt.Format(time.RFC3339), t.CreatedBy, expires, string(grant)}}
 		})
 	}
-	cmd := clientCommand("tokens", "List, make and revoke named tokens", cobra.NoArgs, list)
-	cmd.AddCommand(clientCommand("list", "List the named tokens", cobra.NoArgs, list), createTokenCommand(),
+	cmd := paged(clientCommand("tokens", "List, make and revoke named tokens", cobra.NoArgs, list), 0)
+	cmd.AddCommand(paged(clientCommand("list", "List the named tokens", cobra.NoArgs, list), 0), createTokenCommand(),
 		clientCommand("revoke TOKEN", "Revoke the token of this name", cobra.ExactArgs(1), func(r *remote) error {
 			return r.RevokeToken(r.Context(), r.args[0])
 		}))
@@ -71,16 +71,13 @@ func whoamiCommand() *cobra.Command {
 }
 
 func auditCommand() *cobra.Command {
-	var limit int
-	cmd := clientCommand("audit [NAME]", "List who changed one cluster, or anything, newest first", cobra.MaximumNArgs(1), func(r *remote) error {
-		records, err := r.Audit(r.Context(), strings.Join(r.args, ""), limit)
+	return paged(clientCommand("audit [NAME]", "List who changed one cluster, or anything, newest first", cobra.MaximumNArgs(1), func(r *remote) error {
+		records, err := r.Audit(r.Context(), strings.Join(r.args, ""), 0)
 		if err != nil {
 			return err
 		}
 		return printList(r, records, []string{"TIME", "BY", "CLUSTER", "REQUEST"}, func(record api.Record) [][]string {
 			return [][]string{{record.Time.Format(time.RFC3339), record.By, record.Cluster, record.Request}}
 		})
-	})
-	cmd.Flags().IntVar(&limit, "limit", 50, "how many to list; 0 for all")
-	return cmd
+	}), 50)
 }

@@ -5,7 +5,6 @@ import (
 	"io"
 	"slices"
 
-	"github.com/berth-infra/berth/server/api"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -55,7 +54,7 @@ func (r *remote) listUnhealthy(labels []string) error {
 		causes[i].Clusters = append(causes[i].Clusters, affected{cluster.Name, c.Message})
 	}
 	slices.SortStableFunc(causes, func(a, b cause) int { return cmp.Compare(len(b.Clusters), len(a.Clusters)) })
-	return r.output.print(r.Command, api.List[cause]{Items: causes}, func(w io.Writer) {
+	return printPage(r, causes, func(w io.Writer) {
 		if len(causes) == 0 {
 			printf(w, "none of %d clusters is in trouble\n", len(clusters))
 		}
