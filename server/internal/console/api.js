@@ -42,17 +42,18 @@ function confirmed(question, label) {
   return new Promise(resolve => dialog.addEventListener('close', () => resolve(dialog.returnValue === 'yes'), {once: true}));
 }
 
-/** action is a button for those who have a role. If the request starts an operation, it leads there. */
+/** action is a button for those who have a role. If the request starts an operation, it leads there, unless the user has moved on. */
 export function action(role, label, method, path, {body, question} = {}) {
   return roles.indexOf(session.caller.role) >= roles.indexOf(role) && el('button', {
     type: 'button',
     'data-action': label,
     onclick: async () => {
       if (question && !await confirmed(question, label)) return;
+      const page = location.hash;
       try {
         const answer = await call(method, path, body);
         notify('');
-        if (answer?.kind) location.hash = route`#/operations/${answer.id}`;
+        if (answer?.kind && location.hash === page) location.hash = route`#/operations/${answer.id}`;
         dispatchEvent(new Event('stale'));
       } catch (error) {
         notify(error.message);
