@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/berth-infra/berth/components/plan/topology"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -89,13 +90,14 @@ func TestABlockIsReusedOnlyWhereItsSubnetCanGoFirst(t *testing.T) {
 	for name, change := range map[string]func(*spec.Input){
 		"when nobody will delete it, it should refuse": func(in *spec.Input) { in.Displace = false },
 		"when it waits to be deleted, it should refuse": func(in *spec.Input) {
-			in.Standing = []spec.Standing{{Type: spec.TypeSubnet, ID: "id-subnet-w", Replaced: true}}
+			in.Spec.Network.WorkerSubnets[0].CIDR = "10.0.200.0/24"
 		},
 		"when its subnet stays, it should refuse": func(in *spec.Input) { in.Spec.Network.WorkerSubnets[0].CIDR = "10.0.0.0/24" },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			in, network := after(t, before, strings.Replace(workers, "/24", "/23", 1))
+			network.Subnets = append(network.Subnets, topology.Existing{Entry: topology.Entry{ID: "replaced", Zone: "us-east-1a", CIDR: "10.0.200.0/24"}})
 			change(&in)
 			_, err := spec.Resolve(in, spec.Facts{Zones: zones, Network: network})
 			wantFailure(t, err, status.ReasonUnresolvable, "spec.network.workerSubnets[0].cidr")

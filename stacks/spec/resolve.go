@@ -126,6 +126,7 @@ func resolveNetwork(s Spec, in Input, facts Facts) (topology.Layout, error) {
 	}
 
 	request := s.topologyRequest(facts)
+	request.Displace = in.Displace
 	gone := vanished(in, request.Existing)
 	if in.Previous != nil {
 		request.Previous = &in.Previous.Network
@@ -138,10 +139,6 @@ func resolveNetwork(s Spec, in Input, facts Facts) (topology.Layout, error) {
 		} else {
 			delete(gone, key)
 		}
-	}
-	for i, e := range request.Existing {
-		// A subnet that waits to be deleted shares its successor's URN, and so cannot be deleted alone.
-		request.Existing[i].Yields = in.Displace && !slices.ContainsFunc(in.Standing, func(s Standing) bool { return s.Replaced && s.ID == e.ID })
 	}
 	layout, err := topology.Plan(request)
 	if failure, ok := errors.AsType[*topology.Error](err); ok {

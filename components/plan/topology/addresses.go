@@ -47,7 +47,7 @@ func (p *planner) assignAddresses() error {
 			taken = append(taken, cidr.Block{Prefix: prefix(e.CIDR), Holder: e.ID})
 		case !kept[Existing{Key: e.Key, Entry: Entry{Zone: e.Zone, CIDR: e.CIDR}}]:
 			// Pulumi creates before it deletes, so a departing subnet's block is not free yet.
-			taken = append(taken, cidr.Block{Prefix: prefix(e.CIDR), Holder: e.Name + ", which must be removed in an earlier change", Yields: e.Yields})
+			taken = append(taken, cidr.Block{Prefix: prefix(e.CIDR), Holder: e.Name + ", which must be removed in an earlier change", Yields: p.Displace})
 		}
 	}
 	ranges := make([]netip.Prefix, len(p.Ranges))

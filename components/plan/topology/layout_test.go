@@ -102,8 +102,8 @@ func TestLayoutsArePinned(t *testing.T) {
 		},
 		"when only a departing subnet's block is left, it should take that": {
 			request{
-				NetworkID: "v", Ranges: []string{"10.0.0.0/28"}, Zones: []string{"b"}, Egress: topology.None,
-				Existing: []topology.Existing{{Key: "private-a", Yields: true, Entry: topology.Entry{Zone: "a", CIDR: "10.0.0.0/28"}}},
+				NetworkID: "v", Ranges: []string{"10.0.0.0/28"}, Zones: []string{"b"}, Egress: topology.None, Displace: true,
+				Existing: []topology.Existing{{Key: "private-a", Entry: topology.Entry{Zone: "a", CIDR: "10.0.0.0/28"}}},
 			},
 			[]string{"private-b 10.0.0.0/28 control worker", "nat "},
 		},

@@ -44,7 +44,7 @@ func same(t *rapid.T, what string, want, got topology.Layout) {
 func built(l topology.Layout, foreign []topology.Existing) []topology.Existing {
 	existing := slices.Clone(foreign)
 	for _, s := range l.Subnets {
-		existing = append(existing, topology.Existing{Key: s.Key, Yields: true, Entry: topology.Entry{ID: "id-" + s.Key, Name: s.Name, Zone: s.Zone, CIDR: s.CIDR}})
+		existing = append(existing, topology.Existing{Key: s.Key, Entry: topology.Entry{ID: "id-" + s.Key, Name: s.Name, Zone: s.Zone, CIDR: s.CIDR}})
 	}
 	return existing
 }
@@ -77,6 +77,7 @@ func TestNothingMovesAsZonesAndSubnetsComeAndGo(t *testing.T) {
 		for range 5 {
 			r := drawRequest(t)
 			r.NetworkID, r.Previous, r.Existing = networkID, &previous, built(previous, foreign)
+			r.Displace = rapid.Bool().Draw(t, "displace")
 			next := mustPlan(t, r)
 			for _, s := range next.Subnets {
 				block := netip.MustParsePrefix(s.CIDR)

@@ -37,9 +37,6 @@ type Existing struct {
 	Key string
 	// Marked is true if the subnet already carries this cluster's Kubernetes tag.
 	Marked bool
-	// Yields is true for a subnet of the cluster's that the caller would delete ahead of an up. If the
-	// layout drops or changes that subnet, it may then give its addresses to another.
-	Yields bool
 }
 
 // Request is everything that a layout depends on.
@@ -66,6 +63,9 @@ type Request struct {
 	Previous  *Layout
 	// Unverified says that Existing may be incomplete, so that a subnet which is not in it is taken on trust.
 	Unverified bool
+	// Displace lets a subnet take the addresses of one of the cluster's own that the layout drops or changes.
+	// The caller must then delete that one ahead of the up.
+	Displace bool
 }
 
 // Subnet is one subnet of a layout.
