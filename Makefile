@@ -43,7 +43,7 @@ test-console: build
 test-race:
 	$(GO) test -race $(RACED)
 
-# Most of the rig's time goes into starting providers, and much of that into their garbage collectors.
+# The rig starts many short-lived providers, and ends sooner if they collect less garbage.
 test-emulated: build
 	rig=$$(test/tools/install.sh rig) && GOGC=300 TEST_RIG=$$rig test/tools/with-postgres.sh "$$rig/postgres" \
 		$(GO) test -tags emulated $(if $(FULL),,-short) -timeout 45m -parallel 10 ./test/emulated/ ./automation/internal/store/
