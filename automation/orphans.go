@@ -28,6 +28,7 @@ func (s *Service) RetryOrphans(ctx context.Context, name string, patch []byte) (
 			return c.RetryOrphans(s.moment(), by(ctx), nil)
 		}
 		doc := spec.Patch(c.Cluster, patch)
+		doc.Provisioned = true
 		if faults := doc.Check(); len(faults) > 0 {
 			return nil, lifecycle.Invalid(faults)
 		}

@@ -146,7 +146,7 @@ func (s *Service) apply(ctx context.Context, tx *store.Tx, c *lifecycle.Cluster,
 	if doc.Name != "" && doc.Name != c.Name {
 		change.Faults = spec.Faults{{Field: "name", Message: fmt.Sprintf("is %q, but the path says %q; make them agree", doc.Name, c.Name)}}
 	}
-	doc.Name, c.Sandbox = c.Name, s.config.Sandbox
+	doc.Name, doc.Provisioned, c.Sandbox = c.Name, c.Resolved != nil, s.config.Sandbox
 	change.Faults = append(change.Faults, spec.CheckHubDriver(doc.Cluster, s.config.HubDrivers)...)
 	if err := confine(ctx, *doc); err != nil {
 		return nil, err

@@ -26,6 +26,9 @@ type Document struct {
 	Cluster
 	// Faults are those of form: syntax, unknown fields and wrong types. Check adds those of meaning.
 	Faults Faults
+	// Provisioned is true if the cluster has a network already. Others may have put subnets in it, so only
+	// the cloud can tell whether a subnet's name needs a zone.
+	Provisioned bool
 
 	lines      map[string]int
 	unreadable bool
@@ -81,7 +84,7 @@ func (d Document) Check(more ...Fault) Faults {
 		return d.Faults
 	}
 	all := slices.Clone(d.Faults)
-	for _, fault := range append(Validate(d.Cluster), more...) {
+	for _, fault := range append(validate(d.Cluster, d.Provisioned), more...) {
 		// A value that could not be read is not also reported as missing.
 		if slices.ContainsFunc(d.Faults, func(f Fault) bool { return within(fault.Field, f.Field) }) {
 			continue

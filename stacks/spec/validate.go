@@ -35,14 +35,17 @@ type validator struct {
 	Faults
 	// partition and ownAccount are empty while the fields they come from are at fault, and are then not compared.
 	partition, ownAccount string
+	provisioned           bool
 }
 
 // Validate returns everything wrong with a cluster that can be known without asking the cloud.
-func Validate(c Cluster) Faults {
+func Validate(c Cluster) Faults { return validate(c, false) }
+
+func validate(c Cluster, provisioned bool) Faults {
 	if c.Spec.AWS != nil && c.Spec.Azure != nil {
-		return validateBoth(c)
+		return validateBoth(c, provisioned)
 	}
-	v := &validator{Spec: c.Spec.Defaulted(c.Name)}
+	v := &validator{Spec: c.Spec.Defaulted(c.Name), provisioned: provisioned}
 	if v.name("name", c.Name); v.under("name") {
 		// Defaults that derive from a faulty name would repeat the fault.
 		v.Spec = c.Spec.Defaulted("cluster")
@@ -69,7 +72,7 @@ func Validate(c Cluster) Faults {
 }
 
 // validateBoth checks each cloud's own block, and the rest as the cloud's that fewer of its fields are foreign to.
-func validateBoth(c Cluster) Faults {
+func validateBoth(c Cluster, provisioned bool) Faults {
 	meant, other, block := c, c, "spec.azure"
 	meant.Spec.Azure, other.Spec.AWS = nil, nil
 	foreign := func(c Cluster) int {
@@ -82,7 +85,7 @@ func validateBoth(c Cluster) Faults {
 	}
 	return slices.Concat(
 		Faults{{Field: "spec.azure", Message: "cannot stand with aws, since a cluster is on one cloud; remove one of them"}},
-		slices.DeleteFunc(Validate(other), func(f Fault) bool { return !within(f.Field, block) }), Validate(meant))
+		slices.DeleteFunc(validate(other, provisioned), func(f Fault) bool { return !within(f.Field, block) }), validate(meant, provisioned))
 }
 
 // checkTags reports what keeps a set of tags from this cluster's resources.

@@ -51,7 +51,7 @@ func (v *validator) network() {
 	v.subnets(path+".workerSubnets", n.WorkerSubnets, within, blocks)
 	if n.ID == "" && !v.under(path) && (v.partition != "" || v.Azure != nil) {
 		_, err := topology.Plan(v.topologyRequest(assumedFacts(v.Spec, nil, nil)))
-		if failure, ok := errors.AsType[*topology.Error](err); ok {
+		if failure, ok := errors.AsType[*topology.Error](err); ok && (!failure.NotFound || !v.provisioned) {
 			v.add(path+"."+failure.Field, "%s", failure.Message)
 		}
 	}
@@ -72,7 +72,7 @@ func (v *validator) subnets(path string, entries []topology.Entry, within netip.
 		case e.Name != "":
 			v.once(seen, at+".name", e.Name)
 			v.match(at+".name", e.Name, subnetName, "up to 128 letters, digits, inner spaces and _ . / = + @ -")
-			if e.Zone == "" && v.Network.ID == "" && !v.zoneGivenElsewhere(e.Name) {
+			if e.Zone == "" && v.Network.ID == "" && !v.provisioned && !v.zoneGivenElsewhere(e.Name) {
 				v.add(at+".zone", "is required for a subnet that berth makes; give one such as %sa", v.AWS.Region)
 			}
 		default:

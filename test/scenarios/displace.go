@@ -14,6 +14,7 @@ func subnetGrowsInPlace(t *testing.T, b *h.Berth) {
 		return "network: {zones: [us-east-1a], egress: None, workerSubnets: [{name: w, zone: us-east-1a, cidr: " + block + "}]}"
 	}
 	b.Apply("name: a\nspec: {aws: {region: us-east-1, account: '123456789012'}, " + network("10.0.128.0/24") + "}")
+	b.Steady("a")
 	before := b.Cloud.List()
 	old := before.Named(t, "network-subnet-w")
 

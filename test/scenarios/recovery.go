@@ -56,6 +56,7 @@ spec:
 	b.Becomes("all", status.HubRegistered)
 	b.Becomes("guest", status.Ready)
 	b.Steady("all")
+	b.Steady("guest")
 
 	want := theirs.Counts()
 	for _, name := range []string{"all", "guest"} {

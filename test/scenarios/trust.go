@@ -62,6 +62,8 @@ func hub(t *testing.T, b *h.Berth) {
 	managed := b.Cloud.List().Of(spec.TypeRole).One(t)
 	h.Equal(t, "the managed role", managed.Account+" "+managed.ID, "567890123456 ocm-managed-cluster-"+suffix)
 
+	b.Steady("spoke")
+
 	b.Do(b.Accept(t.Context(), "spoke"))
 	b.Expect("spoke", status.HubRegistered, status.True, status.ReasonAccepted)
 	cloud := b.Cloud.List()
@@ -83,6 +85,7 @@ func hub(t *testing.T, b *h.Berth) {
 		t.Fatalf("want the hub role's trust as the only drift, have %+v", drift)
 	}
 	b.Mend("spoke")
+	b.Steady("spoke")
 	admits(t, b.Cloud.List().Named(t, "hub-role-hub"), agent, true)
 
 	denial := b.Do(b.Deny(t.Context(), "spoke"))

@@ -246,7 +246,8 @@ func (c *Cluster) Delete(m Moment, by string, options Options) (*Operation, erro
 // RetryOrphans starts another attempt at what a deleted cluster left, with corrected roles if next is not nil.
 func (c *Cluster) RetryOrphans(m Moment, by string, next *spec.Spec) (*Operation, error) {
 	if next != nil {
-		if faults := append(spec.Validate(spec.Cluster{Name: c.Name, Spec: *next}), c.checkUpdate(*next)...); len(faults) > 0 {
+		doc := spec.Document{Cluster: spec.Cluster{Name: c.Name, Spec: *next}, Provisioned: true}
+		if faults := doc.Check(c.checkUpdate(*next)...); len(faults) > 0 {
 			return nil, Invalid(faults)
 		}
 		c.Spec = *next

@@ -81,7 +81,7 @@ func (p *planner) match(field string, e Entry) (Subnet, error) {
 	switch {
 	case e.Zone != "", p.Regional && (!p.Unverified || p.NetworkID == "" || p.ownedBefore(e)):
 		return p.own(field, e, Existing{})
-	case p.Unverified && p.NetworkID != "":
+	case p.Unverified && (p.NetworkID != "" || p.Previous != nil):
 		return p.borrow(field, e, Existing{Entry: Entry{ID: e.Name, Name: e.Name, CIDR: e.CIDR}})
 	}
 	return Subnet{}, &Error{Field: field + ".zone", NotFound: true, Message: fmt.Sprintf(
