@@ -53,8 +53,10 @@ func (i Invocation) words() (words, rest []string) {
 
 // Command is the CLI's command, such as up, without its flags and arguments. It is empty if that is in doubt.
 func (i Invocation) Command() string {
-	words, _ := i.words()
-	return strings.Join(words[:min(len(words), 1)], "")
+	if words, _ := i.words(); len(words) > 0 {
+		return words[0]
+	}
+	return ""
 }
 
 // writes errs on the side of yes.

@@ -85,15 +85,8 @@ func assumedFacts(s Spec, previous *Resolved, recorded map[string]string) Facts 
 		return facts
 	}
 	facts.Network.Ranges, facts.Network.GatewayID = previous.Network.Ranges, previous.Network.GatewayID
-	for _, e := range slices.Concat(s.Network.ControlPlaneSubnets, s.Network.WorkerSubnets) {
-		// The owner of a borrowed network may have added a range since.
-		block, err := netip.ParsePrefix(e.CIDR)
-		if s.Network.ID != "" && err == nil && !slices.ContainsFunc(facts.Network.Ranges, func(known string) bool {
-			within, _ := netip.ParsePrefix(known) // The zero value contains nothing.
-			return cidr.Contains(within, block)
-		}) {
-			facts.Network.Ranges = append(slices.Clip(facts.Network.Ranges), e.CIDR)
-		}
+	if s.Network.ID != "" {
+		facts.Network.Ranges = s.Network.covering(facts.Network.Ranges) // Its owner may have added a range since.
 	}
 	for _, subnet := range previous.Network.Subnets {
 		if id := cmp.Or(subnet.ID, recorded[NetworkName.Subnet(subnet.Key)]); id != "" {
@@ -109,6 +102,21 @@ func assumedFacts(s Spec, previous *Resolved, recorded map[string]string) Facts 
 		facts.HostedZones[zone.ID] = HostedZone{Name: zone.Name}
 	}
 	return facts
+}
+
+// covering is ranges with each subnet's block that lies outside them.
+func (n Network) covering(ranges []string) []string {
+	for _, e := range slices.Concat(n.ControlPlaneSubnets, n.WorkerSubnets) {
+		block, err := netip.ParsePrefix(e.CIDR)
+		covers := func(known string) bool {
+			within, _ := netip.ParsePrefix(known) // The zero value contains nothing.
+			return cidr.Contains(within, block)
+		}
+		if err == nil && !slices.ContainsFunc(ranges, covers) {
+			ranges = append(slices.Clip(ranges), e.CIDR)
+		}
+	}
+	return ranges
 }
 
 func asExisting(subnet topology.Subnet, id string) topology.Existing {

@@ -55,7 +55,7 @@ func Losses(standing []Standing, next *Resolved) []Loss {
 	var losses []Loss
 	for _, s := range standing {
 		if _, ok := kept[s.Name]; !ok && Kinds[s.Type].Loss != "" && next.Declares(s.Part) {
-			losses = append(losses, Loss{Standing: s, Remade: planned[s.Name], Displaced: next.displaces(s)})
+			losses = append(losses, Loss{Standing: s, Remade: planned[s.Name], Displaced: slices.Contains(displaced, s.Name)})
 		}
 	}
 	return losses
