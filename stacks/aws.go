@@ -156,6 +156,7 @@ func (p *awsProgram) declareTrust() error {
 	}
 	args := awstrust.Args{
 		Account: p.Account, IssuerURL: id.Tokens.IssuerURL, Audiences: id.Tokens.Audiences, BorrowProvider: id.BorrowedProvider,
+		Thumbprints: id.Thumbprints, KeepThumbprints: len(id.Thumbprints) == 0,
 		PermissionsBoundary: id.Boundary, Tagging: p.tagging,
 	}
 	operators := p.operatorPolicies()

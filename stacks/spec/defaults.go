@@ -102,6 +102,9 @@ func (s *Spec) defaultIdentity() {
 	if id.Preset == PresetHyperShift && !slices.Contains(id.Audiences, policy.HyperShiftAudience) {
 		id.Audiences = append(id.Audiences, policy.HyperShiftAudience)
 	}
+	for i, thumbprint := range id.Thumbprints {
+		id.Thumbprints[i] = strings.ToLower(thumbprint)
+	}
 	for i := range id.Roles {
 		if doc := &id.Roles[i].Policy; !doc.Empty() {
 			doc.Version = cmp.Or(doc.Version, policy.Version)
@@ -118,7 +121,7 @@ func Equivalent(name string, a, b Spec) bool {
 // canonical is the defaulted spec with every list that is a set in order.
 func (s Spec) canonical(name string) Spec {
 	s = s.Defaulted(name)
-	sets := []*[]string{&s.Network.Zones, &s.PrivateLink.AllowedPrincipals, &s.PrivateLink.AllowedCIDRs, &s.Identity.Audiences}
+	sets := []*[]string{&s.Network.Zones, &s.PrivateLink.AllowedPrincipals, &s.PrivateLink.AllowedCIDRs, &s.Identity.Audiences, &s.Identity.Thumbprints}
 	for i := range s.PrivateLink.Services {
 		sets = append(sets, &s.PrivateLink.Services[i].Records)
 	}

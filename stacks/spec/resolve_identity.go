@@ -6,13 +6,14 @@ import (
 	"github.com/berth-infra/berth/components/plan/policy"
 )
 
-func resolveIdentity(s Spec) *ResolvedIdentity {
+func resolveIdentity(s Spec, standing []Standing) *ResolvedIdentity {
 	if !s.HasIdentity() {
 		return nil
 	}
 	id := &ResolvedIdentity{BorrowedProvider: s.Identity.ProviderARN != "", Boundary: s.Identity.PermissionsBoundary}
 	if s.Identity.IssuerURL != "" {
 		id.Tokens = s.tokens()
+		id.Thumbprints = s.Identity.thumbprints(standing)
 	}
 	if s.Identity.Preset == PresetHyperShift {
 		id.HyperShift = &policy.HyperShift{Account: s.account(), InfraID: s.InfraID, PublicZoneID: s.DNS.PublicZoneID}
@@ -30,6 +31,21 @@ func resolveIdentity(s Spec) *ResolvedIdentity {
 		id.Roles = append(id.Roles, role)
 	}
 	return id
+}
+
+// thumbprints chooses those of the issuer's provider. A provider that has the thumbprint which IAM fetched
+// may depend on it, so gets none. Any other gets the placeholder, which also ends the trust in
+// thumbprints that have left the spec: declaring none would leave them in place.
+func (id Identity) thumbprints(standing []Standing) []string {
+	if id.ProviderARN != "" || len(id.Thumbprints) > 0 {
+		return id.Thumbprints
+	}
+	for _, s := range standing {
+		if s.Name == TrustName.Provider(id.IssuerURL) && !s.Replaced && !s.Thumbprinted {
+			return nil
+		}
+	}
+	return []string{policy.PlaceholderThumbprint}
 }
 
 // roles lists every role that a defaulted spec wants in the cluster's account. The operators' policies

@@ -89,6 +89,8 @@ type ResolvedIdentity struct {
 	BorrowedProvider bool           `json:"borrowedProvider,omitempty"`
 	Boundary         string         `json:"boundary,omitempty"`
 	Roles            []ResolvedRole `json:"roles,omitempty"`
+	// Thumbprints are those of the provider that the cluster owns. Without any, the provider keeps what it has.
+	Thumbprints []string `json:"thumbprints,omitempty"`
 	// Waiting names the roles that lack some or all of their trust until there is an issuer.
 	Waiting []string `json:"waiting,omitempty"`
 	// HyperShift is set with that preset. The IDs of the private zones are left for the program to fill in.

@@ -143,6 +143,7 @@ type Identity struct {
 	IssuerURL           string   `json:"issuerUrl,omitempty"`
 	ProviderARN         string   `json:"providerArn,omitempty" doc:"An OIDC provider to borrow."`
 	Audiences           []string `json:"audiences,omitempty"`
+	Thumbprints         []string `json:"thumbprints,omitempty" doc:"SHA-1 thumbprints of the issuer's certificate authorities, if AWS does not trust them already."`
 	PermissionsBoundary string   `json:"permissionsBoundary,omitempty"`
 	Preset              string   `json:"preset,omitempty" enum:"hypershift"`
 	Roles               []Role   `json:"roles,omitempty"`

@@ -49,6 +49,7 @@ func (v *validator) otherCloud() {
 	refuse("AWS", "privateLink.externalId", link.ExternalID != "")
 	refuse("AWS", "privateLink.allowedCidrs", len(link.AllowedCIDRs) > 0)
 	refuse("AWS", "identity.providerArn", id.ProviderARN != "")
+	refuse("AWS", "identity.thumbprints", len(id.Thumbprints) > 0)
 	refuse("AWS", "identity.permissionsBoundary", id.PermissionsBoundary != "")
 	refuse("AWS", "loadBalancerController", v.LoadBalancerController)
 	for i, service := range link.Services {

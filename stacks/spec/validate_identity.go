@@ -19,6 +19,7 @@ const (
 	maxManagedPolicies = 20
 	maxIssuerURL       = 255
 	maxAudiences       = 100
+	maxThumbprints     = 5
 )
 
 var (
@@ -27,6 +28,7 @@ var (
 	providerResource = regexp.MustCompile(`^oidc-provider/\S+$`)
 	servicePrincipal = regexp.MustCompile(`^([a-z0-9-]+\.)+(amazonaws\.com(\.cn)?|amazonaws\.eu|aws\.internal)$`)
 	audienceText     = regexp.MustCompile(`^[^\s*$]{1,255}$`)
+	thumbprintText   = regexp.MustCompile(`^[0-9a-f]{40}$`)
 	issuerPath       = regexp.MustCompile(`^(/[\w.~:@+=,-]+)*/?$`)
 	actionName       = regexp.MustCompile(`^(\*|[A-Za-z0-9-]+:[\w*?-]+)$`)
 	resourceName     = regexp.MustCompile(`^(\*|arn:([^:]+):[^:]+:[^:]*:[^:]*:.+)$`)
@@ -51,6 +53,7 @@ func (v *validator) identity() {
 	v.each(path+".audiences", id.Audiences, maxAudiences, func(at, audience string) {
 		v.match(at, audience, audienceText, "the exact aud of the cluster's tokens, with no space or wildcard")
 	})
+	v.thumbprints(path + ".thumbprints")
 	if id.PermissionsBoundary != "" {
 		v.managedPolicy(path+".permissionsBoundary", id.PermissionsBoundary)
 	}
@@ -85,6 +88,16 @@ func (v *validator) provider(path string) {
 	case parsed.Resource != "oidc-provider/"+issuer:
 		v.add(path, "is not the provider of issuer %s, so no token would match; correct one of them", issuer)
 	}
+}
+
+func (v *validator) thumbprints(path string) {
+	if len(v.Identity.Thumbprints) > 0 && v.Identity.ProviderARN != "" {
+		v.add(path, "has no use with providerArn, since berth never changes a borrowed provider; remove it, and set them on the provider")
+		return
+	}
+	v.each(path, v.Identity.Thumbprints, maxThumbprints, func(at, thumbprint string) {
+		v.match(at, thumbprint, thumbprintText, "the SHA-1 of a certificate as 40 hexadecimal digits, with no colons")
+	})
 }
 
 func (v *validator) issuer(path, text string) {

@@ -98,6 +98,8 @@ func nodeOf(r apitype.ResourceV3) lifecycle.Node {
 		n.ServiceName, _ = r.Outputs["serviceName"].(string)
 	case spec.TypeAzureService:
 		n.ServiceName, _ = r.Outputs["alias"].(string)
+	case spec.TypeOIDCProvider:
+		_, n.Thumbprinted = r.Inputs["thumbprintLists"]
 	}
 	for _, urn := range r.Dependencies {
 		if !chained(r.URN, urn) {

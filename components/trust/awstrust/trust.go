@@ -39,11 +39,27 @@ type Args struct {
 	IssuerURL string
 	// Audiences default to sts.amazonaws.com.
 	Audiences []string
+	// Thumbprints are those of the issuer's certificate authorities, which IAM uses only if it does not trust
+	// them already. The default is policy.PlaceholderThumbprint, with which the issuer need not be published yet.
+	Thumbprints []string
+	// KeepThumbprints declares no thumbprints in place of that default. An existing provider then keeps what it
+	// has, and for a new provider IAM fetches a thumbprint from the issuer.
+	KeepThumbprints bool
 	// BorrowProvider says that the account already has the issuer's OIDC provider.
 	BorrowProvider      bool
 	PermissionsBoundary string
 	Roles               []Role
 	Tagging             tagging.Policy
+}
+
+func (a Args) thumbprints() pulumi.StringArrayInput {
+	switch {
+	case len(a.Thumbprints) > 0:
+		return pulumi.ToStringArray(a.Thumbprints)
+	case a.KeepThumbprints:
+		return nil
+	}
+	return pulumi.StringArray{pulumi.String(policy.PlaceholderThumbprint)}
 }
 
 // Trust is an OIDC provider with its roles.
@@ -71,7 +87,7 @@ func New(ctx *pulumi.Context, name string, args Args, opts ...pulumi.ResourceOpt
 	var providers []pulumi.Resource
 	if args.IssuerURL != "" && !args.BorrowProvider {
 		provider, err := iam.NewOpenIdConnectProvider(ctx, names.Child(name).Provider(args.IssuerURL), &iam.OpenIdConnectProviderArgs{
-			Url: pulumi.String(args.IssuerURL), ClientIdLists: pulumi.ToStringArray(args.Audiences),
+			Url: pulumi.String(args.IssuerURL), ClientIdLists: pulumi.ToStringArray(args.Audiences), ThumbprintLists: args.thumbprints(),
 		}, pulumi.Parent(t))
 		if err != nil {
 			return nil, fmt.Errorf("trust %s: %w", name, err)

@@ -1,0 +1,68 @@
+package spec_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+func TestThumbprintsFollowTheProvidersHistory(t *testing.T) {
+	t.Parallel()
+	const issuer, other = "https://a.example", "https://b.example"
+	const one, two = "0123456789abcdef0123456789abcdef01234567", "a9d53002e97e00e043244f3d170d6f4c414104fd"
+	placeholder := []string{strings.Repeat("f", 40)}
+	provider := func(url string, thumbprinted bool) []spec.Standing {
+		return []spec.Standing{{Type: spec.TypeOIDCProvider, Name: spec.TrustName.Provider(url), Thumbprinted: thumbprinted}}
+	}
+	for name, c := range map[string]struct {
+		identity string
+		standing []spec.Standing
+		want     []string
+	}{
+		"a new or vanished provider":        {want: placeholder},
+		"a provider with IAM's own choice":  {standing: provider(issuer, false)},
+		"a changed issuer":                  {standing: provider(other, false), want: placeholder},
+		"a change of issuer that is undone": {standing: append(provider(other, true), provider(issuer, false)...)},
+		"thumbprints that left the spec":    {standing: provider(issuer, true), want: placeholder},
+		"thumbprints in the spec":           {identity: "thumbprints: [" + strings.ToUpper(two) + ", " + one + "]", standing: provider(issuer, false), want: []string{one, two}},
+		"a borrowed provider":               {identity: "providerArn: '" + ownIAM + "oidc-provider/a.example'"},
+	} {
+		in := input(t, "identity: {issuerUrl: '"+issuer+"', "+c.identity+"}")
+		in.Standing = c.standing
+		forecast, err := spec.Forecast(in)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, r := range []*spec.Resolved{forecast, spec.ResolveIdentity(in)} {
+			if diff := cmp.Diff(c.want, r.Identity.Thumbprints); diff != "" {
+				t.Errorf("%s:\n%s", name, diff)
+			}
+		}
+	}
+}
+
+func TestFaultyThumbprintsAreRefused(t *testing.T) {
+	t.Parallel()
+	of := func(letters string) string {
+		var list []string
+		for _, letter := range letters {
+			list = append(list, strings.Repeat(string(letter), 40))
+		}
+		return "thumbprints: [" + strings.Join(list, ", ") + "]"
+	}
+	for identity, fields := range map[string]string{
+		of("abcde"):              "",
+		of("abcdef"):             "identity.thumbprints",
+		of("aA"):                 "identity.thumbprints[1]",
+		of("g"):                  "identity.thumbprints[0]",
+		"thumbprints: ['a9:d5']": "identity.thumbprints[0]",
+		of("a") + ", providerArn: '" + ownIAM + "oidc-provider/a.example'": "identity.thumbprints",
+	} {
+		wantFields(t, read("identity: {"+identity+"}").Check(), fields)
+	}
+	onAzure := "{name: x, spec: {azure: {location: eastus, subscription: 00000000-0000-0000-0000-000000000001}, identity: {" + of("a") + "}}}"
+	wantFields(t, spec.Read([]byte(onAzure)).Check(), "identity.thumbprints")
+}
