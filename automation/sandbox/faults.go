@@ -18,6 +18,11 @@ const (
 	OpAssume = "assume"
 )
 
+// opFinish is the calls of a create that follow the one that makes the resource.
+const opFinish = "finish"
+
+const injected = "injected by a sandbox fault"
+
 // Fault makes calls fail, dawdle or hang.
 type Fault struct {
 	Op   string `json:"op"`
@@ -33,6 +38,9 @@ type Fault struct {
 	RetryAfter time.Duration `json:"retryAfter,omitempty"`
 	// Hang lets the call take effect and then never replies.
 	Hang bool `json:"hang,omitempty"`
+	// Partway strikes a create on AWS once the resource has an ID, and before the calls that complete it.
+	// An error or a hang then leaves it half-made, and an error leaves a NAT gateway in the state failed.
+	Partway bool `json:"partway,omitempty"`
 	// Times is how often it strikes. Zero is until it is cleared.
 	Times int `json:"times,omitempty"`
 
@@ -51,6 +59,8 @@ func (c *Cloud) AddFault(ctx context.Context, f Fault) error {
 		return unknownType(f.Type)
 	case effects != 1:
 		return errors.New("give exactly one of --error, --delay and --hang")
+	case f.Partway && (f.Op != OpCreate || onAzure(f.Type)):
+		return errors.New("--partway needs --op create and an AWS type")
 	case f.Times < 0:
 		return errors.New("--times is negative; leave it out for a fault that stays")
 	}
@@ -88,7 +98,11 @@ func (c *Cloud) SetLatency(ctx context.Context, scale float64) error {
 func Latency(op, typ string) time.Duration { return kinds[typ].takes(op) }
 
 func (f Fault) strikes(op string, r *Resource) bool {
-	if f.Op != op || op != OpAssume && f.Type != r.Type || f.ID != "" && f.ID != r.ID && f.ID != r.Properties.Text("arn") {
+	aim := f.Op
+	if f.Partway {
+		aim = opFinish
+	}
+	if aim != op || op != OpAssume && f.Type != r.Type || f.ID != "" && f.ID != r.ID && f.ID != r.Properties.Text("arn") {
 		return false
 	}
 	for path, want := range f.Match {
@@ -134,7 +148,7 @@ func (c *Cloud) call(ctx context.Context, op string, about []*Resource, effect f
 	case fault.Error != "" && azure:
 		return fault.azureError()
 	case fault.Error != "":
-		return refuse(fault.Error, "injected by a sandbox fault")
+		return refuse(fault.Error, injected)
 	}
 	err = c.atomically(context.WithoutCancel(ctx), effect)
 	if fault.Hang || azure && ctx.Err() != nil {

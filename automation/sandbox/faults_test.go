@@ -65,6 +65,7 @@ func TestFaultsThatMakeNoSenseAreRefused(t *testing.T) {
 	for _, f := range []Fault{
 		{Op: "make", Type: typeVPC, Hang: true}, {Op: OpCreate, Type: "vpc", Hang: true}, {Op: OpAssume, Hang: true},
 		{Op: OpCreate, Type: typeVPC}, {Op: OpCreate, Type: typeVPC, Hang: true, Error: "E"}, {Op: OpCreate, Type: typeVPC, Hang: true, Times: -1},
+		{Op: OpUpdate, Type: typeVPC, Hang: true, Partway: true}, {Op: OpCreate, Type: spec.TypeAzureNetwork, Hang: true, Partway: true},
 	} {
 		if w.AddFault(t.Context(), f) == nil {
 			t.Errorf("%+v was accepted", f)

@@ -30,7 +30,13 @@ type kind struct {
 	required, fixed, mutable string
 	// defaults are what the cloud sets where a property is left out.
 	defaults Properties
-	maxTags  int
+	// computed names the inputs that stay as they are when left out: Optional and Computed in the provider's schema.
+	computed string
+	// later names the inputs that the real provider's create sets by further calls, once there is an ID.
+	later   string
+	maxTags int
+	// tagsPerCall is how many tags one call can set, and how many it can remove, if that is fewer than maxTags.
+	tagsPerCall int
 	// anyTagText is true for EC2, which takes any character in a tag.
 	anyTagText bool
 	refs       []ref

@@ -58,7 +58,7 @@ func networkKinds() map[string]*kind {
 	tenant := []ref{{path: "subnetId", typ: typeSubnet, blocks: true, shared: true}}
 	return map[string]*kind{
 		typeVPC: ec2("vpc", "vpc", kind{
-			required: "cidrBlock", fixed: "cidrBlock", mutable: "enableDnsSupport enableDnsHostnames",
+			required: "cidrBlock", fixed: "cidrBlock", mutable: "enableDnsSupport enableDnsHostnames", later: "enableDnsSupport enableDnsHostnames",
 			notFound: "InvalidVpcID.NotFound", check: checkVPC, create: 2 * time.Second,
 		}),
 		typeSubnet: ec2("subnet", "subnet", kind{
@@ -66,7 +66,7 @@ func networkKinds() map[string]*kind {
 			refs: []ref{inVPC}, notFound: "InvalidSubnetID.NotFound", check: checkSubnet,
 		}),
 		typeGateway: ec2("igw", "internet-gateway", kind{
-			mutable: "vpcId", refs: []ref{inVPC}, unique: "vpcId",
+			mutable: "vpcId", later: "vpcId", refs: []ref{inVPC}, unique: "vpcId",
 			notFound: "InvalidInternetGatewayID.NotFound", duplicate: "Resource.AlreadyAssociated",
 		}),
 		typeAddress: ec2("eipalloc", "elastic-ip", kind{
@@ -109,7 +109,7 @@ func linkKinds() map[string]*kind {
 	arnIsID := map[string]string{"arn": "{id}"}
 	return map[string]*kind{
 		typeGroup: ec2("sg", "security-group", kind{
-			required: "name vpcId", fixed: "name description vpcId", mutable: "ingress egress", unique: "vpcId name",
+			required: "name vpcId", fixed: "name description vpcId", mutable: "ingress egress", later: "ingress egress", unique: "vpcId name",
 			refs:     []ref{{path: "vpcId", typ: typeVPC, blocks: true, shared: true}},
 			notFound: "InvalidGroup.NotFound", duplicate: "InvalidGroup.Duplicate", check: checkGroup, create: 2 * time.Second,
 		}),
@@ -124,6 +124,7 @@ func linkKinds() map[string]*kind {
 		}),
 		typeService: ec2("vpce-svc", "vpc-endpoint-service", kind{
 			required: "acceptanceRequired networkLoadBalancerArns", mutable: "acceptanceRequired networkLoadBalancerArns allowedPrincipals",
+			later:   "allowedPrincipals",
 			derived: map[string]string{"serviceName": "com.amazonaws.vpce.{region}.{id}", "state": "Available"},
 			refs:    []ref{{path: "networkLoadBalancerArns", typ: typeLoadBalancer, blocks: true}}, unique: "networkLoadBalancerArns",
 			notFound: "InvalidVpcEndpointServiceId.NotFound", duplicate: "InvalidParameter", inUse: "ExistingVpcEndpointConnections",
@@ -133,7 +134,7 @@ func linkKinds() map[string]*kind {
 			id: balancing + "loadbalancer/net/{name}/{hex}", maxTags: 50,
 			derived:  map[string]string{"arn": "{id}", "dnsName": "{name}-{hex}.elb.{region}.amazonaws.com"},
 			required: "name subnets", fixed: "name loadBalancerType internal", mutable: "subnets enableCrossZoneLoadBalancing", unique: "name",
-			defaults: Properties{"loadBalancerType": "network"},
+			defaults: Properties{"loadBalancerType": "network"}, later: "enableCrossZoneLoadBalancing",
 			refs:     []ref{{path: "subnets", typ: typeSubnet, blocks: true, shared: true}},
 			notFound: "LoadBalancerNotFound", duplicate: "DuplicateLoadBalancerName", inUse: "ResourceInUse",
 			check: checkLoadBalancer, create: 150 * time.Second, remove: 5 * time.Second,
@@ -153,7 +154,9 @@ func linkKinds() map[string]*kind {
 			},
 		},
 		typeHostedZone: {
-			id: "Z{HEX}", global: true, maxTags: 10, derived: map[string]string{"zoneId": "{id}", "arn": "arn:{partition}:route53:::hostedzone/{id}"},
+			id: "Z{HEX}", global: true, derived: map[string]string{"zoneId": "{id}", "arn": "arn:{partition}:route53:::hostedzone/{id}"},
+			// CreateHostedZone takes no tags, and the lists of ChangeTagsForResource hold 10 each (Route 53's API reference).
+			later: "tags", maxTags: 50, tagsPerCall: 10,
 			required: "name", fixed: "name", mutable: "comment vpcs", refs: []ref{{path: "vpcs.vpcId", typ: typeVPC}},
 			notFound: "NoSuchHostedZone", inUse: "HostedZoneNotEmpty", check: checkHostedZone, create: 40 * time.Second, remove: 30 * time.Second,
 		},
@@ -172,7 +175,7 @@ func identityKinds() map[string]*kind {
 	return map[string]*kind{
 		typeOIDCProvider: {
 			id: iam + "oidc-provider/{issuer}", global: true, maxTags: 50, derived: map[string]string{"arn": "{id}"},
-			required: "url clientIdLists", fixed: "url", mutable: "clientIdLists thumbprintLists", unique: "url",
+			required: "url clientIdLists", fixed: "url", mutable: "clientIdLists thumbprintLists", computed: "thumbprintLists", unique: "url",
 			notFound: noSuchEntity, duplicate: entityExists, check: checkOIDCProvider,
 		},
 		typeRole: {
@@ -188,7 +191,7 @@ func identityKinds() map[string]*kind {
 		},
 		"aws:iam/instanceProfile:InstanceProfile": {
 			id: "{name}", global: true, maxTags: 50, derived: map[string]string{"arn": iam + "instance-profile/{name}"},
-			required: "name", fixed: "name", mutable: "role", unique: "name", duplicate: entityExists,
+			required: "name", fixed: "name", mutable: "role", later: "role", unique: "name", notFound: noSuchEntity, duplicate: entityExists,
 			refs: []ref{{path: "role", typ: typeRole, blocks: true}}, create: 6 * time.Second,
 		},
 		"aws:eks/accessEntry:AccessEntry": {

@@ -68,7 +68,7 @@ func Installed(home string) (dir string, ok bool) {
 
 // ServeProvider is the main function of a provider plugin. It writes its port to out and serves until it is killed.
 func (c *Cloud) ServeProvider(name string, out io.Writer) error {
-	var plugin rpc.ResourceProviderServer = &provider{cloud: c}
+	var plugin rpc.ResourceProviderServer = &awsProvider{provider: &provider{cloud: c}}
 	if name == "azure-native" {
 		plugin = &azureProvider{provider: &provider{cloud: c}, cancelled: make(chan struct{})}
 	}

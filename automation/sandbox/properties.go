@@ -37,6 +37,14 @@ func (p Properties) Tags() map[string]string {
 	return tags
 }
 
+// object is a property that is a map, or an empty map.
+func (p Properties) object(name string) map[string]any {
+	if object, ok := p[name].(map[string]any); ok {
+		return object
+	}
+	return map[string]any{}
+}
+
 func (p Properties) values(path string) []any { return descend(map[string]any(p), path) }
 
 func descend(value any, path string) []any {

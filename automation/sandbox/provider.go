@@ -16,7 +16,7 @@ import (
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
-// provider stands in for Pulumi's AWS provider. It has no functions, so calling one is an error.
+// provider is what the sandbox's providers share. It has no functions, so calling one is an error.
 type provider struct {
 	rpc.UnimplementedResourceProviderServer
 	cloud *Cloud

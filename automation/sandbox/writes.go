@@ -118,6 +118,9 @@ func (c *change) checkTags(k *kind) error {
 	if len(tags) > k.maxTags {
 		return refuse("TagLimitExceeded", "%d tags given, and %s takes %d", len(tags), c.Type, k.maxTags)
 	}
+	if err := c.checkTagsPerCall(k); err != nil {
+		return err
+	}
 	for _, key := range slices.Sorted(maps.Keys(tags)) {
 		lower := strings.ToLower(key)
 		if key == "" || strings.HasPrefix(lower, "aws:") || utf8.RuneCountInString(key) > 128 || utf8.RuneCountInString(tags[key]) > 256 ||
@@ -125,6 +128,24 @@ func (c *change) checkTags(k *kind) error {
 			return refuse("InvalidParameterValue", "the tag %q is not valid", key)
 		}
 		folded[lower] = true
+	}
+	return nil
+}
+
+// checkTagsPerCall limits the tags that one write sets, and those that it removes.
+func (c *change) checkTagsPerCall(k *kind) error {
+	if k.tagsPerCall == 0 || c.lenient {
+		return nil
+	}
+	set, removed := c.Properties.Tags(), c.old.Tags()
+	for key, value := range c.Properties.Tags() {
+		if old, had := removed[key]; had && old == value {
+			delete(set, key)
+		}
+		delete(removed, key)
+	}
+	if count := max(len(set), len(removed)); count > k.tagsPerCall {
+		return refuse("InvalidInput", "%d tags given in one call, and %s takes %d", count, c.Type, k.tagsPerCall)
 	}
 	return nil
 }
@@ -148,6 +169,9 @@ func (c *change) resolveRefs(k *kind) error {
 }
 
 func (c *change) checkUnique(k *kind) error {
+	if c.failedGateway() {
+		return nil
+	}
 	if twin := twinOf(c.tx, c.who, c.Type, c.Properties); twin != nil && (c.old == nil || twin.ID != c.ID) {
 		return refuse(k.duplicate, "%s already exists with the same %s", twin.ID, k.unique)
 	}
@@ -161,22 +185,10 @@ func twinOf(t *tx, who caller, typ string, p Properties) *Resource {
 		return nil
 	}
 	return first(t.ofType(typ), func(other *Resource) bool {
-		return who.owns(other) && !slices.ContainsFunc(names, func(name string) bool {
+		return who.owns(other) && !other.failedGateway() && !slices.ContainsFunc(names, func(name string) bool {
 			return p[name] == nil || !strings.EqualFold(encode(normal(p[name])), encode(normal(other.Properties[name])))
 		})
 	})
-}
-
-func (c *Cloud) create(ctx context.Context, who caller, typ string, inputs Properties) (*Resource, error) {
-	r := &Resource{Type: typ, Account: who.account, Region: who.region, CreatedBy: who.principal, Properties: inputs.clone()}
-	err := c.call(ctx, OpCreate, []*Resource{r}, func(t *tx) error {
-		if err := (&change{tx: t, Resource: r, who: who}).apply(); err != nil {
-			return err
-		}
-		t.log(OpCreate, r, who)
-		return nil
-	})
-	return r, err
 }
 
 // about is the resource for faults to match: as stored if it exists, else just its type and ID.
@@ -203,6 +215,7 @@ func (c *Cloud) onStored(ctx context.Context, who caller, op, typ, id string, ef
 // update sends only what differs between olds and news, as the real provider does, so that it leaves
 // alone a change that the state has not seen. On Azure it sends everything, and undoes such a change.
 func (c *Cloud) update(ctx context.Context, who caller, typ, id string, olds, news Properties) (updated *Resource, err error) {
+	var refused error
 	err = c.onStored(ctx, who, OpUpdate, typ, id, func(t *tx, r *Resource) error {
 		switch {
 		case r == nil && onAzure(typ):
@@ -212,23 +225,37 @@ func (c *Cloud) update(ctx context.Context, who caller, typ, id string, olds, ne
 		case onAzure(typ):
 			olds = r.Properties.clone()
 		}
-		before := r.Properties.clone()
-		for _, path := range kinds[typ].differences(olds, news) {
-			if key, ok := strings.CutPrefix(path, "tags."); ok {
-				tags, _ := news["tags"].(map[string]any)
-				r.Properties.put(path, tags[key])
-			} else {
-				r.Properties.put(path, news[path])
-			}
-		}
 		updated = r
 		t.log(OpUpdate, r, who)
-		return (&change{tx: t, Resource: r, who: who, old: before}).apply()
+		paths := kinds[typ].differences(olds, news)
+		firstTag := slices.IndexFunc(paths, func(path string) bool { return strings.HasPrefix(path, "tags.") })
+		if firstTag <= 0 || onAzure(typ) {
+			return t.write(who, r, paths, news)
+		}
+		// The AWS provider writes the tags first, in a call of their own, so they stay if the rest is refused.
+		if err := t.write(who, r, paths[firstTag:], news); err != nil {
+			return err
+		}
+		refused = t.write(who, r, paths[:firstTag], news)
+		return nil
 	})
-	return updated, err
+	return updated, cmp.Or(err, refused)
 }
 
-// differences lists the inputs that differ, and tags one by one as tags.KEY.
+// write gives some paths of a stored resource the values that they have in news, if the rules allow it.
+func (t *tx) write(who caller, r *Resource, paths []string, news Properties) error {
+	before := r.Properties.clone()
+	for _, path := range paths {
+		if key, ok := strings.CutPrefix(path, "tags."); ok {
+			r.Properties.put(path, news.object("tags")[key])
+		} else {
+			r.Properties.put(path, news[path])
+		}
+	}
+	return (&change{tx: t, Resource: r, who: who, old: before}).apply()
+}
+
+// differences lists the inputs that differ, and after them the tags, one by one, as tags.KEY.
 func (k *kind) differences(olds, news Properties) []string {
 	var paths []string
 	for _, name := range k.inputs() {
