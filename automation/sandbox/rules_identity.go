@@ -71,6 +71,15 @@ func checkOIDCProvider(c *change) error {
 	if url := c.Properties.Text("url"); !strings.HasPrefix(url, "https://") || len(url) > 255 || strings.Contains(url, "?") {
 		return refuse("InvalidInput", "%q is not an issuer's URL", url)
 	}
+	// IAM's API reference, CreateOpenIDConnectProvider: it takes five thumbprints, and given none it fetches
+	// one from the issuer. The sandbox can reach no issuer.
+	thumbprints := c.Properties.Texts("thumbprintLists")
+	if len(thumbprints) > 5 {
+		return refuse("InvalidInput", "%d thumbprints given, and a provider takes 5", len(thumbprints))
+	}
+	if len(thumbprints) == 0 && c.old == nil && !c.lenient {
+		return refuse("OpenIdIdpCommunicationError", "no thumbprint is given, and the issuer cannot be reached to fetch one")
+	}
 	return nil
 }
 

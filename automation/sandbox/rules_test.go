@@ -104,6 +104,8 @@ func TestCreatesAreAsStrictAsOnAWS(t *testing.T) {
 		{"a role's name differs only in case", typeRole, `"name":"R"`, entityExists},
 		{"a role's tags differ only in case", typeRole, `"name":"s","tags":{"k":"","K":""}`, "InvalidParameterValue"},
 		{"a role trusts one that is absent", typeRole, `"name":"s","assumeRolePolicy":"{\"Statement\":{\"Effect\":\"Allow\",\"Principal\":{\"AWS\":\"arn:aws:iam::222222222222:role/x\"}}}"`, malformed},
+		{"an issuer has no thumbprint", typeOIDCProvider, `"url":"https://i.test"`, "OpenIdIdpCommunicationError"},
+		{"an issuer has six thumbprints", typeOIDCProvider, `"url":"https://i.test","thumbprintLists":["1","2","3","4","5","6"]`, "InvalidInput"},
 		{"an access entry's role is absent", spec.TypeAccessEntry, `"clusterName":"hub","principalArn":"arn:aws:iam::222222222222:role/x"`, "InvalidParameterException"},
 	} {
 		t.Run("when "+tc[0]+", it should refuse with "+tc[3], func(t *testing.T) {
