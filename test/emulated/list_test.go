@@ -105,7 +105,7 @@ func (l *lister) network() {
 		}
 		for _, r := range table.Routes {
 			if aws.ToString(r.DestinationCidrBlock) == "0.0.0.0/0" {
-				l.add(spec.TypeRoute, new("r-"+*table.RouteTableId), nil, props{"routeTableId": table.RouteTableId, "natGatewayId": r.NatGatewayId})
+				l.add(spec.TypeRoute, new("r-"+*table.RouteTableId), nil, props{"routeTableId": table.RouteTableId, "natGatewayId": r.NatGatewayId, "gatewayId": r.GatewayId})
 			}
 		}
 	}
@@ -132,7 +132,9 @@ func (l *lister) links() {
 			entries = append(entries, props{"dnsName": entry.DnsName})
 		}
 		if !strings.EqualFold(string(e.State), "deleted") {
-			l.add(spec.TypeEndpoint, e.VpcEndpointId, e.Tags, props{"serviceName": e.ServiceName, "subnetIds": e.SubnetIds, "state": e.State, "dnsEntries": entries})
+			l.add(spec.TypeEndpoint, e.VpcEndpointId, e.Tags, props{
+				"serviceName": e.ServiceName, "subnetIds": e.SubnetIds, "routeTableIds": e.RouteTableIds, "state": e.State, "dnsEntries": entries,
+			})
 		}
 	}
 	for _, s := range h.Must(client.DescribeVpcEndpointServiceConfigurations(ctx, nil))(t).ServiceConfigurations {
@@ -140,7 +142,9 @@ func (l *lister) links() {
 		for _, p := range h.Must(client.DescribeVpcEndpointServicePermissions(ctx, &ec2.DescribeVpcEndpointServicePermissionsInput{ServiceId: s.ServiceId}))(t).AllowedPrincipals {
 			principals = append(principals, p.Principal)
 		}
-		l.add(spec.TypeEndpointService, s.ServiceId, s.Tags, props{"networkLoadBalancerArns": s.NetworkLoadBalancerArns, "allowedPrincipals": principals})
+		l.add(spec.TypeEndpointService, s.ServiceId, s.Tags, props{
+			"serviceName": s.ServiceName, "networkLoadBalancerArns": s.NetworkLoadBalancerArns, "allowedPrincipals": principals,
+		})
 	}
 }
 
@@ -150,13 +154,21 @@ func (l *lister) balancers() {
 		l.add(typ, arn, h.Must(client.DescribeTags(ctx, &elb.DescribeTagsInput{ResourceArns: []string{*arn}}))(t).TagDescriptions[0].Tags, values)
 	}
 	for _, b := range h.Must(client.DescribeLoadBalancers(ctx, nil))(t).LoadBalancers {
-		add(spec.TypeLoadBalancer, b.LoadBalancerArn, props{"internal": b.Scheme == "internal"})
+		var subnets []*string
+		for _, zone := range b.AvailabilityZones {
+			subnets = append(subnets, zone.SubnetId)
+		}
+		add(spec.TypeLoadBalancer, b.LoadBalancerArn, props{"internal": b.Scheme == "internal", "subnets": subnets})
 		for _, listener := range h.Must(client.DescribeListeners(ctx, &elb.DescribeListenersInput{LoadBalancerArn: b.LoadBalancerArn}))(t).Listeners {
-			add(spec.TypeListener, listener.ListenerArn, props{"port": listener.Port})
+			var actions []props
+			for _, action := range listener.DefaultActions {
+				actions = append(actions, props{"targetGroupArn": action.TargetGroupArn})
+			}
+			add(spec.TypeListener, listener.ListenerArn, props{"loadBalancerArn": b.LoadBalancerArn, "port": listener.Port, "defaultActions": actions})
 		}
 	}
 	for _, g := range h.Must(client.DescribeTargetGroups(ctx, nil))(t).TargetGroups {
-		add(spec.TypeTargetGroup, g.TargetGroupArn, nil)
+		add(spec.TypeTargetGroup, g.TargetGroupArn, props{"port": g.Port})
 	}
 }
 
@@ -169,7 +181,7 @@ func (l *lister) zones() {
 		l.add(spec.TypeZone, id, tags, props{"name": plain(z.Name)})
 		for _, r := range h.Must(client.ListResourceRecordSets(ctx, &route53.ListResourceRecordSetsInput{HostedZoneId: id}))(t).ResourceRecordSets {
 			if !slices.Contains([]string{"NS", "SOA"}, string(r.Type)) {
-				l.add(spec.TypeRecord, r.Name, nil, props{"name": plain(r.Name), "records": []*string{r.ResourceRecords[0].Value}})
+				l.add(spec.TypeRecord, r.Name, nil, props{"zoneId": id, "name": plain(r.Name), "records": []*string{r.ResourceRecords[0].Value}})
 			}
 		}
 	}
@@ -179,7 +191,8 @@ func (l *lister) identity() {
 	client, t, ctx := iam.NewFromConfig(l.cfg), l.t, l.ctx
 	document := func(text *string) string { return h.Must(url.PathUnescape(*text))(t) }
 	for _, p := range h.Must(client.ListOpenIDConnectProviders(ctx, nil))(t).OpenIDConnectProviderList {
-		l.add(spec.TypeOIDCProvider, p.Arn, h.Must(client.GetOpenIDConnectProvider(ctx, &iam.GetOpenIDConnectProviderInput{OpenIDConnectProviderArn: p.Arn}))(t).Tags, nil)
+		provider := h.Must(client.GetOpenIDConnectProvider(ctx, &iam.GetOpenIDConnectProviderInput{OpenIDConnectProviderArn: p.Arn}))(t)
+		l.add(spec.TypeOIDCProvider, p.Arn, provider.Tags, props{"clientIdLists": provider.ClientIDList, "thumbprintLists": provider.ThumbprintList})
 	}
 	for _, p := range h.Must(client.ListInstanceProfiles(ctx, nil))(t).InstanceProfiles {
 		h.Equal(t, "roles in "+*p.InstanceProfileName, len(p.Roles), 1)
@@ -193,7 +206,7 @@ func (l *lister) identity() {
 			l.add(spec.TypeRolePolicy, &name, nil, props{"role": r.RoleName, "policy": document(policy.PolicyDocument)})
 		}
 		for _, p := range h.Must(client.ListAttachedRolePolicies(ctx, &iam.ListAttachedRolePoliciesInput{RoleName: r.RoleName}))(t).AttachedPolicies {
-			l.add(spec.TypeRoleAttachment, p.PolicyArn, nil, props{"role": r.RoleName})
+			l.add(spec.TypeRoleAttachment, p.PolicyArn, nil, props{"role": r.RoleName, "policyArn": p.PolicyArn})
 		}
 	}
 }

@@ -4,6 +4,7 @@ package emulated
 
 import (
 	"cmp"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
@@ -16,8 +17,13 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
+	iamtypes "github.com/aws/aws-sdk-go-v2/service/iam/types"
+	"github.com/aws/aws-sdk-go-v2/service/route53"
+	route53types "github.com/aws/aws-sdk-go-v2/service/route53/types"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
 	"github.com/berth-infra/berth/stacks/spec"
@@ -32,9 +38,11 @@ type place struct{ account, region string }
 // moto is a harness.Cloud: one moto server behind a proxy that fills its gaps.
 type moto struct {
 	*proxy
-	t       *testing.T
-	url     string
-	configs map[place]aws.Config
+	t    *testing.T
+	gate *gate
+	// url is berth's way in, through the gate. The test's own calls go to ungatedURL.
+	url, ungatedURL string
+	configs         map[place]aws.Config
 }
 
 func newMoto(t *testing.T, _ string) h.Cloud {
@@ -43,13 +51,30 @@ func newMoto(t *testing.T, _ string) h.Cloud {
 	cmd.Env = append(os.Environ(), "MOTO_IAM_LOAD_MANAGED_POLICIES=true", "MOTO_EC2_LOAD_DEFAULT_AMIS=false")
 	daemon(t, cmd, port)
 	m := &moto{proxy: newProxy("http://127.0.0.1:" + port), t: t, configs: map[place]aws.Config{}}
-	front := httptest.NewServer(m.proxy)
-	t.Cleanup(func() {
-		front.CloseClientConnections()
-		front.Close()
-	})
-	m.url = front.URL
+	m.gate = &gate{next: m.proxy}
+	m.url = m.listen(m.gate)
+	m.ungatedURL = m.listen(m.proxy)
 	return m
+}
+
+// listen serves a handler until the test ends, and returns its URL.
+func (m *moto) listen(handler http.Handler) string {
+	server := httptest.NewServer(handler)
+	m.t.Cleanup(func() {
+		server.CloseClientConnections()
+		server.Close()
+	})
+	return server.URL
+}
+
+func (m *moto) DenyWrites(op, typ string) { m.gate.arm(m.t, op, typ, gateDenies) }
+func (m *moto) DelayWrite(op, typ string) { m.gate.arm(m.t, op, typ, gateDelays) }
+func (m *moto) HangWrite(op, typ string)  { m.gate.arm(m.t, op, typ, gateHangs) }
+func (m *moto) Struck() bool              { return m.gate.hasStruck() }
+
+func (m *moto) Heal() {
+	m.gate.open()
+	m.proxy.Heal()
 }
 
 func (*moto) Flags() []string { return nil }
@@ -66,7 +91,7 @@ func (m *moto) config(p place) aws.Config {
 	if cfg, ok := m.configs[p]; ok {
 		return cfg
 	}
-	cfg := aws.Config{Region: p.region, BaseEndpoint: &m.url, Credentials: credentials.NewStaticCredentialsProvider("test", "test", "")}
+	cfg := aws.Config{Region: p.region, BaseEndpoint: &m.ungatedURL, Credentials: credentials.NewStaticCredentialsProvider("test", "test", "")}
 	cfg.Credentials = aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(cfg), "arn:aws:iam::"+p.account+":role/someone-else"))
 	m.configs[p] = cfg
 	return cfg
@@ -115,11 +140,64 @@ func (m *moto) Remove(r h.Resource) {
 }
 
 func (m *moto) Set(r h.Resource, property, value string) {
-	cfg, ctx := m.config(placeOf(r)), m.t.Context()
 	if key, ok := strings.CutPrefix(property, "tags."); ok {
-		h.Must(ec2.NewFromConfig(cfg).CreateTags(ctx, &ec2.CreateTagsInput{Resources: []string{r.ID}, Tags: []ec2types.Tag{{Key: &key, Value: &value}}}))(m.t)
+		h.OK(m.t, m.tag(r, key, value))
 		return
 	}
 	h.Equal(m.t, "the property to set", property, "assumeRolePolicy")
-	h.Must(iam.NewFromConfig(cfg).UpdateAssumeRolePolicy(ctx, &iam.UpdateAssumeRolePolicyInput{RoleName: &r.ID, PolicyDocument: &value}))(m.t)
+	client := iam.NewFromConfig(m.config(placeOf(r)))
+	h.Must(client.UpdateAssumeRolePolicy(m.t.Context(), &iam.UpdateAssumeRolePolicyInput{RoleName: &r.ID, PolicyDocument: &value}))(m.t)
+}
+
+func (m *moto) tag(r h.Resource, key, value string) (err error) {
+	cfg, ctx := m.config(placeOf(r)), m.t.Context()
+	iamTags := []iamtypes.Tag{{Key: &key, Value: &value}}
+	switch r.Type {
+	case spec.TypeLoadBalancer, spec.TypeTargetGroup, spec.TypeListener:
+		_, err = elb.NewFromConfig(cfg).AddTags(ctx, &elb.AddTagsInput{ResourceArns: []string{r.ID}, Tags: []elbtypes.Tag{{Key: &key, Value: &value}}})
+	case spec.TypeZone:
+		in := &route53.ChangeTagsForResourceInput{ResourceId: &r.ID, ResourceType: "hostedzone", AddTags: []route53types.Tag{{Key: &key, Value: &value}}}
+		_, err = route53.NewFromConfig(cfg).ChangeTagsForResource(ctx, in)
+	case spec.TypeRole:
+		_, err = iam.NewFromConfig(cfg).TagRole(ctx, &iam.TagRoleInput{RoleName: &r.ID, Tags: iamTags})
+	case spec.TypeOIDCProvider:
+		_, err = iam.NewFromConfig(cfg).TagOpenIDConnectProvider(ctx, &iam.TagOpenIDConnectProviderInput{OpenIDConnectProviderArn: &r.ID, Tags: iamTags})
+	case spec.TypeInstanceProfile:
+		_, err = iam.NewFromConfig(cfg).TagInstanceProfile(ctx, &iam.TagInstanceProfileInput{InstanceProfileName: &r.ID, Tags: iamTags})
+	case spec.TypeAccessEntry:
+		in := &eks.TagResourceInput{ResourceArn: new(r.Properties.Text("accessEntryArn")), Tags: map[string]string{key: value}}
+		_, err = eks.NewFromConfig(m.config(entryPlace(r))).TagResource(ctx, in)
+	default:
+		_, err = ec2.NewFromConfig(cfg).CreateTags(ctx, &ec2.CreateTagsInput{Resources: []string{r.ID}, Tags: []ec2types.Tag{{Key: &key, Value: &value}}})
+	}
+	return err
+}
+
+func (m *moto) Untag(r h.Resource, key string) {
+	cfg, ctx, keys := m.config(placeOf(r)), m.t.Context(), []string{key}
+	var err error
+	switch r.Type {
+	case spec.TypeLoadBalancer, spec.TypeTargetGroup, spec.TypeListener:
+		_, err = elb.NewFromConfig(cfg).RemoveTags(ctx, &elb.RemoveTagsInput{ResourceArns: []string{r.ID}, TagKeys: keys})
+	case spec.TypeZone:
+		in := &route53.ChangeTagsForResourceInput{ResourceId: &r.ID, ResourceType: "hostedzone", RemoveTagKeys: keys}
+		_, err = route53.NewFromConfig(cfg).ChangeTagsForResource(ctx, in)
+	case spec.TypeRole:
+		_, err = iam.NewFromConfig(cfg).UntagRole(ctx, &iam.UntagRoleInput{RoleName: &r.ID, TagKeys: keys})
+	case spec.TypeOIDCProvider:
+		_, err = iam.NewFromConfig(cfg).UntagOpenIDConnectProvider(ctx, &iam.UntagOpenIDConnectProviderInput{OpenIDConnectProviderArn: &r.ID, TagKeys: keys})
+	case spec.TypeInstanceProfile:
+		_, err = iam.NewFromConfig(cfg).UntagInstanceProfile(ctx, &iam.UntagInstanceProfileInput{InstanceProfileName: &r.ID, TagKeys: keys})
+	case spec.TypeAccessEntry:
+		in := &eks.UntagResourceInput{ResourceArn: new(r.Properties.Text("accessEntryArn")), TagKeys: keys}
+		_, err = eks.NewFromConfig(m.config(entryPlace(r))).UntagResource(ctx, in)
+	default:
+		_, err = ec2.NewFromConfig(cfg).DeleteTags(ctx, &ec2.DeleteTagsInput{Resources: []string{r.ID}, Tags: []ec2types.Tag{{Key: &key}}})
+	}
+	h.OK(m.t, err)
+}
+
+// entryPlace is where an access entry is. A listed entry has its region only in its ARN.
+func entryPlace(r h.Resource) place {
+	return place{r.Account, strings.Split(r.Properties.Text("accessEntryArn"), ":")[3]}
 }

@@ -1,12 +1,16 @@
 package harness
 
 import (
+	"math"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/berth-infra/berth/automation/sandbox"
 	"github.com/berth-infra/berth/components/plan/tags"
+	"github.com/berth-infra/berth/stacks/spec"
 )
 
 // Resource is something in a cloud, with Pulumi's names for its properties.
@@ -27,13 +31,34 @@ type Cloud interface {
 	Remove(r Resource)
 	// Set changes a tag, given as tags.KEY, or a role's assumeRolePolicy.
 	Set(r Resource, property, value string)
+	// Untag removes a tag.
+	Untag(r Resource, key string)
 	// Deny makes a role impossible to assume, until Heal.
 	Deny(roleARN string)
 	// HangCreate lets the next create of a type take effect, and never answers it. Hung counts those so far.
 	HangCreate(typ string)
 	Hung() int
+	// DenyWrites refuses berth's writes of one sort to a type for lack of permission, until Heal. op is Create,
+	// Update or Delete.
+	DenyWrites(op, typ string)
+	// DelayWrite makes the next such write wait for WriteDelay before it takes effect.
+	DelayWrite(op, typ string)
+	// HangWrite lets the next such write take effect, and never answers it.
+	HangWrite(op, typ string)
+	// Struck reports whether a write has met DenyWrites, DelayWrite or HangWrite since the last Heal.
+	Struck() bool
 	Heal()
 }
+
+// The sorts of write. A call that changes tags is an update.
+const (
+	Create = sandbox.OpCreate
+	Update = sandbox.OpUpdate
+	Delete = sandbox.OpDelete
+)
+
+// WriteDelay is how long DelayWrite holds a write back.
+const WriteDelay = 2 * time.Second
 
 // NewCloud makes an empty cloud for a server with a data directory.
 type NewCloud func(t *testing.T, dataDir string) Cloud
@@ -100,6 +125,8 @@ type Sandbox struct {
 	*sandbox.Cloud
 	t       *testing.T
 	hanging map[string]int
+	// armed is how many strikes the faults since the last Heal were given in all.
+	armed int
 }
 
 // NewSandbox is a NewCloud.
@@ -132,6 +159,11 @@ func (s *Sandbox) Set(r Resource, property, value string) {
 	OK(s.t, s.Cloud.Set(s.t.Context(), r.ID, map[string]any{property: value}))
 }
 
+// Untag implements Cloud.
+func (s *Sandbox) Untag(r Resource, key string) {
+	OK(s.t, s.Cloud.Set(s.t.Context(), r.ID, map[string]any{"tags." + key: nil}))
+}
+
 // Deny implements Cloud.
 func (s *Sandbox) Deny(roleARN string) {
 	s.Fault(sandbox.Fault{Op: sandbox.OpAssume, ID: roleARN, Error: "AccessDenied"})
@@ -151,11 +183,55 @@ func (s *Sandbox) Hung() (count int) {
 	return count
 }
 
+// DenyWrites implements Cloud.
+func (s *Sandbox) DenyWrites(op, typ string) {
+	// A fault with a count shows how often it has struck.
+	s.Fault(sandbox.Fault{Op: op, Type: typ, Error: DenialCode(typ), Times: math.MaxInt16})
+}
+
+// DenialCode is the error code with which the service of a type refuses a caller who lacks a permission.
+func DenialCode(typ string) string {
+	switch {
+	case spec.OnAzure(typ):
+		return "AuthorizationFailed"
+	case strings.HasPrefix(typ, "aws:ec2/"):
+		return "UnauthorizedOperation"
+	case strings.HasPrefix(typ, "aws:eks/"):
+		return "AccessDeniedException"
+	}
+	return "AccessDenied"
+}
+
+// DelayWrite implements Cloud.
+func (s *Sandbox) DelayWrite(op, typ string) {
+	s.Fault(sandbox.Fault{Op: op, Type: typ, Delay: WriteDelay, Times: 1})
+}
+
+// HangWrite implements Cloud.
+func (s *Sandbox) HangWrite(op, typ string) {
+	s.Fault(sandbox.Fault{Op: op, Type: typ, Hang: true, Times: 1})
+}
+
+// Struck implements Cloud.
+func (s *Sandbox) Struck() bool {
+	left := 0
+	for _, fault := range Must(s.Faults(s.t.Context()))(s.t) {
+		left += fault.Times
+	}
+	return left < s.armed
+}
+
 // Heal implements Cloud.
-func (s *Sandbox) Heal() { OK(s.t, s.ClearFaults(s.t.Context())) }
+func (s *Sandbox) Heal() {
+	OK(s.t, s.ClearFaults(s.t.Context()))
+	s.armed = 0
+}
 
 // Fault arms a fault.
-func (s *Sandbox) Fault(f sandbox.Fault) { OK(s.t, s.AddFault(s.t.Context(), f)) }
+func (s *Sandbox) Fault(f sandbox.Fault) {
+	OK(s.t, s.AddFault(s.t.Context(), f))
+	s.armed += f.Times
+}
 
 // Writes are the calls so far of one kind and type. An empty value matches any.
 func (s *Sandbox) Writes(op, typ string) []sandbox.Call {
