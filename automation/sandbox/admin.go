@@ -33,6 +33,7 @@ func (c *Cloud) Calls(ctx context.Context) (list []Call, err error) {
 
 // Add makes a resource as if someone else had. It may leave out properties that a provider would require.
 func (c *Cloud) Add(ctx context.Context, r Resource) (Resource, error) {
+	r.Type = storedType(r.Type)
 	if kinds[r.Type] == nil {
 		return r, unknownType(r.Type)
 	}

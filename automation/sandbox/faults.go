@@ -49,6 +49,7 @@ type Fault struct {
 
 // AddFault arms a fault.
 func (c *Cloud) AddFault(ctx context.Context, f Fault) error {
+	f.Type = storedType(f.Type)
 	effects := len(slices.DeleteFunc([]bool{f.Error != "", f.Delay > 0, f.Hang}, func(set bool) bool { return !set }))
 	switch {
 	case !slices.Contains([]string{OpCreate, OpRead, OpUpdate, OpDelete, OpAssume}, f.Op):

@@ -4,19 +4,25 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/util/rpcutil/rpcerror"
 	rpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/types/known/emptypb"
+	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/berth-infra/berth/components/plan/arm"
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
-// azureProvider stands in for Pulumi's azure-native provider.
+// azureProvider stands in for version 2 of Pulumi's azure-native provider. Comments name the functions
+// that it follows, which are under provider/pkg/provider in pulumi/pulumi-azure-native.
 type azureProvider struct {
 	*provider
 	cancelled chan struct{}
@@ -44,19 +50,25 @@ func (p *azureProvider) Configure(_ context.Context, req *rpc.ConfigureRequest) 
 	return &rpc.ConfigureResponse{SupportsPreview: true}, nil
 }
 
-// Diff has every replacement delete first, as the real provider does for a resource that was given its name.
-func (p *azureProvider) Diff(ctx context.Context, req *rpc.DiffRequest) (*rpc.DiffResponse, error) {
-	response, err := p.provider.Diff(ctx, req)
-	if err == nil {
-		response.DeleteBeforeReplace = true
+// Check asks for the required inputs. Like the provider's validateType it passes over inputs that it does
+// not know, which then stay out of the PUT.
+func (p *azureProvider) Check(_ context.Context, req *rpc.CheckRequest) (*rpc.CheckResponse, error) {
+	api, err := apiOf(req.GetUrn())
+	if err != nil {
+		return nil, err
 	}
-	return response, err
+	response, inputs := &rpc.CheckResponse{Inputs: req.GetNews()}, properties(req.GetNews())
+	for _, name := range append(api.pathInputs(), strings.Fields(api.required)...) {
+		if inputs[name] == nil {
+			response.Failures = append(response.Failures, &rpc.CheckFailure{Reason: fmt.Sprintf("missing required property '%s'", name)})
+		}
+	}
+	return response, nil
 }
 
-// write makes a call that Cancel aborts, and that is refused while another to the same parent is in flight.
-func write[T any](ctx context.Context, p *azureProvider, urn, id string, preview bool, call func(context.Context) (T, error)) (none T, _ error) {
+// abortable returns a context that Cancel ends.
+func (p *azureProvider) abortable(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, abort := context.WithCancel(ctx)
-	defer abort()
 	go func() {
 		select {
 		case <-p.cancelled:
@@ -64,32 +76,170 @@ func write[T any](ctx context.Context, p *azureProvider, urn, id string, preview
 		case <-ctx.Done():
 		}
 	}()
-	if k := kinds[resource.URN(urn).Type().String()]; k != nil && k.arm.serial && !preview {
+	return ctx, abort
+}
+
+// inTurn makes a write, unless its parent takes one at a time and has another in flight.
+func (p *azureProvider) inTurn(api azureAPI, id string, write func() error) error {
+	if api.arm.serial {
 		parent := arm.ID(id).Parent()
 		if _, taken := p.busy.LoadOrStore(parent, true); taken {
-			return none, reject("AnotherOperationInProgress", "another write to %s is in progress", parent)
+			return reject("AnotherOperationInProgress", "another write to %s is in progress", parent)
 		}
 		defer p.busy.Delete(parent)
 		time.Sleep(50 * time.Millisecond) // Even without latency, writes that begin together must meet.
 	}
-	return call(ctx)
+	return write()
 }
 
+// Create follows the provider's defaultCreate. A PUT would overwrite a namesake, so it looks first.
 func (p *azureProvider) Create(ctx context.Context, req *rpc.CreateRequest) (*rpc.CreateResponse, error) {
-	_, k, err := kindOf(req.GetUrn())
+	api, err := apiOf(req.GetUrn())
+	if err != nil || req.GetPreview() {
+		return &rpc.CreateResponse{Properties: req.GetProperties()}, err
+	}
+	ctx, abort := p.abortable(ctx)
+	defer abort()
+	inputs := properties(req.GetProperties())
+	id := (&Resource{Account: p.who.account, Properties: inputs}).expand(api.id)
+	found, err := p.cloud.get(ctx, p.who, api, id)
+	if refusal, refused := errors.AsType[*armError](err); refused {
+		return nil, fmt.Errorf("cannot check existence of resource '%s': status code %d, %s", id, refusal.status, refusal.body())
+	}
 	if err != nil {
 		return nil, err
 	}
-	id := (&Resource{Account: p.who.account, Properties: properties(req.GetProperties())}).expand(k.id)
-	return write(ctx, p, req.GetUrn(), id, req.GetPreview(), func(ctx context.Context) (*rpc.CreateResponse, error) { return p.provider.Create(ctx, req) })
+	if found != nil {
+		return nil, alreadyExists(id)
+	}
+	state, err := p.put(ctx, OpCreate, api, id, inputs)
+	if err != nil {
+		return nil, err
+	}
+	return &rpc.CreateResponse{Id: id, Properties: state}, nil
 }
 
+// Update follows the provider's defaultUpdate: a whole PUT of the new inputs, whatever the old ones were.
 func (p *azureProvider) Update(ctx context.Context, req *rpc.UpdateRequest) (*rpc.UpdateResponse, error) {
-	return write(ctx, p, req.GetUrn(), req.GetId(), req.GetPreview(), func(ctx context.Context) (*rpc.UpdateResponse, error) { return p.provider.Update(ctx, req) })
+	api, err := apiOf(req.GetUrn())
+	if err != nil {
+		return nil, err
+	}
+	inputs := properties(req.GetNews())
+	if req.GetPreview() {
+		outputs := properties(req.GetOlds())
+		maps.Copy(outputs, inputs)
+		delete(outputs, savedInputs)
+		return &rpc.UpdateResponse{Properties: wire(outputs)}, nil
+	}
+	ctx, abort := p.abortable(ctx)
+	defer abort()
+	if len(api.absentLists(inputs)) > 0 {
+		// Only this read's failure counts. The lists are taken when the PUT takes effect, because the real
+		// PUT follows its read at once, while the sandbox's waits out its latency first.
+		found, err := p.cloud.get(ctx, p.who, api, req.GetId())
+		if found == nil && err == nil {
+			err = reject("ResourceNotFound", "%s was not found", req.GetId())
+		}
+		if err != nil {
+			return nil, fmt.Errorf("failed maintaining unset sub-resource properties: reading cloud state: %w", err)
+		}
+	}
+	state, err := p.put(ctx, OpUpdate, api, req.GetId(), inputs)
+	if err != nil {
+		return nil, err
+	}
+	return &rpc.UpdateResponse{Properties: state}, nil
 }
 
+// put returns a plain GET as the outputs, with the real lists, as the provider's readAfterWrite does.
+// An error after Azure has accepted the PUT carries the ID and the new inputs, and a GET unless the call
+// was cancelled, as in the provider's HandleErrorWithCheckpoint.
+func (p *azureProvider) put(ctx context.Context, op string, api azureAPI, id string, inputs Properties) (*structpb.Struct, error) {
+	var outputs Properties
+	err := p.inTurn(api, id, func() (err error) {
+		outputs, err = p.cloud.put(ctx, p.who, op, api, id, inputs)
+		return err
+	})
+	if err == nil {
+		return checkpoint(outputs, inputs), nil
+	}
+	if outputs == nil {
+		return nil, err
+	}
+	partial := &rpc.ErrorResourceInitFailed{Id: id, Inputs: wire(inputs)}
+	if ctx.Err() == nil {
+		partial.Properties = checkpoint(outputs, inputs)
+	} else {
+		err = fmt.Errorf("resource created but read failed %w: %w", ctx.Err(), err)
+	}
+	partial.Reasons = []string{err.Error()}
+	return nil, rpcerror.WithDetails(rpcerror.New(codes.Unknown, err.Error()), partial)
+}
+
+// Read follows the provider's Read. It takes the inputs from Azure alone only if it was given none.
+// Otherwise it empties each maintained list that the old inputs lack, and copies into the inputs every
+// difference between the old outputs and the new.
+func (p *azureProvider) Read(ctx context.Context, req *rpc.ReadRequest) (*rpc.ReadResponse, error) {
+	api, err := apiOf(req.GetUrn())
+	if err != nil {
+		return nil, err
+	}
+	ctx, abort := p.abortable(ctx)
+	defer abort()
+	outputs, err := p.cloud.get(ctx, p.who, api, req.GetId())
+	if outputs == nil || err != nil {
+		return &rpc.ReadResponse{}, err
+	}
+	olds := properties(req.GetProperties())
+	inputs := oldInputs(req.GetInputs(), olds)
+	if inputs == nil {
+		inputs = api.imported(req.GetId(), outputs)
+	} else {
+		for _, list := range api.absentLists(inputs) {
+			outputs[list] = []any{}
+		}
+		inputs = applyObjectChanges(inputs, api.writable(olds), api.writable(outputs))
+	}
+	return &rpc.ReadResponse{Id: req.GetId(), Properties: checkpoint(outputs, inputs), Inputs: wire(inputs)}, nil
+}
+
+// Delete succeeds for what is gone, as Azure's DELETE does.
 func (p *azureProvider) Delete(ctx context.Context, req *rpc.DeleteRequest) (*emptypb.Empty, error) {
-	return write(ctx, p, req.GetUrn(), req.GetId(), false, func(ctx context.Context) (*emptypb.Empty, error) { return p.provider.Delete(ctx, req) })
+	api, err := apiOf(req.GetUrn())
+	if err != nil {
+		return nil, err
+	}
+	ctx, abort := p.abortable(ctx)
+	defer abort()
+	return &emptypb.Empty{}, p.inTurn(api, req.GetId(), func() error {
+		return p.cloud.onStored(ctx, p.who, OpDelete, api.typ, req.GetId(), func(t *tx, r *Resource) error {
+			if r == nil {
+				return nil
+			}
+			t.log(OpDelete, r, p.who)
+			return t.deleteOnAzure(r)
+		})
+	})
+}
+
+// savedInputs is the output in which version 2 of the provider repeats the inputs.
+const savedInputs = "__inputs"
+
+// checkpoint adds the inputs to the outputs as a secret, as the provider's checkpointObject does.
+func checkpoint(outputs, inputs Properties) *structpb.Struct {
+	state := outputs.clone()
+	state[savedInputs] = map[string]any{resource.SigKey: resource.SecretSig, "value": inputs}
+	return wire(state)
+}
+
+// oldInputs prefers the request's to those among the outputs, as the provider's parseCheckpointObject does.
+func oldInputs(requested *structpb.Struct, outputs Properties) Properties {
+	if requested != nil {
+		return properties(requested)
+	}
+	saved, _ := outputs[savedInputs].(map[string]any)
+	return saved
 }
 
 // Invoke has the one function that berth's program calls.

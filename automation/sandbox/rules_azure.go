@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"net/netip"
 	"slices"
 	"strings"
@@ -16,16 +17,34 @@ func (c *change) siblings() []*Resource {
 
 func (p Properties) one(path string) string { return strings.Join(p.Texts(path), " ") }
 
+// checkAzureNetwork keeps a range that holds a subnet.
+func checkAzureNetwork(c *change) error {
+	for _, subnet := range c.subnetsOf(c.ID) {
+		block, _ := netip.ParsePrefix(subnet.Properties.Text("addressPrefix")) // No range holds the zero value.
+		if holds(c.old, block) && !holds(c.Properties, block) {
+			return reject("NetcfgSubnetRangeOutsideVnet", "%s is outside %s", block, c.ID)
+		}
+	}
+	return nil
+}
+
+func holds(network Properties, block netip.Prefix) bool {
+	return slices.ContainsFunc(network.Texts("addressSpace.addressPrefixes"), func(text string) bool {
+		within, _ := netip.ParsePrefix(text) // The zero value contains nothing.
+		return cidr.Contains(within, block)
+	})
+}
+
 func checkAzureSubnet(c *change) error {
+	if c.old != nil && c.old.Text("addressPrefix") == c.Properties.Text("addressPrefix") {
+		return nil
+	}
 	network := c.azure(string(arm.ID(c.ID).Parent()))
 	block, err := netip.ParsePrefix(c.Properties.Text("addressPrefix"))
 	if err != nil || block != block.Masked() || block.Bits() > 29 || network == nil {
 		return reject("InvalidCIDRNotation", "%s is not a subnet's prefix", c.Properties.Text("addressPrefix"))
 	}
-	if !slices.ContainsFunc(network.Properties.Texts("addressSpace.addressPrefixes"), func(text string) bool {
-		within, _ := netip.ParsePrefix(text) // The zero value contains nothing.
-		return cidr.Contains(within, block)
-	}) {
+	if !holds(network.Properties, block) {
 		return reject("NetcfgSubnetRangeOutsideVnet", "%s is outside %s", block, network.ID)
 	}
 	for _, other := range c.siblings() {
@@ -33,38 +52,69 @@ func checkAzureSubnet(c *change) error {
 			return reject("NetcfgSubnetRangesOverlap", "%s overlaps %s", block, other.ID)
 		}
 	}
-	if c.old != nil && c.old.Text("addressPrefix") != block.String() && len(c.users(c.ID)) > 0 {
+	if c.old != nil && len(c.users(c.ID)) > 0 {
 		return reject("InUseSubnetCannotBeUpdated", "%s is in use", c.ID)
 	}
 	return nil
 }
 
+func (c *change) isStaticStandard(id string) bool {
+	address := c.azure(id)
+	return address != nil && address.Properties.one("sku.name") == "Standard" && address.Properties.Text("publicIPAllocationMethod") == "Static"
+}
+
 func checkAzureNAT(c *change) error {
-	for _, id := range c.uses() {
-		if address := c.azure(id); address == nil || address.Properties.one("sku.name")+address.Properties.Text("publicIPAllocationMethod") != "StandardStatic" {
+	for _, id := range c.added("publicIpAddresses.id") {
+		if !c.isStaticStandard(id) {
 			return reject("NatGatewayAndPublicIPSkuDoNotMatch", "%s is not a static Standard address", id)
 		}
 	}
 	return nil
 }
 
+// balancerReferences are the paths at which one part of a load balancer names another.
+var balancerReferences = []string{
+	"loadBalancingRules.frontendIPConfiguration.id", "loadBalancingRules.backendAddressPool.id", "loadBalancingRules.probe.id",
+	"outboundRules.frontendIPConfigurations.id", "outboundRules.backendAddressPool.id", "inboundNatRules.frontendIPConfiguration.id",
+}
+
 func checkAzureLoadBalancer(c *change) error {
-	for _, reference := range []string{"frontendIPConfiguration", "backendAddressPool", "probe"} {
-		for _, id := range c.Properties.Texts("loadBalancingRules." + reference + ".id") {
-			if c.part(id) == nil {
+	before := &Resource{ID: c.ID, Properties: c.old}
+	for _, path := range balancerReferences {
+		for _, id := range c.Properties.Texts(path) {
+			if c.part(id) == nil && (before.part(id) != nil || slices.Contains(c.added(path), id)) {
 				return reject("InvalidResourceReference", "%s is no part of %s", id, c.ID)
 			}
 		}
 	}
-	if c.old != nil && c.old.one(frontendSubnet) != c.Properties.one(frontendSubnet) && len(c.users(c.ID)) > 0 {
-		return reject("PrivateLinkServiceFrontendCannotBeChanged", "a Private Link service uses %s", c.ID)
+	for _, id := range c.added(frontendAddress) {
+		if c.Properties.one("sku.name") == "Standard" && !c.isStaticStandard(id) {
+			return reject("PublicIPAndLBSkuDoNotMatch", "%s is not a static Standard address", id)
+		}
+	}
+	for _, id := range c.added("outboundRules.frontendIPConfigurations.id") {
+		if c.part(id).one(endpointSubnet) != "" {
+			return reject("OutboundRuleCannotBeUsedWithInternalFrontendIpConfig", "%s has no public address", id)
+		}
+	}
+	for _, user := range c.users(c.ID) {
+		for _, id := range user.Properties.Texts(serviceFrontend) {
+			if before.part(id).one(endpointSubnet) != c.part(id).one(endpointSubnet) {
+				return reject("PrivateLinkServiceFrontendCannotBeChanged", "a Private Link service uses %s", id)
+			}
+		}
 	}
 	return nil
 }
 
+// checkAzureService judges a service by its first frontend and its first subnet.
 func checkAzureService(c *change) error {
-	balancer, frontend := c.frontend(c.Properties.one(serviceFrontend))
-	subnet := c.azure(c.Properties.one(natSubnet))
+	if c.old != nil && len(c.added(serviceFrontend))+len(c.added(natSubnet)) == 0 {
+		return nil
+	}
+	frontendID := cmp.Or(c.Properties.Texts(serviceFrontend)...)
+	balancer, frontend := c.frontend(frontendID)
+	subnet := c.azure(cmp.Or(c.Properties.Texts(natSubnet)...))
 	switch {
 	case frontend == nil || subnet == nil || balancer.Account != c.Account:
 		return reject("InvalidResourceReference", "a service needs one frontend and one subnet in its own subscription")
@@ -74,7 +124,7 @@ func checkAzureService(c *change) error {
 		return reject("PrivateLinkServiceCannotBeCreatedInSubnetThatHasNetworkPoliciesEnabled", "%s has network policies enabled", subnet.ID)
 	case !arm.ID(frontend.one(endpointSubnet)).Parent().Is(arm.ID(subnet.ID).Parent()):
 		return reject("PrivateLinkServiceAndLoadBalancerInDifferentVnets", "%s is not in the load balancer's network", subnet.ID)
-	case slices.ContainsFunc(c.users(c.Properties.one(serviceFrontend)), func(r *Resource) bool { return r.ID != c.ID }):
+	case slices.ContainsFunc(c.users(frontendID), func(r *Resource) bool { return r.ID != c.ID }):
 		return reject("LoadBalancerFrontendIpConfigurationIsAlreadyInUse", "another service has that frontend")
 	}
 	return nil
@@ -118,6 +168,9 @@ func (c *change) freeAddress(subnet *Resource) string {
 }
 
 func checkAzureLink(c *change) error {
+	if c.old != nil {
+		return nil
+	}
 	network := c.Properties.one("virtualNetwork.id")
 	if c.azure(network) == nil {
 		return reject("InvalidResourceReference", "%s was not found", network)
@@ -143,6 +196,9 @@ func checkAzureCredential(c *change) error {
 }
 
 func checkAzureAssignment(c *change) error {
+	if c.old != nil {
+		return nil
+	}
 	p := c.Properties
 	if !slices.ContainsFunc(c.ofType(azureIdentity), func(r *Resource) bool { return r.Properties.Text("principalId") == p.Text("principalId") }) {
 		return reject("PrincipalNotFound", "there is no principal %s", p.Text("principalId"))

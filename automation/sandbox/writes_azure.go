@@ -4,14 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"net/http"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 	"unicode/utf8"
 
-	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/components/plan/arm"
 )
 
@@ -19,29 +16,6 @@ import (
 const defaultSubscription, defaultLocation = "00000000-0000-0000-0000-000000000001", "eastus"
 
 func onAzure(typ string) bool { return kinds[typ] != nil && kinds[typ].arm != nil }
-
-var azureStatus = map[string]int{
-	"AuthorizationFailed": http.StatusForbidden, "ResourceNotFound": http.StatusNotFound, "ResourceGroupNotFound": http.StatusNotFound,
-	"ParentResourceNotFound": http.StatusNotFound, "Conflict": http.StatusConflict, "AnotherOperationInProgress": http.StatusConflict,
-	"TooManyRequests": http.StatusTooManyRequests,
-}
-
-// reject is refuse in the words of the azure-native provider.
-func reject(code, format string, args ...any) *inspect.Error {
-	return &inspect.Error{Code: code, Err: fmt.Errorf("sandbox: Status=%d Code=%q Message=%q",
-		cmp.Or(azureStatus[code], http.StatusBadRequest), code, fmt.Sprintf(format, args...))}
-}
-
-// azureError is a fault's error on Azure, where it may be given by its status too.
-func (f Fault) azureError() error {
-	code := cmp.Or(map[string]string{"403": "AuthorizationFailed", "404": "ResourceNotFound", "409": "Conflict", "429": "TooManyRequests"}[f.Error], f.Error)
-	if f.RetryAfter == 0 {
-		return reject(code, "injected by a sandbox fault")
-	}
-	err := reject(code, "injected by a sandbox fault. Please try again after '%d' seconds.", (f.RetryAfter+time.Second-1)/time.Second)
-	err.RetryAfter = f.RetryAfter
-	return err
-}
 
 // pathInputs are the inputs that make up the ID, the resource's own name last.
 func (k *kind) pathInputs() (inputs []string) {
@@ -111,8 +85,7 @@ func (c *change) placeOnAzure(k *kind) error {
 		c.ID = c.expand(k.id)
 	}
 	if c.azure(c.ID) != nil {
-		// Azure's PUT would overwrite it. It is the provider that looks first.
-		return fmt.Errorf("cannot create already existing resource %q", c.ID)
+		return alreadyExists(c.ID)
 	}
 	c.Account, c.Region = arm.ID(c.ID).Subscription(), cmp.Or(c.Properties.Text("location"), c.Region)
 	if parent := c.azure(string(arm.ID(c.ID).Parent())); k.arm.child && parent != nil && c.Properties["location"] == nil {
@@ -126,28 +99,42 @@ func (c *change) placeOnAzure(k *kind) error {
 // dnsTagKey is what private DNS keeps. It drops any other key without a word.
 var dnsTagKey = regexp.MustCompile(`^[A-Za-z_][\w.-]*$`)
 
+// checkAzureTags judges the tags that a write adds or changes.
 func (c *change) checkAzureTags(k *kind) error {
-	tags, folded := c.Properties.Tags(), map[string]bool{}
-	if len(tags) > k.maxTags {
+	tags, before := c.Properties.Tags(), c.old.Tags()
+	if len(tags) > max(k.maxTags, len(before)) {
 		return reject("InvalidTagCount", "%d tags given, and %s takes %d", len(tags), c.Type, k.maxTags)
 	}
+	spellings := map[string]int{}
+	for key := range tags {
+		spellings[strings.ToLower(key)]++
+	}
 	for _, key := range slices.Sorted(maps.Keys(tags)) {
-		if key == "" || strings.ContainsAny(key, `<>%&\?/`) || folded[strings.ToLower(key)] || utf8.RuneCountInString(key) > 512 || utf8.RuneCountInString(tags[key]) > 256 {
+		if was, had := before[key]; had && was == tags[key] {
+			continue
+		}
+		tooLong := utf8.RuneCountInString(key) > 512 || utf8.RuneCountInString(tags[key]) > 256
+		if key == "" || strings.ContainsAny(key, `<>%&\?/`) || spellings[strings.ToLower(key)] > 1 || tooLong {
 			return reject("InvalidTagNameCharacters", "the tag %s is not valid", key)
 		}
-		if folded[strings.ToLower(key)] = true; k.maxTags == azureDNSTags && !dnsTagKey.MatchString(key) {
+		if k.maxTags == azureDNSTags && !dnsTagKey.MatchString(key) {
 			c.Properties.put("tags."+key, nil)
 		}
 	}
 	return nil
 }
 
+// added lists the IDs at a path that the resource did not have before this write. Only those are judged:
+// Azure holds nothing invalid, so what is stored counts as valid, however sketchily `sandbox set` wrote it.
+func (c *change) added(path string) []string {
+	return slices.DeleteFunc(c.Properties.Texts(path), func(id string) bool {
+		return slices.ContainsFunc(c.old.Texts(path), func(was string) bool { return strings.EqualFold(was, id) })
+	})
+}
+
 // checkRequest applies the rules that all kinds share.
 func (c *change) checkRequest(k *kind) error {
-	id, body := arm.ID(c.ID), c.Properties.clone()
-	maps.DeleteFunc(body, func(name string, _ any) bool {
-		return !slices.Contains(k.inputs(), name) || slices.Contains(k.pathInputs(), name)
-	})
+	id := arm.ID(c.ID)
 	switch group := string(arm.Group(id.Subscription(), id.GroupName())); {
 	case k.arm.model == nil:
 		return fmt.Errorf("the sandbox has %s only for others' resources", c.Type)
@@ -160,15 +147,37 @@ func (c *change) checkRequest(k *kind) error {
 	case k.maxTags == azureDNSTags && c.Region != "global":
 		return reject("LocationNotAvailableForResourceType", "private DNS is in the location global")
 	}
+	body, _ := changedPart(map[string]any(k.writable(c.Properties)), map[string]any(c.old)).(map[string]any)
 	if err := conform(k.arm.model, body); err != nil {
 		return reject("InvalidRequestFormat", "%v", err)
 	}
-	for _, used := range c.uses() {
-		if target := c.holder(used); target == nil || target.Region != c.Region && target.Type != azureService {
-			return reject("InvalidResourceReference", "%s was not found in %s", used, c.Region)
+	for _, path := range k.arm.uses {
+		for _, used := range c.added(path) {
+			if target := c.holder(used); target == nil || target.Region != c.Region && target.Type != azureService {
+				return reject("InvalidResourceReference", "%s was not found in %s", used, c.Region)
+			}
+		}
+	}
+	return c.checkImmutable(k)
+}
+
+func (c *change) checkImmutable(k *kind) error {
+	if c.old == nil {
+		return nil
+	}
+	if location := c.Properties.Text("location"); location != "" && plainLocation(location) != plainLocation(c.Region) {
+		return reject("InvalidResourceLocation", "%s already exists in %s", c.ID, c.Region)
+	}
+	for path, code := range k.arm.immutable {
+		if len(c.added(path)) > 0 {
+			return reject(code, "%s of %s cannot be changed", path, c.ID)
 		}
 	}
 	return nil
+}
+
+func plainLocation(location string) string {
+	return strings.ToLower(strings.ReplaceAll(location, " ", ""))
 }
 
 // holder is the resource with an ID or, for a frontend's, its load balancer.
@@ -195,6 +204,15 @@ func (r *Resource) part(id string) Properties {
 			}
 		}
 	}
+	return nil
+}
+
+// deleteOnAzure drops a resource with all that lies beneath it, unless it is in use.
+func (t *tx) deleteOnAzure(r *Resource) error {
+	if user := t.blockerOnAzure(r); user != nil {
+		return reject(cmp.Or(kinds[r.Type].inUse, "ResourceGroupDeletionBlocked"), "%s is in use by %s", r.ID, user.ID)
+	}
+	t.remove(r)
 	return nil
 }
 

@@ -18,6 +18,7 @@ import (
 const (
 	groupVersion      = "2022-09-01"
 	networkVersion    = "2023-02-01"
+	subnetVersion     = "2023-09-01"
 	privateDNSVersion = "2020-06-01"
 	publicDNSVersion  = "2018-05-01"
 	identityVersion   = "2023-01-31"

@@ -1,0 +1,382 @@
+package sandbox
+
+import (
+	"encoding/json"
+	"maps"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/util/rpcutil/rpcerror"
+	rpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	"sigs.k8s.io/yaml"
+
+	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+// azureWorld is a group with a network and a subnet, and a stand-in for the engine's state. Properties are
+// in YAML's flow style, in which NET/ stands for the start of the ID of a network resource.
+type azureWorld struct {
+	*Cloud
+	t               *testing.T
+	provider        *azureProvider
+	network, subnet *stateEntry
+}
+
+type stateEntry struct {
+	token, id       string
+	inputs, outputs Properties
+}
+
+func (e *stateEntry) urn() string { return "urn:pulumi:s::p::" + e.token + "::r" }
+
+const networkIDs = "/subscriptions/s/resourceGroups/g/providers/Microsoft.Network/"
+
+func newAzureWorld(t *testing.T) *azureWorld {
+	t.Parallel()
+	cloud, err := Open(t.Context(), t.TempDir())
+	wantCode(t, err, "")
+	t.Cleanup(func() { wantCode(t, cloud.Close(), "") })
+	who := azureCaller(spec.Access{Account: "s", Region: "eastus"})
+	w := &azureWorld{Cloud: cloud, t: t, provider: &azureProvider{provider: &provider{cloud: cloud, who: who}, cancelled: make(chan struct{})}}
+	w.make(azureGroup, "")
+	w.network = w.make(azureNetwork, "virtualNetworkName: net, addressSpace: {addressPrefixes: [10.0.0.0/16]}")
+	w.subnet = w.make(azureSubnet2023, "virtualNetworkName: net, subnetName: a, addressPrefix: 10.0.0.0/24, defaultOutboundAccess: false, privateLinkServiceNetworkPolicies: Disabled")
+	return w
+}
+
+func (w *azureWorld) parse(text string) (p Properties) {
+	w.t.Helper()
+	wantCode(w.t, yaml.Unmarshal([]byte("{"+strings.ReplaceAll(text, "NET/", networkIDs)+"}"), &p), "")
+	return p
+}
+
+func (w *azureWorld) try(token, text string) (*stateEntry, error) {
+	e := &stateEntry{token: token, inputs: w.parse("resourceGroupName: g, location: eastus, " + text)}
+	if storedType(token) == azureSubnet {
+		delete(e.inputs, "location")
+	}
+	made, err := w.provider.Create(w.t.Context(), &rpc.CreateRequest{Urn: e.urn(), Properties: wire(e.inputs)})
+	e.id = made.GetId()
+	e.outputs = properties(made.GetProperties())
+	return e, err
+}
+
+func (w *azureWorld) make(token, text string) *stateEntry {
+	w.t.Helper()
+	e, err := w.try(token, text)
+	wantCode(w.t, err, "")
+	return e
+}
+
+// with is an entry's inputs with some laid over them.
+func (w *azureWorld) with(e *stateEntry, text string) Properties {
+	inputs := e.inputs.clone()
+	maps.Copy(inputs, w.parse(text))
+	return inputs
+}
+
+func (w *azureWorld) update(e *stateEntry, inputs Properties) error {
+	updated, err := w.provider.Update(w.t.Context(), &rpc.UpdateRequest{Urn: e.urn(), Id: e.id, Olds: wire(e.outputs), News: wire(inputs)})
+	if err == nil {
+		e.inputs = inputs
+		e.outputs = properties(updated.GetProperties())
+	}
+	return err
+}
+
+func (w *azureWorld) refresh(e *stateEntry) {
+	w.t.Helper()
+	request := &rpc.ReadRequest{Urn: e.urn(), Id: e.id, Properties: wire(e.outputs)}
+	if e.inputs != nil {
+		request.Inputs = wire(e.inputs)
+	}
+	read, err := w.provider.Read(w.t.Context(), request)
+	wantCode(w.t, err, "")
+	e.inputs = properties(read.GetInputs())
+	e.outputs = properties(read.GetProperties())
+}
+
+func (w *azureWorld) set(e *stateEntry, text string) {
+	w.t.Helper()
+	wantCode(w.t, w.Set(w.t.Context(), e.id, w.parse(text)), "")
+}
+
+// stored is what `sandbox ls` shows of a resource, or nil.
+func (w *azureWorld) stored(id string) Properties {
+	w.t.Helper()
+	list, err := w.List(w.t.Context())
+	wantCode(w.t, err, "")
+	for _, r := range list {
+		if r.ID == id {
+			return r.Properties
+		}
+	}
+	return nil
+}
+
+// has asserts some of a set of properties. A null stands for one that is absent.
+func (w *azureWorld) has(what string, got Properties, text string) {
+	w.t.Helper()
+	for name, want := range w.parse(text) {
+		if diff := cmp.Diff(want, got[name]); diff != "" {
+			w.t.Errorf("%s of %s:\n%s", name, what, diff)
+		}
+	}
+}
+
+func (w *azureWorld) direct() subscription {
+	return subscription{&account{cloud: w.Cloud, caller: w.provider.who}}
+}
+
+func (w *azureWorld) describe(e *stateEntry) *inspect.Description {
+	w.t.Helper()
+	description, err := w.direct().Describe(w.t.Context(), spec.Standing{Type: e.token, ID: e.id})
+	wantCode(w.t, err, "")
+	return description
+}
+
+func (w *azureWorld) fault(f Fault) {
+	w.t.Helper()
+	f.Times = 1
+	wantCode(w.t, w.AddFault(w.t.Context(), f), "")
+}
+
+func (w *azureWorld) balancer() *stateEntry {
+	return w.make(azureLoadBalancer, `loadBalancerName: lb, sku: {name: Standard}, backendAddressPools: [{name: p}],
+		frontendIPConfigurations: [{name: f, subnet: {id: NET/virtualNetworks/net/subnets/a}}]`)
+}
+
+func (w *azureWorld) endpoint() *stateEntry {
+	w.balancer()
+	w.make(azureService, `serviceName: pls, loadBalancerFrontendIpConfigurations: [{id: NET/loadBalancers/lb/frontendIPConfigurations/f}],
+		ipConfigurations: [{name: nat, subnet: {id: NET/virtualNetworks/net/subnets/a}}]`)
+	return w.make(azureEndpoint, `privateEndpointName: pe, subnet: {id: NET/virtualNetworks/net/subnets/a},
+		manualPrivateLinkServiceConnections: [{name: c, privateLinkServiceId: NET/privateLinkServices/pls}]`)
+}
+
+func TestAzureDiffComparesInputsWithInputs(t *testing.T) {
+	w := newAzureWorld(t)
+	endpoint := w.endpoint()
+	w.network.outputs["dhcpOptions"] = map[string]any{"dnsServers": []any{"10.0.0.9"}}
+	for _, tc := range []struct {
+		entry      *stateEntry
+		over, want string
+	}{
+		{w.network, "location: East US, resourceGroupName: G", "{}"},
+		{w.network, "subnets: [], tags: {a.b: c}", `{"subnets":"ADD","tags":"ADD"}`},
+		{w.network, "addressSpace: {addressPrefixes: [10.1.0.0/16, 10.0.0.0/16]}", `{"addressSpace.addressPrefixes[0]":"UPDATE","addressSpace.addressPrefixes[1]":"ADD"}`},
+		{w.network, "location: westus", `{"location":"UPDATE_REPLACE"}`},
+		{w.subnet, "subnetName: b, defaultOutboundAccess: null", `{"defaultOutboundAccess":"DELETE","subnetName":"UPDATE_REPLACE"}`},
+		{endpoint, "subnet: {id: b, privateEndpointNetworkPolicies: Disabled}", `{"subnet.id":"UPDATE_REPLACE","subnet.privateEndpointNetworkPolicies":"ADD"}`},
+		{endpoint, "manualPrivateLinkServiceConnections: [{name: c, privateLinkServiceId: b}]", `{"manualPrivateLinkServiceConnections[0].privateLinkServiceId":"UPDATE"}`},
+	} {
+		e := tc.entry
+		diff, err := w.provider.Diff(t.Context(), &rpc.DiffRequest{Urn: e.urn(), Olds: wire(e.outputs), OldInputs: wire(e.inputs), News: wire(w.with(e, tc.over))})
+		wantCode(t, err, "")
+		got := map[string]string{}
+		for path, change := range diff.GetDetailedDiff() {
+			got[path] = change.GetKind().String()
+		}
+		if encode(got) != tc.want || diff.GetDeleteBeforeReplace() != strings.Contains(tc.want, "REPLACE") {
+			t.Errorf("%s gave %v, want %s", tc.over, diff, tc.want)
+		}
+	}
+}
+
+func TestAzurePutDropsWhatItLeavesOutButForAbsentLists(t *testing.T) {
+	w := newAzureWorld(t)
+	w.set(w.network, "dhcpOptions: {dnsServers: [10.0.0.9]}, virtualNetworkPeerings: [{name: hub}], tags.theirs: x")
+	wantCode(t, w.update(w.network, w.with(w.network, "tags: {k: v}")), "")
+	w.has("the network", w.stored(w.network.id), "dhcpOptions: null, tags: {k: v}, virtualNetworkPeerings: [{name: hub}]")
+	w.has("the outputs", w.network.outputs, "resourceGroupName: null, virtualNetworkPeerings: [{name: hub, id: NET/virtualNetworks/net/virtualNetworkPeerings/hub}]")
+	if got := w.network.outputs.one("subnets.id"); got != w.subnet.id {
+		t.Errorf("the outputs list the subnets %q", got)
+	}
+}
+
+func TestAzureRefreshPutsEmptyListsInTheInputsAndTheNextPutSendsThem(t *testing.T) {
+	w := newAzureWorld(t)
+	guard := w.make(azureGuard, "networkSecurityGroupName: nsg")
+	w.has("a new group's outputs", guard.outputs, "securityRules: []")
+	w.set(guard, "securityRules: [{name: theirs}]")
+	w.refresh(guard)
+	w.has("the inputs after a refresh alone", guard.inputs, "securityRules: null")
+
+	for _, e := range []*stateEntry{guard, w.network} {
+		wantCode(t, w.update(e, w.with(e, "tags: {k: v}")), "")
+		w.refresh(e)
+	}
+	w.has("the group's inputs", guard.inputs, "securityRules: []")
+	wantCode(t, w.update(guard, guard.inputs), "")
+	w.has("the group", w.stored(guard.id), "securityRules: []")
+
+	balancer := w.balancer()
+	wantCode(t, w.update(w.network, w.network.inputs), "InUseSubnetCannotBeDeleted")
+	wantCode(t, w.Remove(t.Context(), balancer.id), "")
+	wantCode(t, w.update(w.network, w.network.inputs), "")
+	if w.stored(w.subnet.id) != nil {
+		t.Error("the subnet outlived a PUT with an empty list")
+	}
+}
+
+func TestAzureReadCopiesDifferencesAndImportsOnlyWithoutInputs(t *testing.T) {
+	w := newAzureWorld(t)
+	w.set(w.subnet, "routeTable: {id: theirs}, addressPrefix: 10.0.1.0/24")
+	w.refresh(w.subnet)
+	w.has("refreshed inputs", w.subnet.inputs, "routeTable: {id: theirs}, addressPrefix: 10.0.1.0/24, name: null, provisioningState: null")
+
+	adopted := &stateEntry{token: azureNetwork, id: w.network.id, inputs: w.parse("virtualNetworkName: net")}
+	w.refresh(adopted)
+	w.has("adopted inputs", adopted.inputs, "subnets: [], location: eastus, resourceGroupName: null")
+
+	imported := &stateEntry{token: azureNetwork, id: w.network.id}
+	w.refresh(imported)
+	w.has("imported inputs", imported.inputs, "resourceGroupName: g, virtualNetworkName: net")
+	if got := imported.inputs.one("subnets.name"); got != "a" {
+		t.Errorf("imported inputs list the subnets %q", got)
+	}
+	before := w.stored(w.subnet.id)
+	wantCode(t, w.update(imported, imported.inputs), "")
+	if diff := cmp.Diff(before, w.stored(w.subnet.id)); diff != "" {
+		t.Errorf("a PUT that lists the subnet changed it:\n%s", diff)
+	}
+}
+
+func TestAzureTakesBackWhatOthersWroteHoweverSketchy(t *testing.T) {
+	w := newAzureWorld(t)
+	balancer := w.balancer()
+	const theirs = `outboundRules: [{name: o, protocol: any, backendAddressPool: {id: nowhere}}], inboundNatRules: [{port: ssh}],
+		backendAddressPools: [{name: p, backendIPConfigurations: [{id: nic}]}],
+		frontendIPConfigurations: [{name: f, subnet: {id: NET/virtualNetworks/net/subnets/a}}, {name: public, publicIPAddress: {id: nowhere}}]`
+	w.set(balancer, theirs+", tags.a/b: c")
+	carried := Properties(w.describe(balancer).Properties)
+	maps.Copy(carried, w.parse("resourceGroupName: g, loadBalancerName: lb, probes: [{name: ours, port: 443, protocol: Tcp}]"))
+	wantCode(t, w.update(balancer, carried), "")
+	w.has("the balancer", w.stored(balancer.id), theirs+", tags: {a/b: c}, probes: [{name: ours, port: 443, protocol: Tcp}]")
+
+	wantCode(t, w.update(balancer, w.with(balancer, "backendAddressPools: [{name: p}]")), "")
+	w.has("the balancer", w.stored(balancer.id), "backendAddressPools: [{name: p, backendIPConfigurations: [{id: nic}]}]")
+	wantCode(t, w.update(balancer, w.with(balancer, "probes: [{name: ours, protocol: any}]")), "InvalidRequestFormat")
+	wantCode(t, w.update(balancer, w.with(balancer, "frontendIPConfigurations: [{name: public, publicIPAddress: {id: elsewhere}}]")), "InvalidResourceReference")
+}
+
+func TestAzurePublicBalancerTakesAnOutboundRule(t *testing.T) {
+	w := newAzureWorld(t)
+	address := w.make(azureAddress, "publicIpAddressName: ip, sku: {name: Standard}, publicIPAllocationMethod: Static")
+	balancer := w.make(azureLoadBalancer, `loadBalancerName: out, sku: {name: Standard}, backendAddressPools: [{name: p}],
+		frontendIPConfigurations: [{name: f, publicIPAddress: {id: NET/publicIPAddresses/ip}}],
+		outboundRules: [{name: o, protocol: All, allocatedOutboundPorts: 1024, enableTcpReset: true,
+			backendAddressPool: {id: NET/loadBalancers/out/backendAddressPools/p}, frontendIPConfigurations: [{id: NET/loadBalancers/out/frontendIPConfigurations/f}]}]`)
+	wantCode(t, w.update(balancer, w.with(balancer, "backendAddressPools: []")), "InvalidResourceReference")
+	_, err := w.provider.Delete(t.Context(), &rpc.DeleteRequest{Urn: address.urn(), Id: address.id})
+	wantCode(t, err, "PublicIPAddressCannotBeDeleted")
+	wantCode(t, w.update(address, w.with(address, "idleTimeoutInMinutes: 10")), "")
+	if got, want := w.stored(address.id).Text("ipAddress"), "203.0.113."; !strings.HasPrefix(got, want) {
+		t.Errorf("after a PUT the address is %q", got)
+	}
+}
+
+func TestAzureConnectionStateIsTheServiceOwners(t *testing.T) {
+	w := newAzureWorld(t)
+	endpoint := w.endpoint()
+	const path = "manualPrivateLinkServiceConnections." + connectionState + ".status"
+	w.set(endpoint, "state: Approved")
+	w.refresh(endpoint)
+	approved := endpoint.inputs.one(path)
+	w.set(endpoint, "state: Rejected")
+	wantCode(t, w.update(endpoint, endpoint.inputs), "")
+	if got := approved + " " + endpoint.outputs.one(path); got != "Approved Rejected" {
+		t.Errorf("the refreshed inputs and the next outputs say %q", got)
+	}
+	moved := w.with(endpoint, "manualPrivateLinkServiceConnections: [{name: c, privateLinkServiceId: another}]")
+	wantCode(t, w.update(endpoint, moved), "CannotChangePrivateLinkConnectionOnPrivateEndpoint")
+}
+
+func TestOnlyTheNewerSubnetKnowsOutboundAccess(t *testing.T) {
+	w := newAzureWorld(t)
+	w.has("the newer subnet", w.subnet.outputs, "defaultOutboundAccess: false")
+	older := w.make(azureSubnet, "virtualNetworkName: net, subnetName: b, addressPrefix: 10.0.1.0/24, defaultOutboundAccess: false")
+	w.has("the older subnet", w.stored(older.id), "defaultOutboundAccess: null")
+	w.fault(Fault{Op: OpUpdate, Type: azureSubnet2023, Error: "Conflict"})
+	wantCode(t, w.update(older, older.inputs), "Conflict")
+}
+
+// partialState is what an error hands the engine to store, or nil.
+func partialState(err error) *rpc.ErrorResourceInitFailed {
+	for _, detail := range rpcerror.Convert(err).Details() {
+		if partial, ok := detail.(*rpc.ErrorResourceInitFailed); ok {
+			return partial
+		}
+	}
+	return nil
+}
+
+func TestAzureWriteThatFailsLateLeavesAFailedResource(t *testing.T) {
+	w := newAzureWorld(t)
+	w.fault(Fault{Op: OpCreate, Type: azureGuard, Error: "Failed"})
+	guard, err := w.try(azureGuard, "networkSecurityGroupName: nsg")
+	guard.id = partialState(err).GetId()
+	w.has("the partial state", properties(partialState(err).GetProperties()), "provisioningState: Failed, name: nsg")
+	wantCode(t, w.direct().Retag(t.Context(), spec.Standing{Type: azureGuard, ID: guard.id}, inspect.TagChange{Set: map[string]string{"k": "v"}}), "")
+	retagged := w.describe(guard)
+	wantCode(t, w.update(guard, guard.inputs), "")
+	if got := w.describe(guard).Health; retagged.Health != inspect.Broken || got != inspect.Sound {
+		t.Errorf("health is %q after a retag, and %q after a PUT", retagged.Health, got)
+	}
+	w.has("the description", retagged.Properties, "provisioningState: null, tags: {k: v}")
+}
+
+func TestAzureCreateThatIsCancelledHasAnIDAndNoOutputs(t *testing.T) {
+	w := newAzureWorld(t)
+	w.fault(Fault{Op: OpCreate, Type: azureGuard, Delay: time.Hour})
+	go func() {
+		for faults := []Fault{{}}; len(faults) > 0; faults, _ = w.Faults(t.Context()) {
+			time.Sleep(time.Millisecond)
+		}
+		_, _ = w.provider.Cancel(t.Context(), nil)
+	}()
+	_, err := w.try(azureGuard, "networkSecurityGroupName: nsg")
+	partial := partialState(err)
+	if w.stored(partial.GetId()) == nil || partial.GetProperties() != nil || partial.GetInputs() == nil {
+		t.Errorf("got %v with %v", err, partial)
+	}
+}
+
+func TestAzureErrorsHaveTheProvidersWords(t *testing.T) {
+	w := newAzureWorld(t)
+	const check = "cannot check existence of resource '" + networkIDs + "networkSecurityGroups/nsg': status code "
+	for _, tc := range [][3]string{
+		{OpRead, "403", check + `403, {"error":{"code":"AuthorizationFailed","message":"injected by a sandbox fault"}}`},
+		{OpRead, "503", check + "503, injected by a sandbox fault"},
+		{OpCreate, "503", `sandbox: Status=503 Message="injected by a sandbox fault"`},
+		{OpCreate, "Conflict", `sandbox: Status=409 Code="Conflict" Message="injected by a sandbox fault"`},
+	} {
+		w.fault(Fault{Op: tc[0], Type: azureGuard, Error: tc[1]})
+		if _, err := w.try(azureGuard, "networkSecurityGroupName: nsg"); err == nil || err.Error() != tc[2] {
+			t.Errorf("got %v, want %s", err, tc[2])
+		}
+	}
+}
+
+func TestAzureRetagChangesTagsAlone(t *testing.T) {
+	w := newAzureWorld(t)
+	w.set(w.network, "dhcpOptions: {dnsServers: [10.0.0.9]}, tags: {theirs: x, old: x, changed: since, Case: x}")
+	want := w.stored(w.network.id)
+	wantCode(t, json.Unmarshal([]byte(`{"tags": {"theirs": "x", "changed": "since", "Case": "new", "k": "v"}}`), &want), "")
+	network := spec.Standing{Type: azureNetwork, ID: w.network.id}
+	change := inspect.TagChange{Remove: map[string]string{"old": "x", "changed": "x"}, Set: map[string]string{"case": "new", "k": "v"}}
+	w.fault(Fault{Op: OpUpdate, Type: azureNetwork, Error: "403"})
+	wantCode(t, w.direct().Retag(t.Context(), network, change), "AuthorizationFailed")
+	wantCode(t, w.direct().Retag(t.Context(), network, change), "")
+	wantCode(t, w.direct().Retag(t.Context(), network, inspect.TagChange{Set: map[string]string{"a/b": "c"}}), "InvalidTagNameCharacters")
+	if diff := cmp.Diff(want, w.stored(network.ID)); diff != "" {
+		t.Error(diff)
+	}
+	calls, err := w.Calls(t.Context())
+	if err != nil || len(calls) != 4 || calls[3].Op != OpUpdate {
+		t.Errorf("calls %v, error %v", calls, err)
+	}
+}
