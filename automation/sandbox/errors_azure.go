@@ -60,19 +60,13 @@ func alreadyExists(id string) error {
 // usualCodes are what Azure sends with the statuses that it has one usual code for.
 var usualCodes = map[string]string{"403": "AuthorizationFailed", "404": "ResourceNotFound", "409": "Conflict", "429": "TooManyRequests"}
 
-// azureError is a fault's error on Azure. A fault gives a code, a status, or Failed for a write that Azure
-// accepts and then gives up on.
+// azureError is a fault's error on Azure. A fault gives a code or a status.
 func (f Fault) azureError() error {
 	code := cmp.Or(usualCodes[f.Error], f.Error)
-	refusal := &armError{status: cmp.Or(azureStatus[code], http.StatusBadRequest), code: code, message: "injected by a sandbox fault"}
+	refusal := &armError{status: cmp.Or(azureStatus[code], http.StatusBadRequest), code: code, message: injected, late: f.Partway}
 	if status, err := strconv.Atoi(code); err == nil {
 		refusal.status = status
 		refusal.code = ""
-	}
-	if code == stateFailed {
-		refusal.status = http.StatusOK // It is the poll that succeeds in reporting the failure.
-		refusal.code = "InternalServerError"
-		refusal.late = true
 	}
 	if f.RetryAfter > 0 {
 		refusal.message += fmt.Sprintf(". Please try again after '%d' seconds.", (f.RetryAfter+time.Second-1)/time.Second)

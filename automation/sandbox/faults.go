@@ -40,6 +40,7 @@ type Fault struct {
 	Hang bool `json:"hang,omitempty"`
 	// Partway strikes a create on AWS once the resource has an ID, and before the calls that complete it.
 	// An error or a hang then leaves it half-made, and an error leaves a NAT gateway in the state failed.
+	// On Azure it is the error of a create or update that was accepted, and leaves the provisioning state Failed.
 	Partway bool `json:"partway,omitempty"`
 	// Times is how often it strikes. Zero is until it is cleared.
 	Times int `json:"times,omitempty"`
@@ -60,8 +61,10 @@ func (c *Cloud) AddFault(ctx context.Context, f Fault) error {
 		return unknownType(f.Type)
 	case effects != 1:
 		return errors.New("give exactly one of --error, --delay and --hang")
-	case f.Partway && (f.Op != OpCreate || onAzure(f.Type)):
-		return errors.New("--partway needs --op create and an AWS type")
+	case f.Partway && !onAzure(f.Type) && f.Op != OpCreate:
+		return errors.New("--partway on AWS needs --op create")
+	case f.Partway && onAzure(f.Type) && (f.Error == "" || f.Op != OpCreate && f.Op != OpUpdate || !kinds[f.Type].arm.polled):
+		return errors.New("--partway on Azure needs --error, --op create or update, and a type that has a provisioning state")
 	case f.Times < 0:
 		return errors.New("--times is negative; leave it out for a fault that stays")
 	}
@@ -100,7 +103,7 @@ func Latency(op, typ string) time.Duration { return kinds[typ].takes(op) }
 
 func (f Fault) strikes(op string, r *Resource) bool {
 	aim := f.Op
-	if f.Partway {
+	if f.Partway && !onAzure(f.Type) {
 		aim = opFinish
 	}
 	if aim != op || op != OpAssume && f.Type != r.Type || f.ID != "" && f.ID != r.ID && f.ID != r.Properties.Text("arn") {

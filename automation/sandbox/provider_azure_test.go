@@ -316,7 +316,7 @@ func partialState(err error) *rpc.ErrorResourceInitFailed {
 
 func TestAzureWriteThatFailsLateLeavesAFailedResource(t *testing.T) {
 	w := newAzureWorld(t)
-	w.fault(Fault{Op: OpCreate, Type: azureGuard, Error: "Failed"})
+	w.fault(Fault{Op: OpCreate, Type: azureGuard, Error: "InternalServerError", Partway: true})
 	guard, err := w.try(azureGuard, "networkSecurityGroupName: nsg")
 	guard.id = partialState(err).GetId()
 	w.has("the partial state", properties(partialState(err).GetProperties()), "provisioningState: Failed, name: nsg")

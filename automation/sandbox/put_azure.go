@@ -44,7 +44,7 @@ func (c *Cloud) put(ctx context.Context, who caller, op string, api azureAPI, id
 	switch {
 	case err == nil, abandoned && api.arm.polled:
 		return body, err
-	case refused && refusal.late && api.arm.polled:
+	case refused && refusal.late:
 		if err := c.atomically(context.WithoutCancel(ctx), func(t *tx) error { return write(t, stateFailed) }); err != nil {
 			return nil, err
 		}

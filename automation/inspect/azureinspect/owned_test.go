@@ -59,7 +59,7 @@ func TestDescribeFlattensTheWholeBody(t *testing.T) {
 
 func TestRetagDeletesAndThenMerges(t *testing.T) {
 	var requests []string
-	a := owned(t, wire(func(req *http.Request) (int, string) {
+	a := owned(t, accepting{func(req *http.Request) (int, string) {
 		switch {
 		case strings.Contains(req.URL.Path, "/gone/"):
 			return http.StatusNotFound, `{"error": {"code": "ResourceNotFound"}}`
@@ -69,7 +69,7 @@ func TestRetagDeletesAndThenMerges(t *testing.T) {
 		body, _ := io.ReadAll(req.Body)
 		requests = append(requests, req.Method+" "+req.URL.Path+" "+string(body))
 		return http.StatusOK, "{}"
-	}))
+	}})
 	change := inspect.TagChange{Remove: map[string]string{"old": "1"}, Set: map[string]string{"a": "2", "b": "3"}}
 	network := spec.Standing{Type: spec.TypeAzureNetwork, ID: in + "virtualNetworks/n"}
 	err := errors.Join(a.Retag(t.Context(), network, change), a.Retag(t.Context(), network, inspect.TagChange{}))
@@ -82,13 +82,13 @@ func TestRetagDeletesAndThenMerges(t *testing.T) {
 	}
 }
 
-// accepting is a wire whose every 202 names an address to poll.
+// accepting is a wire that asks for no wait, and whose every 202 names an address to poll.
 type accepting struct{ wire }
 
 func (a accepting) Do(req *http.Request) (*http.Response, error) {
 	response, err := a.wire.Do(req)
-	if err == nil {
-		response.Header.Del("Retry-After")
+	response.Header.Del("Retry-After")
+	if response.StatusCode == http.StatusAccepted {
 		response.Header.Set("Location", "https://"+req.URL.Host+req.URL.Path+"/poll")
 	}
 	return response, err

@@ -96,7 +96,7 @@ func sandboxCommand() *cobra.Command {
 	flags.DurationVar(&fault.Delay, "delay", 0, "wait this long first")
 	flags.DurationVar(&fault.RetryAfter, "retry-after", 0, "with --error on Azure, the wait that it asks for")
 	flags.BoolVar(&fault.Hang, "hang", false, "take effect, then never reply")
-	flags.BoolVar(&fault.Partway, "partway", false, "with --op create on AWS, strike once the resource has an ID and is still half-made")
+	flags.BoolVar(&fault.Partway, "partway", false, "with --op create on AWS, strike once the resource has an ID and is still half-made; on Azure, fail after accepting the write")
 	flags.IntVar(&fault.Times, "times", 0, "how often (default: until cleared)")
 	return group
 }
