@@ -110,6 +110,8 @@ type Occupant struct {
 type Error struct {
 	Code string
 	Err  error
+	// HTTPStatus is set on Azure.
+	HTTPStatus int
 	// RetryAfter is how long the cloud asked to be left alone.
 	RetryAfter time.Duration
 }
@@ -122,11 +124,14 @@ func Failed(err error, part spec.Part, resource, doing string) *spec.Failure {
 	if failure, ok := errors.AsType[*spec.Failure](err); ok {
 		return failure
 	}
-	code, wait := status.CodeUnreachable, time.Duration(0)
-	if refusal, ok := errors.AsType[*Error](err); ok {
-		code, wait = refusal.Code, refusal.RetryAfter
+	refusal, refused := errors.AsType[*Error](err)
+	if !refused {
+		refusal = &Error{Code: status.CodeUnreachable}
 	}
-	return &spec.Failure{Code: code, Part: part, Resource: resource, Message: fmt.Sprintf("could not %s: %s", doing, code), Detail: err.Error(), RetryAfter: wait}
+	return &spec.Failure{
+		Code: refusal.Code, HTTPStatus: refusal.HTTPStatus, RetryAfter: refusal.RetryAfter, Part: part, Resource: resource,
+		Message: fmt.Sprintf("could not %s: %s", doing, refusal.Code), Detail: err.Error(),
+	}
 }
 
 // Accounts opens each access at most once, and checks its account. It is for one attempt at one operation.

@@ -37,7 +37,7 @@ func (e *armError) body() string {
 
 // classified is the error as a direct call reports it.
 func (e *armError) classified() *inspect.Error {
-	return &inspect.Error{Code: cmp.Or(e.code, strings.ReplaceAll(http.StatusText(e.status), " ", "")), Err: fmt.Errorf("sandbox: %w", e)}
+	return &inspect.Error{Code: cmp.Or(e.code, strings.ReplaceAll(http.StatusText(e.status), " ", "")), HTTPStatus: e.status, Err: fmt.Errorf("sandbox: %w", e)}
 }
 
 var azureStatus = map[string]int{

@@ -44,7 +44,9 @@ func item(path string, i int) string { return fmt.Sprintf("%s[%d]", path, i) }
 type Failure struct {
 	// Code is the cloud's own error code or one of berth's.
 	Code string `json:"code"`
-	Part Part   `json:"part,omitempty"`
+	// HTTPStatus is that of a refusal by Azure. It decides how a code that berth does not know is treated.
+	HTTPStatus int  `json:"httpStatus,omitempty"`
+	Part       Part `json:"part,omitempty"`
 	// Resource is the logical name of the resource concerned, or the field that names it.
 	Resource string `json:"resource,omitempty"`
 	// Message is the same each time the same thing goes wrong, so it can stand in a condition.

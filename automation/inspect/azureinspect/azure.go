@@ -54,7 +54,9 @@ func (c Cloud) Open(ctx context.Context, access spec.Access) (_ inspect.Account,
 
 // credential reads the provider's own variables, so that the two always act as one identity.
 func credential(access spec.Access, options azcore.ClientOptions) (azcore.TokenCredential, error) {
-	tenant, client := cmp.Or(access.Tenant, os.Getenv("ARM_TENANT_ID")), cmp.Or(access.ClientID, os.Getenv("ARM_CLIENT_ID"))
+	injected := spec.AzureWorkloadIdentity(os.Getenv)
+	variable := func(name string) string { return cmp.Or(injected[name], os.Getenv(name)) }
+	tenant, client := cmp.Or(access.Tenant, variable("ARM_TENANT_ID")), cmp.Or(access.ClientID, variable("ARM_CLIENT_ID"))
 	switch {
 	case os.Getenv("ARM_CLIENT_CERTIFICATE_PATH") != "":
 		data, err := os.ReadFile(os.Getenv("ARM_CLIENT_CERTIFICATE_PATH")) //nolint:gosec // The server's own operator names it.
@@ -68,9 +70,12 @@ func credential(access spec.Access, options azcore.ClientOptions) (azcore.TokenC
 		return azidentity.NewClientCertificateCredential(tenant, client, chain, key, &azidentity.ClientCertificateCredentialOptions{ClientOptions: options})
 	case os.Getenv("ARM_CLIENT_SECRET") != "":
 		return azidentity.NewClientSecretCredential(tenant, client, os.Getenv("ARM_CLIENT_SECRET"), &azidentity.ClientSecretCredentialOptions{ClientOptions: options})
-	case os.Getenv("ARM_USE_OIDC") == "true":
+	case variable("ARM_USE_OIDC") == "true" && os.Getenv("ARM_OIDC_TOKEN") != "":
+		token := func(context.Context) (string, error) { return os.Getenv("ARM_OIDC_TOKEN"), nil }
+		return azidentity.NewClientAssertionCredential(tenant, client, token, &azidentity.ClientAssertionCredentialOptions{ClientOptions: options})
+	case variable("ARM_USE_OIDC") == "true":
 		return azidentity.NewWorkloadIdentityCredential(&azidentity.WorkloadIdentityCredentialOptions{
-			ClientOptions: options, TenantID: tenant, ClientID: client, TokenFilePath: os.Getenv("ARM_OIDC_TOKEN_FILE_PATH"),
+			ClientOptions: options, TenantID: tenant, ClientID: client, TokenFilePath: variable("ARM_OIDC_TOKEN_FILE_PATH"),
 		})
 	case os.Getenv("ARM_USE_MSI") == "true":
 		managed := &azidentity.ManagedIdentityCredentialOptions{ClientOptions: options}
@@ -110,7 +115,7 @@ func with[Client, Result any](
 	case refusal.StatusCode == http.StatusNotFound && refusal.ErrorCode != "SubscriptionNotFound":
 		return nil, nil // That one is also what credentials of another tenant are told.
 	}
-	failure := &inspect.Error{Code: cmp.Or(refusal.ErrorCode, strings.ReplaceAll(http.StatusText(refusal.StatusCode), " ", "")), Err: err}
+	failure := &inspect.Error{Code: cmp.Or(refusal.ErrorCode, strings.ReplaceAll(http.StatusText(refusal.StatusCode), " ", "")), HTTPStatus: refusal.StatusCode, Err: err}
 	if refusal.StatusCode == http.StatusTooManyRequests {
 		failure.Code = "TooManyRequests"
 	}

@@ -232,7 +232,7 @@ func TestRefusalsAreNeverTakenForAbsence(t *testing.T) {
 	}))
 	for code := range statuses {
 		_, err := a.Network(t.Context(), in+"virtualNetworks/"+code)
-		if refusal, ok := errors.AsType[*inspect.Error](err); !ok || refusal.Code != code || refusal.RetryAfter != 17*time.Second {
+		if refusal, ok := errors.AsType[*inspect.Error](err); !ok || refusal.Code != code || refusal.HTTPStatus != statuses[code] || refusal.RetryAfter != 17*time.Second {
 			t.Errorf("%s gave %#v", code, err)
 		}
 	}

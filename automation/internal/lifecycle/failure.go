@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 
@@ -67,9 +68,22 @@ func Classify(f spec.Failure) (reason string, severity Severity) {
 		return status.ReasonCloudError, Passing
 	case slices.Contains([]string{
 		status.ReasonStackLocked, status.ReasonInUse, status.ReasonPendingAcceptance, status.CodeNotFound, status.CodeTimedOut,
-		status.CodeProgramFailed, status.CodeEngineFailed, status.CodeEndpointDown, status.ReasonCancelled,
+		status.CodeProgramFailed, status.CodeEngineFailed, status.CodeEndpointDown, status.ReasonCancelled, status.ReasonQuotaExceeded,
 	}, f.Code):
 		return f.Code, Lasting
+	}
+	return classifyByStatus(f.HTTPStatus)
+}
+
+// classifyByStatus is for a code that berth does not know. Each of Azure's services has codes of its own.
+func classifyByStatus(httpStatus int) (reason string, severity Severity) {
+	switch {
+	case httpStatus == http.StatusUnauthorized, httpStatus == http.StatusForbidden:
+		return status.ReasonAccessDenied, Lasting
+	case httpStatus == http.StatusTooManyRequests:
+		return status.ReasonThrottled, Passing
+	case httpStatus == http.StatusRequestTimeout, httpStatus >= http.StatusInternalServerError:
+		return status.ReasonCloudError, Passing
 	}
 	return status.ReasonCloudError, Lasting
 }

@@ -61,12 +61,13 @@ const (
 	ReasonDeleteTimedOut    = "DeleteTimedOut"
 
 	// These pass, or may: berth tries again.
-	ReasonAccessDenied = "AccessDenied"
-	ReasonThrottled    = "Throttled"
-	ReasonCloudError   = "CloudError"
-	ReasonInterrupted  = "Interrupted"
-	ReasonStackLocked  = "StackLocked"
-	ReasonInUse        = "InUse"
+	ReasonAccessDenied  = "AccessDenied"
+	ReasonThrottled     = "Throttled"
+	ReasonCloudError    = "CloudError"
+	ReasonInterrupted   = "Interrupted"
+	ReasonStackLocked   = "StackLocked"
+	ReasonInUse         = "InUse"
+	ReasonQuotaExceeded = "QuotaExceeded"
 
 	// These stall the cluster until a person acts.
 	ReasonResourceMissing    = "ResourceMissing"
