@@ -213,23 +213,18 @@ func (c *Cloud) onStored(ctx context.Context, who caller, op, typ, id string, ef
 }
 
 // update sends only what differs between olds and news, as the real provider does, so that it leaves
-// alone a change that the state has not seen. On Azure it sends everything, and undoes such a change.
+// alone a change that the state has not seen.
 func (c *Cloud) update(ctx context.Context, who caller, typ, id string, olds, news Properties) (updated *Resource, err error) {
 	var refused error
 	err = c.onStored(ctx, who, OpUpdate, typ, id, func(t *tx, r *Resource) error {
-		switch {
-		case r == nil && onAzure(typ):
-			return reject("ResourceNotFound", "%s was not found", id)
-		case r == nil:
+		if r == nil {
 			return refuse(kinds[typ].notFound, "%s does not exist", id)
-		case onAzure(typ):
-			olds = r.Properties.clone()
 		}
 		updated = r
 		t.log(OpUpdate, r, who)
 		paths := kinds[typ].differences(olds, news)
 		firstTag := slices.IndexFunc(paths, func(path string) bool { return strings.HasPrefix(path, "tags.") })
-		if firstTag <= 0 || onAzure(typ) {
+		if firstTag <= 0 {
 			return t.write(who, r, paths, news)
 		}
 		// The AWS provider writes the tags first, in a call of their own, so they stay if the rest is refused.
@@ -282,11 +277,7 @@ func (c *Cloud) delete(ctx context.Context, who caller, typ, id string) error {
 			}
 			return nil
 		}
-		if onAzure(typ) {
-			if user := t.blockerOnAzure(r); user != nil {
-				return reject(cmp.Or(kinds[typ].inUse, "ResourceGroupDeletionBlocked"), "%s is in use by %s", id, user.ID)
-			}
-		} else if user := first(t.dependents(r, func(to ref) bool { return to.blocks }), func(*Resource) bool { return true }); user != nil {
+		if user := first(t.dependents(r, func(to ref) bool { return to.blocks }), func(*Resource) bool { return true }); user != nil {
 			return refuse(kinds[typ].inUse, "%s is in use by %s", id, user.ID)
 		}
 		t.log(OpDelete, r, who)
