@@ -30,12 +30,22 @@ type attempt struct {
 	op      *lifecycle.Operation
 	in      spec.Input
 	state   *engine.State
+	// seen is what inspected last read.
+	seen []described
 }
 
 // failures is the error of a step that failed in one or more ways.
 type failures []spec.Failure
 
 func (f failures) Error() string { return f[0].Error() }
+
+// with adds a failure unless the list has the same message already.
+func (f failures) with(failure spec.Failure) failures {
+	if slices.ContainsFunc(f, func(seen spec.Failure) bool { return seen.Message == failure.Message }) {
+		return f
+	}
+	return append(f, failure)
+}
 
 // errStopped is the error of a step that was cut short on purpose.
 var errStopped = errors.New("stopped")
@@ -156,11 +166,8 @@ func (a *attempt) settle(result engine.Result) (err error) {
 		return err
 	}
 	a.state = state
-	died := slices.ContainsFunc(result.Failures, func(f spec.Failure) bool { return f.Code == status.ReasonInterrupted })
-	if err := a.update(func(c *lifecycle.Cluster, _ *lifecycle.Operation) {
-		c.Run.Locked = result.Abrupt
-		c.Run.Unsettled = c.Run.Unsettled || died && !result.Abrupt // A provider died, and the CLI took its calls for failed.
-	}); err != nil {
+	a.seen = nil
+	if err := a.update(func(c *lifecycle.Cluster, _ *lifecycle.Operation) { c.Run.Locked = result.Abrupt }); err != nil {
 		return err
 	}
 	return a.recover(result.Abrupt)

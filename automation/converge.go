@@ -23,7 +23,7 @@ type convergence struct {
 func (a *attempt) converge(ctx context.Context, outcome *lifecycle.Outcome) error {
 	c := &convergence{attempt: a}
 	if err := c.catchUp(ctx); err != nil {
-		return err
+		return c.identityFirst(ctx, err)
 	}
 	if a.op.FromApplied && a.cluster.Applied == nil {
 		return c.withHub(nil) // There is no spec to fall back on, and nobody asked for the current one.
@@ -64,22 +64,30 @@ func (c *convergence) withHub(err error) error {
 	return append(failuresOf(err), c.hub...)
 }
 
-// catchUp does what comes before any look at the spec.
+// catchUp reads the cloud, which comes before any look at the spec. The state alone cannot be trusted: after
+// a write that failed it holds what was planned, and it knows nothing of what others wrote.
 func (c *convergence) catchUp(ctx context.Context) error {
 	if err := c.tolerateHub(c.recover(true)); err != nil {
 		return err
 	}
-	var err error
-	if stale := slices.Concat(c.state.Unread(), c.state.Waiting()); c.op.Kind == status.Repair || c.cluster.Run.Unsettled {
-		err = c.read(ctx, nil)
-	} else if len(stale) > 0 {
-		err = c.read(ctx, stale)
+	unread := c.tolerateHub(c.readReachable(ctx))
+	// A denial takes effect even if the rest of the spec cannot.
+	if c.cluster.Hub.Denied {
+		if err := c.tolerateHub(c.retire(ctx, func(n lifecycle.Node) bool { return n.Part == spec.PartHub })); err != nil {
+			return err
+		}
 	}
-	if err := c.tolerateHub(err); err != nil || !c.cluster.Hub.Denied {
+	if unread != nil {
+		return unread
+	}
+	waited, err := c.awaitQuiet(ctx)
+	if err == nil && waited {
+		err = c.tolerateHub(c.readReachable(ctx))
+	}
+	if err != nil {
 		return err
 	}
-	// A denial takes effect even if the rest of the spec cannot.
-	return c.tolerateHub(c.retire(ctx, func(n lifecycle.Node) bool { return n.Part == spec.PartHub }))
+	return c.endVacating()
 }
 
 func (c *convergence) resolve(ctx context.Context) (*spec.Resolved, error) {
@@ -107,8 +115,10 @@ func (c *convergence) resolve(ctx context.Context) (*spec.Resolved, error) {
 // identityFirst makes the roles although a shared VPC's role could not be assumed, because its owner
 // cannot trust roles that do not exist. It returns cause.
 func (c *convergence) identityFirst(ctx context.Context, cause error) error {
-	r, purpose := spec.ResolveIdentity(c.in), failuresOf(cause)[0].Purpose
-	if c.op.Kind == status.Preview || purpose != spec.ForEndpoints && purpose != spec.ForDNS || r.Identity == nil || c.cluster.Run.IdentityMade == r.Generation {
+	list, r := failuresOf(cause), spec.ResolveIdentity(c.in)
+	shutOut := len(list) > 0 && !slices.ContainsFunc(list, func(f spec.Failure) bool { return f.Purpose != spec.ForEndpoints && f.Purpose != spec.ForDNS })
+	unasked := c.op.Kind == status.Preview || c.op.FromApplied && c.cluster.Applied == nil
+	if !shutOut || unasked || r.Identity == nil || c.cluster.Run.IdentityMade == r.Generation {
 		return cause
 	}
 	if err := c.up(ctx, r); err != nil {
@@ -125,7 +135,6 @@ func (c *convergence) up(ctx context.Context, r *spec.Resolved) (err error) {
 	if err := c.clearWay(ctx, r); err != nil {
 		return err
 	}
-	r.ForeignTags = c.foreignTags(c.cluster, c.state)
 	if err := c.update(func(cluster *lifecycle.Cluster, _ *lifecycle.Operation) { cluster.Commit(r) }); err != nil {
 		return err
 	}
@@ -134,8 +143,32 @@ func (c *convergence) up(ctx context.Context, r *spec.Resolved) (err error) {
 			return err
 		}
 	}
-	_, err = c.pulumi(ctx, engine.Request{Action: engine.Up, Resolved: r, Excludes: c.state.Held(r.Held)})
+	if r.Declares(spec.PartNetwork) {
+		if err := c.prepareUpdates(ctx, r); err != nil {
+			return err
+		}
+	}
+	_, err = c.pulumi(ctx, engine.Request{Action: engine.Up, Resolved: c.keeper(c.cluster).over(r, asStored(c.state), c.seen), Excludes: c.state.Held(r.Held)})
 	return c.passIfAdopted(err)
+}
+
+// prepareUpdates does, as late as it can, what the providers would get wrong: it replaces or marks what is
+// in a failed state, changes tags that must change alone, and has updates start from what the cloud holds.
+func (c *convergence) prepareUpdates(ctx context.Context, r *spec.Resolved) error {
+	if err := c.removeBroken(ctx); err != nil {
+		return err
+	}
+	seen, err := c.inspected(ctx)
+	if err != nil {
+		return err
+	}
+	if err := c.retagAhead(ctx, r, seen); err != nil {
+		return err
+	}
+	for _, d := range broken(seen, spec.ByRewriting) {
+		c.state.Rewrite(d.Node, "the cloud holds it in a failed state")
+	}
+	return c.remember(seen)
 }
 
 // passIfAdopted makes the failure of a create that turned out to have worked a passing one.
@@ -148,24 +181,6 @@ func (c *convergence) passIfAdopted(err error) error {
 		}
 	}
 	return err
-}
-
-// foreignTags lists, by resource, the keys under a kept prefix that no recent spec put there.
-func (s *Service) foreignTags(c *lifecycle.Cluster, state *engine.State) map[string][]string {
-	return keptTags(state, c.Run.TagKeys, s.config.KeepTagPrefixes...)
-}
-
-func keptTags(state *engine.State, ours []string, prefixes ...string) map[string][]string {
-	prefixes, foreign := slices.Concat(keptTagPrefixes, prefixes), map[string][]string{}
-	for name, keys := range state.TagKeys() {
-		for _, key := range keys {
-			kept := slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
-			if kept && !slices.Contains(ours, key) {
-				foreign[name] = append(foreign[name], key)
-			}
-		}
-	}
-	return foreign
 }
 
 // checkEndpoints asks whether each endpoint carries traffic. The provider is content with one that waits to be accepted.

@@ -50,7 +50,7 @@ func (a *attempt) plain(ctx context.Context, i Invocation) error {
 	if a.cluster.Foreign(state.Stamp()) && slices.Contains(runners, i.Command()) {
 		return a.cluster.CheckStack(&lifecycle.Operation{}, state.Stamp())
 	}
-	input, err := json.Marshal(managed{Input: a.cluster.Input(nil), ForeignTags: a.foreignTags(a.cluster, state)})
+	input, err := json.Marshal(managedOf(a.cluster.Input(nil), state, a.keeper(a.cluster)))
 	if err != nil {
 		return err
 	}
@@ -81,7 +81,7 @@ func (a *attempt) bypass(ctx context.Context, i Invocation) (err error) {
 		if !c.Exists() {
 			return noCluster(c.Name)
 		}
-		c.Run.Stamped, c.Run.Unsettled = max(c.Run.Stamped, c.Generation), true
+		c.Run.Stamped = max(c.Run.Stamped, c.Generation)
 		c.Run.NoteTags(c.Spec.Tags)
 		c.Run.Bypasses++
 		return nil

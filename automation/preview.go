@@ -115,8 +115,7 @@ func (a *attempt) preview(ctx context.Context) (*lifecycle.Plan, error) {
 	if err := a.tell(status.EventInfo, "comparing the spec with the stack's state"); err != nil {
 		return nil, err
 	}
-	r.ForeignTags = a.foreignTags(c, state)
-	result := a.session.Run(ctx, engine.Request{Action: engine.Preview, Resolved: r, Excludes: state.Held(r.Held)})
+	result := a.session.Run(ctx, engine.Request{Action: engine.Preview, Resolved: a.keeper(c).over(r, asStored(state)), Excludes: state.Held(r.Held)})
 	if len(result.Failures) > 0 {
 		return nil, failures(result.Failures)
 	} else if result.Stopped {

@@ -25,10 +25,11 @@ const cloudTimeout = 2 * time.Minute
 // on record for the next time. A create that could not be looked for stays too, and gives a failure.
 func (a *attempt) recover(wait bool) error {
 	// Saving the state drops its pending operations, so the record must have them first.
-	pending, unsettled := a.state.Creates(), a.state.ClearChanges()
+	pending := a.state.Creates()
+	a.state.ClearChanges()
+	a.state.DropNested()
 	if err := a.update(func(c *lifecycle.Cluster, _ *lifecycle.Operation) {
 		c.Run.Creates = lifecycle.Outstanding(slices.DeleteFunc(c.Run.Creates, a.state.Holds), pending, time.Now())
-		c.Run.Unsettled = c.Run.Unsettled || unsettled
 	}); err != nil {
 		return err
 	}
@@ -141,20 +142,13 @@ func (a *attempt) outcomeOf(create lifecycle.Create, wait bool) (string, *spec.F
 
 // accountOf opens the account in which the state has a resource, with the current role for it.
 func (a *attempt) accountOf(ctx context.Context, n lifecycle.Node) (inspect.Account, *spec.Failure) {
-	account, failure := a.accounts.Open(ctx, n.Provider, a.state.Accesses().For(n.Provider))
+	return openFor(ctx, a.accounts, a.state.Accesses(), n)
+}
+
+func openFor(ctx context.Context, accounts *inspect.Accounts, accesses spec.Accesses, n lifecycle.Node) (inspect.Account, *spec.Failure) {
+	account, failure := accounts.Open(ctx, n.Provider, accesses.For(n.Provider))
 	if failure != nil {
 		failure.Part, failure.Resource = n.Part, n.Name
 	}
 	return account, failure
-}
-
-// read refreshes some resources, or with nil all of them.
-func (a *attempt) read(ctx context.Context, urns []string) error {
-	if len(a.state.Nodes()) == 0 {
-		return nil
-	}
-	if _, err := a.pulumi(ctx, engine.Request{Action: engine.Refresh, Targets: urns}); err != nil || urns != nil {
-		return err
-	}
-	return a.update(func(c *lifecycle.Cluster, _ *lifecycle.Operation) { c.Run.Unsettled = false })
 }

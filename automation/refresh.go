@@ -18,20 +18,21 @@ func (a *attempt) refresh(ctx context.Context) (*lifecycle.Reading, error) {
 	if err := a.recover(true); err != nil {
 		return nil, err
 	}
-	missing, err := a.vanished(ctx)
+	seen, err := a.readAll(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if err := a.read(ctx, nil); err != nil {
+	missing, err := a.vanished(ctx)
+	if err != nil {
 		return nil, err
 	}
 	applied := a.cluster.Applied
 	if applied == nil {
 		return &lifecycle.Reading{Missing: missing}, nil
 	}
-	r := a.replay(applied)
+	r := a.keeper(a.cluster).over(a.replay(applied), asStored(a.state), seen)
 	// Most refreshes read what the last one did, and so need no second run to judge it.
-	fingerprint := a.state.Fingerprint(r)
+	fingerprint := a.state.Fingerprint(r, brokenDrift(nil, seen))
 	if fingerprint == a.cluster.Drift.Fingerprint {
 		return &lifecycle.Reading{Compared: true, Drift: a.cluster.Status.Drift, Missing: missing, Fingerprint: fingerprint}, nil
 	}
@@ -39,18 +40,35 @@ func (a *attempt) refresh(ctx context.Context) (*lifecycle.Reading, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &lifecycle.Reading{Compared: true, Drift: driftOf(result.Planned, applied.Standing), Missing: missing, Fingerprint: fingerprint}, nil
+	drift := brokenDrift(driftOf(result.Planned, applied.Standing), seen)
+	slices.SortFunc(drift, func(a, b status.Drift) int { return cmp.Compare(a.Name, b.Name) })
+	return &lifecycle.Reading{Compared: true, Drift: drift, Missing: missing, Fingerprint: fingerprint}, nil
 }
 
-// vanished also checks every role that the stack uses, so that one that is denied fails with its own code.
+// readAll brings the whole state up to date, and returns what the direct reads found.
+func (a *attempt) readAll(ctx context.Context) ([]described, error) {
+	if _, shutOut := a.reachable(ctx); len(shutOut) > 0 {
+		return nil, shutOut
+	}
+	if err := a.read(ctx, nil); err != nil {
+		return nil, err
+	}
+	seen, err := a.inspected(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(seen, isBusy) {
+		if err := a.endVacating(); err != nil {
+			return nil, err
+		}
+	}
+	return seen, a.remember(seen)
+}
+
+// vanished returns a failure if the network or a subnet is gone.
 func (a *attempt) vanished(ctx context.Context) (*spec.Failure, error) {
 	ctx, cancel := context.WithTimeout(ctx, cloudTimeout)
 	defer cancel()
-	for _, n := range a.state.Nodes() {
-		if _, failure := a.accountOf(ctx, n); failure != nil {
-			return nil, failure
-		}
-	}
 	// The spec may have changed since, and name things that this run does not use, but its roles are the current ones.
 	in := a.in
 	in.Spec = a.cluster.Spec
@@ -76,6 +94,5 @@ func driftOf(planned []engine.Event, applied []spec.Standing) []status.Drift {
 			drift = append(drift, d)
 		}
 	}
-	slices.SortFunc(drift, func(a, b status.Drift) int { return cmp.Compare(a.Name, b.Name) })
 	return drift
 }

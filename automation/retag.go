@@ -2,23 +2,26 @@ package automation
 
 import (
 	"context"
+	"maps"
 	"slices"
 
-	"github.com/berth-infra/berth/automation/internal/engine"
+	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/components/plan/tags"
 	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
-// retag runs the last applied program with the cluster's current platform tags. It is aimed only at the
-// resources that take tags and exist, and ignores all their other inputs, so nothing else can change.
+// retag gives every resource the tags of the last applied spec over the cluster's current platform tags.
+// It calls the cloud's tagging APIs and runs no provider, so nothing else can change, whatever the state
+// holds. It touches only the keys that berth has set or is to set.
 func (a *attempt) retag(ctx context.Context, outcome *lifecycle.Outcome) error {
 	applied := a.cluster.Applied
 	if applied == nil {
 		return nil // Its first up will use them.
 	}
 	c := &convergence{attempt: a}
-	if err := c.catchUp(ctx); err != nil {
+	if err := c.tolerateHub(c.recover(true)); err != nil {
 		return err
 	}
 	if missing, err := a.vanished(ctx); err != nil {
@@ -27,40 +30,116 @@ func (a *attempt) retag(ctx context.Context, outcome *lifecycle.Outcome) error {
 		return missing
 	}
 	r := a.replay(applied)
-	r.Tags, r.TagsOnly = tags.Merge(a.in.PlatformTags, applied.Spec.Tags), true
-	var targets, vanished []string
-	for _, n := range a.state.Nodes() {
-		declared := r.Declares(n.Part) && slices.ContainsFunc(applied.Standing, func(s spec.Standing) bool { return s.Name == n.Name })
-		if declared && spec.Kinds[n.Type].TagLimit > 0 {
-			targets = append(targets, n.URN)
-		}
+	r.Tags = tags.Merge(a.in.PlatformTags, applied.Spec.Tags)
+	if err := a.update(func(c *lifecycle.Cluster, _ *lifecycle.Operation) { c.Run.NoteTags(r.Tags) }); err != nil {
+		return err
 	}
-	for _, s := range applied.Standing {
-		if !slices.ContainsFunc(a.state.Nodes(), func(n lifecycle.Node) bool { return n.Name == s.Name }) {
-			vanished = append(vanished, "**::"+s.Name)
-		}
+	nodes := slices.DeleteFunc(a.state.Nodes(), func(n lifecycle.Node) bool { return !r.Declares(n.Part) || spec.Kinds[n.Type].TagLimit == 0 })
+	seen, failed := describe(ctx, a.accounts, a.state.Accesses(), nodes)
+	if len(failed) > 0 {
+		return failed
 	}
-	// Pulumi refuses to aim at a resource while something that the program does not declare depends on it,
-	// as what a later, unfinished change made may. So everything else is excluded instead.
-	request := engine.Request{Action: engine.Up, Resolved: r, Excludes: append(a.state.AllBut(targets), vanished...)}
-	if len(targets) > 0 {
-		if err := a.update(func(c *lifecycle.Cluster, _ *lifecycle.Operation) { c.Run.NoteTags(r.Tags) }); err != nil {
-			return err
-		}
-		if _, err := a.pulumi(ctx, request); err != nil {
-			return err
-		}
+	ours := a.cluster.Run.TagKeys
+	if err := a.writeTags(ctx, seen, func(d described) map[string]string {
+		users, own := r.TagsOf(d.Standing)
+		others := maps.Clone(d.Tags)
+		maps.DeleteFunc(others, func(key, _ string) bool { return slices.Contains(ours, key) && own[key] == "" })
+		return tags.Merge(others, users)
+	}); err != nil {
+		return err
 	}
-	r.TagsOnly = false
+	for _, d := range seen {
+		a.state.SetTags(d.Node, d.Tags)
+	}
+	a.state.SetOutputTags(r)
+	if err := a.save(); err != nil {
+		return err
+	}
 	outputs := *a.cluster.Outputs
 	outputs.Tags, outputs.DefaultTags = r.Tags, r.DefaultTags()
 	outcome.Applied, outcome.Outputs = &lifecycle.Applied{Spec: applied.Spec, Resolved: r, Standing: applied.Standing}, &outputs
 	return nil
 }
 
-// replay is an applied program's input, with today's roles and the tags that others have added since.
+// retagAhead changes tags ahead of an up, for the kinds whose provider would rewrite the whole resource to do so.
+func (c *convergence) retagAhead(ctx context.Context, r *spec.Resolved, seen []described) error {
+	keeper := c.keeper(c.cluster)
+	return c.writeTags(ctx, seen, func(d described) map[string]string {
+		if kind := d.kind(); kind.Writers == nil || kind.TagLimit == 0 || d.Health == inspect.Broken {
+			return d.Tags
+		}
+		users, own := r.TagsOf(d.Standing)
+		return tags.Merge(keeper.kept(d.Tags), users, own)
+	})
+}
+
+// writeTags gives each resource the tags that it should have, as steps of the operation, and notes them in seen.
+func (a *attempt) writeTags(ctx context.Context, seen []described, wanted func(described) map[string]string) error {
+	var due []*described
+	for i, d := range seen {
+		if !maps.Equal(d.Tags, wanted(d)) {
+			due = append(due, &seen[i])
+		}
+	}
+	if len(due) == 0 {
+		return nil
+	}
+	if err := a.noteUpdates(due, func(int) status.EventType { return status.EventStepStarted }); err != nil {
+		return err
+	}
+	errs := sideBySide(len(due), func(i int) error {
+		ctx, cancel := context.WithTimeout(ctx, cloudTimeout)
+		defer cancel()
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		return due[i].account.Retag(ctx, due[i].Standing, tagChange(due[i].Tags, wanted(*due[i])))
+	})
+	var failed failures
+	for i, d := range due {
+		if errs[i] != nil {
+			failed = append(failed, *inspect.Failed(errs[i], d.Part, d.Name, "tag "+d.kind().Noun+" "+d.Name))
+		} else {
+			d.Tags = wanted(*d)
+		}
+	}
+	if err := a.noteUpdates(due, func(i int) status.EventType {
+		if errs[i] != nil {
+			return status.EventStepFailed
+		}
+		return status.EventStepDone
+	}); err != nil || len(failed) == 0 {
+		return err
+	}
+	return failed
+}
+
+func (a *attempt) noteUpdates(resources []*described, event func(i int) status.EventType) error {
+	return a.update(func(c *lifecycle.Cluster, op *lifecycle.Operation) {
+		for i, d := range resources {
+			c.Emit(a.now(), op, status.Event{Type: event(i), Step: &status.Step{Op: status.OpUpdate, Type: d.Type, Name: d.Name, ID: d.ID}})
+		}
+	})
+}
+
+func tagChange(have, want map[string]string) inspect.TagChange {
+	change := inspect.TagChange{Remove: map[string]string{}, Set: map[string]string{}}
+	for key, value := range have {
+		if _, wanted := want[key]; !wanted {
+			change.Remove[key] = value
+		}
+	}
+	for key, value := range want {
+		if held, has := have[key]; !has || held != value {
+			change.Set[key] = value
+		}
+	}
+	return change
+}
+
+// replay is an applied program's input, with today's roles.
 func (a *attempt) replay(applied *lifecycle.Applied) *spec.Resolved {
 	r := *applied.Resolved
-	r.Access, r.ForeignTags = r.Access.WithRoles(a.cluster.Spec.Defaulted(a.in.Name).Accesses()), a.foreignTags(a.cluster, a.state)
+	r.Access = r.Access.WithRoles(a.cluster.Spec.Defaulted(a.in.Name).Accesses())
 	return &r
 }

@@ -28,10 +28,19 @@ const ProgramCommand = engine.ProgramCommand
 // typeChoices is the component in which a stack with no server keeps its pinned addresses.
 const typeChoices = "berth:index:Choices"
 
-// managed is the input of a server's stack under the plain CLI.
+// managed is the program's input under the plain CLI.
 type managed struct {
-	Input       spec.Input
-	ForeignTags map[string][]string
+	Input  spec.Input
+	Keeper keeper
+	// Nodes are the stack's resources, and Accesses lead to them.
+	Nodes    []lifecycle.Node
+	Accesses spec.Accesses
+	// Failed are the URNs of the resources whose last write failed partway.
+	Failed []string
+}
+
+func managedOf(in spec.Input, state *engine.State, k keeper) managed {
+	return managed{Input: in, Keeper: k, Nodes: state.Nodes(), Accesses: state.Accesses().WithRoles(in.Spec.Defaulted(in.Name).Accesses()), Failed: state.Failed()}
 }
 
 // StackProgram is a cluster's program for the plain pulumi CLI. It takes the spec from the config value
@@ -49,30 +58,41 @@ func StackProgram(programs Programs, cloud inspect.Cloud) pulumi.RunFunc {
 			return err
 		}
 		m.Input.Displace = text != "" && ctx.DryRun() // Only the server deletes a subnet ahead of an up.
-		r, err := resolveNow(ctx.Context(), cloud, m.Input)
-		if failure, ok := errors.AsType[*spec.Failure](err); ok {
+		if len(m.Failed) > 0 && !ctx.DryRun() {
+			return fmt.Errorf("the last write to %s failed, and an up would now take it for done; run pulumi refresh first", resource.URN(m.Failed[0]).Name())
+		}
+		r, seen, err := resolveNow(ctx.Context(), cloud, m)
+		if err != nil {
+			failure := failuresOf(err)[0]
 			return errors.New(strings.TrimSpace(failure.Message + "\n" + failure.Detail))
-		} else if err != nil {
-			return err
 		}
 		if text == "" {
 			if err := keepChoices(ctx, r, m.Input.Standing); err != nil {
 				return err
 			}
 		}
-		r.ForeignTags = m.ForeignTags
-		return programs.Cluster(r)(ctx)
+		return programs.Cluster(m.Keeper.over(r, seen))(ctx)
 	}
 }
 
-func resolveNow(ctx context.Context, cloud inspect.Cloud, in spec.Input) (*spec.Resolved, error) {
+// resolveNow also reads what the stack's resources hold, since nothing makes a person refresh first.
+func resolveNow(ctx context.Context, cloud inspect.Cloud, m managed) (*spec.Resolved, []described, error) {
 	ctx, cancel := context.WithTimeout(ctx, cloudTimeout)
 	defer cancel()
-	facts, err := inspect.Gather(ctx, inspect.NewAccounts(cloud), in)
+	accounts := inspect.NewAccounts(cloud)
+	facts, err := inspect.Gather(ctx, accounts, m.Input)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return spec.Resolve(in, facts)
+	seen, failed := describe(ctx, accounts, m.Accesses, slices.DeleteFunc(m.Nodes, func(n lifecycle.Node) bool {
+		kind := spec.Kinds[n.Type]
+		return kind.Writers == nil && kind.TagLimit == 0
+	}))
+	if len(failed) > 0 {
+		return nil, nil, failed
+	}
+	r, err := spec.Resolve(m.Input, facts)
+	return r, seen, err
 }
 
 // ownInput takes from a stack's state what a server would have in its database.
@@ -106,14 +126,13 @@ func ownInput(ctx *pulumi.Context) (m managed, err error) {
 		c.UID = uuid.NewSHA1(uuid.NameSpaceURL, []byte(stack+"/"+c.Name+"/"+c.Spec.InfraID)).String()
 	}
 	c.Observe(state.Standing())
-	m.Input = c.Input(nil)
-	m.Input.HubAccepted = config.GetBool(ctx, "berth:hubAccepted")
+	in := c.Input(nil)
+	in.HubAccepted = config.GetBool(ctx, "berth:hubAccepted")
 	var ours []string
 	if c.Resolved != nil {
 		ours = slices.Collect(maps.Keys(c.Resolved.Tags))
 	}
-	m.ForeignTags = keptTags(state, slices.AppendSeq(ours, maps.Keys(c.Spec.Tags)))
-	return m, err
+	return managedOf(in, state, keeper{Ours: slices.AppendSeq(ours, maps.Keys(c.Spec.Tags))}), err
 }
 
 // keepChoices stores a result for the next run, and warns of what the server would refuse without leave.

@@ -127,7 +127,7 @@ func (t *teardown) survey(ctx context.Context) error {
 			t.stuck[f.Resource] = f
 		}
 	}
-	if unread := t.state.Unread(); len(unread) > 0 {
+	if unread := slices.Concat(t.state.Unread(), t.state.Failed()); len(unread) > 0 {
 		cause := failuresOf(t.read(ctx, unread))
 		for _, n := range t.state.Nodes() {
 			if len(cause) > 0 && slices.Contains(t.state.Unread(), n.URN) {

@@ -37,10 +37,10 @@ func (*recorder) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error) {
 
 // NewResource gives every handle of a resource as @ and its logical name.
 func (r *recorder) NewResource(args pulumi.MockResourceArgs) (string, resource.PropertyMap, error) {
-	d := declared{typ: args.TypeToken, name: args.Name, inputs: args.Inputs.Mappable(), cloud: args.Custom && !strings.HasPrefix(args.TypeToken, "pulumi:")}
-	qualified := d.typ
+	d := declared{typ: spec.TypeOf(args.TypeToken), name: args.Name, inputs: args.Inputs.Mappable(), cloud: args.Custom && !strings.HasPrefix(args.TypeToken, "pulumi:")}
+	qualified := args.TypeToken
 	if parent := resource.URN(args.RegisterRPC.GetParent()); parent.IsValid() && parent.Type() != resource.RootStackType {
-		qualified = parent.QualifiedType().String() + "$" + d.typ
+		qualified = parent.QualifiedType().String() + "$" + args.TypeToken
 	}
 	d.urn = "urn:pulumi:stack::berth::" + qualified + "::" + d.name
 	if parts := strings.Split(args.Provider, "::"); len(parts) > 1 {

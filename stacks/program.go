@@ -14,14 +14,12 @@ import (
 // Program returns the program of a cluster.
 func Program(r *spec.Resolved) pulumi.RunFunc {
 	return func(ctx *pulumi.Context) (err error) {
-		p := &common{Resolved: r, ctx: ctx, tagging: tagging.Policy{Tags: r.Tags, Owner: r.UID, Keep: r.ForeignTags}, outputs: baseOutputs(r)}
+		p := &common{Resolved: r, ctx: ctx, tagging: tagging.Policy{Tags: r.Tags, Owner: r.UID, Keep: keptTags(r)}, outputs: baseOutputs(r)}
 		if p.marked, err = stamp(ctx, r.UID, r.Generation); err != nil {
 			return err
 		}
-		if r.TagsOnly {
-			if err := ctx.RegisterStackTransformation(onlyTags); err != nil {
-				return err
-			}
+		if err := ctx.RegisterStackTransformation(overExisting(r)); err != nil {
+			return err
 		}
 		steps := (&awsProgram{common: p, providers: map[spec.Purpose]*aws.Provider{}}).steps()
 		if r.Azure != nil {

@@ -1,6 +1,6 @@
 // Package inspect asks the cloud directly for what Pulumi cannot tell: the facts that a spec is resolved
-// against, whether an interrupted create took effect, and what stands in the way of a teardown. Its one
-// write is to reject connections to an endpoint service that is about to be deleted.
+// against, whether an interrupted create took effect, and what stands in the way of a teardown. It writes
+// only tags, and the rejection of connections to an endpoint service that is about to be deleted.
 package inspect
 
 import (
@@ -24,6 +24,7 @@ type Cloud interface {
 // Account is a view of one region of one account, or of one subscription. A lookup returns nil for what
 // does not exist, and an error, never nil, for what it may not see. Errors that the cloud sent are of type *Error.
 type Account interface {
+	Owned
 	// ID is the account that the credentials really belong to.
 	ID() string
 	Network(ctx context.Context, id string) (*Network, error)

@@ -6,9 +6,7 @@ package tagging
 import (
 	"maps"
 	"reflect"
-	"slices"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/berth-infra/berth/components/plan/tags"
@@ -20,8 +18,9 @@ type Policy struct {
 	Tags map[string]string
 	// Owner, if set, adds the ownership tags, which name it and the resource's logical name.
 	Owner string
-	// Keep holds, by logical name, the keys of tags that others put on a resource and that must stay.
-	Keep map[string][]string
+	// Keep holds, by logical name, the tags that others put on a resource and that must stay, with their
+	// current values. They are declared like any other, since the providers remove a tag that is only ignored.
+	Keep map[string]map[string]string
 }
 
 // Option applies the policy to a resource and all that is beneath it.
@@ -52,10 +51,7 @@ func (p Policy) Transform(args *pulumi.ResourceTransformationArgs) *pulumi.Resou
 		return fitted
 	})))
 	input, _ := changed.Interface().(pulumi.Input) // It has the type of args.Props.
-	return &pulumi.ResourceTransformationResult{
-		Props: input,
-		Opts:  append(slices.Clone(args.Opts), pulumi.IgnoreChanges(p.kept(args.Name, own))),
-	}
+	return &pulumi.ResourceTransformationResult{Props: input, Opts: args.Opts}
 }
 
 // For returns the tags of one resource, and the keys for which its kind has no room.
@@ -64,16 +60,6 @@ func (p Policy) For(typ, name string, own map[string]string) (fitted map[string]
 	if p.Owner != "" {
 		maps.Copy(first, map[string]string{tags.KeyUID: p.Owner, tags.KeyResource: name})
 	}
-	return tags.FitType(typ, first, p.Tags)
-}
-
-func (p Policy) kept(name string, own pulumi.StringMapInput) []string {
-	declared, _ := own.(pulumi.StringMap)
-	var paths []string
-	for _, key := range p.Keep[name] {
-		if _, ours := p.Tags[key]; !ours && declared[key] == nil {
-			paths = append(paths, resource.PropertyPath{"tags", key}.String())
-		}
-	}
-	return paths
+	fitted, leftOff = tags.FitType(typ, first, p.Tags)
+	return tags.Merge(p.Keep[name], fitted), leftOff
 }

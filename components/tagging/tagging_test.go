@@ -60,7 +60,7 @@ func TestPolicyTransformsAnyonesResources(t *testing.T) {
 	t.Parallel()
 	policy := tagging.Policy{
 		Tags: map[string]string{"team": "policy"}, Owner: "uid",
-		Keep: map[string][]string{"first": {"karpenter.sh/discovery", "team", "own"}},
+		Keep: map[string]map[string]string{"first": {"karpenter.sh/discovery": "theirs", "team": "theirs", "own": "theirs"}},
 	}
 	r := &recorder{seen: map[string]seen{}}
 	err := pulumi.RunErr(func(ctx *pulumi.Context) error {
@@ -79,7 +79,7 @@ func TestPolicyTransformsAnyonesResources(t *testing.T) {
 	type set = map[string]any
 	want := map[string]seen{
 		"parent":  {},
-		"first":   {set{"own": "1", "team": "policy", "berth-uid": "uid", "berth-resource": "first"}, []string{`tags["karpenter.sh/discovery"]`}},
+		"first":   {Tags: set{"own": "1", "team": "policy", "berth-uid": "uid", "berth-resource": "first", "karpenter.sh/discovery": "theirs"}},
 		"second":  {Tags: set{"own": "1", "team": "policy", "berth-uid": "uid", "berth-resource": "second"}},
 		"bare":    {Tags: set{"team": "policy", "berth-uid": "uid", "berth-resource": "bare"}},
 		"late":    {Tags: set{"team": "own", "berth-uid": "uid", "berth-resource": "late"}},

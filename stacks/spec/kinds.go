@@ -2,6 +2,7 @@ package spec
 
 import (
 	"maps"
+	"regexp"
 
 	"github.com/berth-infra/berth/components/plan/names"
 )
@@ -55,7 +56,26 @@ type Kind struct {
 	// Chained is true if those within one parent must be written one at a time. A dependency of one on
 	// another then gives only their order.
 	Chained bool
+	// Writers is set if an update replaces the whole resource. Otherwise the provider sends only what
+	// differs, and every input that the program leaves out is others'.
+	Writers *Writers
+	// Mend is set if a write can leave one in a failed state, which the provider's read does not mind.
+	Mend Mend
 }
+
+// Mend is how a resource gets out of a failed state.
+type Mend int
+
+// The ways to mend.
+const (
+	ByRewriting Mend = iota + 1
+	ByReplacing
+)
+
+var apiVersion = regexp.MustCompile(`/v\d{8}:`)
+
+// TypeOf is the key in Kinds of a type token. On Azure a token may also name the version of the API.
+func TypeOf(token string) string { return apiVersion.ReplaceAllString(token, ":") }
 
 // Kinds is the table of resource kinds, by type token. A program may declare no other.
 var Kinds = joined(awsKinds, azureKinds)

@@ -48,7 +48,7 @@ var awsKinds = map[string]Kind{
 	},
 	TypeNAT: {
 		Noun: "NAT gateway", Proof: ByTags, Phase: PhaseRest, TagLimit: tags.AWSLimit, Gone: []string{"NatGatewayNotFound"},
-		Fixed: []string{"subnetId"}, Loss: "outbound connections through it are cut",
+		Fixed: []string{"subnetId"}, Loss: "outbound connections through it are cut", Mend: ByReplacing,
 	},
 	TypeRouteTable: {
 		Noun: "route table", Proof: ByTags, Phase: PhaseRest, TagLimit: tags.AWSLimit,
@@ -72,7 +72,7 @@ var awsKinds = map[string]Kind{
 	},
 	TypeEndpointService: {
 		Noun: "endpoint service", Proof: ByTags, Phase: PhaseServices, TagLimit: tags.AWSLimit, Gone: []string{"InvalidVpcEndpointServiceId.NotFound", "InvalidVpcEndpointService.NotFound"},
-		Fixed: []string{"networkLoadBalancerArns"}, Loss: "every consumer's connection is cut",
+		Fixed: []string{"networkLoadBalancerArns"}, Loss: "every consumer's connection is cut", Mend: ByReplacing,
 	},
 	TypeSecurityGroup: {
 		Noun: "security group", Proof: ByTags, Phase: PhaseEndpoints, TagLimit: tags.AWSLimit,
@@ -80,7 +80,7 @@ var awsKinds = map[string]Kind{
 	},
 	TypeLoadBalancer: {
 		Noun: "load balancer", Proof: ByTags, Phase: PhaseRest, TagLimit: tags.AWSLimit, Gone: []string{"LoadBalancerNotFound"},
-		Fixed: []string{"name", "subnets"}, Loss: "its service loses its targets for a while",
+		Fixed: []string{"name", "subnets"}, Loss: "its service loses its targets for a while", Mend: ByReplacing,
 	},
 	TypeTargetGroup: {
 		Noun: "target group", Proof: ByTags, Phase: PhaseRest, TagLimit: tags.AWSLimit,

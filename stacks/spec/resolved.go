@@ -50,10 +50,8 @@ type Resolved struct {
 
 	// Tags are the merged user tags.
 	Tags map[string]string `json:"tags,omitempty"`
-	// ForeignTags holds, by logical name, the keys that others put on a resource and that must stay.
-	ForeignTags map[string][]string `json:"foreignTags,omitempty"`
-	// TagsOnly makes the program leave every other input of every resource as it is.
-	TagsOnly bool `json:"tagsOnly,omitempty"`
+	// Existing holds, by logical name, what the cloud has for one run. It is never stored.
+	Existing map[string]Existing `json:"existing,omitempty"`
 	// Held lists the parts that this run neither declares nor touches, because their account is out of reach.
 	Held []Part `json:"held,omitempty"`
 }

@@ -109,7 +109,6 @@ func TestRolloutOverTwentyClustersSurvivesFailuresAndARestart(t *testing.T) {
 func TestRolloutChangesTagsAndNothingElse(t *testing.T) {
 	b, cloud := start(t)
 	b.Apply(tiny("a", ""))
-	applied := cloud.List().Marked().IDs()
 	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: spec.TypeSubnet, Error: "UnauthorizedOperation"})
 	b.Fails(h.Must(b.Propose("a", "{paused: true, tags: {late: x}, network: {zones: [us-east-1a, us-east-1b]}}", false))(t), "UnauthorizedOperation")
 	cloud.Heal()
@@ -122,7 +121,7 @@ func TestRolloutChangesTagsAndNothingElse(t *testing.T) {
 
 	rests(b, setTags(b, "{tags: {fleet: one}}"), status.Succeeded)
 	h.Equal(t, "resources", cloud.List().IDs(), before)
-	h.Equal(t, "what has the platform's tag", cloud.List().With("tags.fleet", "one").IDs(), applied)
+	h.Equal(t, "what has the platform's tag", cloud.List().With("tags.fleet", "one").IDs(), cloud.List().Marked().IDs())
 	h.Equal(t, "what of that has the tag of the unfinished change", cloud.List().With("tags.fleet", "one").With("tags.late", "x").IDs(), nil)
 	b.Expect("a", status.Ready, status.False, status.ReasonCancelled)
 }

@@ -92,7 +92,10 @@ func (a *account) services(ctx context.Context, filters []types.Filter) ([]inspe
 }
 
 func (a *account) findGroup(ctx context.Context, c inspect.Create) ([]inspect.Candidate, error) {
-	filters := slices.Concat(filter("vpc-id", c.Inputs.VPCID), filter("group-name", c.Inputs.Name))
+	return a.groups(ctx, slices.Concat(filter("vpc-id", c.Inputs.VPCID), filter("group-name", c.Inputs.Name)))
+}
+
+func (a *account) groups(ctx context.Context, filters []types.Filter) ([]inspect.Candidate, error) {
 	pages := ec2.NewDescribeSecurityGroupsPaginator(a.ec2, &ec2.DescribeSecurityGroupsInput{Filters: filters})
 	return all(ctx, pages, func(page *ec2.DescribeSecurityGroupsOutput) []inspect.Candidate {
 		return described(page.SecurityGroups, func(g types.SecurityGroup) (*string, []types.Tag) { return g.GroupId, g.Tags })

@@ -18,7 +18,7 @@ import (
 func (a *account) withBalancerTags(ctx context.Context, arn *string) ([]inspect.Candidate, error) {
 	out, err := a.elb.DescribeTags(ctx, &elb.DescribeTagsInput{ResourceArns: []string{*arn}})
 	if err != nil {
-		return nil, classify(err)
+		return nil, classify(err, "LoadBalancerNotFound", "TargetGroupNotFound", "ListenerNotFound")
 	}
 	tags := map[string]string{}
 	for _, description := range out.TagDescriptions {

@@ -60,18 +60,18 @@ func translate(raw apitype.EngineEvent) (Event, bool) {
 	return Event{}, false
 }
 
-func stepEvent(typ status.EventType, m apitype.StepEventMetadata) (Event, bool) {
-	op := stepOps[m.Op]
-	if _, cloud := spec.Kinds[m.Type]; !cloud || op == "" {
+func stepEvent(what status.EventType, m apitype.StepEventMetadata) (Event, bool) {
+	op, typ := stepOps[m.Op], spec.TypeOf(m.Type)
+	if _, cloud := spec.Kinds[typ]; !cloud || op == "" {
 		return Event{}, false
 	}
-	step := &status.Step{Op: op, Type: m.Type, Name: resource.URN(m.URN).Name()}
+	step := &status.Step{Op: op, Type: typ, Name: resource.URN(m.URN).Name()}
 	for _, state := range []*apitype.StepEventStateMetadata{m.Old, m.New} {
 		if state != nil && state.ID != "" {
 			step.ID = state.ID
 		}
 	}
-	return Event{Type: typ, URN: m.URN, Step: step, Leftover: m.Op == apitype.OpDeleteReplaced}, true
+	return Event{Type: what, URN: m.URN, Step: step, Leftover: m.Op == apitype.OpDeleteReplaced}, true
 }
 
 // unknownValue is how the engine writes what a preview cannot know yet.
@@ -90,6 +90,9 @@ func changes(m apitype.StepEventMetadata) []status.Property {
 	var list []status.Property
 	for _, text := range paths {
 		path, err := resource.ParsePropertyPath(text)
+		if key, isTag := strings.CutPrefix(text, "tags."); isTag {
+			path, err = resource.PropertyPath{"tags", key}, nil // azure-native does not quote a key, whatever it holds.
+		}
 		if err != nil || len(path) == 0 || path[0] == "tagsAll" || strings.HasPrefix(text, "__") {
 			continue // The provider derives tagsAll from tags, and keeps its own notes under __.
 		}

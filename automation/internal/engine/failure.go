@@ -97,7 +97,7 @@ func failureOf(urn, op, text string) spec.Failure {
 	if !resource.URN(urn).IsValid() {
 		return f
 	}
-	if kind, ok := spec.Kinds[resource.URN(urn).Type().String()]; ok {
+	if kind, ok := spec.Kinds[typeOf(resource.URN(urn))]; ok {
 		f.Part, f.Resource = partOf(resource.URN(urn)), resource.URN(urn).Name()
 		f.Message = fmt.Sprintf("could not %s %s %s: %s", cmp.Or(op, "read"), kind.Noun, f.Resource, why)
 	}

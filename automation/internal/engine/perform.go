@@ -112,7 +112,10 @@ func writeSettings(dir string, j *job) error {
 	}{Salt: j.Secrets.Salt, Provider: j.Secrets.URL, EncryptedKey: j.Secrets.EncryptedKey}
 	settings.Config.NoDefaults, settings.Config.Managed, settings.Config.Spec = []string{"*"}, j.managed, j.spec
 	if j.Resolved != nil {
-		resolved, err := json.Marshal(j.Resolved)
+		// The stack's history keeps its config, and has no use for what others wrote.
+		lasting := *j.Resolved
+		lasting.Existing = nil
+		resolved, err := json.Marshal(lasting)
 		if err != nil {
 			return err
 		}

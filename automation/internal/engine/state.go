@@ -15,6 +15,7 @@ import (
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/components/plan/names"
 	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
 // State is a stack's state as it was read.
@@ -86,7 +87,7 @@ func (s *State) Nodes() []lifecycle.Node {
 
 func nodeOf(r apitype.ResourceV3) lifecycle.Node {
 	n := lifecycle.Node{
-		Standing: spec.Standing{Type: r.Type.String(), Name: r.URN.Name(), ID: r.ID.String(), Part: partOf(r.URN), Replaced: r.Delete},
+		Standing: spec.Standing{Type: typeOf(r.URN), Name: r.URN.Name(), ID: r.ID.String(), Part: partOf(r.URN), Replaced: r.Delete},
 		URN:      string(r.URN),
 	}
 	if provider := providerURN(r.Provider); provider.IsValid() {
@@ -109,32 +110,43 @@ func nodeOf(r apitype.ResourceV3) lifecycle.Node {
 			n.Subnets = append(n.Subnets, urn.Name())
 		}
 	}
-	for _, property := range spec.Kinds[n.Type].Fixed {
+	kind, element := spec.Kinds[n.Type], ""
+	if kind.Writers != nil {
+		element = kind.Writers.Element
+	}
+	for _, property := range kind.Fixed {
 		if n.Fixed == nil {
 			n.Fixed = map[string][]string{}
 		}
-		n.Fixed[property] = textsAt(r.Inputs, property)
+		n.Fixed[property] = textsAt(r.Inputs, property, element)
 	}
 	return n
 }
 
+// typeOf is a resource's key in the table of kinds.
+func typeOf(urn resource.URN) string { return spec.TypeOf(urn.Type().String()) }
+
 // chained reports whether a dependency only puts two writes in order.
 func chained(from, to resource.URN) bool {
-	return from.Type() == to.Type() && spec.Kinds[from.Type().String()].Chained
+	return typeOf(from) == typeOf(to) && spec.Kinds[typeOf(from)].Chained
 }
 
-// textsAt are the strings at a dotted path, through any lists on the way.
-func textsAt(value any, path string) (texts []string) {
+// textsAt are the strings at a dotted path, through any lists on the way. If own is set, it passes over
+// the elements that have another name.
+func textsAt(value any, path, own string) (texts []string) {
 	switch value := value.(type) {
 	case string:
 		return []string{value}
 	case []any:
 		for _, element := range value {
-			texts = append(texts, textsAt(element, path)...)
+			object, _ := element.(map[string]any)
+			if name, named := object["name"].(string); own == "" || !named || strings.EqualFold(name, own) {
+				texts = append(texts, textsAt(element, path, own)...)
+			}
 		}
 	case map[string]any:
 		name, rest, _ := strings.Cut(path, ".")
-		return textsAt(value[name], rest)
+		return textsAt(value[name], rest, own)
 	}
 	return texts
 }
@@ -171,12 +183,10 @@ func (s *State) Unread() []string {
 	return s.urns(func(r apitype.ResourceV3) bool { return len(r.Outputs) == 0 })
 }
 
-// Waiting are the URNs of the endpoints that were last seen waiting to be accepted.
-func (s *State) Waiting() []string {
-	return s.urns(func(r apitype.ResourceV3) bool {
-		state, _ := r.Outputs["state"].(string)
-		return r.Type == spec.TypeEndpoint && strings.HasPrefix(strings.ToLower(state), "pending")
-	})
+// Failed are the URNs of the resources whose last write failed partway. Until they are read, the state
+// holds what was planned for them, and an up would take that for done.
+func (s *State) Failed() []string {
+	return s.urns(func(r apitype.ResourceV3) bool { return len(r.InitErrors) > 0 })
 }
 
 // Holds reports whether the state already has the outcome of a create. IDs cannot tell, since for some
@@ -216,16 +226,6 @@ func (s *State) Held(parts []spec.Part) []string {
 	return slices.Sorted(maps.Keys(urns))
 }
 
-// AllBut are the URNs of everything in the stack but some resources.
-func (s *State) AllBut(spared []string) (urns []string) {
-	for _, r := range s.deployment.Resources {
-		if r.Type != resource.RootStackType && !slices.Contains(spared, string(r.URN)) {
-			urns = append(urns, string(r.URN))
-		}
-	}
-	return urns
-}
-
 // ObjectURNs are the URNs of those Kubernetes objects that the state has, and with providers of theirs too.
 func (s *State) ObjectURNs(objects []spec.Object, providers bool) []string {
 	var urns []string
@@ -239,26 +239,17 @@ func (s *State) ObjectURNs(objects []spec.Object, providers bool) []string {
 	return urns
 }
 
-// TagKeys lists, by logical name, the keys of the tags that each resource was last seen with.
-func (s *State) TagKeys() map[string][]string {
-	keys := map[string][]string{}
-	for _, r := range s.deployment.Resources {
-		if tags, ok := r.Outputs["tags"].(map[string]any); ok && isCloud(r) && !r.Delete {
-			keys[r.URN.Name()] = slices.Sorted(maps.Keys(tags))
-		}
-	}
-	return keys
-}
-
-// Fingerprint changes whenever a preview of a program's input against the state could.
-func (s *State) Fingerprint(r *spec.Resolved) string {
+// Fingerprint changes whenever a preview of a program's input against the state could, and with the drift
+// that no preview finds.
+func (s *State) Fingerprint(r *spec.Resolved, unseen []status.Drift) string {
 	digest := sha256.New()
 	encoder := json.NewEncoder(digest)
-	_ = encoder.Encode(r) // All of it came from JSON.
+	_ = encoder.Encode([]any{r, unseen}) // All of it came from JSON.
 	for _, resource := range slices.SortedFunc(slices.Values(s.deployment.Resources), func(a, b apitype.ResourceV3) int { return cmp.Compare(a.URN, b.URN) }) {
-		// The Terraform bridge derives this from the other outputs, and parts of it are encrypted anew in every run.
+		// The providers derive these from the rest, and parts of them are encrypted anew in every run.
 		outputs := maps.Clone(resource.Outputs)
 		delete(outputs, "__pulumi_raw_state_delta")
+		delete(outputs, "__inputs")
 		_ = encoder.Encode([]any{resource.URN, resource.ID, resource.Inputs, outputs, resource.Delete, resource.PendingReplacement})
 	}
 	return hex.EncodeToString(digest.Sum(nil))

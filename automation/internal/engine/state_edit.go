@@ -83,15 +83,12 @@ func (s *State) Clear(urn string) {
 	s.dropPending(func(op apitype.OperationV2) bool { return string(op.Resource.URN) == urn })
 }
 
-// ClearChanges drops every pending operation but the creates of cloud resources, and reports whether a
-// cloud resource was being updated or deleted.
-func (s *State) ClearChanges() (unsettled bool) {
+// ClearChanges drops every pending operation but the creates of cloud resources. What became of an update
+// or a delete shows in the read that every up begins with.
+func (s *State) ClearChanges() {
 	s.dropPending(func(op apitype.OperationV2) bool {
-		creating := op.Type == apitype.OperationTypeCreating
-		unsettled = unsettled || isCloud(op.Resource) && !creating
-		return !creating || !isCloud(op.Resource)
+		return op.Type != apitype.OperationTypeCreating || !isCloud(op.Resource)
 	})
-	return unsettled
 }
 
 // DropPending drops every pending operation. That is right only where a write can safely be repeated.
@@ -121,7 +118,7 @@ func (s *State) Forget(urns ...string) {
 // FreeIdentity drops the edges from policies to the zones that they name. The cloud has no such
 // dependency, and with it identity could not be the last to go.
 func (s *State) FreeIdentity() {
-	phase := func(urn resource.URN) spec.Phase { return spec.Kinds[urn.Type().String()].Phase }
+	phase := func(urn resource.URN) spec.Phase { return spec.Kinds[typeOf(urn)].Phase }
 	s.dropEdges(func(from, to resource.URN) bool {
 		return phase(from) == spec.PhaseIdentity && phase(to) < spec.PhaseIdentity
 	})

@@ -94,8 +94,9 @@ func TestAdoptOrdersAReplacement(t *testing.T) {
 func TestClearChangesKeepsPendingCreates(t *testing.T) {
 	t.Parallel()
 	s := stateOf().withPending(apitype.OperationTypeCreating, cloud(spec.TypeVPC, "vpc", "")).withPending(apitype.OperationTypeDeleting, cloud(spec.TypeNAT, "nat", "nat-1"))
-	if first, second := s.ClearChanges(), s.ClearChanges(); !first || second || len(s.Creates()) != 1 || s.Stamp().Empty {
-		t.Errorf("unsettled %v then %v, with %v and %+v", first, second, s.Creates(), s.Stamp())
+	s.ClearChanges()
+	if len(s.deployment.PendingOperations) != 1 || len(s.Creates()) != 1 || s.Stamp().Empty {
+		t.Errorf("pending %v, with %+v", s.deployment.PendingOperations, s.Stamp())
 	}
 }
 
@@ -126,17 +127,19 @@ func TestUseRolesNeverMovesAProvider(t *testing.T) {
 	}
 }
 
-func TestFingerprintFollowsOutputsButNotTheBridgesNotes(t *testing.T) {
+func TestFingerprintFollowsOutputsButNotTheProvidersNotes(t *testing.T) {
 	t.Parallel()
 	with := func(key, value string) string {
 		vpc := cloud(spec.TypeVPC, "vpc", "vpc-1")
 		vpc.Outputs[key] = value
-		return stateOf(vpc).Fingerprint(&spec.Resolved{})
+		return stateOf(vpc).Fingerprint(&spec.Resolved{}, nil)
 	}
 	if with("cidrBlock", "10.0.0.0/16") == with("cidrBlock", "10.1.0.0/16") {
 		t.Error("a changed output left the fingerprint as it was")
 	}
-	if with("__pulumi_raw_state_delta", "one") != with("__pulumi_raw_state_delta", "two") {
-		t.Error("the bridge's notes changed the fingerprint")
+	for _, note := range []string{"__pulumi_raw_state_delta", "__inputs"} {
+		if with(note, "one") != with(note, "two") {
+			t.Errorf("%s changed the fingerprint", note)
+		}
 	}
 }

@@ -182,6 +182,9 @@ func (c *Cluster) finishUp(m Moment, p Policy, op *Operation, o Outcome) {
 		c.Failures = o.Failures
 		c.Converged = o.Applied != nil && sound
 	}
+	if o.Applied == nil && op.Wrote && op.converges() {
+		c.Drift.Checked = false
+	}
 	if len(o.Failures) == 0 {
 		if current {
 			c.Setbacks, c.Cancelled = 0, false

@@ -51,7 +51,8 @@ type Cluster struct {
 	// after a refresh has dropped them from there.
 	Standing []spec.Standing   `json:"standing,omitempty"`
 	Recorded map[string]string `json:"recorded,omitempty"`
-	// Vacating names the subnets that an up is deleting ahead of their successors.
+	// Vacating names the subnets that an up is deleting ahead of their successors, and the network and
+	// subnets that a cancelled deletion may have reached. Their absence is berth's own doing.
 	Vacating []string `json:"vacating,omitempty"`
 	Run      RunLog   `json:"run,omitzero"`
 
@@ -168,8 +169,25 @@ func (c *Cluster) Vacate(names []string) {
 	c.Vacating = slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.Vacating, names))))
 }
 
-// endVacating forgets the subnets that were deleted, and expects the others to exist again.
-func (c *Cluster) endVacating() {
+// anchors names the network and the subnets that the cluster has made.
+func (c *Cluster) anchors() (names []string) {
+	for _, s := range c.Standing {
+		if spec.Kinds[s.Type].Anchor {
+			names = append(names, s.Name)
+		}
+	}
+	return names
+}
+
+// doubt withdraws what berth has said of the cloud, after writes that did not run to their end.
+func (c *Cluster) doubt() {
+	c.Converged = false
+	c.Drift.Checked = false
+}
+
+// EndVacating forgets what was deleted, and expects the rest to exist again. The cloud must have been read,
+// since a delete that was cut short may have taken effect all the same.
+func (c *Cluster) EndVacating() {
 	for _, name := range c.Vacating {
 		if !slices.ContainsFunc(c.Standing, func(s spec.Standing) bool { return s.Name == name }) {
 			delete(c.Recorded, name)
@@ -186,7 +204,7 @@ func (c *Cluster) Commit(r *spec.Resolved) {
 		return
 	}
 	c.Resolved = r
-	c.endVacating()
+	c.EndVacating()
 	if c.Observe(c.Standing); r.Network.NetworkID != "" {
 		c.Recorded[spec.NetworkName.VPC()] = r.Network.NetworkID
 	}

@@ -16,6 +16,8 @@ type Operation struct {
 	status.Operation
 	// Active is true from the start of an attempt until its outcome is recorded. After a crash it stays true.
 	Active bool `json:"active,omitempty"`
+	// Wrote is true once one of its steps has begun.
+	Wrote bool `json:"wrote,omitempty"`
 	// NotBefore is when the next attempt is due.
 	NotBefore time.Time `json:"notBefore,omitzero"`
 	// Stop is set once the operation is to end early, and is the state in which it will.
@@ -128,6 +130,7 @@ func (c *Cluster) Emit(now time.Time, op *Operation, event status.Event) {
 	op.LastEvent++
 	event.ID, event.Time = op.LastEvent, now
 	c.Outbox.Events = append(c.Outbox.Events, OperationEvent{op.ID, event})
+	op.Wrote = op.Wrote || event.Type == status.EventStepStarted
 	if event.Type == status.EventStepDone {
 		op.count(*event.Step)
 	}
@@ -179,11 +182,16 @@ func (c *Cluster) stopped(m Moment, op *Operation, state status.State) {
 	case op.Kind == status.Destroy:
 		touched := c.Teardown != nil && c.Teardown.Looked
 		c.DeletionRequestedAt, c.Teardown = nil, nil
-		c.Converged = c.Converged && !touched
+		if touched {
+			c.doubt()
+			c.Vacate(c.anchors())
+		}
 		c.Cancelled = !c.Converged
 	case op.converges() && !op.FromApplied && c.live(c.carriesOutSpec) == nil:
+		if op.Wrote {
+			c.doubt()
+		}
 		c.Cancelled, c.Retry, c.Allowed = !c.Converged, nil, nil
-		c.endVacating()
 	}
 	c.pursueDenial(m)
 }

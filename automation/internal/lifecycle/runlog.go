@@ -22,8 +22,6 @@ type RunLog struct {
 	Locked bool `json:"locked,omitempty"`
 	// Bypasses counts the times that a person has written to the stack with the plain CLI.
 	Bypasses int `json:"bypasses,omitempty"`
-	// Unsettled is true while the state may be behind an interrupted update or delete.
-	Unsettled bool `json:"unsettled,omitempty"`
 }
 
 // Process identifies a CLI process as a state lock does.

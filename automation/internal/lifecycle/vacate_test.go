@@ -32,7 +32,7 @@ func TestRefusalNamesTheEndpointsInADisplacedSubnet(t *testing.T) {
 	}
 }
 
-func TestACancelEndsTheExcuseOfASubnetThatStillStands(t *testing.T) {
+func TestTheReadAfterACancelEndsTheExcuseOfASubnetThatStillStands(t *testing.T) {
 	t.Parallel()
 	f := converged(t, inWorkers)
 	missing := func() bool {
@@ -48,7 +48,9 @@ func TestACancelEndsTheExcuseOfASubnetThatStillStands(t *testing.T) {
 	f.Vacate([]string{"network-subnet-w"})
 	equal(t, "missing while it is being deleted", missing(), false)
 	f.cancel(op)
-	equal(t, "missing after the cancel", missing(), true)
+	equal(t, "missing after the cancel, whose delete may have taken effect", missing(), false)
+	f.EndVacating()
+	equal(t, "missing once it was seen to stand", missing(), true)
 }
 
 func TestNamedZonesGiveWayInARecordWithoutDefaultZones(t *testing.T) {

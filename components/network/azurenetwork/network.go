@@ -57,7 +57,7 @@ type builder struct {
 	made  *Network
 	ctx   *pulumi.Context
 	child names.Child
-	nat   network.SubResourcePtrInput
+	nat   pulumi.StringInput
 }
 
 func (b *builder) name(suffix ...string) pulumi.String {
@@ -82,11 +82,12 @@ func (b *builder) vnet() error {
 	if b.made.ID = pulumi.String(layout.NetworkID).ToStringOutput(); layout.NetworkID != "" {
 		return nil
 	}
-	// Subnets and peerings are resources of their own. Listing them here would delete everyone else's.
+	// Subnets and peerings are resources of their own. Listing them here would delete everyone else's, and
+	// so would ignoring them: a refresh puts empty lists in the state, which the engine would then send.
 	vnet, err := network.NewVirtualNetwork(b.ctx, b.child.VPC(), &network.VirtualNetworkArgs{
 		ResourceGroupName: armid.Group(b.made.GroupID), VirtualNetworkName: b.name("vnet"), Location: pulumi.String(b.args.Location),
 		AddressSpace: network.AddressSpaceArgs{AddressPrefixes: pulumi.ToStringArray(layout.Ranges)},
-	}, pulumi.Parent(b.made), pulumi.IgnoreChanges([]string{"subnets", "virtualNetworkPeerings"}))
+	}, pulumi.Parent(b.made))
 	if err == nil {
 		b.made.ID = vnet.ID().ToStringOutput()
 	}
@@ -100,7 +101,7 @@ func (b *builder) securityGroup() error {
 	// The cluster's cloud provider writes the rules, for its load balancers.
 	group, err := network.NewNetworkSecurityGroup(b.ctx, b.child.Of("nsg"), &network.NetworkSecurityGroupArgs{
 		ResourceGroupName: armid.Group(b.made.GroupID), NetworkSecurityGroupName: b.name("nsg"), Location: pulumi.String(b.args.Location),
-	}, pulumi.Parent(b.made), pulumi.IgnoreChanges([]string{"securityRules"}))
+	}, pulumi.Parent(b.made))
 	if err == nil {
 		b.made.SecurityGroupID = group.ID().ToStringOutput()
 	}
@@ -124,7 +125,7 @@ func (b *builder) gateway() error {
 		PublicIpAddresses: network.SubResourceArray{network.SubResourceArgs{Id: address.ID()}},
 	}, pulumi.Parent(b.made))
 	if err == nil {
-		b.nat, b.made.EgressIPs = network.SubResourceArgs{Id: gateway.ID()}, pulumi.StringArray{address.IpAddress.Elem()}
+		b.nat, b.made.EgressIPs = gateway.ID().ToStringOutput(), pulumi.StringArray{address.IpAddress.Elem()}
 	}
 	return err
 }
@@ -135,14 +136,12 @@ func (b *builder) subnets() error {
 		if n.SubnetIDs[s.Key] = pulumi.String(s.ID).ToStringOutput(); !s.Owned() {
 			continue
 		}
-		// berth makes no route table, and some network plugins attach their own.
-		opts := []pulumi.ResourceOption{pulumi.Parent(n), pulumi.IgnoreChanges([]string{"routeTable"})}
+		opts := []pulumi.ResourceOption{pulumi.Parent(n)}
 		if n.LastSubnet != nil {
 			opts = append(opts, pulumi.DependsOn([]pulumi.Resource{n.LastSubnet}))
 		}
-		subnet, err := network.NewSubnet(b.ctx, b.child.Subnet(s.Key), &network.SubnetArgs{
-			ResourceGroupName: armid.Group(n.ID), VirtualNetworkName: armid.Name(n.ID), SubnetName: pulumi.String(s.Name),
-			AddressPrefix: pulumi.String(s.CIDR), NetworkSecurityGroup: network.NetworkSecurityGroupTypeArgs{Id: n.SecurityGroupID}, NatGateway: b.nat,
+		subnet, err := NewSubnet(b.ctx, b.child.Subnet(s.Key), SubnetArgs{
+			NetworkID: n.ID, Name: s.Name, Block: s.CIDR, SecurityGroupID: n.SecurityGroupID, GatewayID: b.nat,
 		}, opts...)
 		if err != nil {
 			return err

@@ -11,6 +11,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/berth-infra/berth/components/internal/armid"
+	"github.com/berth-infra/berth/components/network/azurenetwork"
 	"github.com/berth-infra/berth/components/plan/arm"
 	"github.com/berth-infra/berth/components/plan/names"
 	"github.com/berth-infra/berth/components/tagging"
@@ -88,10 +89,8 @@ func (s *Service) makeNATSubnet(ctx *pulumi.Context, child names.Child, args *Se
 	if args.NATSubnetID != nil {
 		return nil
 	}
-	subnet, err := network.NewSubnet(ctx, child.NATSubnet(), &network.SubnetArgs{
-		ResourceGroupName: armid.Group(args.NetworkID), VirtualNetworkName: armid.Name(args.NetworkID),
-		SubnetName: pulumi.String(names.Azure(args.Tagging.Owner, args.Name, "nat")), AddressPrefix: pulumi.String(args.NATBlock),
-		PrivateLinkServiceNetworkPolicies: pulumi.String("Disabled"),
+	subnet, err := azurenetwork.NewSubnet(ctx, child.NATSubnet(), azurenetwork.SubnetArgs{
+		NetworkID: args.NetworkID, Name: names.Azure(args.Tagging.Owner, args.Name, "nat"), Block: args.NATBlock, ForPrivateLink: true,
 	}, pulumi.Parent(s), pulumi.DependsOn(args.After))
 	if err == nil {
 		s.NATSubnet, args.NATSubnetID = subnet, subnet.ID().ToStringOutput()

@@ -1,0 +1,120 @@
+package automation
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/automation/internal/engine"
+	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+// directCalls is how many resources are read or retagged at once.
+const directCalls = 8
+
+// described is one of the cluster's resources with what a direct read found.
+type described struct {
+	lifecycle.Node
+	inspect.Description
+	account inspect.Account
+}
+
+func (d described) kind() spec.Kind { return spec.Kinds[d.Type] }
+
+// describe reads resources straight from the cloud. It leaves out those that are gone or replaced, and
+// gives a failure for each that it could not read.
+func describe(ctx context.Context, accounts *inspect.Accounts, accesses spec.Accesses, nodes []lifecycle.Node) ([]described, failures) {
+	ctx, cancel := context.WithTimeout(ctx, cloudTimeout)
+	defer cancel()
+	var list []described
+	var failed failures
+	for _, n := range nodes {
+		switch account, failure := openFor(ctx, accounts, accesses, n); {
+		case failure != nil:
+			failed = failed.with(*failure)
+		case !n.Replaced:
+			list = append(list, described{Node: n, account: account})
+		}
+	}
+	found := make([]*inspect.Description, len(list))
+	errs := sideBySide(len(list), func(i int) (err error) {
+		found[i], err = list[i].account.Describe(ctx, list[i].Standing)
+		return err
+	})
+	var present []described
+	for i, d := range list {
+		if errs[i] != nil {
+			failed = append(failed, *inspect.Failed(errs[i], d.Part, d.Name, "read "+d.kind().Noun+" "+d.Name))
+		} else if found[i] != nil {
+			d.Description = *found[i]
+			present = append(present, d)
+		}
+	}
+	return present, failed
+}
+
+// sideBySide makes some calls, and returns the error of each.
+func sideBySide(count int, call func(i int) error) []error {
+	errs := make([]error, count)
+	var group errgroup.Group
+	group.SetLimit(directCalls)
+	for i := range count {
+		group.Go(func() error {
+			errs[i] = call(i)
+			return nil
+		})
+	}
+	_ = group.Wait() // The errors are kept apart, so that one call's failure stops no other.
+	return errs
+}
+
+// asStored describes every resource by the state, with no call to the cloud.
+func asStored(state *engine.State) (list []described) {
+	for _, n := range state.Nodes() {
+		if !n.Replaced {
+			d := described{Node: n}
+			d.Tags, d.Properties = state.Compared(n)
+			list = append(list, d)
+		}
+	}
+	return list
+}
+
+// keeper tells which tags are others' and must stay.
+type keeper struct {
+	// Ours are the keys that a recent spec has put on resources. Prefixes add to keptTagPrefixes.
+	Ours, Prefixes []string
+}
+
+func (s *Service) keeper(c *lifecycle.Cluster) keeper {
+	return keeper{Ours: c.Run.TagKeys, Prefixes: s.config.KeepTagPrefixes}
+}
+
+func (k keeper) kept(tags map[string]string) map[string]string {
+	kept, prefixes := map[string]string{}, slices.Concat(keptTagPrefixes, k.Prefixes)
+	for key, value := range tags {
+		if !slices.Contains(k.Ours, key) && slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) }) {
+			kept[key] = value
+		}
+	}
+	return kept
+}
+
+// over returns a copy of a program's input that starts from what some resources hold. Of two descriptions
+// of one resource the later wins.
+func (k keeper) over(r *spec.Resolved, lists ...[]described) *spec.Resolved {
+	input := *r
+	input.Existing = map[string]spec.Existing{}
+	for _, d := range slices.Concat(lists...) {
+		existing := spec.Existing{ID: d.ID, Tags: k.kept(d.Tags)}
+		if writers := d.kind().Writers; writers != nil {
+			existing.Properties = writers.Pick(d.Properties)
+		}
+		input.Existing[d.Name] = existing
+	}
+	return &input
+}

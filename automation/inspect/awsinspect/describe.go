@@ -1,0 +1,152 @@
+package awsinspect
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/route53"
+	route53types "github.com/aws/aws-sdk-go-v2/service/route53/types"
+
+	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+// taggable says how to read and retag one kind, by the ID that the state has.
+type taggable struct {
+	describe func(a *account, ctx context.Context, id string) (*inspect.Description, error)
+	tagger   func(a *account, id string) tagger
+}
+
+// taggables has one entry for each kind that takes tags. A test holds it to that.
+var taggables = map[string]taggable{
+	spec.TypeVPC:             {listed("vpc-id", (*account).vpcs), (*account).ec2Tagger},
+	spec.TypeSubnet:          {listed("subnet-id", (*account).taggedSubnets), (*account).ec2Tagger},
+	spec.TypeGateway:         {listed("internet-gateway-id", (*account).gateways), (*account).ec2Tagger},
+	spec.TypeAddress:         {listed("allocation-id", (*account).addresses), (*account).ec2Tagger},
+	spec.TypeRouteTable:      {listed("route-table-id", (*account).taggedRouteTables), (*account).ec2Tagger},
+	spec.TypeEndpoint:        {listed("vpc-endpoint-id", (*account).endpoints), (*account).ec2Tagger},
+	spec.TypeSecurityGroup:   {listed("group-id", (*account).groups), (*account).ec2Tagger},
+	spec.TypeNAT:             {(*account).describeNAT, (*account).ec2Tagger},
+	spec.TypeEndpointService: {(*account).describeService, (*account).ec2Tagger},
+	spec.TypeLoadBalancer:    {(*account).describeLoadBalancer, (*account).balancingTagger},
+	spec.TypeTargetGroup:     {(*account).describeBalancing, (*account).balancingTagger},
+	spec.TypeListener:        {(*account).describeBalancing, (*account).balancingTagger},
+	spec.TypeZone:            {(*account).describeZone, (*account).zoneTagger},
+	spec.TypeOIDCProvider:    {(*account).describeProvider, (*account).providerTagger},
+	spec.TypeRole:            {named((*account).findRole), (*account).roleTagger},
+	spec.TypeInstanceProfile: {named((*account).findProfile), (*account).profileTagger},
+	spec.TypeAccessEntry:     {(*account).describeAccessEntry, (*account).accessEntryTagger},
+}
+
+func (a *account) Describe(ctx context.Context, resource spec.Standing) (*inspect.Description, error) {
+	kind, ok := taggables[resource.Type]
+	if !ok {
+		return nil, fmt.Errorf("no way to describe a %s", resource.Type)
+	}
+	return kind.describe(a, ctx, resource.ID)
+}
+
+// tagsOf describes the candidate with an ID, if there is one.
+func tagsOf(candidates []inspect.Candidate, id string) *inspect.Description {
+	for _, candidate := range candidates {
+		if candidate.ID == id {
+			return &inspect.Description{Tags: candidate.Tags}
+		}
+	}
+	return nil
+}
+
+// listed asks EC2 through a filter, for which something that does not exist is no error.
+func listed(
+	idFilter string, list func(*account, context.Context, []ec2types.Filter) ([]inspect.Candidate, error),
+) func(*account, context.Context, string) (*inspect.Description, error) {
+	return func(a *account, ctx context.Context, id string) (*inspect.Description, error) {
+		candidates, err := list(a, ctx, filter(idFilter, id))
+		return tagsOf(candidates, id), err
+	}
+}
+
+// named serves the kinds whose ID is their name.
+func named(find finder) func(*account, context.Context, string) (*inspect.Description, error) {
+	return func(a *account, ctx context.Context, id string) (*inspect.Description, error) {
+		candidates, err := find(a, ctx, inspect.Create{Inputs: inspect.Inputs{Name: id}})
+		return tagsOf(candidates, id), err
+	}
+}
+
+func healthOf[State ~string](state State) inspect.Health {
+	switch strings.ToLower(string(state)) {
+	case "failed":
+		return inspect.Broken
+	case "pending", "provisioning", "deleting":
+		return inspect.Busy
+	}
+	return inspect.Sound
+}
+
+func (a *account) describeNAT(ctx context.Context, id string) (*inspect.Description, error) {
+	out, err := a.ec2.DescribeNatGateways(ctx, &ec2.DescribeNatGatewaysInput{NatGatewayIds: []string{id}})
+	if err != nil || len(out.NatGateways) == 0 || gone(out.NatGateways[0].State) {
+		return nil, classify(err, "NatGatewayNotFound")
+	}
+	nat := out.NatGateways[0]
+	return &inspect.Description{Tags: ec2Tags(nat.Tags), Health: healthOf(nat.State)}, nil
+}
+
+func (a *account) describeService(ctx context.Context, id string) (*inspect.Description, error) {
+	out, err := a.ec2.DescribeVpcEndpointServiceConfigurations(ctx, &ec2.DescribeVpcEndpointServiceConfigurationsInput{ServiceIds: []string{id}})
+	if err != nil || len(out.ServiceConfigurations) == 0 || gone(out.ServiceConfigurations[0].ServiceState) {
+		return nil, classify(err, spec.Kinds[spec.TypeEndpointService].Gone...)
+	}
+	service := out.ServiceConfigurations[0]
+	return &inspect.Description{Tags: ec2Tags(service.Tags), Health: healthOf(service.ServiceState)}, nil
+}
+
+func (a *account) describeLoadBalancer(ctx context.Context, arn string) (*inspect.Description, error) {
+	balancer, err := a.loadBalancer(ctx, arn)
+	if balancer == nil {
+		return nil, err
+	}
+	description, err := a.describeBalancing(ctx, arn)
+	if description != nil && balancer.State != nil {
+		description.Health = healthOf(balancer.State.Code)
+	}
+	return description, err
+}
+
+func (a *account) describeBalancing(ctx context.Context, arn string) (*inspect.Description, error) {
+	candidates, err := a.withBalancerTags(ctx, &arn)
+	return tagsOf(candidates, arn), err
+}
+
+func (a *account) describeZone(ctx context.Context, id string) (*inspect.Description, error) {
+	out, err := a.route53.ListTagsForResource(ctx, &route53.ListTagsForResourceInput{ResourceId: &id, ResourceType: route53types.TagResourceTypeHostedzone})
+	if err != nil {
+		return nil, classify(err, "NoSuchHostedZone")
+	}
+	tags := map[string]string{}
+	for _, tag := range out.ResourceTagSet.Tags {
+		tags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
+	}
+	return &inspect.Description{Tags: tags}, nil
+}
+
+func (a *account) describeProvider(ctx context.Context, arn string) (*inspect.Description, error) {
+	out, err := a.iam.GetOpenIDConnectProvider(ctx, &iam.GetOpenIDConnectProviderInput{OpenIDConnectProviderArn: &arn})
+	if err != nil {
+		return nil, classify(err, noSuchEntity)
+	}
+	return &inspect.Description{Tags: iamTags(out.Tags)}, nil
+}
+
+// describeAccessEntry takes the provider's ID: the cluster's name and the principal, joined by a colon.
+func (a *account) describeAccessEntry(ctx context.Context, id string) (*inspect.Description, error) {
+	cluster, principal, _ := strings.Cut(id, ":")
+	candidates, err := a.findAccessEntry(ctx, inspect.Create{Inputs: inspect.Inputs{ClusterName: cluster, PrincipalARN: principal}})
+	return tagsOf(candidates, id), err
+}

@@ -1,0 +1,43 @@
+package lifecycle_test
+
+import (
+	"testing"
+
+	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+func (f *fixture) write(op *lifecycle.Operation) {
+	f.Emit(f.moment().Now, op, status.Event{Type: status.EventStepStarted, Step: &status.Step{Op: status.OpDelete, Name: "record-api"}})
+}
+
+func TestACancelledRepairWithdrawsReadyOnlyIfItWrote(t *testing.T) {
+	t.Parallel()
+	for _, wrote := range []bool{false, true} {
+		f := converged(t, "")
+		f.request(status.Repair)
+		op := f.begin()
+		if wrote {
+			f.write(op)
+		}
+		f.cancel(op)
+		f.finish(op, lifecycle.Outcome{Stopped: true})
+		if wrote {
+			f.wantCondition(status.Ready, status.False, status.ReasonCancelled)
+			f.wantCondition(status.Drifted, status.Unknown, status.ReasonNotChecked)
+		} else {
+			f.wantCondition(status.Ready, status.True, status.ReasonReconciled)
+			f.wantCondition(status.Drifted, status.False, status.ReasonInSync)
+		}
+	}
+}
+
+func TestAChangeThatFailsHalfwayWithdrawsInSync(t *testing.T) {
+	t.Parallel()
+	f := converged(t, "")
+	f.apply("tags: {a: b}")
+	op := f.begin()
+	f.write(op)
+	f.finish(op, failure("AccessDenied"))
+	f.wantCondition(status.Drifted, status.Unknown, status.ReasonNotChecked)
+}

@@ -1,0 +1,73 @@
+package azurenetwork
+
+import (
+	"reflect"
+
+	"github.com/pulumi/pulumi-azure-native-sdk/network/v2"
+	"github.com/pulumi/pulumi-azure-native-sdk/v2/utilities"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/berth-infra/berth/components/internal/armid"
+)
+
+// The provider's default version of the API cannot turn off a subnet's implicit way to the internet, so
+// subnets use a later one. Its Go package has 150,000 lines, which is why the few inputs are declared here.
+const (
+	subnetToken        = "azure-native:network/v20230901:Subnet"
+	defaultSubnetToken = "azure-native:network:Subnet"
+)
+
+// SubnetArgs describe one subnet.
+type SubnetArgs struct {
+	NetworkID   pulumi.StringInput
+	Name, Block string
+	// SecurityGroupID and GatewayID may be nil.
+	SecurityGroupID, GatewayID pulumi.StringInput
+	// ForPrivateLink lets a Private Link service take its addresses from the subnet.
+	ForPrivateLink bool
+}
+
+// NewSubnet declares a subnet whose only ways to the internet are those that someone gives it. A subnet
+// that exists already keeps Azure's default outbound access if it has it, since its machines may depend on that.
+func NewSubnet(ctx *pulumi.Context, name string, args SubnetArgs, opts ...pulumi.ResourceOption) (*network.Subnet, error) {
+	inputs := &subnetInputs{
+		ResourceGroupName: armid.Group(args.NetworkID), VirtualNetworkName: armid.Name(args.NetworkID), SubnetName: pulumi.String(args.Name),
+		AddressPrefix: pulumi.String(args.Block), DefaultOutboundAccess: pulumi.Bool(false),
+		PrivateEndpointNetworkPolicies: pulumi.String("Disabled"), PrivateLinkServiceNetworkPolicies: pulumi.String("Enabled"),
+	}
+	if args.SecurityGroupID != nil {
+		inputs.NetworkSecurityGroup = network.SubResourceArgs{Id: args.SecurityGroupID}
+	}
+	if args.GatewayID != nil {
+		inputs.NatGateway = network.SubResourceArgs{Id: args.GatewayID}
+	}
+	if args.ForPrivateLink {
+		inputs.PrivateLinkServiceNetworkPolicies = pulumi.String("Disabled")
+	}
+	opts = append(opts,
+		pulumi.Aliases([]pulumi.Alias{{Type: pulumi.String(defaultSubnetToken)}}),
+		pulumi.IgnoreChanges([]string{"defaultOutboundAccess", "routeTable", "serviceEndpoints", "delegations"}))
+	var subnet network.Subnet
+	return &subnet, ctx.RegisterResource(subnetToken, name, inputs, &subnet, utilities.PkgResourceDefaultOpts(opts)...)
+}
+
+type subnetInputs struct {
+	ResourceGroupName, VirtualNetworkName, SubnetName, AddressPrefix  pulumi.StringInput
+	PrivateEndpointNetworkPolicies, PrivateLinkServiceNetworkPolicies pulumi.StringInput
+	NetworkSecurityGroup, NatGateway                                  network.SubResourcePtrInput
+	DefaultOutboundAccess                                             pulumi.BoolInput
+}
+
+func (subnetInputs) ElementType() reflect.Type {
+	return reflect.TypeFor[struct {
+		ResourceGroupName                 string               `pulumi:"resourceGroupName"`
+		VirtualNetworkName                string               `pulumi:"virtualNetworkName"`
+		SubnetName                        string               `pulumi:"subnetName"`
+		AddressPrefix                     string               `pulumi:"addressPrefix"`
+		PrivateEndpointNetworkPolicies    string               `pulumi:"privateEndpointNetworkPolicies"`
+		PrivateLinkServiceNetworkPolicies string               `pulumi:"privateLinkServiceNetworkPolicies"`
+		NetworkSecurityGroup              *network.SubResource `pulumi:"networkSecurityGroup"`
+		NatGateway                        *network.SubResource `pulumi:"natGateway"`
+		DefaultOutboundAccess             bool                 `pulumi:"defaultOutboundAccess"`
+	}]()
+}

@@ -1,0 +1,70 @@
+package stacks
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/util/mapper"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+// keptTags are others' tags, by logical name.
+func keptTags(r *spec.Resolved) map[string]map[string]string {
+	kept := map[string]map[string]string{}
+	for name, existing := range r.Existing {
+		kept[name] = existing.Tags
+	}
+	return kept
+}
+
+// overExisting lays what the components declare over what each existing resource holds, for the kinds
+// whose updates replace the whole resource. An update then sends others' values back as they are.
+func overExisting(r *spec.Resolved) pulumi.ResourceTransformation {
+	return func(args *pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {
+		writers := spec.Kinds[spec.TypeOf(args.Type)].Writers
+		existing, exists := r.Existing[args.Name]
+		if writers == nil || !exists {
+			return nil
+		}
+		inputs := inputsOf(args.Props)
+		for _, name := range writers.Inputs() {
+			held := existing.Properties[name]
+			switch declared := inputs[name]; {
+			case declared != nil && !slices.Contains(writers.Theirs, name):
+				inputs[name] = pulumi.ToOutput(declared).ApplyT(func(value any) (any, error) {
+					plain, err := mapper.New(&mapper.Opts{IgnoreMissing: true}).EncodeValue(value)
+					if err != nil {
+						return nil, err
+					}
+					return writers.Merge(name, plain, held), nil
+				})
+			case writers.Merge(name, nil, held) == nil:
+				delete(inputs, name)
+			case slices.Contains(writers.Shared, name) && r.Owns(held):
+				// berth attached it, and no longer wants it.
+			default:
+				inputs[name] = pulumi.Any(held)
+			}
+		}
+		// What a component ignores comes from the state, which may be older than what was just read.
+		return &pulumi.ResourceTransformationResult{Props: inputs, Opts: slices.DeleteFunc(slices.Clone(args.Opts), ignoresChanges)}
+	}
+}
+
+// inputsOf gives the fields of an SDK's arguments that are set, under the provider's names.
+func inputsOf(props pulumi.Input) pulumi.Map {
+	inputs, fields := pulumi.Map{}, reflect.Indirect(reflect.ValueOf(props))
+	for _, field := range reflect.VisibleFields(props.ElementType()) {
+		if input, set := fields.FieldByName(field.Name).Interface().(pulumi.Input); set {
+			inputs[field.Tag.Get("pulumi")] = input
+		}
+	}
+	return inputs
+}
+
+func ignoresChanges(option pulumi.ResourceOption) bool {
+	options, err := pulumi.NewResourceOptions(option)
+	return err == nil && len(options.IgnoreChanges) > 0
+}

@@ -1,0 +1,69 @@
+package stacks_test
+
+import (
+	"reflect"
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/pulumi/pulumi-azure-native-sdk/authorization/v2"
+	"github.com/pulumi/pulumi-azure-native-sdk/managedidentity/v2"
+	"github.com/pulumi/pulumi-azure-native-sdk/network/v2"
+	"github.com/pulumi/pulumi-azure-native-sdk/resources/v2"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/berth-infra/berth/stacks"
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+// An input that has no writer would be left out of an update, and Azure would then drop its value.
+func TestEveryAzureInputHasAWriter(t *testing.T) {
+	t.Parallel()
+	sdk := map[string]pulumi.Input{
+		spec.TypeAzureGroup: resources.ResourceGroupArgs{}, spec.TypeAzureNetwork: network.VirtualNetworkArgs{}, spec.TypeAzureSubnet: network.SubnetArgs{},
+		spec.TypeAzureSecurityGroup: network.NetworkSecurityGroupArgs{}, spec.TypeAzureAddress: network.PublicIPAddressArgs{},
+		spec.TypeAzureNAT: network.NatGatewayArgs{}, spec.TypeAzureLoadBalancer: network.LoadBalancerArgs{},
+		spec.TypeAzureService: network.PrivateLinkServiceArgs{}, spec.TypeAzureEndpoint: network.PrivateEndpointArgs{},
+		spec.TypeAzureZone: network.PrivateZoneArgs{}, spec.TypeAzureZoneLink: network.VirtualNetworkLinkArgs{}, spec.TypeAzureRecord: network.PrivateRecordSetArgs{},
+		spec.TypeAzureIdentity: managedidentity.UserAssignedIdentityArgs{}, spec.TypeAzureCredential: managedidentity.FederatedIdentityCredentialArgs{},
+		spec.TypeAzureAssignment: authorization.RoleAssignmentArgs{},
+	}
+	for typ, kind := range spec.Kinds {
+		if !spec.OnAzure(typ) {
+			continue
+		}
+		covered := slices.Concat(kind.Writers.Inputs(), kind.Writers.Nested, spec.AzureAddress, []string{"tags", "id", "name", "type"})
+		for _, field := range reflect.VisibleFields(sdk[typ].ElementType()) {
+			if name := field.Tag.Get("pulumi"); !slices.Contains(covered, name) {
+				t.Errorf("%s of %s has no writer", name, typ)
+			}
+		}
+	}
+}
+
+// Otherwise the provider would find a difference in every run.
+func TestAProgramOverItsOwnResultDeclaresTheSameButForNestedLists(t *testing.T) {
+	t.Parallel()
+	s := declareAll(t, nil)["azure-private"]
+	s.Existing = map[string]spec.Existing{}
+	want, got := map[string]map[string]any{}, map[string]map[string]any{}
+	for _, r := range s.resources {
+		if writers := spec.Kinds[r.typ].Writers; writers != nil {
+			s.Existing[r.name] = spec.Existing{ID: "@" + r.name, Properties: writers.Pick(r.inputs)}
+			delete(r.inputs, "backendAddressPools")
+			want[r.name] = r.inputs
+		}
+	}
+	var again recorder
+	if err := pulumi.RunErr(stacks.Program(s.Resolved), pulumi.WithMocks("berth", "stack", &again)); err != nil {
+		t.Fatal(err)
+	}
+	for _, r := range again.resources {
+		if r.cloud {
+			got[r.name] = r.inputs
+		}
+	}
+	if diff := cmp.Diff(want, got); diff != "" || len(want) == 0 {
+		t.Errorf("over %d resources:\n%s", len(want), diff)
+	}
+}

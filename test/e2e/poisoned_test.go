@@ -1,0 +1,112 @@
+package e2e
+
+import (
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
+
+	"github.com/berth-infra/berth/automation/sandbox"
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+	h "github.com/berth-infra/berth/test/harness"
+)
+
+// editState changes the resources in a stack's file, and then its text.
+func editState(b *h.Berth, name string, text *strings.Replacer, edit func(*apitype.ResourceV3)) {
+	b.T.Helper()
+	var file struct {
+		Version    int                  `json:"version"`
+		Features   []string             `json:"features,omitempty"`
+		Checkpoint apitype.CheckpointV3 `json:"checkpoint"`
+	}
+	h.OK(b.T, json.Unmarshal(h.Must(os.ReadFile(b.StatePath(name)))(b.T), &file))
+	for i := range file.Checkpoint.Latest.Resources {
+		edit(&file.Checkpoint.Latest.Resources[i])
+	}
+	h.OK(b.T, os.WriteFile(b.StatePath(name), []byte(text.Replace(string(h.Must(json.Marshal(file))(b.T)))), 0o600))
+	h.OK(b.T, os.RemoveAll(b.StatePath(name)+".attrs"))
+}
+
+// The first release left subnets under another token, and its refreshes put lists in the inputs.
+func TestAzureStateOfTheFirstReleaseIsHealedAndNothingIsReplaced(t *testing.T) {
+	b, cloud := start(t)
+	b.Apply(azure("a", ""))
+	list := cloud.List()
+	group := list.Of(spec.TypeAzureSecurityGroup).One(t)
+	write(b, list.Of(spec.TypeAzureSubnet).One(t), "defaultOutboundAccess: null")
+	write(b, group, "securityRules: [{name: theirs, access: Allow, direction: Inbound, priority: 500, protocol: Tcp}]")
+	editState(b, "a", strings.NewReplacer("network/v20230901:Subnet", "network:Subnet"), func(r *apitype.ResourceV3) {
+		r.Aliases = nil
+		delete(r.Inputs, "defaultOutboundAccess")
+		delete(r.Outputs, "defaultOutboundAccess")
+		switch r.Type {
+		case spec.TypeAzureNetwork:
+			r.Inputs["subnets"], r.Inputs["virtualNetworkPeerings"] = []any{}, []any{}
+			r.IgnoreChanges = []string{"subnets", "virtualNetworkPeerings"}
+		case spec.TypeAzureSecurityGroup:
+			r.Inputs["securityRules"] = []any{}
+			r.IgnoreChanges, r.InitErrors = []string{"securityRules"}, []string{"context canceled"}
+		}
+	})
+	before := cloud.List()
+	h.Equal(t, "drift", b.Drift("a"), nil)
+	b.Steady("a")
+	h.Equal(t, "the cloud", cloud.List(), before)
+
+	b.Force("a", "{tags: {k: v}, network: {egress: None}}")
+	list = cloud.List()
+	h.Equal(t, "others' rules", values(list, "securityRules.name"), []string{"theirs"})
+	h.Equal(t, "the old subnet's implicit way out", list.Of(spec.TypeAzureSubnet).One(t).Properties["defaultOutboundAccess"], nil)
+	h.Equal(t, "deleted subnets", cloud.Writes(sandbox.OpDelete, spec.TypeAzureSubnet), nil)
+}
+
+func TestAFailedUpdateIsNotTakenForDone(t *testing.T) {
+	b, cloud := start(t, "--retry-base", "1h", "--retry-max", "1h")
+	cluster := func(accounts string) string {
+		return tiny("a", "identity: {issuerUrl: 'https://oidc.example.com/a', roles: [{name: r, serviceAccounts: ["+accounts+"]}]}")
+	}
+	trusted := func() bool {
+		return strings.Contains(cloud.List().Of(spec.TypeRole).One(t).Properties.Text("assumeRolePolicy"), "team:gone")
+	}
+	b.Apply(cluster("team/stays, team/gone"))
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpUpdate, Type: spec.TypeRole, Error: "AccessDenied"})
+	b.Fails(b.Submit(cluster("team/stays")), "AccessDenied")
+	h.Contains(t, string(h.Must(os.ReadFile(b.StatePath("a")))(t)), "initErrors")
+	b.Expect("a", status.Drifted, status.Unknown, status.ReasonNotChecked)
+
+	out, code := b.Run("", "pulumi", "a", "--unsafe", "--", "up", "--yes", "--skip-preview")
+	h.Equal(t, "the plain CLI fails", code != 0, true)
+	h.Contains(t, out, "trust-role-r", "pulumi refresh")
+
+	b.Fails(b.Submit(cluster("team/stays")), "AccessDenied")
+	h.Equal(t, "still trusted", trusted(), true)
+	cloud.Heal()
+	b.Apply(cluster("team/stays"))
+	h.Equal(t, "still trusted", trusted(), false)
+}
+
+func TestAFailedNATGatewayIsDriftAndIsReplaced(t *testing.T) {
+	b, cloud := start(t)
+	b.Apply(small("a", ""))
+	before := cloud.List()
+	failed := before.Of(spec.TypeNAT).One(t)
+	cloud.Set(failed, "state", "failed")
+	h.Equal(t, "what drifted", b.Drift("a")[0].ID, failed.ID)
+	b.Mend("a")
+	list := cloud.List()
+	nat := list.Of(spec.TypeNAT).One(t)
+	h.Equal(t, "the gateway is new", nat.ID != failed.ID, true)
+	h.Equal(t, "the routes' gateways", values(list, "natGatewayId"), []string{nat.ID})
+	h.Equal(t, "addresses", list.Of(spec.TypeAddress).IDs(), before.Of(spec.TypeAddress).IDs())
+
+	// One that the cloud is still making may yet fail.
+	cloud.Set(nat, "state", "pending")
+	id := h.Must(b.Propose("a", "{tags: {k: v}}", false))(t)
+	h.Eventually(t, "berth waits", func() bool { return strings.Contains(b.Log(), "still at work on NAT gateway") })
+	b.Expect("a", status.Ready, status.False, "")
+	cloud.Set(nat, "state", "available")
+	b.Succeeds(id)
+}
