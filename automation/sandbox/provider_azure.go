@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -127,10 +126,9 @@ func (p *azureProvider) Update(ctx context.Context, req *rpc.UpdateRequest) (*rp
 	}
 	inputs := properties(req.GetNews())
 	if req.GetPreview() {
-		outputs := properties(req.GetOlds())
-		maps.Copy(outputs, inputs)
-		delete(outputs, savedInputs)
-		return &rpc.UpdateResponse{Properties: wire(outputs)}, nil
+		// A preview knows the inputs and the name. Every other output is unknown, even one that cannot change.
+		inputs["name"] = properties(req.GetOlds())["name"]
+		return &rpc.UpdateResponse{Properties: wire(inputs)}, nil
 	}
 	ctx, abort := p.abortable(ctx)
 	defer abort()

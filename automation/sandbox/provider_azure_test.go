@@ -295,6 +295,16 @@ func TestAzureConnectionStateIsTheServiceOwners(t *testing.T) {
 	wantCode(t, w.update(endpoint, moved), "CannotChangePrivateLinkConnectionOnPrivateEndpoint")
 }
 
+func TestAzurePreviewOfAnUpdateKnowsNoDerivedOutput(t *testing.T) {
+	w := newAzureWorld(t)
+	address := w.make(azureAddress, "publicIpAddressName: ip")
+	request := &rpc.UpdateRequest{Urn: address.urn(), Id: address.id, Olds: wire(address.outputs), News: wire(w.with(address, "tags: {k: v}")), Preview: true}
+	previewed, err := w.provider.Update(t.Context(), request)
+	wantCode(t, err, "")
+	w.has("the preview", properties(previewed.GetProperties()), "name: ip, tags: {k: v}, ipAddress: null")
+	w.has("the address", w.stored(address.id), "tags: null")
+}
+
 func TestOnlyTheNewerSubnetKnowsOutboundAccess(t *testing.T) {
 	w := newAzureWorld(t)
 	w.has("the newer subnet", w.subnet.outputs, "defaultOutboundAccess: false")
