@@ -20,6 +20,8 @@ type Request struct {
 	Action, Resource, PrincipalType, Principal string
 	// Context holds the condition keys, whose letter case does not matter.
 	Context map[string]string
+	// Sets holds the condition keys that have several values, which only ForAllValues reads.
+	Sets map[string][]string
 }
 
 // Allows reports whether some statement allows the request and none denies it. Every statement must
@@ -131,7 +133,7 @@ func (s *statement) check() error {
 
 func (s *statement) matches(r Request) bool {
 	action := func(pattern string) bool { return like(strings.ToLower(pattern), strings.ToLower(r.Action)) }
-	if !covers(s.action, s.notAction, action) || !s.holds(r.Context) {
+	if !covers(s.action, s.notAction, action) || !s.holds(r) {
 		return false
 	}
 	if len(s.principal) == 0 {
@@ -150,28 +152,36 @@ func covers(plain, negated []string, match func(string) bool) bool {
 	return slices.ContainsFunc(plain, match)
 }
 
-var operators = map[string]struct {
-	match   func(want, got string) bool
-	negated bool
-}{
-	"StringEquals":    {equal, false},
-	"StringNotEquals": {equal, true},
-	"StringLike":      {like, false},
-	"StringNotLike":   {like, true},
-	"Bool":            {strings.EqualFold, false},
+type operator struct {
+	match           func(want, got string) bool
+	negated, forAll bool
 }
 
-// holds requires every key to match one of its values. An absent key satisfies only a negated operator.
-func (s *statement) holds(context map[string]string) bool {
-	folded := map[string]string{}
-	for key, value := range context {
-		folded[strings.ToLower(key)] = value
+var operators = map[string]operator{
+	"StringEquals":            {match: equal},
+	"StringNotEquals":         {match: equal, negated: true},
+	"StringLike":              {match: like},
+	"StringNotLike":           {match: like, negated: true},
+	"Bool":                    {match: strings.EqualFold},
+	"ForAllValues:StringLike": {match: like, forAll: true},
+}
+
+// holds requires every key of every operator to match.
+func (s *statement) holds(r Request) bool {
+	values := map[string][]string{}
+	for key, value := range r.Context {
+		values[strings.ToLower(key)] = []string{value}
 	}
 	for name, keys := range s.condition {
 		operator := operators[name]
-		for key, values := range keys {
-			got, present := folded[strings.ToLower(key)]
-			if found := present && slices.ContainsFunc(values, func(want string) bool { return operator.match(want, got) }); found == operator.negated {
+		for key, wanted := range keys {
+			got := values[strings.ToLower(key)]
+			for setKey, set := range r.Sets {
+				if operator.forAll && strings.EqualFold(setKey, key) {
+					got = set
+				}
+			}
+			if !operator.holds(wanted, got) {
 				return false
 			}
 		}
@@ -179,10 +189,27 @@ func (s *statement) holds(context map[string]string) bool {
 	return true
 }
 
+// holds judges the values of one key. An absent key satisfies only a negated operator and ForAllValues.
+func (o operator) holds(wanted, got []string) bool {
+	matched := 0
+	for _, value := range got {
+		if slices.ContainsFunc(wanted, func(want string) bool { return o.match(want, value) }) {
+			matched++
+		}
+	}
+	if o.forAll {
+		return matched == len(got)
+	}
+	return (matched > 0) != o.negated
+}
+
 func equal(want, got string) bool { return want == got }
 
 var wildcards = strings.NewReplacer(`\*`, `.*`, `\?`, `.`)
 
 func like(pattern, text string) bool {
+	if !strings.ContainsAny(pattern, "*?") {
+		return pattern == text
+	}
 	return regexp.MustCompile(`(?s)\A` + wildcards.Replace(regexp.QuoteMeta(pattern)) + `\z`).MatchString(text)
 }

@@ -11,7 +11,7 @@ func TestAllows(t *testing.T) {
 	const all = `"Effect":"Allow","Action":"*","Resource":"*"`
 	request := iameval.Request{
 		Action: "s3:GetObject", Resource: "arn:aws:s3:::b/k", PrincipalType: "AWS", Principal: "arn:aws:iam::111111111111:role/r",
-		Context: map[string]string{"Key": "value"},
+		Context: map[string]string{"Key": "value"}, Sets: map[string][]string{"Names": {"a.zone", "b.other"}},
 	}
 	for name, tc := range map[string]struct {
 		statement      string
@@ -25,6 +25,9 @@ func TestAllows(t *testing.T) {
 		"when one value of a key matches, it should allow":    {statement: `{` + all + `,"Condition":{"StringEquals":{"key":["x","value"]}}}`, allowed: true},
 		"when a key is absent, it should refuse":              {statement: `{` + all + `,"Condition":{"StringLike":{"key":"*","other":"*"}}}`},
 		"when a negated key is absent, it should allow":       {statement: `{` + all + `,"Condition":{"StringNotEquals":{"other":"x"}}}`, allowed: true},
+		"when all of a set's values match, it should allow":   {statement: `{` + all + `,"Condition":{"ForAllValues:StringLike":{"names":["*.zone","b.*"]}}}`, allowed: true},
+		"when one of a set's values fails, it should refuse":  {statement: `{` + all + `,"Condition":{"ForAllValues:StringLike":{"names":"*.zone"}}}`},
+		"when a set is absent, it should allow":               {statement: `{` + all + `,"Condition":{"ForAllValues:StringLike":{"other":"x"}}}`, allowed: true},
 		"when an operator is unknown, it should fail":         {statement: `{` + all + `,"Condition":{"IpAddress":{"key":"x"}}}`, fails: true},
 		"when an element is miscased, it should fail":         {statement: `{` + all + `,"condition":{}}`, fails: true},
 		"when there is a variable, it should fail":            {statement: `{"Effect":"Allow","Action":"*","Resource":"${aws:username}"}`, fails: true},

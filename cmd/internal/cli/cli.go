@@ -76,7 +76,7 @@ func root(w Wiring) *cobra.Command {
 			})
 		},
 	}
-	cmd.AddCommand(serveCommand(w), validateCommand(), sandboxCommand(), toolchainCommand())
+	cmd.AddCommand(serveCommand(w), validateCommand(), permissionsCommand(), sandboxCommand(), toolchainCommand())
 	cmd.AddCommand(changeCommands()...)
 	cmd.AddCommand(readCommands()...)
 	cmd.AddCommand(pulumiCommand(w), envCommand(w), doctorCommand(w), versionCommand(), schemaCommand())
@@ -133,14 +133,18 @@ func fileFlag(cmd *cobra.Command, usage string) *string {
 	return file
 }
 
+func ignoreServerFlags(cmd *cobra.Command) {
+	for _, name := range []string{"server", "token"} {
+		cmd.Flags().String(name, "", "not needed; taken so that one set of flags serves every client command")
+	}
+}
+
 func validateCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "validate -f FILE", Short: "Check a cluster's file, without a server", Args: cobra.NoArgs}
 	file := fileFlag(cmd, "a cluster in JSON or YAML")
 	var out output
 	out.register(cmd)
-	for _, name := range []string{"server", "token"} {
-		cmd.Flags().String(name, "", "not needed; taken so that one set of flags serves every client command")
-	}
+	ignoreServerFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		data, err := readFile(cmd, *file)
 		if err != nil {

@@ -1,0 +1,69 @@
+package permissions
+
+import (
+	"slices"
+
+	"github.com/berth-infra/berth/components/plan/topology"
+)
+
+// EC2 asks for CreateTags also in a create that carries tags.
+const ec2Tagging = "CreateTags DeleteTags"
+
+// lookUpNetwork allows what resolving reads of a VPC.
+func (b *builder) lookUpNetwork() {
+	b.read("ec2", "DescribeAvailabilityZones DescribeVpcs DescribeSubnets DescribeInternetGateways")
+}
+
+func (b *builder) network() {
+	b.lookUpNetwork()
+	b.read("ec2", "DescribeTags")
+	if !b.makesSubnets() {
+		b.allow("TagBorrowedSubnets", actions("ec2", ec2Tagging), b.borrowedSubnets(), nil)
+		return
+	}
+	b.writeEC2(ec2Tagging, "CreateSubnet DeleteSubnet ModifySubnetAttribute")
+	// These tell what occupies a subnet that is to be deleted.
+	b.read("ec2", "DescribeNetworkInterfaces DescribeNatGateways DescribeVpcEndpoints")
+
+	makesVPC, makesNAT := b.Network.ID == "", b.Network.Egress != topology.None
+	if makesVPC {
+		b.writeEC2("CreateVpc DeleteVpc ModifyVpcAttribute CreateVpcEndpoint ModifyVpcEndpoint DeleteVpcEndpoints")
+		b.read("ec2", "DescribeVpcAttribute DescribeNetworkAcls DescribeSecurityGroups DescribePrefixLists")
+	}
+	if makesVPC || makesNAT {
+		b.writeEC2("CreateInternetGateway DeleteInternetGateway AttachInternetGateway DetachInternetGateway",
+			"CreateRouteTable DeleteRouteTable AssociateRouteTable DisassociateRouteTable ReplaceRouteTableAssociation",
+			"CreateRoute ReplaceRoute DeleteRoute")
+		b.read("ec2", "DescribeRouteTables")
+	}
+	if makesNAT {
+		b.writeEC2("CreateNatGateway DeleteNatGateway AllocateAddress ReleaseAddress DisassociateAddress")
+		b.read("ec2", "DescribeAddresses DescribeAddressesAttribute")
+	}
+}
+
+func (b *builder) subnetEntries() []topology.Entry {
+	return slices.Concat(b.Network.ControlPlaneSubnets, b.Network.WorkerSubnets)
+}
+
+// makesSubnets reports whether berth may make a subnet. A name with a zone is made unless the VPC has it.
+func (b *builder) makesSubnets() bool {
+	n := b.Network
+	if b.Shared() {
+		return false
+	}
+	return n.ID == "" || len(n.ControlPlaneSubnets) == 0 || len(n.WorkerSubnets) == 0 ||
+		slices.ContainsFunc(b.subnetEntries(), func(e topology.Entry) bool { return e.ID == "" && e.Zone != "" })
+}
+
+// borrowedSubnets are ARNs in any account, since a shared subnet belongs to the VPC's owner.
+func (b *builder) borrowedSubnets() []string {
+	var arns []string
+	for _, entry := range b.subnetEntries() {
+		if entry.ID == "" || b.widening >= byPrefix {
+			return []string{b.arn("ec2", b.AWS.Region, "*", "subnet/*")}
+		}
+		arns = append(arns, b.arn("ec2", b.AWS.Region, "*", "subnet/"+entry.ID))
+	}
+	return arns
+}

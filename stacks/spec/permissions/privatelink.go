@@ -1,0 +1,66 @@
+package permissions
+
+import (
+	"strings"
+
+	"github.com/berth-infra/berth/components/plan/names"
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+const balancing = "elasticloadbalancing"
+
+func (b *builder) endpoints() {
+	b.lookUpNetwork()
+	for _, service := range b.Services() {
+		b.writeEC2(ec2Tagging, "CreateVpcEndpoint ModifyVpcEndpoint DeleteVpcEndpoints",
+			"CreateSecurityGroup DeleteSecurityGroup AuthorizeSecurityGroupIngress RevokeSecurityGroupIngress RevokeSecurityGroupEgress")
+		b.read("ec2", "DescribeVpcEndpoints DescribePrefixLists DescribeNetworkInterfaces DescribeSecurityGroups DescribeTags")
+		if service.ServiceName != "" {
+			b.read("ec2", "DescribeVpcEndpointServices")
+		}
+	}
+}
+
+func (b *builder) services() {
+	b.writeEC2(ec2Tagging, "CreateVpcEndpointServiceConfiguration ModifyVpcEndpointServiceConfiguration DeleteVpcEndpointServiceConfigurations",
+		"ModifyVpcEndpointServicePermissions RejectVpcEndpointConnections")
+	b.read("ec2", "DescribeVpcEndpointServiceConfigurations DescribeVpcEndpointServicePermissions DescribeVpcEndpointConnections",
+		"DescribeAvailabilityZones DescribeTags")
+	b.read(balancing, "DescribeLoadBalancers")
+	for _, service := range b.Services() {
+		if service.ServiceName == "" && service.LoadBalancer == "" {
+			b.loadBalancer(service)
+		}
+	}
+}
+
+func (b *builder) loadBalancer(service spec.Service) {
+	account := b.Accesses().For(spec.ForServices).Account
+	var arns []string
+	for _, kind := range []string{"loadbalancer/net/", "listener/net/", "targetgroup/"} {
+		arns = append(arns, b.arn(balancing, b.AWS.Region, account, kind+b.balancerPrefix(service)+"*"))
+	}
+	b.allow("LoadBalancers", actions(balancing, "AddTags RemoveTags",
+		"CreateLoadBalancer DeleteLoadBalancer ModifyLoadBalancerAttributes SetSubnets",
+		"CreateTargetGroup DeleteTargetGroup ModifyTargetGroup ModifyTargetGroupAttributes",
+		"CreateListener DeleteListener ModifyListener ModifyListenerAttributes"), arns, nil)
+	b.read(balancing, "DescribeLoadBalancerAttributes DescribeCapacityReservation DescribeTargetGroups DescribeTargetGroupAttributes",
+		"DescribeListeners DescribeListenerAttributes DescribeTags")
+
+	// Elastic Load Balancing does these with its caller's credentials.
+	b.read("ec2", "DescribeAccountAttributes DescribeInternetGateways DescribeSubnets DescribeVpcs")
+	const principal = "elasticloadbalancing.amazonaws.com"
+	b.allow("ServiceLinkedRole", actions("iam", "CreateServiceLinkedRole"),
+		[]string{b.arn("iam", "", account, "role/aws-service-role/"+principal+"/*")}, equals("iam:AWSServiceName", principal))
+}
+
+// balancerPrefix begins the names of a service's load balancer and target group. The hash that ends each
+// name depends on the cluster's UID, which does not exist yet.
+func (b *builder) balancerPrefix(service spec.Service) string {
+	stem := b.InfraID + "-"
+	if b.widening < byPrefix {
+		stem += service.Name
+	}
+	name := names.Physical(names.BalancerLimit, "", stem)
+	return name[:strings.LastIndex(name, "-")+1]
+}
