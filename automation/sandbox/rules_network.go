@@ -64,9 +64,15 @@ func (t *tx) zones(who caller) []spec.Zone {
 	}
 	var zones []spec.Zone
 	for _, added := range t.ofType(typeAvailableZone) {
-		if kind := added.Properties.Text("zoneType"); who.owns(added) {
-			zones = append(zones, spec.Zone{Name: added.ID, ID: added.Properties.Text("zoneId"), Edge: kind != "" && kind != "availability-zone"})
+		if !who.owns(added) {
+			continue
 		}
+		// The values are those of ZoneType and State in EC2's DescribeAvailabilityZones.
+		kind, state := added.Properties.Text("zoneType"), added.Properties.Text("state")
+		zones = append(zones, spec.Zone{
+			Name: added.ID, ID: added.Properties.Text("zoneId"),
+			Edge: kind != "" && kind != "availability-zone", Unavailable: state != "" && state != "available",
+		})
 	}
 	short := strings.NewReplacer("-", "", "north", "n", "south", "s", "east", "e", "west", "w", "central", "c").Replace(who.region)
 	for i, letter := range letters {
@@ -90,6 +96,12 @@ func checkNAT(c *change) error {
 	subnet := c.target("subnetId")
 	if c.old != nil || subnet == nil {
 		return nil
+	}
+	// The sandbox's addresses are in the region's network border group. EC2's answer to such an address in a
+	// Local Zone is as a user of awslabs/crossplane-on-eks reported it.
+	inEdge := func(z spec.Zone) bool { return z.Edge && z.Name == subnet.Properties.Text("availabilityZone") }
+	if !c.lenient && slices.ContainsFunc(c.zones(c.who), inEdge) {
+		return refuse("OperationNotPermitted", "the address and %s are in different network border groups", subnet.ID)
 	}
 	vpc := subnet.Properties.Text("vpcId")
 	gateways := c.others(typeGateway, vpc)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/netip"
 	"slices"
+	"strings"
 
 	"github.com/berth-infra/berth/components/plan/cidr"
 	"github.com/berth-infra/berth/components/plan/policy"
@@ -35,6 +36,8 @@ type Zone struct {
 	Name, ID string
 	// Edge is true for Local and Wavelength zones, which are never chosen by default.
 	Edge bool
+	// Unavailable is true in every state but available, such as constrained. The zone is then no default.
+	Unavailable bool
 }
 
 // NetworkFacts describes a VPC or VNet.
@@ -75,10 +78,8 @@ type OIDCProvider struct {
 // result left them, and whatever else the spec names exists.
 func assumedFacts(s Spec, previous *Resolved, recorded map[string]string) Facts {
 	facts := Facts{assumed: true, Sources: map[string]Source{}, HostedZones: map[string]HostedZone{}}
-	for _, suffix := range []string{"a", "b", "c"} {
-		if s.AWS != nil {
-			facts.Zones = append(facts.Zones, Zone{Name: s.AWS.Region + suffix})
-		}
+	if s.AWS != nil {
+		facts.Zones = assumedZones(s, previous)
 	}
 	facts.Network = &NetworkFacts{ID: cmp.Or(s.Network.ID, recorded[NetworkName.VPC()]), Ranges: []string{cmp.Or(s.Network.CIDR, defaultCIDR)}}
 	if previous == nil {
@@ -102,6 +103,27 @@ func assumedFacts(s Spec, previous *Resolved, recorded map[string]string) Facts 
 		facts.HostedZones[zone.ID] = HostedZone{Name: zone.Name}
 	}
 	return facts
+}
+
+// assumedZones are the region's first three, and the Local and Wavelength zones that the cluster uses or
+// names. The names of those have a hyphen after the region's.
+func assumedZones(s Spec, previous *Resolved) []Zone {
+	var zones []Zone
+	for _, suffix := range []string{"a", "b", "c"} {
+		zones = append(zones, Zone{Name: s.AWS.Region + suffix})
+	}
+	named := slices.Clone(s.Network.Zones)
+	for _, entry := range slices.Concat(s.Network.ControlPlaneSubnets, s.Network.WorkerSubnets) {
+		named = append(named, entry.Zone)
+	}
+	edge := slices.DeleteFunc(named, func(name string) bool { return !strings.HasPrefix(name, s.AWS.Region+"-") })
+	if previous != nil {
+		edge = append(edge, previous.Network.EdgeZones...)
+	}
+	for _, name := range set(edge) {
+		zones = append(zones, Zone{Name: name, Edge: true})
+	}
+	return zones
 }
 
 // covering is ranges with each subnet's block that lies outside them.

@@ -51,6 +51,9 @@ func Resolve(in Input, facts Facts) (*Resolved, error) {
 	if s.Azure != nil {
 		return r, r.completeAzure(s, in, facts)
 	}
+	if err := checkEdgeZones(s, layout); err != nil {
+		return nil, err
+	}
 	if r.Services, err = resolveServices(s, &layout, in.Previous, facts); err != nil {
 		return nil, err
 	}
@@ -97,6 +100,9 @@ func (s Spec) topologyRequest(facts Facts) topology.Request {
 	}
 	for _, zone := range facts.Zones {
 		if zone.Edge {
+			request.Edge = append(request.Edge, zone.Name)
+		}
+		if zone.Edge || zone.Unavailable {
 			request.Permitted = append(request.Permitted, zone.Name)
 		} else {
 			request.Available = append(request.Available, zone.Name)
@@ -160,6 +166,20 @@ func resolveNetwork(s Spec, in Input, facts Facts) (topology.Layout, error) {
 		}
 	}
 	return layout, err
+}
+
+// checkEdgeZones refuses a chain whose endpoint or load balancer could stand only in Local or Wavelength zones.
+func checkEdgeZones(s Spec, layout topology.Layout) error {
+	for _, service := range s.Services() {
+		makesBalancer := service.ServiceName == "" && service.LoadBalancer == ""
+		if !slices.ContainsFunc(layout.Subnets, func(subnet topology.Subnet) bool {
+			return !subnet.Public && !slices.Contains(layout.EdgeZones, subnet.Zone) && (subnet.ControlPlane || !makesBalancer)
+		}) {
+			return unresolvable(PartEndpoint, "spec.network.zones",
+				"the private link %s cannot stand in the Local or Wavelength zones %v; give the control plane a subnet in an availability zone", service.Name, layout.EdgeZones)
+		}
+	}
+	return nil
 }
 
 // makesInVPC reports whether the spec asks for anything that only a VPC's owner can make.

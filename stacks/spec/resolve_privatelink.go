@@ -100,7 +100,7 @@ func resolveServices(s Spec, layout *topology.Layout, previous *Resolved, facts 
 }
 
 // onePerZone picks, by zone, the key of one private subnet: the one picked before, else a worker
-// subnet, else the first by key.
+// subnet, else the first by key. It passes over Local and Wavelength zones, which take no endpoint.
 func onePerZone(layout *topology.Layout, before []string, eligible func(topology.Subnet) bool) map[string]string {
 	picked := map[string]string{}
 	for _, prefer := range []func(topology.Subnet) bool{
@@ -109,7 +109,7 @@ func onePerZone(layout *topology.Layout, before []string, eligible func(topology
 		func(topology.Subnet) bool { return true },
 	} {
 		for _, subnet := range layout.Subnets {
-			if !subnet.Public && picked[subnet.Zone] == "" && eligible(subnet) && prefer(subnet) {
+			if !subnet.Public && !slices.Contains(layout.EdgeZones, subnet.Zone) && picked[subnet.Zone] == "" && eligible(subnet) && prefer(subnet) {
 				picked[subnet.Zone] = subnet.Key
 			}
 		}

@@ -36,7 +36,10 @@ func (a *account) Zones(ctx context.Context) ([]spec.Zone, error) {
 	}
 	var zones []spec.Zone
 	for _, z := range out.AvailabilityZones {
-		zones = append(zones, spec.Zone{Name: aws.ToString(z.ZoneName), ID: aws.ToString(z.ZoneId), Edge: aws.ToString(z.ZoneType) != "availability-zone"})
+		zones = append(zones, spec.Zone{
+			Name: aws.ToString(z.ZoneName), ID: aws.ToString(z.ZoneId),
+			Edge: aws.ToString(z.ZoneType) != "availability-zone", Unavailable: z.State != ec2types.AvailabilityZoneStateAvailable,
+		})
 	}
 	return zones, nil
 }

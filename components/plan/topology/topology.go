@@ -53,7 +53,10 @@ type Request struct {
 	Available []string
 	// Permitted are zones that may be asked for but are never a default.
 	Permitted []string
-	Egress    Egress
+	// Edge are those of Permitted that are Local or Wavelength zones. They get no NAT gateway, since few of
+	// them offer any, and their subnets go out through the gateway of another zone.
+	Edge   []string
+	Egress Egress
 
 	ControlPlane, Workers []Entry
 
@@ -102,6 +105,8 @@ type Layout struct {
 	NAT bool `json:"nat,omitempty"`
 	// DefaultZones is set if the request named the zones. They take over once it no longer does.
 	DefaultZones []string `json:"defaultZones,omitempty"`
+	// EdgeZones are the Local and Wavelength zones in which the layout has a subnet.
+	EdgeZones []string `json:"edgeZones,omitempty"`
 }
 
 // Subnet returns the subnet with that key. A nil layout has none.
@@ -166,11 +171,17 @@ func (p *planner) completeZonal(layout *Layout) error {
 		return err
 	}
 	layout.Subnets = p.subnets
-	layout.NATZones = p.natZones(layout.PrivateZones())
+	layout.EdgeZones = zonesOf(p.subnets, func(s Subnet) bool { return p.isEdge(s.Zone) })
+	private := layout.PrivateZones()
+	layout.NATZones = p.natZones(slices.DeleteFunc(slices.Clone(private), p.isEdge))
+	if p.Egress != None && len(private) > 0 && len(layout.NATZones) == 0 {
+		return &Error{Field: "egress", Message: fmt.Sprintf(
+			"berth makes no NAT gateway in the Local or Wavelength zones %v; add a subnet in an availability zone, or use None", private)}
+	}
 
 	public := layout.NATZones
 	if p.NetworkID == "" {
-		public = union(layout.Zones, layout.PrivateZones())
+		public = union(layout.Zones, private)
 	}
 	for _, zone := range public {
 		p.subnets = append(p.subnets, Subnet{Key: "public-" + zone, Name: p.InfraID + "-public-" + zone, Zone: zone, Public: true})
@@ -198,19 +209,38 @@ func (p *planner) chooseZones(layout *Layout) error {
 		layout.Zones, layout.DefaultZones = union(p.Zones), defaults
 	case len(p.ControlPlane) > 0 && len(p.Workers) > 0:
 		layout.Zones, layout.DefaultZones = zonesOf(p.subnets, func(s Subnet) bool { return s.Zone != "" }), defaults
-	case p.Previous != nil && len(p.Previous.DefaultZones) == 0 && len(p.Previous.Zones) > 0:
-		layout.Zones = p.Previous.Zones // They were the default, and stay although the region may gain a zone.
 	case len(defaults) == 0:
-		return &Error{Field: "zones", Message: "the region lists no zone; name the zones"}
+		return &Error{Field: "zones", Message: "the region lists no available zone; name the zones"}
 	default:
-		layout.Zones = defaults
+		layout.Zones = p.stillAvailable(defaults)
 	}
 	return nil
 }
 
+// stillAvailable replaces each default zone that has ceased to be available, unless the network uses it already.
+func (p *planner) stillAvailable(defaults []string) []string {
+	zones := slices.DeleteFunc(slices.Clone(defaults), func(zone string) bool {
+		return slices.Contains(p.Permitted, zone) && (p.Previous == nil || !slices.Contains(p.Previous.Zones, zone))
+	})
+	for _, zone := range union(p.Available) {
+		if len(zones) < len(defaults) {
+			zones = union(zones, []string{zone})
+		}
+	}
+	if len(zones) == 0 {
+		return defaults
+	}
+	return zones
+}
+
+func (p *planner) isEdge(zone string) bool { return slices.Contains(p.Edge, zone) }
+
 func (p *planner) defaultZones() []string {
 	if p.Previous != nil && len(p.Previous.DefaultZones) > 0 {
 		return p.Previous.DefaultZones
+	}
+	if p.Previous != nil && len(p.Previous.Zones) > 0 {
+		return p.Previous.Zones // They were the default, and stay although the region's zones may change.
 	}
 	available := union(p.Available)
 	return available[:min(len(available), DefaultZoneCount)]
