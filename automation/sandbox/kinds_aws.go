@@ -100,7 +100,7 @@ func networkKinds() map[string]*kind {
 		// berth never declares the last three. They are for what others put in an account.
 		typeInstance:      ec2("i", "instance", kind{required: "subnetId", fixed: "subnetId ami instanceType", refs: tenant}),
 		typeInterface:     ec2("eni", "network-interface", kind{required: "subnetId", fixed: "subnetId description", refs: tenant}),
-		typeAvailableZone: {id: "{name}", required: "name zoneId", fixed: "name zoneId zoneType"},
+		typeAvailableZone: {id: "{name}", required: "name zoneId", fixed: "name zoneId zoneType", mutable: "state"},
 	}
 }
 
