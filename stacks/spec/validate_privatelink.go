@@ -103,7 +103,7 @@ func (v *validator) dns() {
 		}
 	}
 	domain(".localZone", d.LocalZone, "prod-1.hypershift.local")
-	domain(".baseDomain", d.BaseDomain, "example.com")
+	domain(".baseDomain", d.BaseDomain, "clusters.internal")
 	domain(".baseDomainPrefix", d.BaseDomainPrefix, "prod-1")
 	if v.Azure != nil {
 		v.azureZones(path)

@@ -35,7 +35,7 @@ func TestHyperShiftFilesOnAWS(t *testing.T) {
 	infra := exported(b, "hosted-1", "hypershift-infra", `region zone infraID machineCIDR vpcID zones Name baseDomain baseDomainPrefix publicZoneID
 		privateZoneID localZoneID proxyAddr secureProxyAddr proxyPrivateSSHKey publicOnly proxyCA vpcCreatorAccountID clusterAccountID`)
 	h.Equal(t, "the network and its names", []any{infra["vpcID"], infra["localZoneID"], infra["privateZoneID"], infra["baseDomain"], infra["zones"].([]any)[2]}, []any{
-		out.Network.ID, out.DNS.LocalZoneID, out.DNS.PrivateZoneID, "example.com", map[string]any{"name": "us-east-1c", "subnetID": out.Network.WorkerSubnets[2].ID},
+		out.Network.ID, out.DNS.LocalZoneID, out.DNS.PrivateZoneID, "clusters.internal", map[string]any{"name": "us-east-1c", "subnetID": out.Network.WorkerSubnets[2].ID},
 	})
 	iam := exported(b, "hosted-1", "hypershift-iam", "region profileName infraID issuerURL roles kmsKeyARN kmsProviderRoleARN")
 	const role = "arn:aws:iam::123456789012:role/hosted-1-"

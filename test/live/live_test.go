@@ -28,7 +28,7 @@ func (ambient) Env() []string { return nil }
 func TestLife(t *testing.T) {
 	places := map[string]string{}
 	if account := os.Getenv("LIVE_AWS_ACCOUNT"); account != "" {
-		places["aws"] = fmt.Sprintf("aws: {region: us-east-1, account: %q}, network: {zones: [us-east-1a, us-east-1b], egress: Single}", account)
+		places["aws"] = fmt.Sprintf("aws: {region: us-east-1, account: %q}, network: {egress: Single}", account)
 	}
 	if subscription := os.Getenv("LIVE_AZURE_SUBSCRIPTION"); subscription != "" {
 		places["azure"] = fmt.Sprintf("azure: {location: eastus, subscription: %q}", subscription)
@@ -60,13 +60,13 @@ func live(t *testing.T, place string) {
 			t.Errorf("orphans: %s %v", orphans, err)
 		}
 	})
+	// Nobody serves the issuer. IAM does not call it, since berth gives a new provider a thumbprint.
 	b.Submit(fmt.Sprintf(`{name: %s, spec: {%s, endpointAccess: Private, tags: {purpose: test},
 		identity: {issuerUrl: "https://oidc.example.com/%[1]s", roles: [{name: app, serviceAccounts: [default/app]}]}}}`, name, place))
 	b.Becomes(name, status.Ready)
 	h.Equal(t, "drift of a new cluster", b.Drift(name), nil)
 	retag := b.Change(name, "{tags: {purpose: retag}}").Summary
-	if retag.Update == 0 || retag.Create+retag.Replace+retag.Delete > 0 {
-		t.Fatalf("a retag did %+v", retag)
-	}
+	h.Equal(t, "what a retag made, replaced or deleted", retag.Create+retag.Replace+retag.Delete, 0)
+	h.Equal(t, "drift after the retag", b.Drift(name), nil)
 	b.Steady(name)
 }

@@ -26,7 +26,7 @@ func privateCluster(t *testing.T, b *h.Berth) {
 		h.Equal(t, "the endpoint's subnets", len(endpoint.Properties.Texts("subnetIds")), 3)
 		h.Equal(t, "who may reach it", fmt.Sprint(cloud.Named(t, link.Of("group")).Properties["ingress"]),
 			"[map[cidrBlocks:[10.20.0.0/16] fromPort:"+want.port+" protocol:tcp toPort:"+want.port+"]]")
-		record := cloud.Of(spec.TypeRecord).With("name", want.record+".prod-1.internal.example.com").One(t)
+		record := cloud.Of(spec.TypeRecord).With("name", want.record+".prod-1.clusters.internal").One(t)
 		h.Equal(t, "the record's target", record.Properties.Texts("records"), endpoint.Properties.Texts("dnsEntries.dnsName")[:1])
 	}
 	backups := cloud.Named(t, "trust-role-backups")

@@ -32,7 +32,7 @@ func hyperShift(t *testing.T, b *h.Berth) {
 	h.Equal(t, "roles, profiles, zones, records and services",
 		[]int{counts[spec.TypeRole], counts[spec.TypeInstanceProfile], counts[spec.TypeZone], counts[spec.TypeRecord], counts[spec.TypeEndpointService]},
 		[]int{8, 1, 2, 0, 0})
-	h.Equal(t, "the private zone", cloud.With("name", "hosted-1.example.com").One(t).ID, outputs.DNS.PrivateZoneID)
+	h.Equal(t, "the private zone", cloud.With("name", "hosted-1.clusters.internal").One(t).ID, outputs.DNS.PrivateZoneID)
 	policy := cloud.Of(spec.TypeRolePolicy).With("role", "hosted-1-control-plane-operator").One(t).Properties.Text("policy")
 	for zone, want := range map[string]bool{outputs.DNS.LocalZoneID: true, outputs.DNS.PrivateZoneID: false} {
 		request := iameval.Request{Action: "route53:ChangeResourceRecordSets", Resource: "arn:aws:route53:::hostedzone/" + zone}
