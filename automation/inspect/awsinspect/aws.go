@@ -32,6 +32,9 @@ func (Cloud) Settle() time.Duration { return 15 * time.Second }
 // Open loads the ambient credentials anew, and assumes the role if there is one.
 func (Cloud) Open(ctx context.Context, access spec.Access) (inspect.Account, error) {
 	cfg, err := config.LoadDefaultConfig(ctx, config.WithRegion(access.Region))
+	if fromLogin(cfg.Credentials) || sourceFromLogin(ctx, err) {
+		return nil, &spec.Failure{Code: status.CodeNoCredentials, Part: spec.PartNetwork, Message: loginRemedy}
+	}
 	if err == nil {
 		_, err = cfg.Credentials.Retrieve(ctx)
 	}
@@ -55,6 +58,27 @@ func (Cloud) Open(ctx context.Context, access spec.Access) (inspect.Account, err
 		ec2: ec2.NewFromConfig(cfg), elb: elb.NewFromConfig(cfg), iam: iam.NewFromConfig(cfg),
 		eks: eks.NewFromConfig(cfg), route53: route53.NewFromConfig(cfg),
 	}, nil
+}
+
+const loginRemedy = "the AWS profile gets its credentials from aws login, which Pulumi's AWS plugin " + spec.AWSPluginVersion + " cannot read; " +
+	`set AWS_PROFILE to another profile that has "credential_process = aws configure export-credentials --profile NAME --format process"`
+
+// fromLogin reports whether credentials rest on a session of aws login.
+// The plugin's SDK would pass over such a session, and fail or else take the host's own role.
+func fromLogin(credentials aws.CredentialsProvider) bool {
+	chain, ok := credentials.(aws.CredentialProviderSource)
+	return ok && slices.Contains(chain.ProviderSources(), aws.CredentialSourceLogin)
+}
+
+// sourceFromLogin reports whether a profile failed to load because its source_profile is one of aws login,
+// which berth's own SDK does not follow either.
+func sourceFromLogin(ctx context.Context, loadErr error) bool {
+	link, ok := errors.AsType[config.SharedConfigAssumeRoleError](loadErr)
+	if !ok {
+		return false
+	}
+	source, err := config.LoadDefaultConfig(ctx, config.WithSharedConfigProfile(link.Profile))
+	return err == nil && fromLogin(source.Credentials)
 }
 
 var _ inspect.AWSAccount = (*account)(nil)
