@@ -77,6 +77,8 @@ type Request struct {
 	// Deadline, and a single step that takes longer than Patience, end the run with next to no grace.
 	Deadline time.Time     `json:"-"`
 	Patience time.Duration `json:"-"`
+	// Slow holds, by URN, the patience for resources that need more.
+	Slow map[string]time.Duration `json:"-"`
 }
 
 // order is a line from the server to a supervisor.

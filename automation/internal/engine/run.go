@@ -110,8 +110,11 @@ func (r *run) receive(report report, batch *[]Event) {
 
 func (r *run) watch() {
 	now := r.session.engine.Clock.Now()
-	impatient := func(f flight) bool { return r.Patience > 0 && !f.failed && now.Sub(f.since) > r.Patience }
-	if !r.overdue && (!now.Before(r.Deadline) || slices.ContainsFunc(slices.Collect(maps.Values(r.inFlight)), impatient)) {
+	impatient := func(urn string) bool {
+		step := r.inFlight[urn]
+		return r.Patience > 0 && !step.failed && now.Sub(step.since) > max(r.Patience, r.Slow[urn])
+	}
+	if !r.overdue && (!now.Before(r.Deadline) || slices.ContainsFunc(slices.Collect(maps.Keys(r.inFlight)), impatient)) {
 		r.overdue = true
 		r.interrupt(overdueGrace)
 	}
