@@ -147,16 +147,7 @@ func (r *removal) delete(ctx context.Context, deadline time.Time, targets []life
 	if err := r.save(); err != nil {
 		return err
 	}
-	// The provider retries a blocked delete for many minutes, and the engine's later layers wait for it.
-	patience := r.config.DeleteTimeout / 4
-	if targets[0].Connectivity() {
-		patience = min(patience, r.config.CleanupTimeout/3)
-	}
-	request := engine.Request{Action: engine.Destroy, Deadline: deadline, Patience: max(patience, time.Second)}
-	for _, n := range targets {
-		request.Targets = append(request.Targets, n.URN)
-	}
-	result, err := r.pulumi(ctx, request)
+	result, err := r.pulumi(ctx, r.destroyRequest(deadline, targets))
 	if result.Stopped || result.OK() && err != nil && !r.known(err) {
 		return err
 	}
@@ -185,6 +176,25 @@ func (r *removal) delete(ctx context.Context, deadline time.Time, targets []life
 		return err
 	}
 	return r.noteRecovery(nil, nil)
+}
+
+// destroyRequest bounds each step, since the provider retries a blocked delete for many minutes, and the
+// engine's later layers wait for it.
+func (r *removal) destroyRequest(deadline time.Time, targets []lifecycle.Node) engine.Request {
+	longest := r.config.DeleteTimeout / 4
+	patience := longest
+	if targets[0].Connectivity() {
+		patience = min(longest, r.config.CleanupTimeout/3)
+	}
+	request := engine.Request{Action: engine.Destroy, Deadline: deadline, Patience: max(patience, time.Second), Slow: map[string]time.Duration{}}
+	for _, n := range targets {
+		request.Targets = append(request.Targets, n.URN)
+		if n.IsEndpoint() {
+			// An endpoint takes minutes to go when nothing is wrong. The last fifth is left for the services.
+			request.Slow[n.URN] = min(longest, r.config.CleanupTimeout*4/5)
+		}
+	}
+	return request
 }
 
 // known reports whether an error is only about resources that are stuck already.
