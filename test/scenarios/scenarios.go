@@ -15,6 +15,7 @@ func Run(t *testing.T, newCloud h.NewCloud, flags ...string) {
 		run  func(*testing.T, *h.Berth)
 	}{
 		{"KillsDuringEveryCreateLeaveNoDuplicate", killsDuringCreates},
+		{"WholeLifeKeepsOthersTags", awsLife},
 		{"PrivateClusterGetsItsWholeChain", privateCluster},
 		{"SharedVPCWorksAcrossThreeAccounts", sharedVPC},
 		{"NetworkGrowsAndKeepsOthersTags", network},

@@ -1,0 +1,128 @@
+package walk
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/berth-infra/berth/stacks/spec"
+	h "github.com/berth-infra/berth/test/harness"
+)
+
+const natSubnet = "subnet " + Name + "-" + service + "-nat"
+
+func (e expectation) azureNetwork(c Cluster) {
+	e.tagged("network-group", nil)
+	e.tagged("network-vpc", values{"range": "10.0.0.0/16"})
+	e.tagged("network-nsg", nil)
+	gateway := ""
+	if c.Egress {
+		gateway = "network-nat"
+		e.tagged("network-ip", nil)
+		e.tagged(gateway, values{"address": "network-ip"})
+	}
+	for _, name := range c.places() {
+		e.add("subnet "+name, values{"securityGroup": "network-nsg", "gateway": gateway})
+	}
+}
+
+func (e expectation) azureLink(c Cluster) {
+	subscriptions := set(slices.Concat(c.Principals, []string{subscription})...)
+	e.add(natSubnet, nil)
+	e.tagged(link+"-nlb", values{
+		"frontends": "default in subnet main", "pools": "default",
+		"rules": fmt.Sprintf("default %d to %[1]d", c.Port), "probes": fmt.Sprintf("default %d", c.Port),
+	})
+	e.tagged(link+"-service", values{"balancer": link + "-nlb", "subnet": natSubnet, "visibleTo": subscriptions, "approves": subscriptions})
+	e.tagged(link+"-endpoint", values{"subnet": "subnet main", "service": link + "-service"})
+	e.tagged("dns-local", values{"name": Name + ".hypershift.local"})
+	e.tagged("dns-local-link", values{"zone": "dns-local", "network": "network-vpc"})
+	e.add("record api", values{"zone": "dns-local", "target": link + "-endpoint"})
+}
+
+func (e expectation) azureIdentity(c Cluster) {
+	for _, r := range c.roles() {
+		label := "trust-role-" + r.name
+		e.tagged(label, nil)
+		for _, serviceAccount := range r.serviceAccounts {
+			e.add(credentialLabel(serviceAccount, label), values{"trust": subject(serviceAccount) + " of https://" + issuer + " for api://AzureADTokenExchange"})
+		}
+		for _, grant := range r.grants {
+			e.add("assignment "+grant+" of "+label, values{"scope": "network-group"})
+		}
+	}
+}
+
+func credentialLabel(serviceAccount, identity string) string {
+	return "credential " + strings.Replace(serviceAccount, "/", "_", 1) + " of " + identity
+}
+
+var nameHash = regexp.MustCompile(`-[0-9a-f]{8}$`)
+
+// plainName is the last part of an ID, without the hash that berth may have added.
+func plainName(id string) string { return nameHash.ReplaceAllString(path.Base(id), "") }
+
+func parentID(id string) string { return path.Dir(path.Dir(id)) }
+
+func (s survey) describeOnAzure(r h.Resource) (string, values) {
+	p := r.Properties
+	text := func(path string) string { return set(p.Texts(path)...) }
+	refs := func(path string) string { return s.labelsOf(p.Texts(path)...) }
+	having := func(typ, path, value string) string { return s.labelsOf(s.all.Of(typ).With(path, value).IDs()...) }
+	parent := s.labelsOf(parentID(r.ID))
+	switch {
+	case strings.HasSuffix(r.Type, ":Subnet"): // Its token depends on the version of the API.
+		return "subnet " + plainName(r.ID), values{"securityGroup": refs("networkSecurityGroup.id"), "gateway": refs("natGateway.id")}
+	case r.Type == spec.TypeAzureRecord:
+		return "record " + path.Base(r.ID), values{"zone": parent, "target": having(spec.TypeAzureEndpoint, "interfaceAddress", text("aRecords.ipv4Address"))}
+	case r.Type == spec.TypeAzureCredential:
+		return credentialLabel(plainName(r.ID), parent), values{"trust": text("subject") + " of " + text("issuer") + " for " + text("audiences")}
+	case r.Type == spec.TypeAzureAssignment:
+		identity := having(spec.TypeAzureIdentity, "principalId", text("principalId"))
+		return "assignment " + path.Base(text("roleDefinitionId")) + " of " + identity, values{"scope": refs("scope")}
+	}
+	v := values{}
+	switch r.Type {
+	case spec.TypeAzureNetwork:
+		ranges := slices.DeleteFunc(p.Texts("addressSpace.addressPrefixes"), func(block string) bool { return strings.HasPrefix(block, theirAddresses) })
+		v = values{"range": set(ranges...)}
+	case spec.TypeAzureNAT:
+		v = values{"address": refs("publicIpAddresses.id")}
+	case spec.TypeAzureLoadBalancer:
+		v = describeBalancer(p)
+	case spec.TypeAzureService:
+		v = values{
+			"balancer": s.labelsOf(parentID(text("loadBalancerFrontendIpConfigurations.id"))), "subnet": "subnet " + plainName(text("ipConfigurations.subnet.id")),
+			"visibleTo": text("visibility.subscriptions"), "approves": text("autoApproval.subscriptions"),
+		}
+	case spec.TypeAzureEndpoint:
+		target := text("manualPrivateLinkServiceConnections.privateLinkServiceId")
+		v = values{"subnet": "subnet " + plainName(text("subnet.id")), "service": cmp.Or(having(spec.TypeAzureService, "alias", target), s.labelsOf(target))}
+	case spec.TypeAzureZone:
+		v = values{"name": path.Base(r.ID)}
+	case spec.TypeAzureZoneLink:
+		v = values{"zone": parent, "network": refs("virtualNetwork.id")}
+	}
+	return logicalName(r), v
+}
+
+func describeBalancer(balancer h.Properties) values {
+	each := func(list string, detail func(h.Properties) string) string {
+		var found []string
+		for _, element := range elements(balancer, list) {
+			if element.Text("name") != theirs {
+				found = append(found, element.Text("name")+detail(element))
+			}
+		}
+		return set(found...)
+	}
+	return values{
+		"frontends": each("frontendIPConfigurations", func(p h.Properties) string { return " in subnet " + plainName(set(p.Texts("subnet.id")...)) }),
+		"pools":     each("backendAddressPools", func(h.Properties) string { return "" }),
+		"rules":     each("loadBalancingRules", func(p h.Properties) string { return fmt.Sprintf(" %v to %v", p["frontendPort"], p["backendPort"]) }),
+		"probes":    each("probes", func(p h.Properties) string { return fmt.Sprintf(" %v", p["port"]) }),
+	}
+}

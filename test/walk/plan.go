@@ -1,0 +1,274 @@
+package walk
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/berth-infra/berth/stacks/spec"
+	h "github.com/berth-infra/berth/test/harness"
+)
+
+// planner draws steps. It goes by what it has planned, never by what happened, so a seed always gives the same steps.
+type planner struct {
+	*rand.Rand
+	platform Platform
+	// cluster is the last spec that it planned, and previous the one before.
+	cluster, previous Cluster
+	last              Step
+	// serial makes each value differ from all before it.
+	serial int
+	// written are others' writes that they have not removed.
+	written []Foreign
+	// pending are the writes that a cancel or a tampering has left for the next up.
+	pending []Write
+}
+
+// Plan draws a walk: a creation, a number of random steps, and then the steps that converge and delete.
+func Plan(platform Platform, seed uint64, length int) []Step {
+	p := &planner{Rand: rand.New(rand.NewPCG(seed, uint64(len(platform)))), platform: platform, cluster: Smallest(platform)}
+	p.cluster.Egress = p.chance(70)
+	p.cluster.Wide = p.chance(30)
+	p.cluster.SecondRole = p.chance(30)
+	p.previous = p.cluster
+
+	p.last = Step{Action: Apply, Cluster: p.cluster}
+	p.disturb(&p.last, 25, everyType(h.Create, platform))
+	steps := []Step{p.last}
+	for range length {
+		p.last = p.step()
+		steps = append(steps, p.last)
+	}
+
+	// Applying an unchanged spec is free for a cluster that has converged.
+	steps = append(steps, Step{Action: Apply, Cluster: p.cluster})
+	if len(p.pending) > 0 {
+		steps = append(steps, Step{Action: Repair})
+	}
+	deletion := Step{Action: Delete}
+	if p.chance(50) {
+		p.strike(&deletion, pick(p, []Trouble{Denied, KilledUnanswered}), everyType(h.Delete, platform))
+	}
+	return append(steps, Step{Action: Refresh}, deletion)
+}
+
+func (p *planner) chance(percent int) bool { return p.IntN(100) < percent }
+
+func pick[T any](p *planner, items []T) T { return items[p.IntN(len(items))] }
+
+func (p *planner) next() int {
+	p.serial++
+	return p.serial
+}
+
+func (p *planner) step() Step {
+	var s Step
+	// Others' writes cost nothing, so there are many, and most of them come early.
+	for range p.IntN(4) + max(6-len(p.written), 0) {
+		s.Before = append(s.Before, p.foreign(p.places()))
+	}
+	if p.chance(25) {
+		s.Tampering = p.tampering()
+	}
+	s.Action = p.action(s.Tampering != nil)
+	switch s.Action {
+	case Apply:
+		p.apply(&s)
+	case Repair:
+		needed := p.pending
+		p.pending = nil
+		p.disturb(&s, 50, needed)
+	case Rollout:
+		s.PlatformTags = map[string]string{platformKeys[0]: fmt.Sprint("f", p.next())}
+		if p.chance(50) {
+			s.PlatformTags[platformKeys[1]] = fmt.Sprint("c", p.next())
+		}
+		p.disturb(&s, 40, writes(h.Update, taggedTypes[p.platform]...))
+	case Delete:
+		p.strike(&s, pick(p, []Trouble{DeniedAndCancelled, CancelledInFlight, CancelledUnanswered}), everyType(h.Delete, p.platform))
+		p.pending = append(p.pending, Write{h.Create, s.Write.Type})
+	case Refresh:
+	}
+	return s
+}
+
+// action favours the sequences in which one step works from what another has left in the state.
+func (p *planner) action(tampered bool) Action {
+	weights := map[Action]int{Apply: 8, Rollout: 4, Refresh: 3, Repair: 1, Delete: 1}
+	switch {
+	case tampered:
+		weights[Refresh] += 6
+		weights[Repair] += 5
+	case p.last.Trouble.cancels():
+		weights[Refresh] += 2
+		weights[Repair] += 2
+	case p.last.Action == Rollout:
+		weights[Refresh] += 6
+	case p.last.Action == Refresh:
+		weights[Rollout] += 4
+		weights[Refresh] = 1
+	}
+	var lots []Action
+	for _, action := range []Action{Apply, Rollout, Refresh, Repair, Delete} {
+		lots = append(lots, slices.Repeat([]Action{action}, weights[action])...)
+	}
+	return pick(p, lots)
+}
+
+// apply changes the spec. After a cancel it often sends the same spec again, or goes back to the one before.
+func (p *planner) apply(s *Step) {
+	s.Cluster = p.cluster
+	switch cancelled := p.last.Trouble.cancels() && p.last.Action != Rollout; {
+	case cancelled && p.chance(35):
+	case cancelled && p.chance(50):
+		s.Cluster = p.previous
+	default:
+		for len(writesBetween(p.cluster, s.Cluster)) == 0 || p.chance(30) {
+			p.change(&s.Cluster)
+		}
+	}
+	needed := writesBetween(p.cluster, s.Cluster)
+	if len(needed) == 0 {
+		needed = p.pending
+	} else {
+		p.pending = nil
+	}
+	p.previous = p.cluster
+	p.cluster = s.Cluster
+	p.disturb(s, 60, needed)
+}
+
+func (p *planner) change(c *Cluster) {
+	switch p.IntN(11) {
+	case 0, 1:
+		c.Tags = map[string]string{"team": fmt.Sprint("t", p.next())}
+		if p.chance(50) {
+			c.Tags["tier"] = fmt.Sprint("t", p.next())
+		}
+	case 2, 3:
+		c.ServiceAccounts = p.subset(serviceAccounts, 1)
+	case 4:
+		c.Grants = p.subset(grants[p.platform], 0)
+		c.InlineAction = pick(p, inlineActions)
+	case 5:
+		c.SecondRole = !c.SecondRole
+	case 6:
+		c.Principals = p.subset(principals[p.platform], 0)
+	case 7, 8:
+		c.Port = pick(p, []int{443, 6443, 8443})
+	case 9:
+		c.Egress = !c.Egress
+	case 10:
+		c.Wide = !c.Wide
+	}
+}
+
+func (p *planner) subset(items []string, least int) []string {
+	for {
+		chosen := slices.DeleteFunc(slices.Clone(items), func(string) bool { return p.chance(50) })
+		if len(chosen) >= least {
+			return chosen
+		}
+	}
+}
+
+// disturb gives a step some trouble at one of the writes that it needs, with a chance in percent.
+func (p *planner) disturb(s *Step, percent int, needed []Write) {
+	if len(needed) == 0 || !p.chance(percent) {
+		return
+	}
+	p.strike(s, pick(p, []Trouble{
+		Denied, Denied, DeniedAgain, DeniedAndCancelled, DeniedAndCancelled, CancelledInFlight, CancelledUnanswered, KilledUnanswered, KilledUnanswered,
+	}), needed)
+	if s.Trouble.cancels() {
+		p.pending = append(p.pending, s.Write)
+	}
+	if len(p.written) > 0 && p.chance(60) {
+		s.During = append(s.During, p.foreign(p.safePlaces(s.Action)))
+	}
+}
+
+func (p *planner) strike(s *Step, trouble Trouble, needed []Write) {
+	s.Trouble = trouble
+	s.Write = pick(p, needed)
+	if trouble != KilledUnanswered {
+		return
+	}
+	s.Victim = pick(p, sortedKeys(victims))
+	// The server makes the calls that only change tags, and would go on waiting for a hung one.
+	switch {
+	case s.Action == Rollout:
+		s.Victim = "server"
+	case p.platform == Azure && s.Write.Op == h.Update && s.Victim != "server":
+		s.Trouble = KilledInFlight
+	}
+}
+
+// places are where others may write between steps. Slots count several times, since there are many more tags.
+func (p *planner) places() []Foreign {
+	var places []Foreign
+	for _, place := range placesIn(p.cluster) {
+		places = append(places, place)
+		if _, isSlot := slots[place.What]; isSlot {
+			places = append(places, place, place, place)
+		}
+	}
+	return places
+}
+
+// safePlaces are where others may write while berth is at work. A rollout only changes tags, so all are. An up
+// may be deleting any other resource than these. On Azure it may also be between its read of a resource and a
+// PUT that carries all but the nested lists, but no change in a walk needs a PUT of these.
+func (p *planner) safePlaces(action Action) []Foreign {
+	lasting := []string{"network-vpc", "network-nsg", "dns-local", "trust-role-backups", "network-private-us-east-1a", link + "-group"}
+	return slices.DeleteFunc(p.places(), func(f Foreign) bool {
+		s, isSlot := slots[f.What]
+		return action != Rollout && (!slices.Contains(lasting, f.Label) || isSlot && !s.nested)
+	})
+}
+
+// foreign adds a value in one of the places, or changes or removes one that others wrote before.
+func (p *planner) foreign(places []Foreign) Foreign {
+	samePlace := func(a Foreign) func(Foreign) bool {
+		return func(b Foreign) bool { return a.Label == b.Label && a.What == b.What }
+	}
+	f := pick(p, places)
+	taken := slices.DeleteFunc(slices.Clone(places), func(place Foreign) bool { return !slices.ContainsFunc(p.written, samePlace(place)) })
+	revisit := len(taken) > 0 && p.chance(40)
+	if revisit {
+		f = pick(p, taken)
+	}
+	p.written = slices.DeleteFunc(p.written, samePlace(f))
+	if !revisit || p.chance(50) {
+		f.Version = p.next()
+		p.written = append(p.written, f)
+	}
+	return f
+}
+
+// tamperedTypes gives the types of the resources whose tags may be tampered with, by label.
+var tamperedTypes = map[Platform]map[string]string{
+	AWS: {
+		"network-vpc": spec.TypeVPC, "network-private-us-east-1a": spec.TypeSubnet, link + "-nlb": spec.TypeLoadBalancer, link + "-service": spec.TypeEndpointService,
+		"dns-local": spec.TypeZone, "provider " + providerARN: spec.TypeOIDCProvider, "trust-role-backups": spec.TypeRole,
+	},
+	Azure: {
+		"network-group": spec.TypeAzureGroup, "network-vpc": spec.TypeAzureNetwork, "network-nsg": spec.TypeAzureSecurityGroup, link + "-nlb": spec.TypeAzureLoadBalancer,
+		link + "-endpoint": spec.TypeAzureEndpoint, "dns-local": spec.TypeAzureZone, "trust-role-backups": spec.TypeAzureIdentity,
+	},
+}
+
+func (p *planner) tampering() *Tampering {
+	if p.chance(50) {
+		types := tamperedTypes[p.platform]
+		label := pick(p, sortedKeys(types))
+		p.pending = append(p.pending, Write{h.Update, types[label]})
+		return &Tampering{Label: label, What: pick(p, []string{tamperTag, tamperUntag})}
+	}
+	if p.platform == Azure {
+		p.pending = append(p.pending, Write{h.Update, spec.TypeAzureCredential})
+		return &Tampering{Label: credentialLabel(pick(p, p.cluster.ServiceAccounts), "trust-role-backups"), What: tamperTrust}
+	}
+	p.pending = append(p.pending, Write{h.Update, spec.TypeRole})
+	return &Tampering{Label: "trust-role-backups", What: tamperTrust}
+}

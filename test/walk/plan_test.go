@@ -1,0 +1,51 @@
+package walk
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/berth-infra/berth/stacks/spec"
+	h "github.com/berth-infra/berth/test/harness"
+)
+
+func TestSeedDecidesTheSteps(t *testing.T) {
+	for _, platform := range []Platform{AWS, Azure} {
+		steps := fmt.Sprint(Plan(platform, 1, 20))
+		h.Equal(t, "the steps of the same seed", fmt.Sprint(Plan(platform, 1, 20)), steps)
+		if fmt.Sprint(Plan(platform, 2, 20)) == steps {
+			t.Fatalf("two seeds give the same steps on %s", platform)
+		}
+	}
+}
+
+func TestLongWalkHasEveryMoveAndOnlyValidSpecs(t *testing.T) {
+	for _, platform := range []Platform{AWS, Azure} {
+		seen := map[string]bool{}
+		for seed := range uint64(20) {
+			for _, s := range Plan(platform, seed+1, 20) {
+				seen[fmt.Sprint(s.Action, " ", s.Trouble)] = true
+				seen[s.Victim] = true
+				if s.Tampering != nil {
+					seen[s.Tampering.What] = true
+				}
+				for _, f := range s.Before {
+					seen[fmt.Sprint(f.What, f.Version > 0)] = true
+				}
+				if s.Action == Apply {
+					h.Equal(t, "the faults of "+string(s.Cluster.document()), spec.Read(s.Cluster.document()).Check(), nil)
+				}
+			}
+		}
+		wanted := slices.Concat(sortedKeys(victims), []string{tamperTrust, tamperTag, tamperUntag, "refresh ", "repair ", "repair " + string(Denied)})
+		for _, trouble := range []Trouble{Denied, DeniedAndCancelled, CancelledInFlight, CancelledUnanswered, KilledUnanswered} {
+			for _, action := range []Action{Apply, Rollout, Delete} {
+				wanted = append(wanted, fmt.Sprint(action, " ", trouble))
+			}
+		}
+		for _, place := range placesIn(Cluster{Platform: platform, Wide: true}) {
+			wanted = append(wanted, fmt.Sprint(place.What, true), fmt.Sprint(place.What, false))
+		}
+		h.Equal(t, "what no walk on "+string(platform)+" does", slices.DeleteFunc(wanted, func(move string) bool { return seen[move] }), nil)
+	}
+}

@@ -1,0 +1,107 @@
+package walk
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Action is what a step asks of berth.
+type Action string
+
+// The actions.
+const (
+	Apply   Action = "apply"
+	Refresh Action = "refresh"
+	Repair  Action = "repair"
+	Rollout Action = "roll out"
+	Delete  Action = "delete"
+)
+
+// Trouble is what befalls one of an action's writes.
+type Trouble string
+
+// The troubles. After a denial or a kill berth has to finish by itself. After a cancel it is left as it is.
+const (
+	Denied              Trouble = "denied once"
+	DeniedAgain         Trouble = "denied, and denied again when berth retries"
+	DeniedAndCancelled  Trouble = "denied, and berth's retry is cancelled"
+	CancelledInFlight   Trouble = "cancelled while in flight"
+	CancelledUnanswered Trouble = "cancelled once it has taken effect, unanswered"
+	KilledInFlight      Trouble = "killed while in flight"
+	KilledUnanswered    Trouble = "killed once it has taken effect, unanswered"
+)
+
+func (t Trouble) denies() bool { return t == Denied || t == DeniedAgain || t == DeniedAndCancelled }
+
+func (t Trouble) cancels() bool {
+	return t == DeniedAndCancelled || t == CancelledInFlight || t == CancelledUnanswered
+}
+
+// Write is a sort of call to the cloud: harness.Create, Update or Delete, and a type.
+type Write struct{ Op, Type string }
+
+// Tampering is a change by someone else to a property that is berth's.
+type Tampering struct {
+	Label string
+	// What is tamperTrust, tamperTag or tamperUntag.
+	What string
+}
+
+const (
+	tamperTrust = "widens the trust of"
+	tamperTag   = "changes the tag team of"
+	tamperUntag = "removes the tag team from"
+)
+
+// victims are the processes that can be killed, by texts of their command lines. The server has none.
+var victims = map[string][]string{
+	"server": nil, "supervisor": {"__supervise"}, "CLI": {"--non-interactive"}, "provider": {"__sandbox-provider", "pulumi-resource-"},
+}
+
+// Step is one request to berth, with what others do around it.
+type Step struct {
+	Before    []Foreign
+	Tampering *Tampering
+
+	Action Action
+	// Cluster is the spec to apply, and PlatformTags are the tags to roll out.
+	Cluster      Cluster
+	PlatformTags map[string]string
+
+	// Trouble, if any, strikes Write. Victim is the process that a kill ends.
+	Trouble Trouble
+	Write   Write
+	Victim  string
+	// During are written once the trouble has struck.
+	During []Foreign
+	// WhileDenied, if set, is called after each operation that fails, before the cloud is healed.
+	WhileDenied func()
+}
+
+func (s Step) String() string {
+	var lines []string
+	for _, f := range s.Before {
+		lines = append(lines, f.String())
+	}
+	if s.Tampering != nil {
+		lines = append(lines, "someone "+s.Tampering.What+" "+s.Tampering.Label)
+	}
+	switch s.Action {
+	case Apply:
+		lines = append(lines, fmt.Sprintf("apply %+v", s.Cluster))
+	case Rollout:
+		lines = append(lines, fmt.Sprint("roll out ", s.PlatformTags))
+	default:
+		lines = append(lines, string(s.Action))
+	}
+	if s.Trouble != "" {
+		lines = append(lines, fmt.Sprintf("the %s of %s is %s", s.Write.Op, s.Write.Type, s.Trouble))
+	}
+	if s.Victim != "" {
+		lines = append(lines, "the victim is the "+s.Victim)
+	}
+	for _, f := range s.During {
+		lines = append(lines, "meanwhile "+f.String())
+	}
+	return strings.Join(lines, "\n")
+}

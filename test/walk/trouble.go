@@ -1,0 +1,132 @@
+package walk
+
+import (
+	"slices"
+	"syscall"
+
+	"github.com/berth-infra/berth/server/api"
+	"github.com/berth-infra/berth/stacks/spec/status"
+	h "github.com/berth-infra/berth/test/harness"
+)
+
+// maxFailures bounds the failed operations of one step. A retry may begin before the cloud is healed or the
+// cancel arrives, so there can be more than the trouble calls for.
+const maxFailures = 5
+
+func (w *Walker) arm(s Step) {
+	switch s.Trouble {
+	case Denied, DeniedAgain, DeniedAndCancelled:
+		w.b.Cloud.DenyWrites(s.Write.Op, s.Write.Type)
+	case CancelledInFlight, KilledInFlight:
+		w.b.Cloud.DelayWrite(s.Write.Op, s.Write.Type)
+	case CancelledUnanswered, KilledUnanswered:
+		w.b.Cloud.HangWrite(s.Write.Op, s.Write.Type)
+	}
+}
+
+// watch waits for a condition. If berth meanwhile calls an unfinished change Ready, that claim is judged at once.
+func (w *Walker) watch(what string, holds func() bool) {
+	w.t.Helper()
+	h.Eventually(w.t, what, func() bool {
+		if w.unfinished {
+			// A cluster that is being deleted may be gone.
+			c, _, err := w.b.Get(w.t.Context(), Name)
+			if err == nil && c.Status.Conditions.Get(status.Ready).Status == status.True {
+				w.judge(w.upSucceeded(w.look()))
+			}
+		}
+		return holds()
+	})
+}
+
+func (w *Walker) operation(id string) api.Operation {
+	return h.Must(w.b.Operation(w.t.Context(), id, 0))(w.t)
+}
+
+// interfere waits for a step's trouble to strike, and then does the rest of it. An operation may end without the
+// write, if an unfinished change has left it nothing to do there.
+func (w *Walker) interfere(s Step, id string) (struck bool) {
+	w.t.Helper()
+	if s.Trouble == "" {
+		return false
+	}
+	w.watch("the trouble strikes", func() bool { return w.b.Cloud.Struck() || !w.operation(id).State.Live() })
+	if !w.b.Cloud.Struck() {
+		w.t.Log("berth made no such write")
+		return false
+	}
+	for _, f := range s.During {
+		w.write(f)
+	}
+	switch {
+	case s.Trouble.denies():
+	case s.Trouble.cancels():
+		w.cancel(id)
+	case s.Victim == "server":
+		w.b.Restart()
+	default:
+		for _, text := range victims[s.Victim] {
+			for _, pid := range w.b.Processes(text) {
+				_ = syscall.Kill(pid, syscall.SIGKILL) // It may have ended already.
+			}
+		}
+	}
+	return true
+}
+
+// cancel cancels an operation, unless it has just ended.
+func (w *Walker) cancel(id string) {
+	w.t.Helper()
+	if _, err := w.b.Cancel(w.t.Context(), id); err != nil && w.operation(id).State.Live() {
+		w.t.Fatal(err)
+	}
+}
+
+// pursue follows an operation and berth's own retries of it, until one succeeds, is cancelled, or fails in a way
+// that final accepts. It returns them all.
+func (w *Walker) pursue(s Step, id string, final func(failed api.Operation) bool) (operations []api.Operation) {
+	w.t.Helper()
+	struck := w.interfere(s, id)
+	for {
+		var op api.Operation
+		w.watch("operation "+id+" ends", func() bool {
+			op = w.operation(id)
+			return !op.State.Live()
+		})
+		operations = append(operations, op)
+		w.t.Logf("the %s %s at attempt %d: %+v", op.Kind, op.State, op.Attempt, op.Summary)
+		if op.State == status.Succeeded || op.State == status.Cancelled && s.Trouble.cancels() || op.State == status.Failed && final(op) {
+			return operations
+		}
+		if op.State != status.Failed || !struck || len(operations) > maxFailures {
+			w.t.Fatalf("the %s ended %s: %+v", op.Kind, op.State, op.Error)
+		}
+		w.t.Logf("its error is %s: %s", op.Error.Code, op.Error.Message)
+		if s.WhileDenied != nil && w.b.Cloud.Struck() {
+			s.WhileDenied()
+		}
+		if s.Trouble != DeniedAndCancelled && (s.Trouble != DeniedAgain || len(operations) > 1) {
+			w.b.Cloud.Heal()
+		}
+		id = w.retryOf(id)
+		if s.Trouble.cancels() {
+			w.cancel(id)
+		}
+	}
+}
+
+// retryOf waits for the operation that berth starts by itself after one that failed.
+func (w *Walker) retryOf(id string) (retry string) {
+	w.t.Helper()
+	w.watch("berth tries again", func() bool {
+		stalled := w.b.Cluster(Name).Status.Conditions.Get(status.Stalled)
+		newest := h.Must(w.b.Operations(w.t.Context(), Name, 50))(w.t)
+		if i := slices.IndexFunc(newest, func(op api.Operation) bool { return op.ID == id }); i > 0 {
+			retry = newest[i-1].ID
+		} else if stalled.Status == status.True && !w.dismantled {
+			w.t.Fatalf("the cluster stalled: %s", stalled.Message)
+		}
+		return retry != ""
+	})
+	return retry
+}
