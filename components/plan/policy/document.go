@@ -67,6 +67,12 @@ func Allow(actions []string, resources ...string) Statement {
 	return Statement{Effect: "Allow", Action: set(actions), Resource: set(resources)}
 }
 
+// With is the document followed by the statements of another.
+func (d Document) With(other Document) Document {
+	d.Statement = slices.Concat(d.Statement, other.Statement)
+	return d
+}
+
 // Empty reports whether the document has no statement.
 func (d Document) Empty() bool { return len(d.Statement) == 0 }
 

@@ -102,7 +102,7 @@ func (h HyperShift) nodePool() Document {
 		h.Account.Role("aws-service-role/elasticloadbalancing.amazonaws.com/AWSServiceRoleForElasticLoadBalancing"))
 	linked.Condition = Condition{"StringLike": {"iam:AWSServiceName": {"elasticloadbalancing.amazonaws.com"}}}
 	return New(
-		Allow(slices.Concat(actions("ec2", nodePoolEC2), actions("kms", nodePoolKMS), actions("tag", "GetResources")), "*"),
+		Allow(slices.Concat(actions("ec2", nodePoolEC2), actions("kms", nodePoolKMS), actions("sqs", nodePoolSQS), actions("tag", "GetResources")), "*"),
 		keyGrants("CreateGrant"),
 		linked,
 		Allow(actions("iam", "PassRole"), h.Account.Role(h.InfraID+"-"+HyperShiftWorker)),
@@ -142,11 +142,12 @@ const (
 		GetBucketTagging GetEncryptionConfiguration GetLifecycleConfiguration GetObject ListBucket ListBucketMultipartUploads
 		ListMultipartUploadParts PutBucketPublicAccessBlock PutBucketTagging PutEncryptionConfiguration
 		PutLifecycleConfiguration PutObject`
-	storageEC2 = `AttachVolume CreateSnapshot CreateTags CreateVolume DeleteSnapshot DeleteTags DeleteVolume
-		DescribeInstances DescribeSnapshots DescribeTags DescribeVolumes
-		DescribeVolumesModifications DetachVolume ModifyVolume`
+	storageEC2 = `AttachVolume CopyVolumes CreateSnapshot CreateTags CreateVolume DeleteSnapshot DeleteTags DeleteVolume
+		DescribeAvailabilityZones DescribeInstanceTypes DescribeInstances DescribeSnapshots DescribeTags DescribeVolumeStatus
+		DescribeVolumes DescribeVolumesModifications DetachVolume EnableFastSnapshotRestores LockSnapshot ModifyVolume`
 	storageKMS  = `Decrypt DescribeKey Encrypt GenerateDataKey GenerateDataKeyWithoutPlainText`
 	nodePoolKMS = `Decrypt DescribeKey GenerateDataKeyWithoutPlainText ReEncrypt*`
+	nodePoolSQS = `DeleteMessage ReceiveMessage`
 	networkEC2  = `AssignIpv6Addresses AssignPrivateIpAddresses DescribeInstanceStatus DescribeInstanceTypes DescribeInstances
 		DescribeNetworkInterfaces DescribeSubnets UnassignIpv6Addresses UnassignPrivateIpAddresses`
 	controlPlaneEC2 = `AuthorizeSecurityGroupEgress AuthorizeSecurityGroupIngress CreateSecurityGroup CreateTags
@@ -160,14 +161,14 @@ const (
 		CreateListener CreateLoadBalancer CreateLoadBalancerListeners CreateLoadBalancerPolicy CreateTargetGroup
 		DeleteListener DeleteLoadBalancer DeleteLoadBalancerListeners DeleteTargetGroup DeregisterInstancesFromLoadBalancer
 		DeregisterTargets DescribeListeners DescribeLoadBalancerAttributes DescribeLoadBalancerPolicies DescribeLoadBalancers
-		DescribeTargetGroups DescribeTargetHealth DetachLoadBalancerFromSubnets ModifyListener
-		ModifyLoadBalancerAttributes ModifyTargetGroup RegisterInstancesWithLoadBalancer
-		RegisterTargets SetLoadBalancerPoliciesForBackendServer SetLoadBalancerPoliciesOfListener`
+		DescribeTargetGroupAttributes DescribeTargetGroups DescribeTargetHealth DetachLoadBalancerFromSubnets ModifyListener
+		ModifyLoadBalancerAttributes ModifyTargetGroup ModifyTargetGroupAttributes RegisterInstancesWithLoadBalancer
+		RegisterTargets SetLoadBalancerPoliciesForBackendServer SetLoadBalancerPoliciesOfListener SetSecurityGroups`
 	nodePoolEC2 = `AssociateRouteTable AttachInternetGateway AuthorizeSecurityGroupIngress CreateInternetGateway
 		CreateLaunchTemplate CreateLaunchTemplateVersion CreateNatGateway CreateRoute CreateRouteTable CreateSecurityGroup
 		CreateSubnet CreateTags DeleteInternetGateway DeleteLaunchTemplate DeleteLaunchTemplateVersions DeleteNatGateway
 		DeleteRouteTable DeleteSecurityGroup DeleteSubnet DeleteTags DescribeAccountAttributes DescribeAddresses
-		DescribeAvailabilityZones DescribeDhcpOptions DescribeImages DescribeInstances
+		DescribeAvailabilityZones DescribeDhcpOptions DescribeImages DescribeInstanceTypes DescribeInstances
 		DescribeInternetGateways DescribeLaunchTemplateVersions DescribeLaunchTemplates DescribeNatGateways
 		DescribeNetworkInterfaceAttribute DescribeNetworkInterfaces DescribeRouteTables DescribeSecurityGroups DescribeSubnets
 		DescribeVolumes DescribeVpcAttribute DescribeVpcs DetachInternetGateway DisassociateAddress DisassociateRouteTable
