@@ -165,7 +165,7 @@ func (p *awsProgram) declareTrust() error {
 			Key: r.Key, Name: r.Name, ServiceAccounts: r.ServiceAccounts, Services: r.Services, Audiences: r.Audiences,
 			PolicyARNs: r.PolicyARNs, Policy: operators[r.Key], Tags: r.Tags, InstanceProfile: r.InstanceProfile,
 		}
-		if !r.Policy.Empty() {
+		if role.Policy == nil && !r.Policy.Empty() {
 			role.Policy = pulumi.String(r.Policy.JSON())
 		}
 		args.Roles = append(args.Roles, role)
@@ -177,7 +177,7 @@ func (p *awsProgram) declareTrust() error {
 	return nil
 }
 
-// operatorPolicies renders HyperShift's policies, by role. Only those that name a private zone wait for one.
+// operatorPolicies renders HyperShift's policies with what the spec adds, by role. Only those that name a private zone wait for one.
 func (p *awsProgram) operatorPolicies() map[string]pulumi.StringInput {
 	preset := p.Identity.HyperShift
 	if preset == nil {
@@ -190,11 +190,15 @@ func (p *awsProgram) operatorPolicies() map[string]pulumi.StringInput {
 	}
 	probe := withZones(map[string]string{spec.LocalZone: "Z", spec.PrivateZone: "Z"})
 	policies := map[string]pulumi.StringInput{}
+	added := map[string]policy.Document{}
+	for _, role := range p.Identity.Roles {
+		added[role.Key] = role.Policy
+	}
 	for i, operator := range preset.Operators() {
-		policies[operator.Suffix] = pulumi.String(operator.Policy.JSON())
+		policies[operator.Suffix] = pulumi.String(operator.Policy.With(added[operator.Suffix]).JSON())
 		if probe[i].Policy.JSON() != operator.Policy.JSON() {
 			policies[operator.Suffix] = pulumi.ToStringMapOutput(p.zoneIDs).ApplyT(func(ids map[string]string) string { //nolint:forcetypeassert // The output's type follows from the callback's.
-				return withZones(ids)[i].Policy.JSON()
+				return withZones(ids)[i].Policy.With(added[operator.Suffix]).JSON()
 			}).(pulumi.StringOutput)
 		}
 	}

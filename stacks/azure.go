@@ -1,6 +1,8 @@
 package stacks
 
 import (
+	"slices"
+
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/berth-infra/berth/components/dns/azuredns"
@@ -59,6 +61,12 @@ func (p *azureProgram) declareNetwork() (err error) {
 	if p.Azure.BorrowedGroup {
 		args.GroupID = string(p.Azure.Group)
 	}
+	if p.Azure.NodeBalancer.Made() {
+		args.NodeBalancer = &azurenetwork.NodeBalancer{Outbound: p.Azure.NodeBalancer.Outbound}
+		if !args.NodeBalancer.Outbound {
+			p.dropOutboundRule()
+		}
+	}
 	if p.network, err = azurenetwork.New(p.ctx, string(spec.NetworkName), args, p.providers[spec.ForCluster]); err != nil {
 		return err
 	}
@@ -69,6 +77,20 @@ func (p *azureProgram) declareNetwork() (err error) {
 	outputs["egressIps"], outputs["routeTableIds"], outputs["securityGroupId"] = p.network.EgressIPs, pulumi.StringArray{}, p.network.SecurityGroupID
 	p.outputs["network"] = outputs
 	return nil
+}
+
+// dropOutboundRule takes berth's own rule out of what the nodes' load balancer holds. Once it is no longer
+// declared it would pass for someone else's, and every update would keep it.
+func (p *azureProgram) dropOutboundRule() {
+	held := p.Existing[spec.NetworkName.NodeBalancer()].Properties
+	rules, ok := held["outboundRules"].([]any)
+	if !ok {
+		return
+	}
+	held["outboundRules"] = slices.DeleteFunc(slices.Clone(rules), func(rule any) bool {
+		properties, _ := rule.(map[string]any)
+		return properties["name"] == p.InfraID
+	})
 }
 
 // idOf gives the cluster's own group or network as an output, so that what uses it depends on it.

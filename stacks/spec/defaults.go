@@ -77,7 +77,7 @@ func (s *Spec) defaultPrivateLink() {
 
 func (d DNS) defaulted(name string) DNS {
 	if d.LocalZoneID == "" {
-		d.LocalZone = cmp.Or(d.LocalZone, name+".hypershift.local")
+		d.LocalZone = cmp.Or(d.LocalZone, hyperShiftZone(name))
 	}
 	if d.BaseDomain != "" {
 		d.BaseDomainPrefix = cmp.Or(d.BaseDomainPrefix, name)
@@ -167,7 +167,13 @@ func (s Spec) Publishes() bool {
 
 // HasLocalZone reports whether the cluster makes or borrows its local zone.
 func (s Spec) HasLocalZone() bool {
-	return s.EndpointAccess != Public || s.Identity.Preset == PresetHyperShift
+	switch {
+	case s.Azure != nil && s.DNS.LocalZone == NoLocalZone:
+		return false
+	case s.leavesLocalZoneToHyperShift():
+		return s.DNS.LocalZoneID != ""
+	}
+	return s.EndpointAccess != Public || s.hasPreset()
 }
 
 // HasPrivateZone reports whether the cluster makes or borrows a private zone under its base domain.

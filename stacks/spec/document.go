@@ -29,6 +29,9 @@ type Document struct {
 	// Provisioned is true if the cluster has a network already. Others may have put subnets in it, so only
 	// the cloud can tell whether a subnet's name needs a zone.
 	Provisioned bool
+	// Accepted are the specs that the cluster has or had. What is known not to work is refused only if none of
+	// them has the same fault, so that such a cluster can still be changed and deleted.
+	Accepted []Spec
 
 	lines      map[string]int
 	unreadable bool
@@ -53,7 +56,9 @@ func Patch(base Cluster, patch []byte) Document {
 	root, _ := parse(encode(base))
 	setLines(root, 0)
 	d := newDecoder()
-	return d.cluster(d.merge(root, changes, "", 0))
+	doc := d.cluster(d.merge(root, changes, "", 0))
+	doc.Accepted = []Spec{base.Spec}
+	return doc
 }
 
 // Decode reads JSON or YAML into any struct, by the rules of Read.
@@ -84,7 +89,7 @@ func (d Document) Check(more ...Fault) Faults {
 		return d.Faults
 	}
 	all := slices.Clone(d.Faults)
-	for _, fault := range append(validate(d.Cluster, d.Provisioned), more...) {
+	for _, fault := range append(validate(d), more...) {
 		// A value that could not be read is not also reported as missing.
 		if slices.ContainsFunc(d.Faults, func(f Fault) bool { return within(fault.Field, f.Field) }) {
 			continue

@@ -24,7 +24,7 @@ type Facts struct {
 	// Provider is the borrowed OIDC provider, if it exists.
 	Provider *OIDCProvider
 
-	// Present holds, on Azure, the IDs of the borrowed resource groups and security group that exist.
+	// Present holds, on Azure, the IDs of the borrowed resource groups, security group and nodes' load balancer that exist.
 	Present []string
 
 	// assumed is true if nobody asked the cloud.

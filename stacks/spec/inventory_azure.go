@@ -11,6 +11,8 @@ func (r *Resolved) azureInventory() []Planned {
 	add(r.Network.NetworkID == "", PartNetwork, TypeAzureNetwork, NetworkName.VPC(), nil)
 	add(r.Network.NAT, PartNetwork, TypeAzureAddress, NetworkName.GatewayAddress(), nil)
 	add(r.Network.NAT, PartNetwork, TypeAzureNAT, NetworkName.Gateway(), nil)
+	add(r.Azure.NodeBalancer.Made(), PartNetwork, TypeAzureAddress, NetworkName.NodeBalancerAddress(), nil)
+	add(r.Azure.NodeBalancer.Made(), PartNetwork, TypeAzureLoadBalancer, NetworkName.NodeBalancer(), nil)
 	for _, subnet := range r.Network.Subnets {
 		add(subnet.Owned(), PartNetwork, TypeAzureSubnet, NetworkName.Subnet(subnet.Key), props{"addressPrefix": {subnet.CIDR}, "virtualNetworkName": {r.Azure.Network.Name()}})
 	}
@@ -66,6 +68,9 @@ func (r *Resolved) azureBorrowed(add func(typ, name, id string)) {
 	}
 	add(TypeAzureNetwork, NetworkName.VPC(), r.Network.NetworkID)
 	add(TypeAzureSecurityGroup, NetworkName.Of("nsg"), string(r.Azure.SecurityGroup))
+	if balancer := r.Azure.NodeBalancer; balancer != nil && balancer.Borrowed {
+		add(TypeAzureLoadBalancer, NetworkName.NodeBalancer(), string(balancer.ID))
+	}
 	for _, subnet := range r.Network.Subnets {
 		add(TypeAzureSubnet, NetworkName.Subnet(subnet.Key), subnet.ID)
 	}

@@ -54,6 +54,9 @@ func Resolve(in Input, facts Facts) (*Resolved, error) {
 	if err := checkEdgeZones(s, layout); err != nil {
 		return nil, err
 	}
+	if err := checkBorrowedLocalZone(s, in, r.Zones); err != nil {
+		return nil, err
+	}
 	if r.Services, err = resolveServices(s, &layout, in.Previous, facts); err != nil {
 		return nil, err
 	}

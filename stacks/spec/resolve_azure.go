@@ -20,6 +20,8 @@ type ResolvedAzure struct {
 	Network       arm.ID `json:"network"`
 	// SecurityGroup is set only if it is borrowed.
 	SecurityGroup arm.ID `json:"securityGroup,omitempty"`
+	// NodeBalancer is set with the hypershift preset.
+	NodeBalancer *NodeBalancer `json:"nodeBalancer,omitempty"`
 }
 
 // ResolvedAzureService is a Private Link service.
@@ -32,10 +34,15 @@ type ResolvedAzureService struct {
 	NATBlock  string `json:"natBlock,omitempty"`
 }
 
+// azureGroup is the resource group of a defaulted spec's cluster, made or borrowed.
+func (s Spec) azureGroup(uid string) arm.ID {
+	return arm.Group(s.Azure.Subscription, cmp.Or(s.Azure.ResourceGroup, names.Azure(uid, s.InfraID)))
+}
+
 func (r *Resolved) placeOnAzure(s Spec) {
 	r.Region, r.Account.ID = s.Azure.Location, s.Azure.Subscription
 	a := &ResolvedAzure{BorrowedGroup: s.Azure.ResourceGroup != "", SecurityGroup: arm.ID(s.Network.SecurityGroupID)}
-	a.Group = arm.Group(s.Azure.Subscription, cmp.Or(s.Azure.ResourceGroup, names.Azure(r.UID, r.InfraID)))
+	a.Group = s.azureGroup(r.UID)
 	a.Network = cmp.Or(arm.ID(s.Network.ID), a.Group.Provided(arm.Networks, names.Azure(r.UID, r.InfraID, "vnet")))
 	r.Azure, r.Identity = a, s.azureIdentity(a)
 }
@@ -51,6 +58,8 @@ func (r *Resolved) completeAzure(s Spec, in Input, facts Facts) error {
 			return unresolvable(PartNetwork, "spec.network.id", "the network is in %s; name one in %s", n.Location, r.Region)
 		}
 	}
+	r.Zones = slices.Concat(keptLocalZone(s, in.Standing), r.Zones)
+	r.Azure.NodeBalancer = resolveNodeBalancer(s, in, facts)
 	for _, service := range s.Services() {
 		was := in.Previous.service(service.Name)
 		resolved := ResolvedService{Name: service.Name, Port: service.Port, Records: service.Records, ServiceName: service.ServiceName}
@@ -181,7 +190,7 @@ func (s Spec) azureRoles(group, network arm.ID) []ResolvedRole {
 	if i := slices.IndexFunc(s.Identity.Audiences, func(a string) bool { return a != audience }); i >= 0 {
 		audience = s.Identity.Audiences[i]
 	}
-	for _, role := range s.Identity.Roles {
+	for _, role := range s.ownRoles() {
 		add(role.Name, role.ServiceAccounts, audience, role.Assignments)
 	}
 	if s.Identity.Preset != PresetHyperShift {
@@ -200,7 +209,7 @@ func (s Spec) azureRoles(group, network arm.ID) []ResolvedRole {
 				assignments = append(assignments, Assignment{RoleDefinitionID: operator.Role, Scope: outside.id})
 			}
 		}
-		add(operator.Suffix, operator.ServiceAccounts, policy.HyperShiftAudience, assignments)
+		add(operator.Suffix, operator.ServiceAccounts, policy.HyperShiftAudience, slices.Concat(assignments, s.addedTo(operator.Suffix).Assignments))
 	}
 	return roles
 }

@@ -16,10 +16,7 @@ func resolveIdentity(s Spec, standing []Standing) *ResolvedIdentity {
 		id.Thumbprints = s.Identity.thumbprints(standing)
 	}
 	if s.Identity.Preset == PresetHyperShift {
-		id.HyperShift = &policy.HyperShift{Account: s.account(), InfraID: s.InfraID, PublicZoneID: s.DNS.PublicZoneID}
-		if shared := s.AWS.SharedVPC; shared != nil {
-			id.HyperShift.EndpointRoleARN, id.HyperShift.Route53RoleARN = shared.EndpointRoleARN, shared.Route53RoleARN
-		}
+		id.HyperShift = new(s.hyperShift())
 	}
 	for _, role := range s.roles() {
 		if len(role.ServiceAccounts) > 0 && s.Identity.IssuerURL == "" {
@@ -48,8 +45,8 @@ func (id Identity) thumbprints(standing []Standing) []string {
 	return []string{policy.PlaceholderThumbprint}
 }
 
-// roles lists every role that a defaulted spec wants in the cluster's account. The operators' policies
-// are left to the program, since they name zones that may not exist yet.
+// roles lists every role that a defaulted spec wants in the cluster's account. An operator's Policy is only
+// what the spec adds. Its own statements are left to the program, since they name zones that may not exist yet.
 func (s Spec) roles() []ResolvedRole {
 	if s.Azure != nil {
 		return s.azureRoles("", "")
@@ -59,17 +56,19 @@ func (s Spec) roles() []ResolvedRole {
 		role.Name = s.InfraID + "-" + role.Key
 		roles = append(roles, role)
 	}
-	for _, role := range s.Identity.Roles {
+	for _, role := range s.ownRoles() {
 		add(ResolvedRole{Key: role.Name, ServiceAccounts: role.ServiceAccounts, Services: role.Services, PolicyARNs: role.PolicyARNs, Policy: role.Policy})
 	}
 	if s.Identity.Preset == PresetHyperShift {
 		var preset policy.HyperShift
 		for _, operator := range preset.Operators() {
-			add(ResolvedRole{Key: operator.Suffix, ServiceAccounts: operator.ServiceAccounts})
+			added := s.addedTo(operator.Suffix)
+			add(ResolvedRole{Key: operator.Suffix, ServiceAccounts: operator.ServiceAccounts, PolicyARNs: added.PolicyARNs, Policy: added.Policy})
 		}
+		added := s.addedTo(policy.HyperShiftWorker)
 		add(ResolvedRole{
 			Key: policy.HyperShiftWorker, Services: []string{policy.EC2Service(s.account().Partition)},
-			Policy: preset.Worker(), InstanceProfile: s.InfraID + "-worker",
+			PolicyARNs: added.PolicyARNs, Policy: preset.Worker().With(added.Policy), InstanceProfile: s.InfraID + "-worker",
 		})
 	}
 	if r := s.registration(); r != nil {

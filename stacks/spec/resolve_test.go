@@ -154,9 +154,8 @@ func TestRolesWaitForTheIssuer(t *testing.T) {
 
 func TestEveryARNIsInTheRegionsPartition(t *testing.T) {
 	t.Parallel()
-	r, err := spec.Forecast(input(t, "aws: {region: cn-northwest-1, account: 111111111111}, endpointAccess: Private, identity: {issuerUrl: 'https://a.example'}, "+
-		strings.NewReplacer("arn:aws:", "arn:aws-cn:", "us-east-1", "cn-northwest-1").Replace(hub)))
-	data, _ := json.Marshal(r)
+	r := forecast(t, read(inChina+"endpointAccess: Private, identity: {issuerUrl: 'https://a.example'}, "+hubInChina), spec.Input{})
+	data, err := json.Marshal(r)
 	text := string(data)
 	if n := strings.Count(text, "arn:aws-cn:"); err != nil || n == 0 || n != strings.Count(text, "arn:") || !strings.Contains(text, `["sts.amazonaws.com"]`) {
 		t.Errorf("error %v\n%s", err, text)

@@ -127,7 +127,7 @@ type Service struct {
 
 // DNS names a cluster's zones.
 type DNS struct {
-	LocalZone        string `json:"localZone,omitempty"`
+	LocalZone        string `json:"localZone,omitempty" doc:"Default: the name, then .hypershift.local. On Azure, none asks for no local zone."`
 	BaseDomain       string `json:"baseDomain,omitempty"`
 	BaseDomainPrefix string `json:"baseDomainPrefix,omitempty"`
 	LocalZoneID      string `json:"localZoneId,omitempty"`
@@ -151,7 +151,7 @@ type Identity struct {
 
 // Role is one IAM role, named <infraId>-<name>, or on Azure one managed identity.
 type Role struct {
-	Name            string          `json:"name"`
+	Name            string          `json:"name" doc:"With the name of one of the preset's roles, the entry adds its permissions to that role."`
 	ServiceAccounts []string        `json:"serviceAccounts,omitempty" doc:"Each written namespace/name."`
 	Services        []string        `json:"services,omitempty"`
 	PolicyARNs      []string        `json:"policyArns,omitempty"`

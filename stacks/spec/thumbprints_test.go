@@ -32,11 +32,11 @@ func TestThumbprintsFollowTheProvidersHistory(t *testing.T) {
 	} {
 		in := input(t, "identity: {issuerUrl: '"+issuer+"', "+c.identity+"}")
 		in.Standing = c.standing
-		forecast, err := spec.Forecast(in)
+		whole, err := spec.Forecast(in)
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, r := range []*spec.Resolved{forecast, spec.ResolveIdentity(in)} {
+		for _, r := range []*spec.Resolved{whole, spec.ResolveIdentity(in)} {
 			if diff := cmp.Diff(c.want, r.Identity.Thumbprints); diff != "" {
 				t.Errorf("%s:\n%s", name, diff)
 			}
@@ -63,6 +63,5 @@ func TestFaultyThumbprintsAreRefused(t *testing.T) {
 	} {
 		wantFields(t, read("identity: {"+identity+"}").Check(), fields)
 	}
-	onAzure := "{name: x, spec: {azure: {location: eastus, subscription: 00000000-0000-0000-0000-000000000001}, identity: {" + of("a") + "}}}"
-	wantFields(t, spec.Read([]byte(onAzure)).Check(), "identity.thumbprints")
+	wantFields(t, onAzure("identity: {"+of("a")+"}").Check(), "identity.thumbprints")
 }

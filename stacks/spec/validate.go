@@ -39,13 +39,13 @@ type validator struct {
 }
 
 // Validate returns everything wrong with a cluster that can be known without asking the cloud.
-func Validate(c Cluster) Faults { return validate(c, false) }
+func Validate(c Cluster) Faults { return validate(Document{Cluster: c}) }
 
-func validate(c Cluster, provisioned bool) Faults {
+func validate(c Document) Faults {
 	if c.Spec.AWS != nil && c.Spec.Azure != nil {
-		return validateBoth(c, provisioned)
+		return validateBoth(c)
 	}
-	v := &validator{Spec: c.Spec.Defaulted(c.Name), provisioned: provisioned}
+	v := &validator{Spec: c.Spec.Defaulted(c.Name), provisioned: c.Provisioned}
 	if v.name("name", c.Name); v.under("name") {
 		// Defaults that derive from a faulty name would repeat the fault.
 		v.Spec = c.Spec.Defaulted("cluster")
@@ -68,14 +68,17 @@ func validate(c Cluster, provisioned bool) Faults {
 	v.Faults = append(v.Faults, v.checkTags(v.Tags)...)
 	v.kubernetes()
 	oneOf(v, "spec.driftPolicy", v.DriftPolicy, DriftReport, DriftRepair)
+	if !v.under("name") {
+		v.unworkable(c.Name, c.Accepted)
+	}
 	return v.Faults
 }
 
 // validateBoth checks each cloud's own block, and the rest as the cloud's that fewer of its fields are foreign to.
-func validateBoth(c Cluster, provisioned bool) Faults {
+func validateBoth(c Document) Faults {
 	meant, other, block := c, c, "spec.azure"
 	meant.Spec.Azure, other.Spec.AWS = nil, nil
-	foreign := func(c Cluster) int {
+	foreign := func(c Document) int {
 		v := &validator{Spec: c.Spec}
 		v.otherCloud()
 		return len(v.Faults)
@@ -85,7 +88,7 @@ func validateBoth(c Cluster, provisioned bool) Faults {
 	}
 	return slices.Concat(
 		Faults{{Field: "spec.azure", Message: "cannot stand with aws, since a cluster is on one cloud; remove one of them"}},
-		slices.DeleteFunc(validate(other, provisioned), func(f Fault) bool { return !within(f.Field, block) }), validate(meant, provisioned))
+		slices.DeleteFunc(validate(other), func(f Fault) bool { return !within(f.Field, block) }), validate(meant))
 }
 
 // checkTags reports what keeps a set of tags from this cluster's resources.

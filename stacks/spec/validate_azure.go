@@ -171,7 +171,12 @@ func (v *validator) azureZones(path string) {
 	if d.PublicZoneID != "" {
 		v.id(path+".publicZoneId", d.PublicZoneID, arm.PublicZones)
 	}
-	if d.LocalZone != "" && !strings.Contains(d.LocalZone, ".") {
+	switch {
+	case d.LocalZone == NoLocalZone && len(v.Services()) > 0:
+		v.add(path+".localZone", "is none, but berth's private links need a zone for their records; remove it, or set privateLink.managedBy to External")
+	case d.LocalZone == NoLocalZone && d.LocalZoneID != "":
+		v.add(path+".localZone", "is none, but localZoneId names a zone; remove one of them")
+	case d.LocalZone != NoLocalZone && d.LocalZone != "" && !strings.Contains(d.LocalZone, "."):
 		v.add(path+".localZone", "has one label, and Azure needs two; write it like %s.internal", d.LocalZone)
 	}
 }
@@ -187,9 +192,6 @@ func (v *validator) azureIdentity(path string) {
 	taken, audiences := map[string]bool{}, id.Audiences
 	if id.Preset != "" && oneOf(v, path+".preset", id.Preset, PresetHyperShift) {
 		audiences = slices.DeleteFunc(slices.Clone(audiences), func(a string) bool { return a == policy.HyperShiftAudience })
-		for _, operator := range policy.AzureOperators() {
-			taken[operator.Suffix] = true
-		}
 	}
 	v.each(path+".audiences", audiences, 1, func(at, audience string) {
 		v.match(at, audience, audienceText, "the exact aud of the cluster's tokens, with no space or wildcard")
@@ -197,8 +199,13 @@ func (v *validator) azureIdentity(path string) {
 	v.atMost(path+".roles", len(id.Roles), maxItems)
 	for i, role := range id.Roles[:min(len(id.Roles), maxItems)] {
 		at := item(path+".roles", i)
+		if v.presetKey(role.Name) != "" {
+			v.addition(at, role, taken)
+			v.assignments(at+".assignments", role.Assignments)
+			continue
+		}
 		if v.match(at+".name", role.Name, identityName, "up to 63 letters, digits, _ and -") && taken[strings.ToLower(role.Name)] {
-			v.add(at+".name", "%q is taken by another role or the preset, and Azure ignores letter case; use another", role.Name)
+			v.add(at+".name", "%q is taken by another role, and Azure ignores letter case; use another", role.Name)
 		}
 		taken[strings.ToLower(role.Name)] = true
 		if len(role.ServiceAccounts) == 0 {

@@ -62,13 +62,12 @@ func (v *validator) identity() {
 	if id.Preset != "" && oneOf(v, path+".preset", id.Preset, PresetHyperShift) {
 		longest, largest := 0, 0
 		for _, operator := range (policy.HyperShift{}).Operators() {
-			taken[operator.Suffix], longest = true, max(longest, len(operator.Suffix))
+			longest = max(longest, len(operator.Suffix))
 			largest = max(largest, len(policy.Trust(v.tokens(), operator.ServiceAccounts, nil).JSON()))
 		}
 		if largest > maxTrustPolicy {
 			v.add(path+".audiences", "make a trust policy of %d characters for the preset, and IAM takes %d; use fewer", largest, maxTrustPolicy)
 		}
-		taken[policy.HyperShiftWorker] = true
 		if limit := maxRoleName - longest - 1; len(v.InfraID) > limit {
 			v.add("spec.infraId", "has %d characters, but HyperShift's role names leave room for %d; set a shorter infraId", len(v.InfraID), limit)
 		}
@@ -119,12 +118,18 @@ func (v *validator) issuer(path, text string) {
 }
 
 func (v *validator) identityRole(path string, role Role, taken map[string]bool) {
+	if v.presetKey(role.Name) != "" {
+		v.addition(path, role, taken)
+		v.each(path+".policyArns", role.PolicyARNs, maxManagedPolicies, v.managedPolicy)
+		v.addedPolicy(path+".policy", role)
+		return
+	}
 	switch full := v.InfraID + "-" + role.Name; {
 	case !v.match(path+".name", role.Name, roleName, "letters, digits and _ + = . @ -"):
 	case len(full) > maxRoleName:
 		v.add(path+".name", "makes the role name %s of %d characters; shorten it by %d", full, len(full), len(full)-maxRoleName)
 	case taken[strings.ToLower(role.Name)]:
-		v.add(path+".name", "%q is taken by another role or the preset, and IAM ignores letter case; use another", role.Name)
+		v.add(path+".name", "%q is taken by another role, and IAM ignores letter case; use another", role.Name)
 	}
 	taken[strings.ToLower(role.Name)] = true
 

@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	maxServices   = 20
-	maxPrincipals = 50
+	maxServices     = 20
+	maxPrincipals   = 50
+	maxHostedZoneID = 32
 	// maxAllowedCIDRs leaves room in a security group's 60 rules for the network's own ranges.
 	maxAllowedCIDRs = 50
 )

@@ -62,6 +62,7 @@ func grantsOf(r, next *spec.Resolved) grants {
 		}
 	}
 	if r.Identity != nil {
+		g.addThumbprints(r)
 		for _, role := range r.Identity.Roles {
 			g.addRole(r, role)
 		}
@@ -72,6 +73,22 @@ func grantsOf(r, next *spec.Resolved) grants {
 			"access to the hub as "+hub.ManagedClusterName+", through "+registration.Hub.Account.Role(registration.HubRole()))
 	}
 	return g
+}
+
+func (g grants) addThumbprints(r *spec.Resolved) {
+	id := r.Identity
+	if r.Azure != nil || r.Issuer() == "" || id.BorrowedProvider {
+		return
+	}
+	right := "the right to vouch for the issuer " + r.Issuer()
+	if len(id.Thumbprints) == 0 {
+		g.give("the certificate authority that IAM looked up", right)
+	}
+	for _, thumbprint := range id.Thumbprints {
+		if thumbprint != policy.PlaceholderThumbprint {
+			g.give("the certificate authority "+thumbprint, right)
+		}
+	}
 }
 
 const operatorPolicy = "HyperShift's policy for that operator"

@@ -23,6 +23,7 @@ func Trust(r *spec.Resolved) status.Trust {
 	}
 	if id := r.Identity; id != nil {
 		trust.IssuerURL, trust.PermissionsBoundary = id.Tokens.IssuerURL, id.Boundary
+		trust.Thumbprints = id.Thumbprints
 		for _, role := range id.Roles {
 			trust.Roles = append(trust.Roles, status.TrustedRole{Name: role.Name, Trusts: slices.Concat(role.ServiceAccounts, role.Services), Permits: permits(id, role)})
 		}

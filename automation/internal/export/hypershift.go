@@ -74,9 +74,9 @@ func (s Source) Infra() any {
 	}
 	if s.Spec.Azure != nil {
 		return azureInfra{
-			BaseDomain: s.Spec.DNS.BaseDomain, PublicZoneID: zones.PublicZoneID, PrivateZoneID: zones.PrivateZoneID, Region: s.Region,
-			ResourceGroupName: s.ResourceGroup, VNetID: s.Network.ID, SubnetID: s.Network.WorkerSubnets[0].ID, InfraID: s.InfraID,
-			SecurityGroupID: s.Network.SecurityGroupID, WorkloadIdentities: s.azureIdentities(),
+			BaseDomain: s.Spec.DNS.BaseDomain, PublicZoneID: spelled(zones.PublicZoneID), PrivateZoneID: spelled(zones.PrivateZoneID), Region: s.Region,
+			ResourceGroupName: s.ResourceGroup, VNetID: spelled(s.Network.ID), SubnetID: spelled(s.Network.WorkerSubnets[0].ID), InfraID: s.InfraID,
+			SecurityGroupID: spelled(s.Network.SecurityGroupID), WorkloadIdentities: s.azureIdentities(),
 		}
 	}
 	infra := awsInfra{
@@ -101,8 +101,9 @@ func (s Source) HasOperators() bool {
 	return s.Spec.Identity.Preset == spec.PresetHyperShift && s.Identity != nil && s.Identity.IssuerURL != ""
 }
 
+// azureIdentities are there before the issuer is. Without them hypershift takes the file for one of Azure's managed service.
 func (s Source) azureIdentities() map[string]azureIdentity {
-	if !s.HasOperators() {
+	if s.Spec.Identity.Preset != spec.PresetHyperShift || s.Identity == nil {
 		return nil
 	}
 	identities := map[string]azureIdentity{}

@@ -21,7 +21,9 @@ type Args struct {
 	Layout   topology.Layout
 	// GroupID and SecurityGroupID name those to borrow. Without one it is made.
 	GroupID, SecurityGroupID string
-	Tagging                  tagging.Policy
+	// NodeBalancer, if set, adds a public load balancer for the nodes.
+	NodeBalancer *NodeBalancer
+	Tagging      tagging.Policy
 }
 
 // Network is a VNet with what a cluster needs in it.
@@ -44,7 +46,7 @@ func New(ctx *pulumi.Context, name string, args Args, opts ...pulumi.ResourceOpt
 		return nil, err
 	}
 	b := &builder{args: args, made: n, ctx: ctx, child: names.Child(name)}
-	for _, step := range []func() error{b.group, b.vnet, b.securityGroup, b.gateway, b.subnets} {
+	for _, step := range []func() error{b.group, b.vnet, b.securityGroup, b.gateway, b.subnets, b.nodeBalancer} {
 		if err := step(); err != nil {
 			return nil, fmt.Errorf("network %s: %w", name, err)
 		}

@@ -94,6 +94,12 @@ func (c Child) Gateway() string { return c.Of("nat") }
 // GatewayAddress names that gateway's public address.
 func (c Child) GatewayAddress() string { return c.Of("ip") }
 
+// NodeBalancer names the public load balancer of an Azure cluster's nodes.
+func (c Child) NodeBalancer() string { return c.Of("lb") }
+
+// NodeBalancerAddress names that load balancer's public address.
+func (c Child) NodeBalancerAddress() string { return c.Of("lb", "ip") }
+
 // NATSubnet names the subnet from which a Private Link service takes its addresses.
 func (c Child) NATSubnet() string { return c.Of("subnet") }
 

@@ -36,7 +36,7 @@ type Grant struct {
 	Subscriptions []string `json:"subscriptions,omitzero" required:"false" doc:"The Azure subscriptions that a spec may name. With accounts alone, none."`
 	ClientIDs     []string `json:"clientIds,omitzero" required:"false" doc:"The server's Azure identities that a spec may choose."`
 	Contexts      []string `json:"contexts,omitzero" required:"false" doc:"Kubernetes contexts."`
-	Issuers       []string `json:"issuers,omitzero" required:"false" doc:"Issuer URLs. One that ends in /* stands for all beneath it."`
+	Issuers       []string `json:"issuers,omitzero" required:"false" doc:"Issuer URLs. One that ends in /* stands for all beneath it. Also the thumbprints that a spec may name."`
 	Policies      []string `json:"policies,omitzero" required:"false" doc:"Managed policies' ARNs, Azure roles' GUIDs, and the words inline and hypershift."`
 
 	PermissionsBoundary string `json:"permissionsBoundary,omitempty" doc:"A spec with IAM roles must set this boundary."`
@@ -88,12 +88,13 @@ func (g Grant) Sees(labels map[string]string) bool {
 }
 
 var (
-	accountForm  = regexp.MustCompile(`^\d{12}$`)
-	guidForm     = regexp.MustCompile(`^(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
-	policyForm   = regexp.MustCompile(`^arn:[\w-]+:iam::(aws|\d{12}):policy/[^*]+$`)
-	issuerForm   = regexp.MustCompile(`^https://[^*\s]+(/\*)?$`)
-	tokenName    = regexp.MustCompile(`^[a-z0-9]([-._a-z0-9]{0,61}[a-z0-9])?$`)
-	reservedName = []string{"admin", "berth", "local"}
+	accountForm    = regexp.MustCompile(`^\d{12}$`)
+	guidForm       = regexp.MustCompile(`^(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+	policyForm     = regexp.MustCompile(`^arn:[\w-]+:iam::(aws|\d{12}):policy/[^*]+$`)
+	issuerForm     = regexp.MustCompile(`^https://[^*\s]+(/\*)?$`)
+	thumbprintForm = regexp.MustCompile(`^(?i)[0-9a-f]{40}$`)
+	tokenName      = regexp.MustCompile(`^[a-z0-9]([-._a-z0-9]{0,61}[a-z0-9])?$`)
+	reservedName   = []string{"admin", "berth", "local"}
 )
 
 // Check returns what is wrong with a grant. Each field's path begins with prefix.
@@ -113,7 +114,8 @@ func (g Grant) Check(prefix string) (faults spec.Faults) {
 	require(all(g.Accounts, accountForm.MatchString), "accounts", "holds something that is not an account; give 12 digits for each")
 	require(all(g.Subscriptions, guidForm.MatchString), "subscriptions", "holds something that is not a subscription; give each one's GUID")
 	require(all(g.ClientIDs, guidForm.MatchString), "clientIds", "holds something that is not a client ID; give each one's GUID")
-	require(all(g.Issuers, issuerForm.MatchString), "issuers", "holds something that is not an issuer; give https:// URLs, with a * only as a last /*")
+	require(all(g.Issuers, func(issuer string) bool { return issuerForm.MatchString(issuer) || thumbprintForm.MatchString(issuer) }),
+		"issuers", "holds something that is not an issuer; give https:// URLs, with a * only as a last /*, or thumbprints of 40 hexadecimal digits")
 	require(all(g.Policies, func(p string) bool {
 		return p == inline || p == spec.PresetHyperShift || policyForm.MatchString(p) || guidForm.MatchString(p)
 	}), "policies", "holds something that is not a policy; give managed policies' ARNs, Azure roles' GUIDs, inline or hypershift")

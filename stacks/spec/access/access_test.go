@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/berth-infra/berth/components/plan/policy"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/access"
 )
@@ -13,6 +14,7 @@ const (
 	aws          = "aws: {region: us-east-1, account: '111111111111'}, "
 	azure        = "azure: {location: eastus, subscription: " + ours + "}, "
 	other        = "'arn:aws:iam::222222222222:role/x'"
+	authority    = "A9D53002E97E00E043244F3D170D6F4C414104FD"
 	fence        = "arn:aws:iam::111111111111:policy/fence"
 )
 
@@ -42,6 +44,12 @@ func TestAConfinedCallerCanNameNothingElse(t *testing.T) {
 		{"issuers: ['https://oidc.example.com/team/*']", aws + "identity: {issuerUrl: 'https://oidc.example.com/team/../b'}", "spec.identity.issuerUrl"},
 		{"issuers: ['https://oidc.example.com']", aws + "identity: {issuerUrl: 'https://oidc.example.com.example.org'}", "spec.identity.issuerUrl"},
 		{"issuers: []", aws + "identity: {providerArn: 'arn:aws:iam::111111111111:oidc-provider/other.example.com'}", "spec.identity.issuerUrl"},
+		{"issuers: ['https://a.example']", aws + "identity: {issuerUrl: 'https://a.example', thumbprints: [" + authority + "]}", "spec.identity.thumbprints[0]"},
+		{"issuers: ['https://a.example', " + authority + "]", aws + "identity: {issuerUrl: 'https://a.example', thumbprints: [" + authority + "]}", ""},
+		{"issuers: []", aws + "identity: {thumbprints: [" + policy.PlaceholderThumbprint + "]}", ""},
+		{"policies: [hypershift]", aws + "identity: {preset: hypershift, roles: [{name: node-pool, policy: {Statement: [{Effect: Allow}]}}]}", "spec.identity.roles[0].policy"},
+		{"policies: [hypershift]", azure + "identity: {preset: hypershift, roles: [{name: disk, assignments: [{roleDefinitionId: " + theirs + "}]}]}",
+			"spec.identity.roles[0].assignments[0].roleDefinitionId"},
 		{"policies: [inline]", aws + role("policyArns: ['arn:aws:iam::aws:policy/x']"), "spec.identity.roles[0].policyArns[0]"},
 		{"policies: [hypershift]", aws + role("policy: {Statement: [{Effect: Allow}]}"), "spec.identity.roles[0].policy"},
 		{"policies: [inline]", aws + "identity: {preset: hypershift}", "spec.identity.preset"},

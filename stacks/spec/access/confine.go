@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/berth-infra/berth/components/plan/arm"
+	"github.com/berth-infra/berth/components/plan/policy"
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
@@ -44,6 +45,7 @@ func (g Grant) Oversteps(cluster spec.Cluster) spec.Faults {
 	c.contexts(s)
 	defaulted := s.Defaulted(cluster.Name) // A borrowed provider names an issuer too.
 	c.issuer(defaulted.Identity.IssuerURL)
+	c.thumbprints(defaulted.Identity.Thumbprints)
 	c.policies(s)
 	c.boundary(defaulted)
 	return c.faults
@@ -159,14 +161,27 @@ func (c *confinement) issuer(url string) {
 		prefix, beneath := strings.CutSuffix(allowed, "*")
 		return strings.TrimSuffix(allowed, "/") == strings.TrimSuffix(url, "/") || beneath && plain && strings.HasPrefix(url, prefix)
 	}) {
-		c.outside("spec.identity.issuerUrl", "issuer", url, c.Issuers)
+		c.outside("spec.identity.issuerUrl", "issuer", url, slices.DeleteFunc(slices.Clone(c.Issuers), thumbprintForm.MatchString))
+	}
+}
+
+// thumbprints are limited with the issuers, since a thumbprint lets its certificate authority speak for the issuer.
+func (c *confinement) thumbprints(named []string) {
+	if c.Issuers == nil {
+		return
+	}
+	allowed := slices.DeleteFunc(slices.Clone(c.Issuers), issuerForm.MatchString)
+	for i, thumbprint := range named {
+		if thumbprint != policy.PlaceholderThumbprint && !holdsFold(allowed, thumbprint) {
+			c.outside(fmt.Sprintf("spec.identity.thumbprints[%d]", i), "thumbprint", thumbprint, allowed)
+		}
 	}
 }
 
 func (c *confinement) policies(s spec.Spec) {
-	check := func(field, policy string) {
-		if c.Policies != nil && !holdsFold(c.Policies, policy) {
-			c.outside(field, "policy", policy, c.Policies)
+	check := func(field, name string) {
+		if c.Policies != nil && !holdsFold(c.Policies, name) {
+			c.outside(field, "policy", name, c.Policies)
 		}
 	}
 	if s.Identity.Preset != "" {

@@ -3,6 +3,7 @@ package status
 // Trust is who can get into what, as the last successful up left it.
 type Trust struct {
 	IssuerURL           string        `json:"issuerUrl,omitempty"`
+	Thumbprints         []string      `json:"thumbprints,omitempty" doc:"Those of the OIDC provider, if berth sets them. Forty times f is a placeholder that matches no certificate."`
 	PermissionsBoundary string        `json:"permissionsBoundary,omitempty"`
 	Roles               []TrustedRole `json:"roles"`
 	Links               []TrustedLink `json:"links"`
