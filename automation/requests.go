@@ -147,6 +147,7 @@ func (s *Service) apply(ctx context.Context, tx *store.Tx, c *lifecycle.Cluster,
 		change.Faults = spec.Faults{{Field: "name", Message: fmt.Sprintf("is %q, but the path says %q; make them agree", doc.Name, c.Name)}}
 	}
 	doc.Name, doc.Provisioned, c.Sandbox = c.Name, c.Resolved != nil, s.config.Sandbox
+	doc.Accepted = c.Accepted()
 	change.Faults = append(change.Faults, spec.CheckHubDriver(doc.Cluster, s.config.HubDrivers)...)
 	if err := confine(ctx, *doc); err != nil {
 		return nil, err

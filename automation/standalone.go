@@ -114,6 +114,9 @@ func ownInput(ctx *pulumi.Context) (m managed, err error) {
 		return m, fmt.Errorf("a run died while it created %s, and an up could make that twice; delete it from the cloud if it exists, "+
 			"then run pulumi refresh --clear-pending-creates", resource.URN(pending[0].URN).Name())
 	}
+	if faults := spec.Validate(cluster); state.Stamp().Empty && len(faults) > 0 {
+		return m, fmt.Errorf("berth:spec: %w", faults)
+	}
 	var c lifecycle.Cluster
 	c.Cluster, c.UID, c.Generation = cluster, state.Stamp().UID, 1
 	if choices := state.Input(typeChoices, "resolved"); choices != "" {

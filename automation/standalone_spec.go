@@ -29,6 +29,7 @@ func ownSpec(ctx *pulumi.Context) (spec.Cluster, error) {
 	if doc.Name == "" {
 		doc.Name = ctx.Stack()
 	}
+	doc.Accepted = []spec.Spec{doc.Spec} // Only the state tells whether the cluster is new, and so held to every rule.
 	if faults := doc.Check(rewritten(text)...); len(faults) > 0 {
 		return spec.Cluster{}, fmt.Errorf("berth:spec: %w", faults)
 	}

@@ -96,3 +96,19 @@ func (g *gatherer) needed(ctx context.Context) error {
 	}
 	return nil
 }
+
+// nodeBalancer asks whether the load balancer that HyperShift's nodes need exists already.
+func (g *gatherer) nodeBalancer(ctx context.Context) error {
+	id := string(g.in.NodeBalancerID())
+	if id == "" {
+		return nil
+	}
+	exists, err := g.azure(spec.ForCluster).Exists(ctx, id)
+	if err != nil {
+		return Failed(err, spec.PartNetwork, spec.NetworkName.NodeBalancer(), "read "+id)
+	}
+	if exists {
+		g.facts.Present = append(g.facts.Present, id)
+	}
+	return nil
+}

@@ -159,7 +159,7 @@ func TestAzurePresetIsScopedToTheBorrowedNetworkAlone(t *testing.T) {
 	h.Equal(t, "attempts", b.Change("a", "{identity: {issuerUrl: 'https://oidc.example.com/a'}}").Attempt, 1)
 	list := cloud.List()
 	counts := list.Counts()
-	h.Equal(t, "identities, credentials and zones", []int{counts[spec.TypeAzureIdentity], counts[spec.TypeAzureCredential], counts[spec.TypeAzureZone]}, []int{8, 13, 2})
+	h.Equal(t, "identities, credentials and zones", []int{counts[spec.TypeAzureIdentity], counts[spec.TypeAzureCredential], counts[spec.TypeAzureZone]}, []int{8, 13, 1})
 	h.Equal(t, "audiences", slices.Compact(values(list, "audiences")), []string{"openshift"})
 	h.Equal(t, "scopes", slices.Compact(values(list, "scope")), []string{list.Named(t, "network-group").ID, network})
 	h.Equal(t, "assignments on the network", len(list.With("scope", network)), 6)

@@ -69,6 +69,17 @@ func Invalid(faults spec.Faults) *Refusal {
 	return &Refusal{Code: status.CodeInvalid, Message: faults.Error(), Faults: faults}
 }
 
+// Accepted lists the cluster's spec and the last one that was applied. A new cluster has neither.
+func (c *Cluster) Accepted() []spec.Spec {
+	switch {
+	case c.UID == "":
+		return nil
+	case c.Applied == nil:
+		return []spec.Spec{c.Spec}
+	}
+	return []spec.Spec{c.Spec, c.Applied.Spec}
+}
+
 func (c *Cluster) checkUpdate(next spec.Spec) spec.Faults {
 	if c.UID == "" {
 		return nil
@@ -246,7 +257,7 @@ func (c *Cluster) Delete(m Moment, by string, options Options) (*Operation, erro
 // RetryOrphans starts another attempt at what a deleted cluster left, with corrected roles if next is not nil.
 func (c *Cluster) RetryOrphans(m Moment, by string, next *spec.Spec) (*Operation, error) {
 	if next != nil {
-		doc := spec.Document{Cluster: spec.Cluster{Name: c.Name, Spec: *next}, Provisioned: true}
+		doc := spec.Document{Cluster: spec.Cluster{Name: c.Name, Spec: *next}, Provisioned: true, Accepted: c.Accepted()}
 		if faults := doc.Check(c.checkUpdate(*next)...); len(faults) > 0 {
 			return nil, Invalid(faults)
 		}

@@ -24,9 +24,10 @@ function drift(list) {
     : d.properties.map(p => [d.name, el('span.mono', p.path), value(p.want), value(p.got)]))));
 }
 
-function trusted({issuerUrl, permissionsBoundary, roles}) {
+function trusted({issuerUrl, thumbprints = [], permissionsBoundary, roles}) {
   return card('Who is trusted',
     issuerUrl && el('p.muted', 'Service accounts are those of ', el('span.mono', issuerUrl)),
+    thumbprints.some(t => /[^f]/.test(t)) && el('p.muted', 'Its certificate may come from the authorities ', el('span.mono', thumbprints.join(', '))),
     permissionsBoundary && el('p.muted', 'Every role is bounded by ', el('span.mono', permissionsBoundary)),
     table(['Role', 'Trusts', 'Permits'], roles.map(role => [el('strong', role.name), lines(role.trusts), lines(role.permits)])));
 }

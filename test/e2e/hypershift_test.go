@@ -1,0 +1,77 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/berth-infra/berth/automation/sandbox"
+	"github.com/berth-infra/berth/components/plan/arm"
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+	h "github.com/berth-infra/berth/test/harness"
+)
+
+const hyperShiftPreset = "identity: {preset: hypershift}"
+
+func TestAzurePresetMakesTheNodesLoadBalancerAndKeepsWhatIsAdded(t *testing.T) {
+	b, cloud := start(t)
+	b.Apply(azure("a", private+", "+hyperShiftPreset))
+	list := cloud.List()
+	balancer := list.Of(spec.TypeAzureLoadBalancer).One(t)
+	id := list.Named(t, "network-group").ID + "/providers/Microsoft.Network/loadBalancers/a"
+	h.Equal(t, "the load balancer", balancer.ID, id)
+	h.Equal(t, "its pools", balancer.Properties.Texts("backendAddressPools.name"), []string{"a"})
+	h.Equal(t, "its address", balancer.Properties.Texts("frontendIPConfigurations.publicIPAddress.id"), []string{list.Named(t, "network-lb-ip").ID})
+	h.Equal(t, "the pools with a way out", balancer.Properties.Texts("outboundRules.backendAddressPool.id"), []string{id + "/backendAddressPools/a"})
+	h.Equal(t, "zones", list.Of(spec.TypeAzureZone).IDs(), nil)
+	h.Contains(t, run(b, 0, "", "outputs a --format hypershift-infra"), b.Output("a").Identity.Roles["disk"].ClientID)
+
+	// The cloud provider adds a probe for a Service.
+	probes, _ := balancer.Properties["probes"].([]any)
+	probes = append(probes, map[string]any{"name": "router", "protocol": "Tcp", "port": 30443})
+	h.OK(t, cloud.Cloud.Set(t.Context(), id, map[string]any{"probes": probes}))
+	b.Force("a", "{network: {egress: None}}")
+	balancer = cloud.List().Of(spec.TypeAzureLoadBalancer).One(t)
+	h.Equal(t, "the probes", balancer.Properties.Texts("probes.name"), []string{"a", "router"})
+	h.Equal(t, "outbound rules without egress", balancer.Properties.Texts("outboundRules.name"), nil)
+	h.Equal(t, "drift", b.Drift("a"), nil)
+	b.Destroy("a")
+}
+
+func TestAzurePresetBorrowsALoadBalancerAndKeepsItsZoneUntilAsked(t *testing.T) {
+	b, cloud := start(t)
+	others(b, spec.TypeAzureGroup, ownSubscription, "")
+	byHand := others(b, spec.TypeAzureLoadBalancer, ownSubscription, "loadBalancerName: a, sku: {name: Standard}, backendAddressPools: [{name: a}]")
+	theirs := cloud.List()
+	b.Apply(strings.Replace(azure("a", private+", privateLink: {managedBy: External}"), "location:", "resourceGroup: theirs, location:", 1))
+	zone := cloud.List().Of(spec.TypeAzureZone).One(t)
+
+	b.Change("a", "{"+hyperShiftPreset+"}")
+	h.Equal(t, "deletes", cloud.Writes(sandbox.OpDelete, ""), nil)
+	var balancers []status.Resource
+	for _, r := range h.Must(b.Resources(t.Context(), "a"))(t) {
+		if r.Type == spec.TypeAzureLoadBalancer {
+			balancers = append(balancers, r)
+		}
+	}
+	h.Equal(t, "load balancers", balancers, []status.Resource{{Type: spec.TypeAzureLoadBalancer, Name: "network-lb", ID: byHand.ID, Borrowed: true}})
+
+	const withoutZone = "{dns: {localZone: none}}"
+	_, err := b.Propose("a", withoutZone, false)
+	h.Contains(t, h.Refused(t, err, status.ReasonDestructiveChange).Detail, arm.ID(zone.ID).Name())
+	b.Force("a", withoutZone)
+	h.Equal(t, "zones", cloud.List().Of(spec.TypeAzureZone).IDs(), nil)
+	b.Destroy("a", theirs...)
+	h.Equal(t, "what was borrowed", cloud.List(), theirs)
+}
+
+func TestThumbprintsThatLeaveTheSpecAreNoLongerTrusted(t *testing.T) {
+	b, cloud := start(t)
+	thumbprints := func() []string { return values(cloud.List(), "thumbprintLists") }
+	authority := strings.Repeat("a", 40)
+	b.Apply(small("a", "identity: {issuerUrl: 'https://oidc.example.com/a', thumbprints: ["+authority+"]}"))
+	h.Equal(t, "thumbprints", thumbprints(), []string{authority})
+	h.Equal(t, "thumbprints in trust", h.Must(b.Trust(t.Context(), "a"))(t).Thumbprints, []string{authority})
+	b.Change("a", "{identity: {thumbprints: null}}")
+	h.Equal(t, "thumbprints", thumbprints(), []string{strings.Repeat("f", 40)})
+}
