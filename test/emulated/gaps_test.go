@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/berth-infra/berth/components/plan/policy"
 	"github.com/berth-infra/berth/stacks/spec"
 	h "github.com/berth-infra/berth/test/harness"
 )
@@ -139,6 +140,12 @@ type accessEntry struct {
 	place     place
 }
 
+// entryARN ends in a constant where EKS puts a UUID.
+func entryARN(c call, cluster, principal string) string {
+	_, name, _ := strings.Cut(policy.WithoutPath(principal), "/")
+	return fmt.Sprintf("arn:aws:eks:%s:%s:access-entry/%s/role/%s/%s/1", c.region, c.account, cluster, policy.AccountOf(principal).ID, name)
+}
+
 // accessEntries serves /clusters/NAME/access-entries[/PRINCIPAL] and /tags/ARN.
 func (p *proxy) accessEntries(w *httptest.ResponseRecorder, c call) {
 	path := strings.Split(strings.Trim(c.URL.EscapedPath(), "/"), "/")
@@ -161,7 +168,7 @@ func (p *proxy) accessEntries(w *httptest.ResponseRecorder, c call) {
 			refuse(http.StatusConflict, "ResourceInUseException")
 			return
 		}
-		entry.ARN = fmt.Sprintf("arn:aws:eks:%s:%s:access-entry/%s/role/%d", c.region, c.account, entry.Cluster, len(p.entries))
+		entry.ARN = entryARN(c, entry.Cluster, entry.Principal)
 		p.entries[entry.Principal] = entry
 	case entry == nil:
 		refuse(http.StatusNotFound, "ResourceNotFoundException")

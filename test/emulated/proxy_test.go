@@ -22,19 +22,21 @@ import (
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
-// proxy stands in front of moto. It injects faults, and adds what moto lacks, following AWS's API
-// reference: endpoint connections, EKS access entries, tags on shared subnets, and adding and removing a
+// proxy stands in front of moto. It holds berth to its permissions, injects faults, and adds what moto lacks,
+// following AWS's API reference: endpoint connections, EKS access entries, tags on shared subnets, and adding and removing a
 // zone's tags in one call.
 type proxy struct {
 	moto http.Handler
 
 	// mu also makes calls one at a time, which moto needs.
-	mu       sync.Mutex
-	accounts map[string]string // By access key.
-	written  map[place]bool
-	denied   map[string]bool
-	hanging  map[string]bool // By action.
-	hung     int
+	mu    sync.Mutex
+	roles map[string]string // By access key.
+	// grants is nil until a server is attached, and all is then allowed.
+	grants  *grants
+	written map[place]bool
+	denied  map[string]bool
+	hanging map[string]bool // By action.
+	hung    int
 
 	connections map[string]*connection // By endpoint.
 	entries     map[string]*accessEntry
@@ -45,7 +47,7 @@ type proxy struct {
 func newProxy(address string) *proxy {
 	target, _ := url.Parse(address)
 	return &proxy{
-		moto: httputil.NewSingleHostReverseProxy(target), accounts: map[string]string{}, written: map[place]bool{}, denied: map[string]bool{},
+		moto: httputil.NewSingleHostReverseProxy(target), roles: map[string]string{}, written: map[place]bool{}, denied: map[string]bool{},
 		hanging: map[string]bool{}, connections: map[string]*connection{}, entries: map[string]*accessEntry{},
 		shared: map[string]string{}, sharedTags: map[sharedTag]string{},
 	}
@@ -87,9 +89,10 @@ func (p *proxy) places() (list []place) {
 type call struct {
 	*http.Request
 	place
-	service, action string
-	body            []byte
-	form            url.Values
+	// role is the caller's. It is empty for the ambient credentials.
+	role, service, action string
+	body                  []byte
+	form                  url.Values
 }
 
 var (
@@ -106,7 +109,9 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	reply, hang := httptest.NewRecorder(), false
 	p.locked(func() {
 		if match := scope.FindStringSubmatch(r.Header.Get("Authorization")); match != nil {
-			c.place, c.service = place{cmp.Or(p.accounts[match[1]], ambientAccount), match[2]}, match[3]
+			c.role = p.roles[match[1]]
+			c.place = place{cmp.Or(policy.AccountOf(c.role).ID, ambientAccount), match[2]}
+			c.service = match[3]
 		}
 		p.answer(reply, c)
 		if strings.HasPrefix(c.action, "Create") || strings.HasPrefix(c.action, "POST") {
@@ -128,6 +133,9 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (p *proxy) answer(w *httptest.ResponseRecorder, c call) {
+	if p.refuseUnpermitted(w, c) {
+		return
+	}
 	switch role := c.form.Get("RoleArn"); {
 	case c.action == "AssumeRole" && p.denied[role]:
 		w.WriteHeader(http.StatusForbidden)
@@ -135,7 +143,7 @@ func (p *proxy) answer(w *httptest.ResponseRecorder, c call) {
 	case c.action == "AssumeRole":
 		p.forward(w, c)
 		if key := accessKey.FindStringSubmatch(w.Body.String()); key != nil {
-			p.accounts[key[1]] = policy.AccountOf(role).ID
+			p.roles[key[1]] = role
 		}
 	case c.service == "route53":
 		p.zoneTags(w, c)

@@ -41,6 +41,9 @@ type Berth struct {
 func New(t *testing.T, newCloud NewCloud, flags ...string) *Berth {
 	b := &Berth{Client: &client.Client{Token: Token}, T: t, Binary: Binary, DataDir: t.TempDir(), Flags: flags}
 	b.Cloud = newCloud(t, b.DataDir)
+	if cloud, ok := b.Cloud.(interface{ Attach(*Berth) }); ok {
+		cloud.Attach(b) // The rig learns from the client's requests which permissions berth is to have.
+	}
 	t.Cleanup(func() {
 		b.Kill()
 		for _, pid := range b.Processes("") {
