@@ -17,10 +17,10 @@ once() {
 	touch "$dir/.complete"
 }
 
-# build NAME PACKAGE builds a program from the module of that name, and prints its path.
+# build NAME MODULE PACKAGE builds a program in the module of that name, and prints its path.
 build() {
-	out=$cache/$1-$(cat "$here/$1"/* | cksum | cut -d' ' -f1)
-	once "$out" go build -C "$here/$1" -buildvcs=false -ldflags '-s -w' -o "$out/$1" "$2"
+	out=$cache/$1-$(cat "$here/$2"/* | cksum | cut -d' ' -f1)
+	once "$out" go build -C "$here/$2" -buildvcs=false -ldflags '-s -w' -o "$out/$1" "$3"
 	echo "$out/$1"
 }
 
@@ -42,13 +42,14 @@ lint)
 rig)
 	aws=$(conda terraform-provider-aws=5.100.0 moto=5.1.22 flask flask-cors)
 	servers=$(conda kubernetes-server=1.34.3 etcd postgresql)
-	bridge=$(build bridge github.com/pulumi/pulumi-terraform-bridge/v3/dynamic)
-	kubernetes=$(build kubernetes .)
+	bridge=$(build bridge bridge github.com/pulumi/pulumi-terraform-bridge/v3/dynamic)
+	sdkv2=$(build sdkv2 bridge .)
+	kubernetes=$(build kubernetes kubernetes .)
 	out=$cache/rig
 	mkdir -p "$out"
 	# The bridge takes the provider's name from its file's.
 	ln -sf "$aws"/plugins/*/hashicorp/aws/5.100.0/*/terraform-provider-aws_v5.100.0 "$out/terraform-provider-aws"
-	ln -sf "$aws/bin/moto_server" "$servers/bin/etcd" "$servers/bin/kube-apiserver" "$bridge" "$kubernetes" "$out/"
+	ln -sf "$aws/bin/moto_server" "$servers/bin/etcd" "$servers/bin/kube-apiserver" "$bridge" "$sdkv2" "$kubernetes" "$out/"
 	ln -sfn "$servers/bin" "$out/postgres"
 	echo "$out"
 	;;

@@ -1,5 +1,6 @@
 // Command shim stands in for pulumi-resource-aws where that plugin cannot be had. It runs Terraform's
-// AWS provider, which the official plugin wraps, behind Pulumi's dynamic bridge, and renames the types.
+// AWS provider, which the official plugin wraps, behind Pulumi's dynamic bridge, and renames the types. Where
+// that bridge answers otherwise than the official plugin's, the shim corrects the answer.
 package main
 
 import (
@@ -25,6 +26,12 @@ import (
 )
 
 func main() {
+	if filepath.Base(os.Args[0]) == providerFile {
+		if err := relay(context.Background()); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
 	s := &shim{}
 	s.bridge = sync.OnceValues(startBridge)
 	handle, err := rpcutil.ServeWithOptions(rpcutil.ServeOptions{Init: func(server *grpc.Server) error {
@@ -40,8 +47,13 @@ func main() {
 
 // startBridge leaves the bridge in this process's group, which the CLI kills as a whole.
 func startBridge() (rpc.ResourceProviderClient, error) {
-	rig := os.Getenv("TEST_RIG")
-	cmd := exec.CommandContext(context.Background(), filepath.Join(rig, "bridge"), os.Args[1:]...)
+	provider, err := relayPath()
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.CommandContext(context.Background(), filepath.Join(os.Getenv("TEST_RIG"), "bridge"), os.Args[1:]...)
+	// This gives diffs by path, such as one for each tag, as the official plugin does.
+	cmd.Env = append(os.Environ(), "PULUMI_TF_BRIDGE_ACCURATE_PF_BRIDGE_PREVIEW=true")
 	out, err := cmd.StdoutPipe()
 	if err != nil {
 		return nil, err
@@ -59,7 +71,7 @@ func startBridge() (rpc.ResourceProviderClient, error) {
 	}
 	client := rpc.NewResourceProviderClient(conn)
 	_, err = client.Parameterize(context.Background(), &rpc.ParameterizeRequest{Parameters: &rpc.ParameterizeRequest_Args{
-		Args: &rpc.ParameterizeRequest_ParametersArgs{Args: []string{filepath.Join(rig, "terraform-provider-aws")}},
+		Args: &rpc.ParameterizeRequest_ParametersArgs{Args: []string{provider}},
 	}})
 	return client, err
 }
@@ -133,19 +145,25 @@ func (s *shim) Check(ctx context.Context, r *rpc.CheckRequest) (*rpc.CheckRespon
 
 func (s *shim) Diff(ctx context.Context, r *rpc.DiffRequest) (*rpc.DiffResponse, error) {
 	rename(&r.Urn, &r.Type)
-	return forward(ctx, s, rpc.ResourceProviderClient.Diff, r)
+	return s.diff(ctx, r)
 }
 
 func (s *shim) Create(ctx context.Context, r *rpc.CreateRequest) (*rpc.CreateResponse, error) {
 	rename(&r.Urn, &r.Type)
 	response, err := forward(ctx, s, rpc.ResourceProviderClient.Create, r)
+	if err != nil || r.GetPreview() {
+		return response, err
+	}
+	if err := revealFailure(response.GetId(), response.GetProperties()); err != nil {
+		return nil, err
+	}
 	// The bridge drops a property that it does not know without a word, which would hide a mistake.
 	for name := range r.GetProperties().GetFields() {
-		if err == nil && !r.GetPreview() && response.GetProperties().GetFields()[name] == nil {
+		if response.GetProperties().GetFields()[name] == nil {
 			return nil, fmt.Errorf("the provider has no property %s", name)
 		}
 	}
-	return response, err
+	return response, nil
 }
 
 func (s *shim) Read(ctx context.Context, r *rpc.ReadRequest) (*rpc.ReadResponse, error) {
@@ -155,7 +173,15 @@ func (s *shim) Read(ctx context.Context, r *rpc.ReadRequest) (*rpc.ReadResponse,
 
 func (s *shim) Update(ctx context.Context, r *rpc.UpdateRequest) (*rpc.UpdateResponse, error) {
 	rename(&r.Urn, &r.Type)
-	return forward(ctx, s, rpc.ResourceProviderClient.Update, r)
+	r.IgnoreChanges = withoutTags(r.GetIgnoreChanges())
+	response, err := forward(ctx, s, rpc.ResourceProviderClient.Update, r)
+	if err != nil {
+		return nil, err
+	}
+	if err := revealFailure(r.GetId(), response.GetProperties()); err != nil {
+		return nil, err
+	}
+	return response, nil
 }
 
 func (s *shim) Delete(ctx context.Context, r *rpc.DeleteRequest) (*emptypb.Empty, error) {
