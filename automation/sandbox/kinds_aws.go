@@ -59,6 +59,7 @@ func networkKinds() map[string]*kind {
 	return map[string]*kind{
 		typeVPC: ec2("vpc", "vpc", kind{
 			required: "cidrBlock", fixed: "cidrBlock", mutable: "enableDnsSupport enableDnsHostnames", later: "enableDnsSupport enableDnsHostnames",
+			computed: "enableDnsHostnames",
 			notFound: "InvalidVpcID.NotFound", check: checkVPC, create: 2 * time.Second,
 		}),
 		typeSubnet: ec2("subnet", "subnet", kind{
@@ -66,7 +67,7 @@ func networkKinds() map[string]*kind {
 			refs: []ref{inVPC}, notFound: "InvalidSubnetID.NotFound", check: checkSubnet,
 		}),
 		typeGateway: ec2("igw", "internet-gateway", kind{
-			mutable: "vpcId", later: "vpcId", refs: []ref{inVPC}, unique: "vpcId",
+			mutable: "vpcId", later: "vpcId", computed: "vpcId", refs: []ref{inVPC}, unique: "vpcId",
 			notFound: "InvalidInternetGatewayID.NotFound", duplicate: "Resource.AlreadyAssociated",
 		}),
 		typeAddress: ec2("eipalloc", "elastic-ip", kind{
@@ -109,12 +110,14 @@ func linkKinds() map[string]*kind {
 	arnIsID := map[string]string{"arn": "{id}"}
 	return map[string]*kind{
 		typeGroup: ec2("sg", "security-group", kind{
-			required: "name vpcId", fixed: "name description vpcId", mutable: "ingress egress", later: "ingress egress", unique: "vpcId name",
+			required: "name vpcId", fixed: "name description vpcId", mutable: "ingress egress", unique: "vpcId name",
+			later: "ingress egress", computed: "ingress egress",
 			refs:     []ref{{path: "vpcId", typ: typeVPC, blocks: true, shared: true}},
 			notFound: "InvalidGroup.NotFound", duplicate: "InvalidGroup.Duplicate", check: checkGroup, create: 2 * time.Second,
 		}),
 		typeEndpoint: ec2("vpce", "vpc-endpoint", kind{
 			required: "vpcId serviceName", fixed: "vpcId serviceName vpcEndpointType", mutable: "routeTableIds subnetIds securityGroupIds",
+			computed: "routeTableIds subnetIds securityGroupIds",
 			refs: []ref{
 				{path: "vpcId", typ: typeVPC, blocks: true}, {path: "routeTableIds", typ: typeRouteTable},
 				{path: "subnetIds", typ: typeSubnet, blocks: true}, {path: "securityGroupIds", typ: typeGroup, blocks: true},
@@ -124,7 +127,7 @@ func linkKinds() map[string]*kind {
 		}),
 		typeService: ec2("vpce-svc", "vpc-endpoint-service", kind{
 			required: "acceptanceRequired networkLoadBalancerArns", mutable: "acceptanceRequired networkLoadBalancerArns allowedPrincipals",
-			later:   "allowedPrincipals",
+			later: "allowedPrincipals", computed: "allowedPrincipals",
 			derived: map[string]string{"serviceName": "com.amazonaws.vpce.{region}.{id}", "state": "Available"},
 			refs:    []ref{{path: "networkLoadBalancerArns", typ: typeLoadBalancer, blocks: true}}, unique: "networkLoadBalancerArns",
 			notFound: "InvalidVpcEndpointServiceId.NotFound", duplicate: "InvalidParameter", inUse: "ExistingVpcEndpointConnections",
@@ -147,7 +150,7 @@ func linkKinds() map[string]*kind {
 		},
 		"aws:lb/listener:Listener": {
 			id: balancing + "listener/net/{hex}", derived: arnIsID, maxTags: 50,
-			required: "loadBalancerArn port defaultActions", fixed: "loadBalancerArn", mutable: "port protocol defaultActions",
+			required: "loadBalancerArn port defaultActions", fixed: "loadBalancerArn", mutable: "port protocol defaultActions", computed: "protocol",
 			unique: "loadBalancerArn port", duplicate: "DuplicateListener", check: checkSameVPC,
 			refs: []ref{
 				{path: "loadBalancerArn", typ: typeLoadBalancer, dies: true}, {path: "defaultActions.targetGroupArn", typ: typeTargetGroup, blocks: true},
@@ -197,7 +200,8 @@ func identityKinds() map[string]*kind {
 		"aws:eks/accessEntry:AccessEntry": {
 			id: "{clusterName}:{principalArn}", maxTags: 50, defaults: Properties{"type": "STANDARD"},
 			required: "clusterName principalArn", fixed: "clusterName principalArn type", mutable: "userName kubernetesGroups",
-			unique: "clusterName principalArn", duplicate: "ResourceInUseException", check: checkAccessEntry, create: 10 * time.Second,
+			computed: "userName kubernetesGroups",
+			unique:   "clusterName principalArn", duplicate: "ResourceInUseException", check: checkAccessEntry, create: 10 * time.Second,
 		},
 	}
 }

@@ -177,6 +177,17 @@ func TestAStateThatIsTheCloudsOwnPropertiesShowsNoDiff(t *testing.T) {
 	wantEqual(t, diff.GetChanges(), rpc.DiffResponse_DIFF_NONE)
 }
 
+func TestAComputedInputGoesOnlyIfItIsGivenEmpty(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	olds := wire(Properties{"acceptanceRequired": true, "allowedPrincipals": []any{"*"}})
+	for news, want := range map[string]rpc.DiffResponse_DiffChanges{``: rpc.DiffResponse_DIFF_NONE, `,"allowedPrincipals":[]`: rpc.DiffResponse_DIFF_SOME} {
+		diff, err := w.aws().Diff(t.Context(), &rpc.DiffRequest{Urn: urnOf(typeService), Olds: olds, News: wire(w.properties(`"acceptanceRequired":true` + news))})
+		wantCode(t, err, "")
+		wantEqual(t, diff.GetChanges(), want)
+	}
+}
+
 func TestAZoneTakesFiftyTagsButTenInACall(t *testing.T) {
 	t.Parallel()
 	w, ctx := newWorld(t), t.Context()
