@@ -22,6 +22,8 @@ var codePatterns = []struct {
 }{
 	{regexp.MustCompile(`api error ([A-Za-z][\w.]*):`), ""},
 	{regexp.MustCompile(`RequestID: [^,\s]*, ([A-Z][\w.]*):`), ""},
+	// A NAT gateway that fails has a failure code in place of an API error.
+	{regexp.MustCompile(`unexpected state .* last error: ([A-Z][\w.]*): `), ""},
 	{regexp.MustCompile(`cannot create already existing`), status.ReasonAlreadyExists},
 	{regexp.MustCompile(`(?:Code="|ERROR CODE: )([A-Za-z]\w*)`), ""},
 	// The check before a create on Azure quotes the response's body.

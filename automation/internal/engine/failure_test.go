@@ -18,6 +18,7 @@ func TestCodeOf(t *testing.T) {
 		"when the error is generic, it should take its code":          {reply + "api error InvalidVpcID.NotFound: no such VPC", "InvalidVpcID.NotFound"},
 		"when the error is modelled, it should take its code":         {reply + "EntityAlreadyExists: Role with name r already exists.", "EntityAlreadyExists"},
 		"when a wait ends on a cloud error, it should take that":      {"timeout while waiting for state (last error: " + reply + "api error DependencyViolation: in use)", "DependencyViolation"},
+		"when a NAT gateway fails, it should take its failure code":   {"unexpected state 'failed', wanted target 'available'. last error: Gateway.NotAttached: no gateway", "Gateway.NotAttached"},
 		"when a wait just ends, it should be a timeout":               {"timeout while waiting for state to become 'available'", status.CodeTimedOut},
 		"when the account is not allowed, it should say so":           {"AWS account ID not allowed: 222222222222", status.ReasonWrongAccount},
 		"when there are no credentials, it should say so":             {"No valid credential sources found", status.CodeNoCredentials},
