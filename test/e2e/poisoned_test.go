@@ -94,7 +94,10 @@ func TestAFailedNATGatewayIsDriftAndIsReplaced(t *testing.T) {
 	before := cloud.List()
 	failed := before.Of(spec.TypeNAT).One(t)
 	cloud.Set(failed, "state", "failed")
-	h.Equal(t, "what drifted", b.Drift("a")[0].ID, failed.ID)
+	h.Equal(t, "drift", b.Drift("a"), []status.Drift{{
+		Type: failed.Type, Name: "network-nat-us-east-1a", ID: failed.ID, Kind: status.DriftChanged,
+		Properties: []status.Property{{Path: "state", Want: "available", Got: "failed"}},
+	}})
 	b.Mend("a")
 	list := cloud.List()
 	nat := list.Of(spec.TypeNAT).One(t)
