@@ -56,9 +56,10 @@ func TestAzureStateOfTheFirstReleaseIsHealedAndNothingIsReplaced(t *testing.T) {
 	b.Steady("a")
 	h.Equal(t, "the cloud", cloud.List(), before)
 
+	write(b, group, "provisioningState: Failed, securityRules: [{name: newer, access: Deny, direction: Inbound, priority: 400, protocol: Tcp}]")
 	b.Force("a", "{tags: {k: v}, network: {egress: None}}")
 	list = cloud.List()
-	h.Equal(t, "others' rules", values(list, "securityRules.name"), []string{"theirs"})
+	h.Equal(t, "others' rules after a whole update", values(list, "securityRules.name"), []string{"newer"})
 	h.Equal(t, "the old subnet's implicit way out", list.Of(spec.TypeAzureSubnet).One(t).Properties["defaultOutboundAccess"], nil)
 	h.Equal(t, "deleted subnets", cloud.Writes(sandbox.OpDelete, spec.TypeAzureSubnet), nil)
 }
