@@ -33,6 +33,9 @@ func (a *attempt) recover(wait bool) error {
 	}); err != nil {
 		return err
 	}
+	if err := a.session.Redact(a.state, a.redactor); err != nil {
+		return err
+	}
 	a.state.UseRoles(a.cluster.Spec.Defaulted(a.in.Name).Accesses())
 
 	var open failures

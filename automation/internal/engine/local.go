@@ -109,7 +109,7 @@ func (dir localState) mend(stack string) (err error) {
 }
 
 // prune drops all but the latest updates from a stack's history.
-func (dir localState) prune(stack string) error {
+func (dir localState) prune(stack string, kept int) error {
 	history := filepath.Join(string(dir), "history", Project, stack)
 	entries, err := os.ReadDir(history)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -118,7 +118,7 @@ func (dir localState) prune(stack string) error {
 	updates := map[string]bool{}
 	for _, entry := range slices.Backward(entries) {
 		update, _, _ := strings.Cut(strings.TrimPrefix(entry.Name(), stack), ".")
-		if updates[update] = true; len(updates) > keptHistory {
+		if updates[update] = true; len(updates) > kept {
 			err = errors.Join(err, os.Remove(filepath.Join(history, entry.Name())))
 		}
 	}
