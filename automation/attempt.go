@@ -105,6 +105,8 @@ func (a *attempt) up(ctx context.Context, outcome *lifecycle.Outcome) (err error
 	case a.op.SyncOnly:
 	case a.op.TagsOnly:
 		err = a.retag(ctx, outcome)
+	case a.op.RecordOnly:
+		err = a.restamp(outcome)
 	default:
 		err = a.converge(ctx, outcome)
 	}

@@ -174,6 +174,14 @@ type Hub struct {
 // Protected reports whether the cluster refuses deletion.
 func (s Spec) Protected() bool { return s.DeletionProtection != nil && *s.DeletionProtection }
 
+// WithoutPolicies leaves out the fields that say only how berth treats the cluster.
+func (s Spec) WithoutPolicies() Spec {
+	s.Paused = false
+	s.DriftPolicy = ""
+	s.DeletionProtection = nil
+	return s
+}
+
 // Shared reports whether the cluster is in a VPC that another account owns.
 func (s Spec) Shared() bool { return s.AWS != nil && s.AWS.SharedVPC != nil }
 

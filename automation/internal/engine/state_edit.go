@@ -10,6 +10,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/components/plan/names"
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
@@ -76,6 +77,16 @@ func inOrder(list []apitype.ResourceV3) []apitype.ResourceV3 {
 		visit(i)
 	}
 	return ordered
+}
+
+// SetGeneration changes the stamp's.
+func (s *State) SetGeneration(generation int64) {
+	for _, r := range s.deployment.Resources {
+		if r.Type == names.TypeCluster {
+			r.Inputs["generation"] = float64(generation)
+			s.Edited = true
+		}
+	}
 }
 
 // Clear drops the pending create of a URN.

@@ -88,7 +88,9 @@ func (c *Cluster) Begin(m Moment, p Policy) *Operation {
 		c.Teardown = &Teardown{StartedAt: m.Now}
 	case op.converges() && !op.FromApplied:
 		op.Generation = c.Generation
+		hub := c.Hub
 		c.autoApprove(p.AutoApprove)
+		op.RecordOnly = op.RecordOnly && c.Hub == hub && c.asksNothingNew()
 	}
 	c.Emit(m.Now, op, status.Event{Type: status.EventStarted, Message: fmt.Sprintf("%s of %s, attempt %d", op.Kind, op.Cluster, op.Attempt)})
 	return op
@@ -167,7 +169,9 @@ func (c *Cluster) finishUp(m Moment, p Policy, op *Operation, o Outcome) {
 		if o.Applied.Resolved.Declares(spec.PartHub) {
 			c.Run.TagKeys = slices.Sorted(maps.Keys(o.Applied.Resolved.Tags))
 		}
-		c.Status.Drift, c.Drift = nil, DriftCheck{Checked: true, Next: p.nextDriftCheck(m)}
+		if !op.RecordOnly {
+			c.Status.Drift, c.Drift = nil, DriftCheck{Checked: true, Next: p.nextDriftCheck(m)}
+		}
 		changed := op.Summary.Create + op.Summary.Update + op.Summary.Replace
 		op.Summary.Same = max(len(c.Standing)-changed, 0)
 	}

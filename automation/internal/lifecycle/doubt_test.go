@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -40,4 +41,23 @@ func TestAChangeThatFailsHalfwayWithdrawsInSync(t *testing.T) {
 	f.write(op)
 	f.finish(op, failure("AccessDenied"))
 	f.wantCondition(status.Drifted, status.Unknown, status.ReasonNotChecked)
+}
+
+func TestOnlyAChangeOfPoliciesOnAReadyClusterSparesTheCloud(t *testing.T) {
+	t.Parallel()
+	f := converged(t, "")
+	f.apply("paused: true")
+	f.apply("paused: true, driftPolicy: Repair")
+	equal(t, "two changes of policies spare it", f.run().RecordOnly, true)
+	f.wantCondition(status.Ready, status.True, status.ReasonReconciled)
+
+	f.apply("tags: {a: b}")
+	f.apply("tags: {a: b}, paused: true")
+	equal(t, "one that supersedes another change spares it", f.run().RecordOnly, false)
+
+	f.request(status.Refresh)
+	refresh := f.begin()
+	f.apply("tags: {a: b}")
+	f.finish(refresh, lifecycle.Outcome{Reading: &lifecycle.Reading{Missing: &spec.Failure{Code: status.ReasonResourceMissing, Message: "gone"}}})
+	equal(t, "one that follows a vanished subnet spares it", f.begin().RecordOnly, false)
 }

@@ -41,6 +41,7 @@ func (c *Cluster) Decide(m Moment, by string, accept bool) (*Operation, error) {
 	}
 	// A queued up will read the decision when it starts.
 	if op := c.live(func(op *Operation) bool { return op.converges() && op.State == status.Queued }); op != nil {
+		op.RecordOnly = false
 		return op, nil
 	}
 	return c.enqueue(m, status.Up, by, Options{FromApplied: c.Cancelled || c.stalled()}), nil

@@ -35,6 +35,8 @@ type Options struct {
 	// TagsOnly narrows such an up to tags, and SyncOnly to the Kubernetes objects.
 	TagsOnly bool `json:"tagsOnly,omitempty"`
 	SyncOnly bool `json:"syncOnly,omitempty"`
+	// RecordOnly marks an up whose change concerns only berth. It does not call the cloud.
+	RecordOnly bool `json:"recordOnly,omitempty"`
 	// KeepMissing keeps a repair from making a vanished network or subnet again.
 	KeepMissing bool `json:"keepMissing,omitempty"`
 	// Adopt lets a repair take over a stack that berth has no record of.

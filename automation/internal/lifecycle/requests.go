@@ -98,6 +98,7 @@ func (c *Cluster) operationFor(m Moment, change Change, changed bool) *Operation
 		destroy.NotBefore = m.Now // The new role may be all that it waits for.
 		return destroy
 	}
+	recordOnly := changed && c.concernsOnlyBerth()
 	if changed {
 		c.Converged, c.Setbacks = false, 0
 		c.Failures = slices.DeleteFunc(c.Failures, func(f spec.Failure) bool { return f.Code != status.ReasonResourceMissing })
@@ -108,10 +109,26 @@ func (c *Cluster) operationFor(m Moment, change Change, changed bool) *Operation
 	c.Cancelled = false
 	op := c.live(c.carriesOutSpec)
 	if op == nil {
-		op = c.enqueue(m, status.Up, change.By, Options{})
+		op = c.enqueue(m, status.Up, change.By, Options{RecordOnly: recordOnly})
 	}
 	op.AllowDestructive = op.AllowDestructive || change.AllowDestructive
 	return op
+}
+
+// concernsOnlyBerth reports whether a spec that was just stored asks nothing new of the cloud, and no earlier
+// request still does.
+func (c *Cluster) concernsOnlyBerth() bool {
+	noting := c.live(func(op *Operation) bool { return op.RecordOnly && op.Stop == "" }) != nil
+	changing := c.live(func(op *Operation) bool { return op.converges() && !op.RecordOnly }) != nil
+	return (c.Converged || noting) && !changing && c.asksNothingNew()
+}
+
+// asksNothingNew reports whether the last up gave the cloud all that the spec and the platform tags ask of it.
+func (c *Cluster) asksNothingNew() bool {
+	if c.Applied == nil || len(c.Failures) > 0 {
+		return false
+	}
+	return c.tagged(c.Platform.Tags) && spec.Equivalent(c.Name, c.Applied.Spec.WithoutPolicies(), c.Spec.WithoutPolicies())
 }
 
 func (c *Cluster) warnOfRoles(m Moment, op *Operation, old spec.Spec) {

@@ -114,3 +114,16 @@ func TestAFailedNATGatewayIsDriftAndIsReplaced(t *testing.T) {
 	cloud.Set(nat, "state", "available")
 	b.Succeeds(id)
 }
+
+func TestPausingUndoesNoChangeMadeByHand(t *testing.T) {
+	b, cloud := start(t)
+	b.Apply(tiny("a", ""))
+	cloud.Set(cloud.List().Of(spec.TypeVPC).One(t), "tags.cluster", "by-hand")
+	drift, writes := b.Drift("a"), cloud.Writes("", "")
+	h.Must(b.Propose("a", "{paused: true}", false))(t)
+	b.Change("a", "{deletionProtection: true}")
+	b.Expect("a", status.Ready, status.True, "")
+	h.Equal(t, "writes", cloud.Writes("", ""), writes)
+	h.Equal(t, "drift", b.Cluster("a").Status.Drift, drift)
+	h.Equal(t, "what a repair updates", b.Mend("a").Summary.Update, 1)
+}
