@@ -51,7 +51,9 @@ func (v *validator) network() {
 	v.subnets(path+".workerSubnets", n.WorkerSubnets, within, blocks)
 	if n.ID == "" && !v.under(path) && (v.partition != "" || v.Azure != nil) {
 		_, err := topology.Plan(v.topologyRequest(assumedFacts(v.Spec, nil, nil)))
-		if failure, ok := errors.AsType[*topology.Error](err); ok && (!failure.NotFound || !v.provisioned) {
+		failure, ok := errors.AsType[*topology.Error](err)
+		// For a network that exists, resolving judges what is absent, and whether a zone can have a gateway.
+		if ok && (!v.provisioned || !failure.NotFound && failure.Field != "egress") {
 			v.add(path+"."+failure.Field, "%s", failure.Message)
 		}
 	}

@@ -101,6 +101,9 @@ func TestLocalZonesAloneAreRefusedWhereTheyCannotWork(t *testing.T) {
 	if faults := spec.Validate(spec.Cluster{Name: in.Name, Spec: in.Spec}); len(faults) != 1 || faults[0].Field != "spec.network.egress" {
 		t.Errorf("validation found %v", faults)
 	}
+	// A cluster that exists must still be able to correct its roles while it is deleted.
+	stored := spec.Document{Cluster: spec.Cluster{Name: in.Name, Spec: in.Spec}, Provisioned: true}
+	wantSame(t, "a stored cluster's faults", stored.Check(), nil)
 
 	_, err = spec.Resolve(input(t, network+", endpointAccess: Private"), spec.Facts{Zones: regionWithout()})
 	wantFailure(t, err, status.ReasonUnresolvable, "spec.network.zones")

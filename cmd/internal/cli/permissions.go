@@ -24,7 +24,9 @@ func permissionsCommand() *cobra.Command {
 			return err
 		}
 		doc := spec.Read(data)
-		doc.Provisioned = true // The file may be that of a cluster which exists.
+		// The file may be that of a cluster which exists, and that needs its policy although a new one would be refused.
+		doc.Provisioned = true
+		doc.Accepted = []spec.Spec{doc.Spec}
 		if faults := doc.Check(); len(faults) > 0 {
 			printFaults(cmd.ErrOrStderr(), *file, faults)
 			return errReported
