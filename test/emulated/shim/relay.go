@@ -16,6 +16,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"time"
@@ -48,6 +49,9 @@ func relayPath() (string, error) {
 // relay runs the provider until it ends, and speaks go-plugin's handshake on both sides. That is one line:
 // CORE-VERSION|PROTOCOL-VERSION|NETWORK|ADDRESS|grpc|CERTIFICATE.
 func relay(ctx context.Context) error {
+	// The CLI closes a plugin by interrupting its process group. The provider ignores that, and would be left behind.
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+	defer stop()
 	cmd := exec.CommandContext(ctx, filepath.Join(os.Getenv("TEST_RIG"), providerFile))
 	cmd.Env = append(os.Environ(), "PLUGIN_CLIENT_CERT=") // Without the client's certificate it serves plain gRPC.
 	cmd.Stderr = os.Stderr
