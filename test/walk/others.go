@@ -81,7 +81,7 @@ var slots = map[string]slot{
 	"delegation": {label: "subnet spare", path: []string{"delegations"}, mark: theirs, value: func(_ h.Resource, version int) any {
 		return object{"name": fmt.Sprint(theirs, version), "serviceName": "Microsoft.ContainerInstance/containerGroups"}
 	}},
-	"pool member": {label: link + "-nlb", path: []string{"backendAddressPools", "loadBalancerBackendAddresses"}, mark: theirs, value: func(_ h.Resource, version int) any {
+	"pool member": {label: link + "-nlb", path: []string{"backendAddressPools", "loadBalancerBackendAddresses"}, mark: theirs, nested: true, value: func(_ h.Resource, version int) any {
 		return object{"name": theirs, "ipAddress": fmt.Sprintf("10.0.1.%d", version%256)}
 	}},
 	"frontend": {label: link + "-nlb", path: []string{"frontendIPConfigurations"}, mark: theirs, value: func(r h.Resource, version int) any {

@@ -216,14 +216,14 @@ func (p *planner) places() []Foreign {
 	return places
 }
 
-// safePlaces are where others may write while berth is at work. A rollout only changes tags, so all are. An up
-// may be deleting any other resource than these. On Azure it may also be between its read of a resource and a
-// PUT that carries all but the nested lists, but no change in a walk needs a PUT of these.
+// safePlaces are where others may write while berth is at work. During a rollout, which only changes tags, every
+// place is safe. An up on Azure may be between its read of a resource and a PUT, which carries the tags and all
+// else but the nested lists. So during an up others tag only resources that no change deletes or, on Azure, PUTs.
 func (p *planner) safePlaces(action Action) []Foreign {
 	lasting := []string{"network-vpc", "network-nsg", "dns-local", "trust-role-backups", "network-private-us-east-1a", link + "-group"}
 	return slices.DeleteFunc(p.places(), func(f Foreign) bool {
 		s, isSlot := slots[f.What]
-		return action != Rollout && (!slices.Contains(lasting, f.Label) || isSlot && !s.nested)
+		return action != Rollout && !s.nested && (isSlot || !slices.Contains(lasting, f.Label))
 	})
 }
 
