@@ -44,7 +44,7 @@ func (p *proxy) endpointConnections(w *httptest.ResponseRecorder, c call) bool {
 		p.forward(w, c)
 		delete(p.connections, c.form.Get("VpcEndpointId.1"))
 	case "DescribeVpcEndpoints":
-		p.forward(w, c)
+		p.describeEndpoints(w, c)
 		p.showRejections(w)
 	case "DescribeVpcEndpointConnections":
 		var items strings.Builder
@@ -65,6 +65,19 @@ func (p *proxy) endpointConnections(w *httptest.ResponseRecorder, c call) bool {
 		return false
 	}
 	return true
+}
+
+// describeEndpoints adds the filter vpc-endpoint-id, for one endpoint and with no other filter. Unlike an ID, a
+// filter that matches nothing is no error.
+func (p *proxy) describeEndpoints(w *httptest.ResponseRecorder, c call) {
+	if id := c.filter("vpc-endpoint-id"); id != "" {
+		if p.connections[id] == nil {
+			ec2Reply(w, c, "<vpcEndpointSet/>")
+			return
+		}
+		c.body = []byte(url.Values{"Action": {c.action}, "Version": c.form["Version"], "VpcEndpointId.1": {id}}.Encode())
+	}
+	p.forward(w, c)
 }
 
 func (p *proxy) dropAddedTables(c call) {
