@@ -2,6 +2,7 @@
 # provider SDKs again.
 GO ?= go
 DATA_DIR ?= .berth
+SEED ?= 1
 
 # These import no provider SDK and start no engine, so the race detector is cheap on them.
 RACED = ./automation/internal/store/... ./automation/sandbox/...
@@ -52,7 +53,10 @@ test-live: build
 	$(GO) test -tags live -count 1 -timeout 2h -v ./test/live
 
 chaos: build
-	$(GO) test -count 1 -timeout 2h -parallel 6 -run TestChaos -v ./test/e2e -chaos 0 -chaos-seed $(or $(SEED),1)
+	$(GO) test -count 1 -timeout 2h -parallel 6 -run TestChaos -v ./test/e2e -chaos 0 -chaos-seed $(SEED)
+	$(GO) test -count 1 -timeout 2h -parallel 6 -run TestWalk -v ./test/e2e -walk-seed $(SEED) -walk-seeds 20 -walk-steps 20
+	rig=$$(test/tools/install.sh rig) && GOGC=300 TEST_RIG=$$rig \
+		$(GO) test -tags emulated -count 1 -timeout 2h -run TestWalk -v ./test/emulated -walk-seed $(SEED) -walk-seeds 2 -walk-steps 20
 
 # Run it on an idle machine. ONLY narrows it to some comparisons.
 bench: build

@@ -7,7 +7,7 @@ import (
 	"github.com/berth-infra/berth/components/plan/topology"
 )
 
-// NoLocalZone, as dns.localZone on Azure, asks for no local zone, even if the cluster has one.
+// NoLocalZone is the dns.localZone that asks, on Azure, for no local zone, even if the cluster has one.
 const NoLocalZone = "none"
 
 // NodeBalancer is the load balancer that HyperShift puts every node in. It and its pool are named exactly <infraId>.

@@ -15,10 +15,10 @@ import (
 )
 
 // write sets properties as someone else would. They are in YAML's flow style.
-func write(b *h.Berth, r h.Resource, properties string, args ...any) {
+func write(b *h.Berth, r h.Resource, properties string) {
 	b.T.Helper()
 	var values map[string]any
-	h.OK(b.T, yaml.Unmarshal(fmt.Appendf(nil, "{"+properties+"}", args...), &values))
+	h.OK(b.T, yaml.Unmarshal([]byte("{"+properties+"}"), &values))
 	h.OK(b.T, b.Sandbox().Cloud.Set(b.T.Context(), r.ID, values))
 }
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/resources/armresources/v3"
 
@@ -26,11 +27,11 @@ var _ inspect.Owned = (*subscription)(nil)
 // because the SDK's generic model has no place for some fields, such as zones.
 func (s *subscription) Describe(ctx context.Context, resource spec.Standing) (*inspect.Description, error) {
 	version := cmp.Or(versions[resource.Type], networkVersion)
-	if strings.HasSuffix(resource.Type, ":Subnet") {
+	if resource.IsSubnet() {
 		version = subnetVersion
 	}
 	var response *http.Response
-	found, err := s.get(runtime.WithCaptureResponse(ctx, &response), arm.ID(resource.ID), version)
+	found, err := s.get(policy.WithCaptureResponse(ctx, &response), arm.ID(resource.ID), version)
 	if found == nil || err != nil {
 		return nil, err
 	}
@@ -44,7 +45,13 @@ func (s *subscription) Describe(ctx context.Context, resource spec.Standing) (*i
 	}
 	properties, _ := body["properties"].(map[string]any)
 	state, _ := properties["provisioningState"].(string)
-	return &inspect.Description{Tags: texts(found.Tags), Health: inspect.AzureHealth(state), Properties: flatten(body)}, nil
+	flat := flatten(body)
+	// A subnet's one block comes back as a list once someone has written it as one.
+	if blocks, _ := flat["addressPrefixes"].([]any); len(blocks) == 1 {
+		flat["addressPrefix"] = blocks[0]
+		delete(flat, "addressPrefixes")
+	}
+	return &inspect.Description{Tags: texts(found.Tags), Health: inspect.AzureHealth(state), Properties: flat}, nil
 }
 
 // flatten gives an object the provider's shape, without nulls and without the fields that change on their own.

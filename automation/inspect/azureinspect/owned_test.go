@@ -34,7 +34,7 @@ func TestDescribeFlattensTheWholeBody(t *testing.T) {
 			in + "loadBalancers/lb?2023-02-01": `{"name": "lb", "etag": "1", "zones": ["1"], "tags": {"etag": "mine", "properties": "too"}, "properties": {
 				"provisioningState": "Failed", "inboundNatRules": [], "probes": null,
 				"frontendIPConfigurations": [{"name": "f", "etag": "1", "properties": {"provisioningState": "Failed", "subnet": {"id": "a"}}}]}}`,
-			in + "virtualNetworks/n/subnets/a?2023-09-01": `{"properties": {"provisioningState": "Updating", "defaultOutboundAccess": false}}`,
+			in + "virtualNetworks/n/subnets/a?2023-09-01": `{"properties": {"provisioningState": "Updating", "defaultOutboundAccess": false, "addressPrefixes": ["10.0.0.0/24"]}}`,
 			in + "privateDnsZones/z/A/api?2020-06-01":     `{"properties": {"metadata": {"etag": "mine"}}}`,
 		}[req.URL.Path+"?"+req.URL.Query().Get("api-version")]
 		if !ok {
@@ -46,11 +46,9 @@ func TestDescribeFlattensTheWholeBody(t *testing.T) {
 		Tags: map[string]string{"etag": "mine", "properties": "too"}, Health: inspect.Broken, Properties: model[map[string]any](
 			"{name: lb, zones: ['1'], tags: {etag: mine, properties: too}, inboundNatRules: [], frontendIPConfigurations: [{name: f, subnet: {id: a}}]}"),
 	})
-	for _, token := range []string{"azure-native:network:Subnet", "azure-native:network/v20230901:Subnet"} {
-		is(a.Describe(t.Context(), spec.Standing{Type: token, ID: in + "virtualNetworks/n/subnets/a"}))(t, &inspect.Description{
-			Tags: map[string]string{}, Health: inspect.Busy, Properties: map[string]any{"defaultOutboundAccess": false},
-		})
-	}
+	is(a.Describe(t.Context(), spec.Standing{Type: spec.TypeAzureSubnet, ID: in + "virtualNetworks/n/subnets/a"}))(t, &inspect.Description{
+		Tags: map[string]string{}, Health: inspect.Busy, Properties: map[string]any{"defaultOutboundAccess": false, "addressPrefix": "10.0.0.0/24"},
+	})
 	is(a.Describe(t.Context(), spec.Standing{Type: spec.TypeAzureRecord, ID: in + "privateDnsZones/z/A/api"}))(t, &inspect.Description{
 		Tags: map[string]string{}, Properties: model[map[string]any]("metadata: {etag: mine}"),
 	})

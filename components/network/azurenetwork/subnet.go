@@ -13,8 +13,8 @@ import (
 // The provider's default version of the API cannot turn off a subnet's implicit way to the internet, so
 // subnets use a later one. Its Go package has 150,000 lines, which is why the few inputs are declared here.
 const (
-	subnetToken        = "azure-native:network/v20230901:Subnet"
-	defaultSubnetToken = "azure-native:network:Subnet"
+	subnetType        = "azure-native:network/v20230901:Subnet"
+	defaultSubnetType = "azure-native:network:Subnet"
 )
 
 // SubnetArgs describe one subnet.
@@ -45,10 +45,10 @@ func NewSubnet(ctx *pulumi.Context, name string, args SubnetArgs, opts ...pulumi
 		inputs.PrivateLinkServiceNetworkPolicies = pulumi.String("Disabled")
 	}
 	opts = append(opts,
-		pulumi.Aliases([]pulumi.Alias{{Type: pulumi.String(defaultSubnetToken)}}),
+		pulumi.Aliases([]pulumi.Alias{{Type: pulumi.String(defaultSubnetType)}}),
 		pulumi.IgnoreChanges([]string{"defaultOutboundAccess", "routeTable", "serviceEndpoints", "delegations"}))
 	var subnet network.Subnet
-	return &subnet, ctx.RegisterResource(subnetToken, name, inputs, &subnet, utilities.PkgResourceDefaultOpts(opts)...)
+	return &subnet, ctx.RegisterResource(subnetType, name, inputs, &subnet, utilities.PkgResourceDefaultOpts(opts)...)
 }
 
 type subnetInputs struct {

@@ -13,13 +13,13 @@ import (
 // an ignored tag stays. The official plugin's pkg/tfbridge drops ignored paths from the finished plan, in which
 // the provider has already derived tagsAll from the new tags. The provider writes tagsAll, so the tag goes.
 
-func isWithin(path, name string) bool {
-	return path == name || strings.HasPrefix(path, name+".") || strings.HasPrefix(path, name+"[")
+func isTags(path string) bool {
+	return path == "tags" || strings.HasPrefix(path, "tags.") || strings.HasPrefix(path, "tags[")
 }
 
 // withoutTags is the ignored paths that have an effect on what the official plugin writes.
 func withoutTags(ignored []string) []string {
-	return slices.DeleteFunc(slices.Clone(ignored), func(path string) bool { return isWithin(path, "tags") })
+	return slices.DeleteFunc(slices.Clone(ignored), isTags)
 }
 
 // diff reports tags apart from those that pkg/tfbridge ignores, and all of tagsAll. That bridge compares paths
@@ -32,10 +32,10 @@ func (s *shim) diff(ctx context.Context, r *rpc.DiffRequest) (*rpc.DiffResponse,
 		return response, err
 	}
 	maps.DeleteFunc(response.GetDetailedDiff(), func(path string, _ *rpc.PropertyDiff) bool {
-		return isWithin(path, "tags") && (slices.Contains(matched, "tags") || slices.Contains(matched, strings.Replace(path, "tags[", "tags.[", 1)))
+		return isTags(path) && (slices.Contains(matched, "tags") || slices.Contains(matched, strings.Replace(path, "tags[", "tags.[", 1)))
 	})
-	if !slices.ContainsFunc(slices.Collect(maps.Keys(response.GetDetailedDiff())), func(path string) bool { return isWithin(path, "tags") }) {
-		response.Diffs = slices.DeleteFunc(response.GetDiffs(), func(path string) bool { return isWithin(path, "tags") })
+	if !slices.ContainsFunc(slices.Collect(maps.Keys(response.GetDetailedDiff())), isTags) {
+		response.Diffs = slices.DeleteFunc(response.GetDiffs(), isTags)
 	}
 	return response, nil
 }
