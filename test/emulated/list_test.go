@@ -203,10 +203,10 @@ func (l *lister) identity() {
 		l.add(spec.TypeRole, r.RoleName, tags, props{"arn": r.Arn, "assumeRolePolicy": document(r.AssumeRolePolicyDocument)})
 		for _, name := range h.Must(client.ListRolePolicies(ctx, &iam.ListRolePoliciesInput{RoleName: r.RoleName}))(t).PolicyNames {
 			policy := h.Must(client.GetRolePolicy(ctx, &iam.GetRolePolicyInput{RoleName: r.RoleName, PolicyName: &name}))(t)
-			l.add(spec.TypeRolePolicy, &name, nil, props{"role": r.RoleName, "policy": document(policy.PolicyDocument)})
+			l.add(spec.TypeRolePolicy, new(*r.RoleName+":"+name), nil, props{"role": r.RoleName, "policy": document(policy.PolicyDocument)})
 		}
 		for _, p := range h.Must(client.ListAttachedRolePolicies(ctx, &iam.ListAttachedRolePoliciesInput{RoleName: r.RoleName}))(t).AttachedPolicies {
-			l.add(spec.TypeRoleAttachment, p.PolicyArn, nil, props{"role": r.RoleName, "policyArn": p.PolicyArn})
+			l.add(spec.TypeRoleAttachment, new(*r.RoleName+"/"+*p.PolicyArn), nil, props{"role": r.RoleName, "policyArn": p.PolicyArn})
 		}
 	}
 }
