@@ -56,7 +56,7 @@ var azureKinds = map[string]Kind{
 	},
 	TypeAzureLoadBalancer: {
 		Noun: "load balancer", Proof: ByTags, Phase: PhaseRest, TagLimit: tags.AzureLimit, Gone: azureGone,
-		Fixed: []string{"frontendIPConfigurations.subnet.id"}, Loss: "its service loses its targets for a while",
+		Fixed: []string{"frontendIPConfigurations.subnet.id"}, Loss: "traffic through it stops, and its pool is emptied",
 		Writers: balancerWriters, Mend: ByRewriting,
 	},
 	TypeAzureService: {
