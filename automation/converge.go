@@ -165,10 +165,14 @@ func (c *convergence) prepareUpdates(ctx context.Context, r *spec.Resolved) erro
 	if err := c.retagAhead(ctx, r, seen); err != nil {
 		return err
 	}
-	for _, d := range broken(seen, spec.ByRewriting) {
+	c.seen = nil // Resolving and retagging take time, in which others go on writing.
+	if _, err := c.awaitQuiet(ctx); err != nil {
+		return err
+	}
+	for _, d := range broken(c.seen, spec.ByRewriting) {
 		c.state.Rewrite(d.Node, "the cloud holds it in a failed state")
 	}
-	return c.remember(seen)
+	return c.remember(c.seen)
 }
 
 // passIfAdopted makes the failure of a create that turned out to have worked a passing one.

@@ -11,6 +11,7 @@ import (
 	"github.com/berth-infra/berth/automation/internal/engine"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
 // busyTimeout is how long one attempt waits for the cloud to finish a write that berth did not see end.
@@ -67,11 +68,18 @@ func (a *attempt) inspected(ctx context.Context) ([]described, error) {
 	}
 	nodes := slices.DeleteFunc(a.state.Nodes(), func(n lifecycle.Node) bool {
 		kind := spec.Kinds[n.Type]
-		return kind.Writers == nil && kind.Mend == 0
+		return n.Replaced || kind.Writers == nil && kind.Mend == 0
 	})
 	seen, failed := describe(ctx, a.accounts, a.state.Accesses(), nodes)
 	if len(failed) > 0 {
 		return nil, failed
+	}
+	// A delete has ended since the refresh. The next attempt's refresh takes the resource out of the state.
+	for _, n := range nodes {
+		if !slices.ContainsFunc(seen, func(d described) bool { return d.URN == n.URN }) {
+			return nil, &spec.Failure{Code: status.ReasonInterrupted, Part: n.Part, Resource: n.Name, Message: fmt.Sprintf(
+				"%s %s (%s) went away while berth read the cloud", spec.Kinds[n.Type].Noun, n.Name, n.ID)}
+		}
 	}
 	a.seen = seen
 	return seen, nil

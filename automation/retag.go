@@ -88,7 +88,7 @@ func (a *attempt) writeTags(ctx context.Context, seen []described, wanted func(d
 		return err
 	}
 	errs := sideBySide(len(due), func(i int) error {
-		ctx, cancel := context.WithTimeout(ctx, cloudTimeout)
+		ctx, cancel := context.WithTimeout(ctx, busyTimeout+cloudTimeout) // On Azure it waits for the write to end.
 		defer cancel()
 		if ctx.Err() != nil {
 			return ctx.Err()

@@ -29,6 +29,11 @@ func overExisting(r *spec.Resolved) pulumi.ResourceTransformation {
 			return nil
 		}
 		inputs := inputsOf(args.Props)
+		// Azure lists a subnet's blocks once others have added one, and would drop that list for a single block.
+		if block := inputs["addressPrefix"]; block != nil && existing.Properties["addressPrefix"] == nil && existing.Properties["addressPrefixes"] != nil {
+			inputs["addressPrefixes"] = pulumi.Array{block}
+			delete(inputs, "addressPrefix")
+		}
 		for _, name := range writers.Inputs() {
 			held := existing.Properties[name]
 			switch declared := inputs[name]; {
@@ -40,10 +45,8 @@ func overExisting(r *spec.Resolved) pulumi.ResourceTransformation {
 					}
 					return writers.Merge(name, plain, held), nil
 				})
-			case writers.Merge(name, nil, held) == nil:
+			case writers.Merge(name, nil, held) == nil, slices.Contains(writers.Shared, name) && r.Detaches(held):
 				delete(inputs, name)
-			case slices.Contains(writers.Shared, name) && r.Owns(held):
-				// berth attached it, and no longer wants it.
 			default:
 				inputs[name] = pulumi.Any(held)
 			}

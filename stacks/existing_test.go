@@ -67,3 +67,28 @@ func TestAProgramOverItsOwnResultDeclaresTheSameButForNestedLists(t *testing.T) 
 		t.Errorf("over %d resources:\n%s", len(want), diff)
 	}
 }
+
+func TestASubnetKeepsOthersBlocksAndTheirUseOfTheClustersOwnResources(t *testing.T) {
+	t.Parallel()
+	const nodes, link = "network-private", "link-private-router-subnet"
+	s := declareAll(t, nil)["azure-private"]
+	blocks := []any{"10.30.0.0/20", "fd00::/64"}
+	group, gateway := map[string]any{"id": "@network-nsg"}, map[string]any{"id": "@network-nat"}
+	s.Existing = map[string]spec.Existing{
+		"network-nsg": {ID: "@network-nsg"}, "network-nat": {ID: "@network-nat"},
+		nodes: {Properties: map[string]any{"addressPrefixes": blocks}},
+		link:  {Properties: map[string]any{"networkSecurityGroup": group, "natGateway": gateway}},
+	}
+	var r recorder
+	if err := pulumi.RunErr(stacks.Program(s.Resolved), pulumi.WithMocks("berth", "stack", &r)); err != nil {
+		t.Fatal(err)
+	}
+	inputs := map[string]map[string]any{}
+	for _, d := range r.resources {
+		inputs[d.name] = d.inputs
+	}
+	got := []any{inputs[nodes]["addressPrefix"], inputs[nodes]["addressPrefixes"], inputs[link]["networkSecurityGroup"], inputs[link]["natGateway"]}
+	if diff := cmp.Diff([]any{nil, blocks, group, gateway}, got); diff != "" {
+		t.Error(diff)
+	}
+}

@@ -20,7 +20,7 @@ type Standing struct {
 	Fixed map[string][]string `json:"fixed,omitempty"`
 	// Subnets names those of the cluster's own that an AWS endpoint is in. It can move between subnets, but not outlast one.
 	Subnets []string `json:"subnets,omitempty"`
-	// Thumbprinted is true for an OIDC provider whose thumbprints berth has set. Otherwise IAM chose them.
+	// Thumbprinted is true for an OIDC provider that has thumbprints among its inputs.
 	Thumbprinted bool `json:"thumbprinted,omitempty"`
 	// Replaced is true if another has taken its name and it only waits to be deleted.
 	Replaced bool `json:"replaced,omitempty"`

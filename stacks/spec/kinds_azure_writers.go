@@ -22,9 +22,9 @@ var (
 	subnetWriters = &Writers{
 		Ours: []string{"addressPrefix"},
 		// Where berth attaches no gateway or security group, others may.
-		Shared: []string{"natGateway", "networkSecurityGroup"},
+		Shared: []string{"addressPrefixes", "natGateway", "networkSecurityGroup"},
 		Theirs: []string{
-			"addressPrefixes", "applicationGatewayIPConfigurations", "defaultOutboundAccess", "delegations", "ipAllocations",
+			"applicationGatewayIPConfigurations", "defaultOutboundAccess", "delegations", "ipAllocations",
 			"privateEndpointNetworkPolicies", "privateLinkServiceNetworkPolicies", "routeTable", "serviceEndpointPolicies", "serviceEndpoints",
 		},
 	}

@@ -85,7 +85,7 @@ func resolveWithoutCloud(s Spec, in Input) *Resolved {
 		r.placeOnAzure(s)
 		return r
 	}
-	r.Region, r.Account, r.Identity = s.AWS.Region, s.account(), resolveIdentity(s, in.Standing)
+	r.Region, r.Account, r.Identity = s.AWS.Region, s.account(), resolveIdentity(s, in)
 	if registration := s.registration(); registration != nil {
 		r.Hub = &ResolvedHub{
 			Registration: *registration, ManagedClusterName: s.Hub.ManagedClusterName,

@@ -6,14 +6,14 @@ import (
 	"github.com/berth-infra/berth/components/plan/policy"
 )
 
-func resolveIdentity(s Spec, standing []Standing) *ResolvedIdentity {
+func resolveIdentity(s Spec, in Input) *ResolvedIdentity {
 	if !s.HasIdentity() {
 		return nil
 	}
 	id := &ResolvedIdentity{BorrowedProvider: s.Identity.ProviderARN != "", Boundary: s.Identity.PermissionsBoundary}
 	if s.Identity.IssuerURL != "" {
 		id.Tokens = s.tokens()
-		id.Thumbprints = s.Identity.thumbprints(standing)
+		id.Thumbprints = s.Identity.thumbprints(in)
 	}
 	if s.Identity.Preset == PresetHyperShift {
 		id.HyperShift = new(s.hyperShift())
@@ -33,12 +33,14 @@ func resolveIdentity(s Spec, standing []Standing) *ResolvedIdentity {
 // thumbprints chooses those of the issuer's provider. A provider that has the thumbprint which IAM fetched
 // may depend on it, so gets none. Any other gets the placeholder, which also ends the trust in
 // thumbprints that have left the spec: declaring none would leave them in place.
-func (id Identity) thumbprints(standing []Standing) []string {
+func (id Identity) thumbprints(in Input) []string {
 	if id.ProviderARN != "" || len(id.Thumbprints) > 0 {
 		return id.Thumbprints
 	}
-	for _, s := range standing {
-		if s.Name == TrustName.Provider(id.IssuerURL) && !s.Replaced && !s.Thumbprinted {
+	// The state's inputs also hold IAM's own choice if the provider was adopted after a crash.
+	leftToIAM := in.Previous != nil && in.Previous.Issuer() == id.IssuerURL && len(in.Previous.Identity.Thumbprints) == 0
+	for _, s := range in.Standing {
+		if s.Name == TrustName.Provider(id.IssuerURL) && !s.Replaced && (!s.Thumbprinted || leftToIAM) {
 			return nil
 		}
 	}

@@ -65,3 +65,15 @@ func TestFaultyThumbprintsAreRefused(t *testing.T) {
 	}
 	wantFields(t, onAzure("identity: {"+of("a")+"}").Check(), "identity.thumbprints")
 }
+
+func TestAnAdoptedProviderKeepsTheThumbprintThatIAMChose(t *testing.T) {
+	t.Parallel()
+	const issuer = "https://a.example"
+	in := input(t, "identity: {issuerUrl: '"+issuer+"'}")
+	in.Previous = spec.ResolveIdentity(in)
+	in.Previous.Identity.Thumbprints = nil
+	in.Standing = []spec.Standing{{Type: spec.TypeOIDCProvider, Name: spec.TrustName.Provider(issuer), Thumbprinted: true}}
+	if got := spec.ResolveIdentity(in).Identity.Thumbprints; got != nil {
+		t.Errorf("it gets %v", got)
+	}
+}

@@ -66,15 +66,10 @@ func (w *Writers) Merge(name string, declared, held any) any {
 	return declared
 }
 
-// Owns reports whether a value is a reference to one of the cluster's existing resources.
-func (r *Resolved) Owns(value any) bool {
-	id := textOf(value, "id")
-	for _, existing := range r.Existing {
-		if id != "" && strings.EqualFold(existing.ID, id) {
-			return true
-		}
-	}
-	return false
+// Detaches reports whether a value is a reference to the cluster's own NAT gateway, which is to go.
+func (r *Resolved) Detaches(value any) bool {
+	gateway, exists := r.Existing[NetworkName.Gateway()]
+	return exists && !r.Network.NAT && strings.EqualFold(gateway.ID, textOf(value, "id"))
 }
 
 // overlay lays a declared value over the one that the cloud holds.

@@ -5,10 +5,12 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 
 	"github.com/berth-infra/berth/automation/sandbox"
+	"github.com/berth-infra/berth/server/client"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
@@ -126,4 +128,29 @@ func TestPausingUndoesNoChangeMadeByHand(t *testing.T) {
 	h.Equal(t, "writes", cloud.Writes("", ""), writes)
 	h.Equal(t, "drift", b.Cluster("a").Status.Drift, drift)
 	h.Equal(t, "what a repair updates", b.Mend("a").Summary.Update, 1)
+}
+
+func TestAKeyThatARolloutDroppedIsFreeForOthers(t *testing.T) {
+	b, cloud := start(t)
+	b.Apply(tiny("a", ""))
+	rests(b, setTags(b, "{aws: {karpenter.sh/discovery: fleet}}"), status.Succeeded)
+	rests(b, setTags(b, "{}"), status.Succeeded)
+	cloud.Set(cloud.List().Of(spec.TypeVPC).One(t), "tags.karpenter.sh/discovery", "theirs")
+	rests(b, setTags(b, "{tags: {fleet: one}}"), status.Succeeded)
+	h.Equal(t, "the tag", tagValues(b, "a", "karpenter.sh/discovery"), []string{"", "theirs"})
+}
+
+func TestAResourceThatGoesJustAfterTheRefreshIsMadeAgain(t *testing.T) {
+	b, cloud := start(t)
+	b.Apply(small("a", ""))
+	nat := cloud.List().Of(spec.TypeNAT).One(t)
+	// The provider's read spends the first fault, and berth's own read the second.
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpRead, Type: nat.Type, Delay: time.Millisecond, Times: 1})
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpRead, Type: nat.Type, Delay: 3 * time.Second, Times: 1})
+	op := h.Must(b.Repair(t.Context(), "a", client.RepairOptions{}))(t)
+	h.Eventually(t, "both reads have begun", func() bool { return len(h.Must(cloud.Faults(t.Context()))(t)) == 0 })
+	cloud.Remove(nat)
+	b.Succeeds(op.ID)
+	list := cloud.List()
+	h.Equal(t, "the routes' gateways", values(list, "natGatewayId"), []string{list.Of(spec.TypeNAT).One(t).ID})
 }

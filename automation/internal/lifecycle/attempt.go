@@ -2,7 +2,6 @@ package lifecycle
 
 import (
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"time"
@@ -166,9 +165,7 @@ func (c *Cluster) finishUp(m Moment, p Policy, op *Operation, o Outcome) {
 			c.Proven = nil
 		}
 		c.Applied, c.Outputs, c.Platform.Failure, c.Platform.Retry = o.Applied, o.Outputs, nil, nil
-		if o.Applied.Resolved.Declares(spec.PartHub) {
-			c.Run.TagKeys = slices.Sorted(maps.Keys(o.Applied.Resolved.Tags))
-		}
+		c.Run.tagged(o.Applied.Resolved)
 		if !op.RecordOnly {
 			c.Status.Drift, c.Drift = nil, DriftCheck{Checked: true, Next: p.nextDriftCheck(m)}
 		}

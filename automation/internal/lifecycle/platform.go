@@ -137,6 +137,7 @@ func (c *Cluster) finishRetag(m Moment, p Policy, op *Operation, o Outcome) {
 	c.Platform.Failure, c.Platform.Retry = nil, nil
 	if o.Applied != nil {
 		c.Applied, c.Outputs = o.Applied, o.Outputs
+		c.Run.tagged(o.Applied.Resolved)
 		op.Summary.Same = max(len(c.Standing)-len(op.Steps), 0)
 	}
 	c.end(m, op, status.Succeeded)

@@ -119,7 +119,7 @@ func (c *Cluster) operationFor(m Moment, change Change, changed bool) *Operation
 // request still does.
 func (c *Cluster) concernsOnlyBerth() bool {
 	noting := c.live(func(op *Operation) bool { return op.RecordOnly && op.Stop == "" }) != nil
-	changing := c.live(func(op *Operation) bool { return op.converges() && !op.RecordOnly }) != nil
+	changing := c.live(func(op *Operation) bool { return op.TagsOnly || op.converges() && !op.RecordOnly }) != nil
 	return (c.Converged || noting) && !changing && c.asksNothingNew()
 }
 

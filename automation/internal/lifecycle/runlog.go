@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/berth-infra/berth/stacks/spec"
 )
 
 // RunLog is what it takes to clean up after a run that died.
@@ -41,6 +43,13 @@ func (l *RunLog) Note(p Process) {
 // NoteTags records the keys of user tags before they are written.
 func (l *RunLog) NoteTags(tags map[string]string) {
 	l.TagKeys = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(l.TagKeys, maps.Keys(tags)))))
+}
+
+// tagged forgets the keys that a finished run has taken off every resource, so that others may use them.
+func (l *RunLog) tagged(r *spec.Resolved) {
+	if r.Declares(spec.PartHub) {
+		l.TagKeys = slices.Sorted(maps.Keys(r.Tags))
+	}
 }
 
 // Took reports whether a lock is one that a recorded process took. PIDs are reused, so the time counts too.
