@@ -91,6 +91,23 @@ func (p *proxy) dropAddedTables(c call) {
 	}
 }
 
+// deleteNAT also frees the gateway's address, as AWS does. moto leaves it associated.
+func (p *proxy) deleteNAT(w *httptest.ResponseRecorder, c call) {
+	p.forward(w, c)
+	ask := func(action, name, value, field string) string {
+		reply := httptest.NewRecorder()
+		c.body = []byte(url.Values{"Action": {action}, "Version": c.form["Version"], name: {value}}.Encode())
+		p.forward(reply, c)
+		_, rest, _ := strings.Cut(reply.Body.String(), "<"+field+">")
+		text, _, _ := strings.Cut(rest, "<")
+		return text
+	}
+	allocation := ask("DescribeNatGateways", "NatGatewayId.1", c.form.Get("NatGatewayId"), "allocationId")
+	if association := ask("DescribeAddresses", "AllocationId.1", allocation, "associationId"); association != "" {
+		ask("DisassociateAddress", "AssociationId", association, "return")
+	}
+}
+
 // refuseConnected fails inside a successful reply, as AWS does.
 func (p *proxy) refuseConnected(w *httptest.ResponseRecorder, c call) bool {
 	for _, conn := range p.connections {

@@ -145,6 +145,8 @@ func (p *proxy) answer(w *httptest.ResponseRecorder, c call) {
 		if key := accessKey.FindStringSubmatch(w.Body.String()); key != nil {
 			p.roles[key[1]] = role
 		}
+	case c.action == "DeleteNatGateway":
+		p.deleteNAT(w, c)
 	case c.service == "route53":
 		p.zoneTags(w, c)
 	case c.service == "eks":

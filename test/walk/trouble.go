@@ -105,7 +105,8 @@ func (w *Walker) pursue(s Step, id string, final func(failed api.Operation) bool
 		if s.WhileDenied != nil && w.b.Cloud.Struck() {
 			s.WhileDenied()
 		}
-		if s.Trouble != DeniedAndCancelled && (s.Trouble != DeniedAgain || len(operations) > 1) {
+		// A retry that only tags can fail before its cancel arrives, so no denial outlasts the second failure.
+		if len(operations) > 1 || s.Trouble != DeniedAndCancelled && s.Trouble != DeniedAgain {
 			w.b.Cloud.Heal()
 		}
 		id = w.retryOf(id)
