@@ -44,9 +44,7 @@ func (a *attempt) retire(ctx context.Context, chosen func(lifecycle.Node) bool) 
 func (r *removal) failures() error {
 	var list failures
 	for _, name := range slices.Sorted(maps.Keys(r.stuck)) {
-		if f := r.stuck[name]; !slices.ContainsFunc(list, func(seen spec.Failure) bool { return seen.Message == f.Message }) {
-			list = append(list, f)
-		}
+		list = list.with(r.stuck[name])
 	}
 	if len(list) == 0 {
 		return nil
