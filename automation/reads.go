@@ -5,7 +5,6 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/berth-infra/berth/automation/internal/explain"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/store"
 	"github.com/berth-infra/berth/stacks/spec"
@@ -84,15 +83,6 @@ func (s *Service) Resources(ctx context.Context, name string) ([]status.Resource
 		return nil, err
 	}
 	return c.Resources(), nil
-}
-
-// Trust lists whom a cluster's roles and private links let in.
-func (s *Service) Trust(ctx context.Context, name string) (status.Trust, error) {
-	c, err := s.record(ctx, name)
-	if err != nil || c.Applied == nil {
-		return explain.Trust(nil), err
-	}
-	return explain.Trust(c.Applied.Resolved), nil
 }
 
 // Operation returns an operation, live or ended.

@@ -210,8 +210,13 @@ func (s *Service) Repair(ctx context.Context, name string, adopt bool) (status.O
 }
 
 // Decide accepts or denies a cluster's registration with its hub.
-func (s *Service) Decide(ctx context.Context, name string, accept bool) (status.Operation, error) {
-	return s.start(ctx, name, func(c *lifecycle.Cluster) (*lifecycle.Operation, error) { return c.Decide(s.moment(), by(ctx), accept) })
+func (s *Service) Decide(ctx context.Context, name string, accept bool, seen Preconditions) (status.Operation, error) {
+	return s.start(ctx, name, func(c *lifecycle.Cluster) (*lifecycle.Operation, error) {
+		if err := seen.check(c); err != nil {
+			return nil, err
+		}
+		return c.Decide(s.moment(), by(ctx), accept)
+	})
 }
 
 // Deletion is a request to delete a cluster.

@@ -77,10 +77,10 @@ func (s *server) actionRoutes() {
 	})
 	action(s, admins, huma.Operation{OperationID: "acceptCluster", Path: clusterPath + "/accept", Summary: "Accept a cluster's registration with its hub"},
 		func(ctx context.Context, r *Named) (api.Operation, error) {
-			return s.Service.Decide(ctx, r.Name, true)
+			return s.Service.Decide(ctx, r.Name, true, automation.Preconditions{})
 		})
 	action(s, admins, huma.Operation{OperationID: "denyCluster", Path: clusterPath + "/deny", Summary: "Deny a cluster's registration with its hub"},
 		func(ctx context.Context, r *Named) (api.Operation, error) {
-			return s.Service.Decide(ctx, r.Name, false)
+			return s.Service.Decide(ctx, r.Name, false, automation.Preconditions{})
 		})
 }

@@ -1,6 +1,6 @@
 // Package inspect asks the cloud directly for what Pulumi cannot tell: the facts that a spec is resolved
-// against, whether an interrupted create took effect, and what stands in the way of a teardown. It writes
-// only tags, and the rejection of connections to an endpoint service that is about to be deleted.
+// against, whether an interrupted create took effect, and what others have attached to a cluster's
+// resources. It writes only tags, and the removal of attachments that give access.
 package inspect
 
 import (
@@ -25,6 +25,7 @@ type Cloud interface {
 // does not exist, and an error, never nil, for what it may not see. Errors that the cloud sent are of type *Error.
 type Account interface {
 	Owned
+	Surveyor
 	// ID is the account that the credentials really belong to.
 	ID() string
 	Network(ctx context.Context, id string) (*Network, error)

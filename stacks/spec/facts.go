@@ -26,6 +26,7 @@ type Facts struct {
 
 	// Present holds, on Azure, the IDs of the borrowed resource groups, security group and nodes' load balancer that exist.
 	Present []string
+	Azure   AzureFacts
 
 	// assumed is true if nobody asked the cloud.
 	assumed bool

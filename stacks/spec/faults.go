@@ -51,6 +51,8 @@ type Failure struct {
 	Resource string `json:"resource,omitempty"`
 	// Message is the same each time the same thing goes wrong, so it can stand in a condition.
 	Message string `json:"message"`
+	// Unabridged is Message with the names of other clusters, for callers who may see every cluster.
+	Unabridged string `json:"unabridged,omitempty"`
 	// Detail is the raw error, which goes to events and the log only.
 	Detail string `json:"detail,omitempty"`
 	// Purpose is set if the failure was to get the credentials for it.

@@ -16,6 +16,9 @@ type Standing struct {
 	ARN  string `json:"arn,omitempty"`
 	// ServiceName is that of an endpoint service, or on Azure its alias.
 	ServiceName string `json:"serviceName,omitempty"`
+	// Boundary is a role's permissions boundary, and PrincipalID an Azure identity's.
+	Boundary    string `json:"boundary,omitempty"`
+	PrincipalID string `json:"principalId,omitempty"`
 	// Fixed holds the values of its kind's fixed properties.
 	Fixed map[string][]string `json:"fixed,omitempty"`
 	// Subnets names those of the cluster's own that an AWS endpoint is in. It can move between subnets, but not outlast one.

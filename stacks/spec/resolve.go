@@ -49,7 +49,10 @@ func Resolve(in Input, facts Facts) (*Resolved, error) {
 		return nil, err
 	}
 	if s.Azure != nil {
-		return r, r.completeAzure(s, in, facts)
+		if err := r.completeAzure(s, in, facts); err != nil || facts.assumed {
+			return r, err
+		}
+		return r, r.checkFitOnAzure(s, facts)
 	}
 	if err := checkEdgeZones(s, layout); err != nil {
 		return nil, err
@@ -60,7 +63,10 @@ func Resolve(in Input, facts Facts) (*Resolved, error) {
 	if r.Services, err = resolveServices(s, &layout, in.Previous, facts); err != nil {
 		return nil, err
 	}
-	return r, checkProvider(s, facts)
+	if err := checkProvider(s, facts); err != nil || facts.assumed {
+		return r, err
+	}
+	return r, r.checkFit(s, facts)
 }
 
 // Forecast is what Resolve would give if the cloud were as berth last saw it.

@@ -64,7 +64,9 @@ func setUp() (err error) {
 		return err
 	}
 	Binary = filepath.Join(Scratch, "berth")
-	if err := Build(Binary, "./cmd/berth"); err != nil {
+	if other := os.Getenv("TEST_BINARY"); other != "" {
+		Binary = other // An earlier build shows that a new test fails without its fix.
+	} else if err := Build(Binary, "./cmd/berth"); err != nil {
 		return err
 	}
 	toolchain := exec.CommandContext(context.Background(), Binary, "toolchain")

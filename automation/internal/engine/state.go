@@ -99,6 +99,10 @@ func nodeOf(r apitype.ResourceV3) lifecycle.Node {
 		n.ServiceName, _ = r.Outputs["serviceName"].(string)
 	case spec.TypeAzureService:
 		n.ServiceName, _ = r.Outputs["alias"].(string)
+	case spec.TypeRole:
+		n.Boundary, _ = r.Outputs["permissionsBoundary"].(string)
+	case spec.TypeAzureIdentity:
+		n.PrincipalID, _ = r.Outputs["principalId"].(string)
 	case spec.TypeOIDCProvider:
 		_, n.Thumbprinted = r.Inputs["thumbprintLists"]
 	}

@@ -225,6 +225,7 @@ func (c *Cluster) again(m Moment, p Policy, op *Operation, f spec.Failure) bool 
 
 func (c *Cluster) fail(m Moment, op *Operation, f spec.Failure) {
 	op.Error = &status.Error{Code: f.Code, Message: f.Message, Resource: f.Resource}
+	op.Unabridged = f.Unabridged
 	c.end(m, op, status.Failed)
 }
 

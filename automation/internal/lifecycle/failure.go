@@ -26,7 +26,7 @@ var (
 	stalling = []string{
 		status.ReasonResourceMissing, status.ReasonUnresolvable, status.ReasonWrongAccount, status.ReasonAlreadyExists,
 		status.ReasonDuplicateResources, status.ReasonDestructiveChange, status.ReasonUnknownStack, status.ReasonStateMissing,
-		status.ReasonDatabaseBehind,
+		status.ReasonStateUnreadable, status.ReasonDatabaseBehind,
 	}
 	taken     = []string{"ConflictingDomainExists", "RoleAssignmentExists"}
 	throttled = []string{

@@ -25,6 +25,8 @@ type Operation struct {
 	LastEvent int64        `json:"lastEvent,omitempty"`
 	// Labels are the cluster's as of the operation's last change. They say who may see it once that is gone.
 	Labels map[string]string `json:"labels,omitempty"`
+	// Unabridged is the error's message with the names of other clusters, for callers who may see every cluster.
+	Unabridged string `json:"unabridged,omitempty"`
 	Options
 }
 

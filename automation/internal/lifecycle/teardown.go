@@ -160,7 +160,9 @@ func (c *Cluster) finishDestroy(m Moment, p Policy, op *Operation, o Outcome) {
 
 // refuseTeardown ends a deletion that must not go on, and leaves the cluster as it was.
 func (c *Cluster) refuseTeardown(m Moment, p Policy, op *Operation, f spec.Failure) bool {
-	stalls := slices.Contains([]string{status.ReasonStateMissing, status.ReasonDatabaseBehind, status.ReasonUnknownStack, status.ReasonDuplicateResources}, f.Code)
+	stalls := slices.Contains([]string{
+		status.ReasonStateMissing, status.ReasonStateUnreadable, status.ReasonDatabaseBehind, status.ReasonUnknownStack, status.ReasonDuplicateResources,
+	}, f.Code)
 	if !stalls && (f.Code != status.ReasonInUse || c.Teardown.Looked) {
 		return false
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -18,31 +17,6 @@ const noPreview = `name NOT LIKE '%/%'`
 // Cluster returns a record, which may be of orphans only.
 func (s *Store) Cluster(ctx context.Context, name string) (*lifecycle.Cluster, error) {
 	return document[*lifecycle.Cluster](ctx, s.reads, `SELECT doc FROM clusters WHERE name = $1`, name)
-}
-
-// Selection chooses a page of records, in the order of their names.
-type Selection struct {
-	Orphaned bool
-	// Labels must all match. Each is a key and a value.
-	Labels [][2]string
-	After  string
-	Limit  int
-}
-
-// Clusters returns a page of records.
-func (s *Store) Clusters(ctx context.Context, sel Selection) ([]*lifecycle.Cluster, error) {
-	from, key, where, args := `clusters c`, `c.name`, ``, []any{sel.Orphaned, sel.After, sel.Limit}
-	for i, label := range sel.Labels {
-		match := fmt.Sprintf(`l%d.cluster = c.name AND l%[1]d.name = $%d AND l%[1]d.value = $%[3]d`, i, len(args)+1, len(args)+2)
-		if args = append(args, label[0], label[1]); i == 0 {
-			// The first label's index is in the order of names, so a page reads only as many rows as it needs.
-			from, key, where = `labels l0 CROSS JOIN clusters c`, `l0.cluster`, ` AND `+match
-		} else {
-			where += fmt.Sprintf(` AND EXISTS (SELECT 1 FROM labels l%d WHERE %s)`, i, match)
-		}
-	}
-	query := fmt.Sprintf(`SELECT doc FROM %s WHERE orphaned = $1 AND %s > $2 AND c.%s%s ORDER BY %[2]s LIMIT $3`, from, key, noPreview, where)
-	return documents[*lifecycle.Cluster](ctx, s.reads, query, args...)
 }
 
 // Change is a change to one record. For a name that has none it gets a record with only that name.
@@ -159,26 +133,6 @@ func (t *Tx) save(ctx context.Context, c *lifecycle.Cluster, before indexed) err
 		return t.enqueueDue(ctx, c.Name)
 	}
 	return err
-}
-
-// Holders returns the other clusters that own, or that borrow, a name. It also keeps any other
-// transaction from checking a claim until this one ends, so that two cannot both find a name free.
-func (t *Tx) Holders(ctx context.Context, except, key string, borrowed bool) ([]string, error) {
-	if err := t.lock(ctx, "claims"); err != nil {
-		return nil, err
-	}
-	return holders(ctx, t.sql, except, key, borrowed)
-}
-
-// Borrowers returns the other clusters that borrow a name.
-func (s *Store) Borrowers(ctx context.Context, except, key string) ([]string, error) {
-	return holders(ctx, s.reads, except, key, true)
-}
-
-func holders(ctx context.Context, q querier, except, key string, borrowed bool) ([]string, error) {
-	names, err := column(ctx, q, `SELECT cluster FROM claims WHERE name = $1 AND borrowed = $2 AND cluster <> $3`, key, borrowed, except)
-	slices.Sort(names)
-	return names, err
 }
 
 // Names are those of all clusters, in order.

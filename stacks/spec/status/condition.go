@@ -21,6 +21,7 @@ const (
 	TagsPropagated               = "TagsPropagated"
 	KubernetesSynced             = "KubernetesSynced"
 	PrivateConnectivityCleanedUp = "PrivateConnectivityCleanedUp"
+	DeletionBlocked              = "DeletionBlocked"
 )
 
 // Truth is a condition's status.
@@ -78,6 +79,7 @@ const (
 	ReasonDestructiveChange  = "DestructiveChange"
 	ReasonUnknownStack       = "UnknownStack"
 	ReasonStateMissing       = "StateMissing"
+	ReasonStateUnreadable    = "StateUnreadable"
 	ReasonDatabaseBehind     = "DatabaseBehind"
 )
 
@@ -126,6 +128,8 @@ type Status struct {
 const (
 	DriftChanged = "changed"
 	DriftMissing = "missing"
+	// DriftAdded is something that berth did not declare: an attachment that widens access, or a stray with the cluster's mark.
+	DriftAdded = "added"
 )
 
 // Drift is a resource that is not as the spec wants it.
@@ -133,8 +137,9 @@ type Drift struct {
 	Type       string     `json:"type"`
 	Name       string     `json:"name"`
 	ID         string     `json:"id"`
-	Kind       string     `json:"kind" enum:"changed,missing"`
+	Kind       string     `json:"kind" enum:"changed,missing,added"`
 	Properties []Property `json:"properties,omitempty"`
+	Message    string     `json:"message,omitempty" doc:"What was added, in plain words."`
 }
 
 // Property is one value that differs. A side that lacks the value has null.

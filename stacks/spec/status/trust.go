@@ -1,12 +1,16 @@
 package status
 
-// Trust is who can get into what, as the last successful up left it.
+import "time"
+
+// Trust is who can get into what, as the last successful up left it, with what berth has since found in the cloud.
 type Trust struct {
 	IssuerURL           string        `json:"issuerUrl,omitempty"`
 	Thumbprints         []string      `json:"thumbprints,omitempty" doc:"Those of the OIDC provider, if berth sets them. Forty times f is a placeholder that matches no certificate."`
 	PermissionsBoundary string        `json:"permissionsBoundary,omitempty"`
 	Roles               []TrustedRole `json:"roles"`
 	Links               []TrustedLink `json:"links"`
+	Drift               []Drift       `json:"drift,omitempty" doc:"The cluster's drift that bears on access."`
+	CheckedAt           *time.Time    `json:"checkedAt,omitempty" doc:"When the cloud was last compared with this. Absent while that is unknown."`
 }
 
 // TrustedRole is an IAM role or an Azure identity.

@@ -1,0 +1,17 @@
+package automation
+
+import (
+	"context"
+
+	"github.com/berth-infra/berth/automation/internal/explain"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// Trust lists whom a cluster's roles and private links let in.
+func (s *Service) Trust(ctx context.Context, name string) (status.Trust, error) {
+	c, err := s.record(ctx, name)
+	if err != nil || c.Applied == nil {
+		return explain.Trust(nil), err
+	}
+	return explain.Trust(c.Applied.Resolved), nil
+}
