@@ -28,6 +28,10 @@ type Mark struct {
 	UID string
 	// InfraID begins the names of most of them, which narrows a search where the cloud cannot filter by tag.
 	InfraID string
+	// Names holds the names and ARNs that the spec gives to resources, and that do not begin with InfraID.
+	Names []string
+	// Types are the kinds to look for on AWS, as keys of spec.Kinds. If it is empty, all are.
+	Types []string
 }
 
 // Marked is a resource with a cluster's mark.
