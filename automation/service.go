@@ -60,6 +60,10 @@ type Service struct {
 	working    atomic.Bool
 	redactor   *strings.Replacer
 	sessionKey [sha256.Size]byte
+	// ledgerRead is true once the database has been compared with the decisions in the state backend.
+	ledgerRead atomic.Bool
+	// ledgerMu lets one goroutine at a time make that comparison.
+	ledgerMu sync.Mutex
 }
 
 // Open prepares the data directory and the database. Requests are accepted from then on, and carried out during Run.

@@ -27,6 +27,8 @@ type Cluster struct {
 	Converged bool `json:"converged,omitempty"`
 	// Cancelled is true from a cancelled change until someone asks again.
 	Cancelled bool `json:"cancelled,omitempty"`
+	// Behind is true from when the record is found to be from a backup until a person applies a whole spec.
+	Behind bool `json:"behind,omitempty"`
 	// Failures are those of the last up, the main one first.
 	Failures []spec.Failure `json:"failures,omitempty"`
 	Retry    *Retry         `json:"retry,omitempty"`
