@@ -32,6 +32,10 @@ type attempt struct {
 	state   *engine.State
 	// seen is what inspected last read.
 	seen []described
+	// ownIDs is what own has collected.
+	ownIDs map[string]bool
+	// preview is set if this attempt works on copies of the record and the state, for that preview.
+	preview *attempt
 }
 
 // failures is the error of a step that failed in one or more ways.
@@ -66,7 +70,7 @@ func failuresOf(err error) failures {
 
 func (a *attempt) execute(ctx context.Context) lifecycle.Outcome {
 	if a.op.Kind == status.Preview {
-		plan, err := a.preview(ctx)
+		plan, err := a.runPreview(ctx)
 		if err = cmp.Or(err, a.noteConditions()); err != nil && ctx.Err() != nil {
 			return lifecycle.Outcome{Stopped: true}
 		}
@@ -106,7 +110,7 @@ func (a *attempt) up(ctx context.Context, outcome *lifecycle.Outcome) (err error
 	case a.op.TagsOnly:
 		err = a.retag(ctx, outcome)
 	case a.op.RecordOnly:
-		err = a.restamp(outcome)
+		err = a.restamp(ctx, outcome)
 	default:
 		err = a.converge(ctx, outcome)
 	}
@@ -136,6 +140,9 @@ func (a *attempt) open() (err error) {
 
 // pulumi runs the engine once, and then brings the state and the record into line with what happened.
 func (a *attempt) pulumi(ctx context.Context, request engine.Request) (engine.Result, error) {
+	if request.Action == engine.Up || request.Action == engine.Destroy {
+		a.own() // It remembers what this run deletes.
+	}
 	result := a.session.Run(ctx, request)
 	if request.Action == engine.Preview && result.OK() {
 		return result, nil
@@ -180,6 +187,9 @@ func (a *attempt) warn(format string, args ...any) error {
 }
 
 func (a *attempt) tell(typ status.EventType, message string) error {
+	if a.preview != nil {
+		return a.preview.tell(typ, message)
+	}
 	return a.update(func(c *lifecycle.Cluster, op *lifecycle.Operation) {
 		c.Emit(a.now(), op, status.Event{Type: typ, Message: message})
 	})

@@ -1,11 +1,9 @@
 package automation
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/stacks/spec"
@@ -13,72 +11,51 @@ import (
 )
 
 // clearWay deletes, by teardown's rules, what must be gone before r can run. Pulumi would create the
-// successors first, and reject no connection.
-func (c *convergence) clearWay(ctx context.Context, r *spec.Resolved) error {
-	losses := spec.Losses(c.state.Standing(), r)
-	if err := c.checkLosses(r, losses); err != nil {
-		return err
-	}
-	var displaced []string
-	for _, loss := range losses {
-		if loss.Displaced {
-			displaced = append(displaced, loss.Name)
-		}
-	}
-	if err := c.checkVacant(ctx, displaced); err != nil {
-		return err
-	}
+// successors first, and neither reject a connection nor detach a policy.
+func (c *convergence) clearWay(ctx context.Context, r *spec.Resolved, losses []spec.Loss) error {
 	hubMoved := r.Declares(spec.PartHub) && r.Hub != nil && c.state.Accesses()[spec.ForHub].Region != r.Access[spec.ForHub].Region
 	if err := c.retire(ctx, func(n lifecycle.Node) bool {
-		lost := slices.ContainsFunc(losses, func(l spec.Loss) bool { return l.Name == n.Name })
-		return n.Part == spec.PartHub && (lost || hubMoved) || lost && (n.Part == spec.PartService || n.Part == spec.PartEndpoint)
+		return n.Part == spec.PartHub && (isLost(losses, n) || hubMoved) || isLost(losses, n) && inLink(n)
 	}); err != nil {
 		return err
 	}
-	if err := cmp.Or(c.checkAccounts(r), c.checkIssuer(r)); err != nil || len(displaced) == 0 {
+	if err := c.checkAccounts(r); err != nil {
 		return err
 	}
-	if err := c.update(func(cluster *lifecycle.Cluster, _ *lifecycle.Operation) { cluster.Vacate(displaced) }); err != nil {
+	if err := c.checkIssuer(r); err != nil {
 		return err
 	}
-	// Azure refuses to delete two subnets of a network at once.
-	for _, name := range displaced {
-		if err := c.retire(ctx, func(n lifecycle.Node) bool { return n.Name == name }); err != nil {
+	if err := c.displace(ctx, losses); err != nil {
+		return err
+	}
+	return c.detachAll(ctx, slices.DeleteFunc(c.state.Nodes(), func(n lifecycle.Node) bool { return !isLost(losses, n) }))
+}
+
+func isLost(losses []spec.Loss, n lifecycle.Node) bool {
+	return slices.ContainsFunc(losses, func(l spec.Loss) bool { return l.Goes() && l.Name == n.Name && l.ID == n.ID })
+}
+
+// inLink reports whether a resource is a link of a private chain. A target group is not: the listener moves to
+// the new group before the old one goes.
+func inLink(n lifecycle.Node) bool {
+	return (n.Part == spec.PartService || n.Part == spec.PartEndpoint) && n.Type != spec.TypeTargetGroup && !n.Replaced
+}
+
+// displace deletes the resources whose addresses or names others are to get.
+func (c *convergence) displace(ctx context.Context, losses []spec.Loss) error {
+	// One at a time, since Azure refuses to delete two subnets of a network at once.
+	for _, loss := range losses {
+		if !loss.Displaced {
+			continue
+		}
+		if err := c.update(func(cluster *lifecycle.Cluster, _ *lifecycle.Operation) { cluster.Vacate([]string{loss.Name}) }); err != nil {
+			return err
+		}
+		if err := c.retire(ctx, func(n lifecycle.Node) bool { return n.Name == loss.Name }); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// checkVacant fails if others' things are in subnets that are to go first. Those would lose their routes and
-// private links to a deletion that cannot succeed.
-func (c *convergence) checkVacant(ctx context.Context, names []string) error {
-	subnets := slices.DeleteFunc(c.state.Nodes(), func(n lifecycle.Node) bool { return !slices.Contains(names, n.Name) })
-	occupants, failure := c.occupants(ctx, subnets)
-	if failure != nil {
-		return failure
-	}
-	if len(occupants) == 0 {
-		return nil
-	}
-	return &spec.Failure{Code: status.ReasonInUse, Part: spec.PartNetwork, Resource: names[0], Message: fmt.Sprintf(
-		"%s; a subnet must be empty before another can take its addresses, so remove them or choose a free cidr", strings.Join(abridged(occupants), "; "))}
-}
-
-// checkLosses is the guard on destructive changes again, now with the cloud's facts and the real state.
-func (c *convergence) checkLosses(r *spec.Resolved, losses []spec.Loss) error {
-	if unallowed := c.cluster.Unallowed(r, false); len(unallowed) > 0 && !c.op.AllowDestructive {
-		return lifecycle.Destructive(unallowed)
-	}
-	if len(losses) == 0 {
-		return nil
-	}
-	for _, loss := range losses {
-		if failure, err := c.borrowed(loss.Standing); err != nil || failure != nil {
-			return append(failuresOf(err), failure...)
-		}
-	}
-	return c.update(func(cluster *lifecycle.Cluster, _ *lifecycle.Operation) { cluster.Allow(losses) })
 }
 
 // checkAccounts refuses to point a provider at another account while it still has resources, which

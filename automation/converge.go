@@ -2,7 +2,6 @@ package automation
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -32,6 +31,7 @@ func (a *attempt) converge(ctx context.Context, outcome *lifecycle.Outcome) erro
 	if err != nil {
 		return err
 	}
+	fresh := !a.state.Exists
 	if err := c.up(ctx, r); err != nil {
 		if err = c.tolerateHub(err); err != nil || !r.Declares(spec.PartHub) {
 			return c.withHub(err)
@@ -42,9 +42,17 @@ func (a *attempt) converge(ctx context.Context, outcome *lifecycle.Outcome) erro
 			return err
 		}
 	}
+	if !fresh {
+		if outcome.Additions, err = c.settleAdditions(ctx, r); err != nil {
+			return c.withHub(err)
+		}
+	}
 	outcome.Applied = &lifecycle.Applied{Spec: a.in.Spec, Resolved: r, Standing: a.state.Standing()}
 	outcome.Outputs = a.state.Outputs()
-	return c.withHub(c.checkEndpoints(ctx))
+	if err := c.checkEndpoints(ctx); err != nil {
+		return c.withHub(err)
+	}
+	return c.withHub(c.checkAssociations(ctx, r))
 }
 
 // tolerateHub returns nil if all that failed was the hub's.
@@ -72,13 +80,16 @@ func (c *convergence) catchUp(ctx context.Context) error {
 	}
 	unread := c.tolerateHub(c.readReachable(ctx))
 	// A denial takes effect even if the rest of the spec cannot.
-	if c.cluster.Hub.Denied {
+	if c.cluster.Hub.Denied && c.op.Kind != status.Preview {
 		if err := c.tolerateHub(c.retire(ctx, func(n lifecycle.Node) bool { return n.Part == spec.PartHub })); err != nil {
 			return err
 		}
 	}
 	if unread != nil {
 		return unread
+	}
+	if c.op.Kind == status.Preview {
+		return c.endVacating()
 	}
 	waited, err := c.awaitQuiet(ctx)
 	if err == nil && waited {
@@ -93,11 +104,12 @@ func (c *convergence) catchUp(ctx context.Context) error {
 func (c *convergence) resolve(ctx context.Context) (*spec.Resolved, error) {
 	bounded, cancel := context.WithTimeout(ctx, cloudTimeout)
 	defer cancel()
-	facts, err := inspect.Gather(bounded, c.accounts, c.in)
+	in := c.in.Reinstating()
+	facts, err := inspect.Gather(bounded, c.accounts, in)
 	if err != nil {
 		return nil, c.identityFirst(ctx, err)
 	}
-	r, err := spec.Resolve(c.in, facts)
+	r, err := spec.Resolve(in, facts)
 	if err != nil {
 		return nil, err
 	}
@@ -130,9 +142,13 @@ func (c *convergence) identityFirst(ctx context.Context, cause error) error {
 	return cause
 }
 
-// up clears the way for a resolved spec, commits it and runs it.
-func (c *convergence) up(ctx context.Context, r *spec.Resolved) (err error) {
-	if err := c.clearWay(ctx, r); err != nil {
+// up approves and clears the way for a resolved spec, commits it and runs it.
+func (c *convergence) up(ctx context.Context, r *spec.Resolved) error {
+	losses, err := c.approve(ctx, r)
+	if err != nil {
+		return err
+	}
+	if err := c.clearWay(ctx, r, losses); err != nil {
 		return err
 	}
 	if err := c.update(func(cluster *lifecycle.Cluster, _ *lifecycle.Operation) { cluster.Commit(r) }); err != nil {
@@ -185,30 +201,4 @@ func (c *convergence) passIfAdopted(err error) error {
 		}
 	}
 	return err
-}
-
-// checkEndpoints asks whether each endpoint carries traffic. The provider is content with one that waits to be accepted.
-func (c *convergence) checkEndpoints(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, cloudTimeout)
-	defer cancel()
-	for _, n := range c.state.Nodes() {
-		if !n.IsEndpoint() {
-			continue
-		}
-		account, failure := c.accountOf(ctx, n)
-		if failure != nil {
-			return failure
-		}
-		switch state, err := account.EndpointState(ctx, n.ID); {
-		case err != nil:
-			return inspect.Failed(err, n.Part, n.Name, "read endpoint "+n.Name)
-		case strings.HasPrefix(state, "pending"):
-			return &spec.Failure{Code: status.ReasonPendingAcceptance, Part: n.Part, Resource: n.Name, Message: fmt.Sprintf(
-				"endpoint %s (%s) waits for the service's owner to accept it", n.Name, n.ID)}
-		case state != inspect.EndpointAvailable:
-			return &spec.Failure{Code: status.CodeEndpointDown, Part: n.Part, Resource: n.Name, Message: fmt.Sprintf(
-				"endpoint %s (%s) is rejected, failed or gone; delete it if it still exists, then run repair", n.Name, n.ID)}
-		}
-	}
-	return nil
 }

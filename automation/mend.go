@@ -58,7 +58,7 @@ func brokenDrift(drift []status.Drift, seen []described) []status.Drift {
 			i = len(drift)
 			drift = append(drift, status.Drift{Type: d.Type, Name: d.Name, ID: d.ID, Kind: status.DriftChanged})
 		}
-		drift[i].Properties = append(drift[i].Properties, status.Property{Path: "state", Want: "available", Got: "failed"})
+		drift[i].Properties = append(drift[i].Properties, status.Property{Path: lifecycle.StateProperty, Want: "available", Got: "failed"})
 	}
 	return drift
 }

@@ -84,7 +84,9 @@ func (a *attempt) save() error {
 }
 
 func (a *attempt) noteRecovery(closed []string, adopted []status.Step) error {
-	a.metrics.adoptions.Add(float64(len(adopted)))
+	if a.preview == nil {
+		a.metrics.adoptions.Add(float64(len(adopted)))
+	}
 	err := a.update(func(c *lifecycle.Cluster, op *lifecycle.Operation) {
 		for _, urn := range closed {
 			c.Run.Forget(urn)
@@ -132,7 +134,7 @@ func (a *attempt) outcomeOf(create lifecycle.Create, wait bool) (string, *spec.F
 				"%s are all marked as this cluster's %s %s; delete all but one, then apply the spec again", strings.Join(ours, ", "), noun, n.Name)}
 		case len(others) > 0:
 			return "", &spec.Failure{Code: status.ReasonAlreadyExists, Part: n.Part, Resource: n.Name, Message: fmt.Sprintf(
-				"%s %s exists and is not this cluster's, so %s cannot be made; remove it or change the spec, then apply again", noun, strings.Join(others, ", "), n.Name)}
+				"%s %s exists and is not this cluster's, so %s cannot be made; %s", noun, strings.Join(others, ", "), n.Name, inspect.Remedy(n.Type))}
 		case !wait || early <= 0:
 			return "", nil
 		}

@@ -3,17 +3,28 @@ package automation
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"runtime/debug"
 	"slices"
+	"sync"
 
 	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/automation/internal/engine"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/components/plan/names"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
+// build identifies this release, whose program may declare something else for the same input.
+var build = sync.OnceValue(func() string {
+	info, _ := debug.ReadBuildInfo()
+	return names.Hash(fmt.Sprint(info))
+})
+
 // refresh reads the cloud into the state, and then previews the last applied spec: whatever an up would
-// change is drift. That way the provider itself judges what counts as a difference.
+// change is drift. That way the provider itself judges what counts as a difference. The survey adds what
+// no provider sees.
 func (a *attempt) refresh(ctx context.Context) (*lifecycle.Reading, error) {
 	if err := a.recover(true); err != nil {
 		return nil, err
@@ -22,27 +33,91 @@ func (a *attempt) refresh(ctx context.Context) (*lifecycle.Reading, error) {
 	if err != nil {
 		return nil, err
 	}
-	missing, err := a.vanished(ctx)
+	if a.cluster.Applied == nil {
+		missing, err := a.vanished(ctx)
+		return &lifecycle.Reading{Missing: missing}, err
+	}
+	reading := &lifecycle.Reading{Compared: true}
+	r, err := a.resolveApplied(ctx, reading)
 	if err != nil {
 		return nil, err
 	}
-	applied := a.cluster.Applied
-	if applied == nil {
-		return &lifecycle.Reading{Missing: missing}, nil
+	if err := a.compare(ctx, r, seen, reading); err != nil {
+		return nil, err
 	}
-	r := a.keeper(a.cluster).over(a.replay(applied), asStored(a.state), seen)
+	grants, err := a.grants(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	strays, failed := a.strays(ctx)
+	if len(failed) > 0 {
+		return nil, failed
+	}
+	reading.Drift = slices.Concat(reading.Drift, additions(grants, strays))
+	if f := reading.Missing; f != nil && !slices.ContainsFunc(reading.Drift, func(d status.Drift) bool { return d.Name == f.Resource }) {
+		reading.Drift = append(reading.Drift, borrowedDrift(*f))
+	}
+	slices.SortFunc(reading.Drift, func(a, b status.Drift) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID)) })
+	return reading, nil
+}
+
+// resolveApplied resolves the applied spec as an up would today, since the cloud's facts and this release may
+// give another result than they did. It notes in reading what has vanished or is no longer fit.
+func (a *attempt) resolveApplied(ctx context.Context, reading *lifecycle.Reading) (_ *spec.Resolved, err error) {
+	applied := a.replay(a.cluster.Applied)
+	if !a.cluster.GroundApplied() {
+		reading.Missing, err = a.vanished(ctx) // The record has moved on to a change that did not finish.
+		return applied, err
+	}
+	bounded, cancel := context.WithTimeout(ctx, cloudTimeout)
+	defer cancel()
+	facts, err := inspect.Gather(bounded, a.accounts, a.in)
+	if err != nil {
+		return nil, err
+	}
+	r, err := spec.Resolve(a.in, facts)
+	if err == nil {
+		err = a.checkAssociations(ctx, r)
+	}
+	if err == nil {
+		r.Generation, r.Tags, r.Hub, r.Held = applied.Generation, applied.Tags, applied.Hub, applied.Held
+		return r, nil
+	}
+	failure := failuresOf(err)[0]
+	if failure.Code == status.CodeNotFound {
+		failure.Code = status.ReasonResourceMissing // It was there when the spec was applied.
+	}
+	if _, severity := lifecycle.Classify(failure); severity != lifecycle.Stalling {
+		return nil, err
+	}
+	reading.Missing = &failure
+	return applied, nil
+}
+
+// compare notes in reading what an up of r would change.
+func (a *attempt) compare(ctx context.Context, r *spec.Resolved, seen []described, reading *lifecycle.Reading) error {
+	r = a.keeper(a.cluster).over(r, asStored(a.state), seen)
 	// Most refreshes read what the last one did, and so need no second run to judge it.
-	fingerprint := a.state.Fingerprint(r, brokenDrift(nil, seen))
-	if fingerprint == a.cluster.Drift.Fingerprint {
-		return &lifecycle.Reading{Compared: true, Drift: a.cluster.Status.Drift, Missing: missing, Fingerprint: fingerprint}, nil
+	reading.Fingerprint = build() + a.state.Fingerprint(r, brokenDrift(nil, seen))
+	if reading.Fingerprint == a.cluster.Drift.Fingerprint {
+		reading.Drift = slices.DeleteFunc(slices.Clone(a.cluster.Status.Drift), func(d status.Drift) bool { return d.Message != "" }) // Those are the survey's.
+		return nil
 	}
 	result, err := a.pulumi(ctx, engine.Request{Action: engine.Preview, Resolved: r, Excludes: a.state.Held(r.Held)})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	drift := brokenDrift(driftOf(result.Planned, applied.Standing), seen)
-	slices.SortFunc(drift, func(a, b status.Drift) int { return cmp.Compare(a.Name, b.Name) })
-	return &lifecycle.Reading{Compared: true, Drift: drift, Missing: missing, Fingerprint: fingerprint}, nil
+	reading.Drift = brokenDrift(driftOf(result.Planned, a.cluster.Applied.Standing), seen)
+	return nil
+}
+
+// borrowedDrift reports something borrowed that has vanished or is unfit, under the name or the field that stands for it.
+func borrowedDrift(f spec.Failure) status.Drift {
+	drift := status.Drift{Name: f.Resource, Kind: status.DriftChanged, Message: f.Message}
+	if f.Code == status.ReasonResourceMissing {
+		drift.Kind = status.DriftMissing
+	}
+	return drift
 }
 
 // readAll brings the whole state up to date, and returns what the direct reads found.
@@ -85,9 +160,11 @@ func driftOf(planned []engine.Event, applied []spec.Standing) []status.Drift {
 		d := status.Drift{Type: e.Step.Type, Name: e.Step.Name, ID: e.Step.ID, Kind: status.DriftChanged}
 		if e.Step.Op != status.OpCreate {
 			d.Properties = slices.DeleteFunc(e.Changes, func(p status.Property) bool { return p.Unknown })
+		} else {
+			d.Kind = status.DriftMissing // One that the last up did not make is new in this release, and has no ID.
 		}
-		if i := slices.IndexFunc(applied, func(s spec.Standing) bool { return s.Name == d.Name }); i >= 0 && e.Step.Op == status.OpCreate {
-			d.ID, d.Kind = applied[i].ID, status.DriftMissing
+		if i := slices.IndexFunc(applied, func(s spec.Standing) bool { return s.Name == d.Name }); i >= 0 && d.Kind == status.DriftMissing {
+			d.ID = applied[i].ID
 		}
 		// A step with no known difference only follows from another resource's drift.
 		if d.Kind == status.DriftMissing || len(d.Properties) > 0 {

@@ -1,6 +1,7 @@
 package automation
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -22,6 +23,8 @@ type removal struct {
 	*attempt
 	// stuck holds, by logical name, why each such resource is still there.
 	stuck map[string]spec.Failure
+	// contents are others' things that the next delete takes along.
+	contents []attached
 }
 
 // retire deletes the chosen resources and their dependents ahead of an up.
@@ -78,7 +81,11 @@ func (r *removal) sweep(ctx context.Context, deadline time.Time, wanted func(lif
 		if len(targets) == 0 {
 			return nil
 		}
-		if err := r.delete(ctx, deadline, targets); err != nil {
+		if err := r.detachAll(ctx, targets); err != nil {
+			return err
+		}
+		deleted := r.delete(ctx, deadline, targets)
+		if err := cmp.Or(r.noteContents(), deleted); err != nil {
 			return err
 		}
 	}
@@ -95,11 +102,8 @@ func (r *removal) prepare(ctx context.Context, targets []lifecycle.Node) error {
 			r.stuck[n.Name] = *failure
 			continue
 		}
-		// A borrower may have come since the teardown looked. Only for a VPC would the cloud itself object.
-		if inUse, err := r.borrowed(n.Standing); err != nil {
+		if err := r.checkUnused(bounded, n); err != nil {
 			return err
-		} else if len(inUse) > 0 && n.Type != spec.TypeVPC {
-			r.stuck[n.Name] = inUse[0]
 		}
 		if group, ok := account.(inspect.AzureAccount); ok && n.Type == spec.TypeAzureGroup {
 			r.checkEmpty(bounded, group, n)
@@ -116,6 +120,49 @@ func (r *removal) prepare(ctx context.Context, targets []lifecycle.Node) error {
 			}
 		}
 	}
+	return nil
+}
+
+// checkUnused marks a resource as stuck if a borrower has come since the look, or something that its delete
+// would take along. The cloud itself would object to neither.
+func (r *removal) checkUnused(ctx context.Context, n lifecycle.Node) error {
+	obstacles, err := r.borrowers(n.Standing)
+	if err != nil {
+		return err
+	}
+	if spec.Kinds[n.Type].Contains {
+		dependents, failed := r.attachedTo(ctx, []lifecycle.Node{n}, inspect.Account.Dependents)
+		if len(failed) > 0 {
+			r.stuck[n.Name] = failed[0]
+		}
+		for _, dependent := range dependents {
+			switch {
+			case !dependent.Contained:
+			case r.op.Force || dependent.Rule && r.op.Kind == status.Destroy:
+				r.contents = append(r.contents, dependent)
+			default:
+				obstacles = append(obstacles, dependent.obstacle())
+			}
+		}
+	}
+	if len(obstacles) > 0 {
+		r.stuck[n.Name] = *inUse(obstacles, "it is deleted once that has ended")
+	}
+	return nil
+}
+
+// noteContents lists among the operation's steps what went with the resources that have been deleted.
+func (r *removal) noteContents() error {
+	left := r.state.Nodes()
+	for _, content := range r.contents {
+		if slices.ContainsFunc(left, func(n lifecycle.Node) bool { return n.URN == content.host.URN }) {
+			continue
+		}
+		if err := r.noteStep(status.EventStepDone, content.step()); err != nil {
+			return err
+		}
+	}
+	r.contents = nil
 	return nil
 }
 
@@ -198,18 +245,4 @@ func (r *removal) destroyRequest(deadline time.Time, targets []lifecycle.Node) e
 // known reports whether an error is only about resources that are stuck already.
 func (r *removal) known(err error) bool {
 	return !slices.ContainsFunc(failuresOf(err), func(f spec.Failure) bool { return r.stuck[f.Resource].Code == "" })
-}
-
-// borrowed returns a failure if another cluster borrows a resource.
-func (a *attempt) borrowed(s spec.Standing) (failures, error) {
-	key, claimed := s.Claim()
-	if !claimed {
-		return nil, nil
-	}
-	borrowers, err := a.store.Borrowers(a.held, a.in.Name, key)
-	if len(borrowers) == 0 {
-		return nil, err
-	}
-	return failures{{Code: status.ReasonInUse, Part: s.Part, Resource: s.Name, Message: fmt.Sprintf(
-		"%s %s is borrowed by cluster %s", spec.Kinds[s.Type].Noun, s.ID, strings.Join(borrowers, " and "))}}, nil
 }

@@ -128,7 +128,7 @@ func (s *Service) write(
 		if answer.OperationID = op.ID; accepted != nil {
 			accepted(tx, op)
 		}
-		return checkClaims(ctx, tx, c)
+		return checkClaims(ctx, tx, c, CallerOf(ctx).Sees)
 	})
 	if err != nil {
 		return Written{}, err
@@ -160,39 +160,6 @@ func (s *Service) apply(ctx context.Context, tx *store.Tx, c *lifecycle.Cluster,
 		change.PlatformTags = platform.For(doc.Spec)
 	}
 	return c.Apply(s.moment(), change)
-}
-
-// checkClaims refuses a spec that wants a name which another cluster owns, or drops a provider which another borrows.
-func checkClaims(ctx context.Context, tx *store.Tx, c *lifecycle.Cluster) error {
-	refusal := lifecycle.Refuse(status.CodeConflict, "")
-	claims := c.Spec.Defaulted(c.Name).Claims()
-	for _, claim := range slices.DeleteFunc(slices.Clone(claims), func(claim spec.Claim) bool { return claim.Borrowed }) {
-		owners, err := tx.Holders(ctx, c.Name, claim.Key, false)
-		if err != nil {
-			return err
-		}
-		if len(owners) > 0 {
-			refusal.Faults = append(refusal.Faults, spec.Fault{Field: claim.Field, Message: fmt.Sprintf(
-				"%s belongs to cluster %s; %s", claim.Key, owners[0], claim.Remedy())})
-		}
-	}
-	if len(refusal.Faults) > 0 {
-		refusal.Message = refusal.Faults.Error()
-		return refusal
-	}
-	for _, standing := range c.Standing {
-		if standing.Type != spec.TypeOIDCProvider || slices.ContainsFunc(claims, func(claim spec.Claim) bool { return claim.Key == standing.ID }) {
-			continue
-		}
-		borrowers, err := tx.Holders(ctx, c.Name, standing.ID, true)
-		if err != nil {
-			return err
-		}
-		if len(borrowers) > 0 {
-			return lifecycle.Refuse(status.ReasonInUse, "this change would delete %s, which is borrowed by cluster %s; move that cluster first", standing.ID, borrowers[0])
-		}
-	}
-	return nil
 }
 
 // Refresh reads a cluster from the cloud and reports its drift.

@@ -20,45 +20,69 @@ func (a *attempt) retag(ctx context.Context, outcome *lifecycle.Outcome) error {
 	if applied == nil {
 		return nil // Its first up will use them.
 	}
-	c := &convergence{attempt: a}
+	r := a.replay(applied)
+	r.Tags = tags.Merge(a.in.PlatformTags, applied.Spec.Tags)
+	if err := (&convergence{attempt: a}).setTags(ctx, r); err != nil {
+		return err
+	}
+	if err := a.save(); err != nil {
+		return err
+	}
+	outcome.Applied = &lifecycle.Applied{Spec: applied.Spec, Resolved: r, Standing: applied.Standing}
+	outcome.Outputs = withTags(a.cluster.Outputs, r)
+	return nil
+}
+
+// setTags gives the cloud the tags of r, and notes them in the state, which is then to be saved.
+func (c *convergence) setTags(ctx context.Context, r *spec.Resolved) error {
 	if err := c.tolerateHub(c.recover(true)); err != nil {
 		return err
 	}
-	if missing, err := a.vanished(ctx); err != nil {
+	if missing, err := c.vanished(ctx); err != nil {
 		return err
 	} else if missing != nil {
 		return missing
 	}
-	r := a.replay(applied)
-	r.Tags = tags.Merge(a.in.PlatformTags, applied.Spec.Tags)
-	if err := a.update(func(c *lifecycle.Cluster, _ *lifecycle.Operation) { c.Run.NoteTags(r.Tags) }); err != nil {
+	if err := c.update(func(cluster *lifecycle.Cluster, _ *lifecycle.Operation) { cluster.Run.BeginRetag(r.Tags) }); err != nil {
 		return err
 	}
-	nodes := slices.DeleteFunc(a.state.Nodes(), func(n lifecycle.Node) bool { return !r.Declares(n.Part) || spec.Kinds[n.Type].TagLimit == 0 })
-	seen, failed := describe(ctx, a.accounts, a.state.Accesses(), nodes)
-	if len(failed) > 0 {
-		return failed
+	seen, err := c.taggable(ctx, r)
+	if err != nil {
+		return err
 	}
-	ours := a.cluster.Run.TagKeys
-	if err := a.writeTags(ctx, seen, func(d described) map[string]string {
-		users, own := r.TagsOf(d.Standing)
-		others := maps.Clone(d.Tags)
-		maps.DeleteFunc(others, func(key, _ string) bool { return slices.Contains(ours, key) && own[key] == "" })
-		return tags.Merge(others, users)
-	}); err != nil {
+	if err := c.writeTags(ctx, seen, func(d described) map[string]string { return c.retagged(r, d) }); err != nil {
 		return err
 	}
 	for _, d := range seen {
-		a.state.SetTags(d.Node, d.Tags)
+		c.state.SetTags(d.Node, d.Tags)
 	}
-	a.state.SetOutputTags(r)
-	if err := a.save(); err != nil {
-		return err
-	}
-	outputs := *a.cluster.Outputs
-	outputs.Tags, outputs.DefaultTags = r.Tags, r.DefaultTags()
-	outcome.Applied, outcome.Outputs = &lifecycle.Applied{Spec: applied.Spec, Resolved: r, Standing: applied.Standing}, &outputs
+	c.state.SetOutputTags(r)
 	return nil
+}
+
+// taggable reads the resources of r that take tags.
+func (a *attempt) taggable(ctx context.Context, r *spec.Resolved) ([]described, error) {
+	nodes := slices.DeleteFunc(a.state.Nodes(), func(n lifecycle.Node) bool { return !r.Declares(n.Part) || spec.Kinds[n.Type].TagLimit == 0 })
+	seen, failed := describe(ctx, a.accounts, a.state.Accesses(), nodes)
+	if len(failed) > 0 {
+		return nil, failed
+	}
+	return seen, nil
+}
+
+// retagged are a resource's tags with those of r in the place of the ones that berth has set before.
+func (a *attempt) retagged(r *spec.Resolved, d described) map[string]string {
+	users, own := r.TagsOf(d.Standing)
+	others := maps.Clone(d.Tags)
+	maps.DeleteFunc(others, func(key, _ string) bool { return slices.Contains(a.cluster.Run.TagKeys, key) && own[key] == "" })
+	return tags.Merge(others, users)
+}
+
+func withTags(outputs *spec.Outputs, r *spec.Resolved) *spec.Outputs {
+	tagged := *outputs
+	tagged.Tags = r.Tags
+	tagged.DefaultTags = r.DefaultTags()
+	return &tagged
 }
 
 // retagAhead changes tags ahead of an up, for the kinds whose provider would rewrite the whole resource to do so.

@@ -87,6 +87,9 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 	if err := s.checkSetup(ctx, store.IsPostgres(database)); err != nil {
 		return nil, errors.Join(err, s.store.Close())
 	}
+	if err := s.store.IndexClaims(ctx); err != nil {
+		return nil, errors.Join(err, s.store.Close())
+	}
 	s.store.AccountLimit, s.budget = config.AccountWorkers, config.budget()
 	s.memory = semaphore.NewWeighted(s.budget)
 	s.metrics.registry.MustRegister(fleet{s.store})

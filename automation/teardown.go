@@ -3,9 +3,7 @@ package automation
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/stacks/spec"
@@ -31,7 +29,7 @@ func (a *attempt) destroy(ctx context.Context, opened error) (*lifecycle.Remains
 	case opened != nil:
 		return nil, opened
 	}
-	t := teardown{removal{attempt: a, stuck: map[string]spec.Failure{}}}
+	t := teardown{removal: removal{attempt: a, stuck: map[string]spec.Failure{}}}
 	if err := t.pass(ctx); err != nil {
 		return nil, err
 	}
@@ -41,6 +39,9 @@ func (a *attempt) destroy(ctx context.Context, opened error) (*lifecycle.Remains
 			remains.Codes[name] = f.Code
 		}
 		return remains, t.failures()
+	}
+	if len(t.unsurveyed) > 0 {
+		return nil, t.unsurveyed
 	}
 	return a.removeStack(a.cluster.Resources())
 }
@@ -61,13 +62,21 @@ func (a *attempt) removeStack(left []status.Resource) (*lifecycle.Remains, error
 	return &lifecycle.Remains{Left: left}, nil
 }
 
-type teardown struct{ removal }
+type teardown struct {
+	removal
+	// unsurveyed is why the last search for strays was incomplete. The deletion cannot succeed then.
+	unsurveyed failures
+}
 
 func (t *teardown) pass(ctx context.Context) error {
-	if err := t.survey(ctx); err != nil {
+	if err := t.complete(ctx); err != nil {
 		return err
 	}
-	if looked, err := t.look(ctx); err != nil || !looked {
+	strays := t.findStrays(ctx)
+	if looked, err := t.look(ctx, strays); err != nil || !looked {
+		return err
+	}
+	if _, err := t.adoptStrays(ctx, strays); err != nil {
 		return err
 	}
 	// Kubernetes goes first, since the way to its API server may be among what follows.
@@ -90,6 +99,10 @@ func (t *teardown) pass(ctx context.Context) error {
 	// Identity is last, but it does not wait for what a timed-out cleanup holds up, nor past its own deadline.
 	if len(lifecycle.Deletable(t.nodes(), rest)) > 0 && t.now().Before(deadlines.Identity) {
 		return nil
+	}
+	// A create may have shown since the pass began. This is the last search, since berth's own role may go next.
+	if late, err := t.adoptStrays(ctx, t.findStrays(ctx)); err != nil || len(late) > 0 {
+		return err
 	}
 	if err := t.sweepIdentity(ctx, deadlines); err != nil {
 		return err
@@ -116,8 +129,8 @@ func (t *teardown) sweepIdentity(ctx context.Context, deadlines lifecycle.Deadli
 	return t.sweep(ctx, deadlines.Delete, func(n lifecycle.Node) bool { return n.Phase() == spec.PhaseIdentity })
 }
 
-// survey completes the state with whatever an interrupted create made, and marks what it cannot.
-func (t *teardown) survey(ctx context.Context) error {
+// complete adds to the state whatever an interrupted create made, and marks what it cannot.
+func (t *teardown) complete(ctx context.Context) error {
 	t.state.FreeIdentity()
 	for _, f := range failuresOf(t.recover(true)) {
 		switch {
@@ -138,43 +151,42 @@ func (t *teardown) survey(ctx context.Context) error {
 	return nil
 }
 
+func (t *teardown) findStrays(ctx context.Context) (found []stray) {
+	found, t.unsurveyed = t.strays(ctx)
+	return found
+}
+
 // look reports whether the teardown may touch anything. If others' things are in the way, that is an error.
-func (t *teardown) look(ctx context.Context) (bool, error) {
+func (t *teardown) look(ctx context.Context, strays []stray) (bool, error) {
 	if t.cluster.Teardown.Looked {
 		return true, nil
 	}
 	if !t.op.Force {
-		inTheWay, failure := t.inTheWay(ctx)
-		if failure != nil {
+		obstacles, err := t.obstacles(ctx, t.visible(ctx, strays), t.matters)
+		if err != nil {
 			for _, n := range t.nodes() {
-				t.stuck[n.Name] = *failure
+				t.stuck[n.Name] = failuresOf(err)[0]
 			}
 			return false, t.noteCleanup()
 		}
-		if len(inTheWay) > 0 {
-			return false, &spec.Failure{Code: status.ReasonInUse, Message: fmt.Sprintf(
-				"%s; remove them first, or delete with force=true", strings.Join(inTheWay, "; "))}
+		if len(obstacles) > 0 {
+			return false, inUse(obstacles, "remove them first, or delete with force=true")
 		}
 	}
 	return true, t.update(func(c *lifecycle.Cluster, _ *lifecycle.Operation) { c.Teardown.Looked = true })
 }
 
-func (t *teardown) inTheWay(ctx context.Context) (found []string, failure *spec.Failure) {
-	var subnets []lifecycle.Node
-	for _, n := range t.state.Nodes() {
-		inUse, err := t.borrowed(n.Standing)
-		if err != nil {
-			return nil, &failuresOf(err)[0]
-		}
-		for _, f := range inUse {
-			found = append(found, f.Message)
-		}
-		if n.IsSubnet() {
-			subnets = append(subnets, n)
-		}
-	}
-	occupants, failure := t.occupants(ctx, subnets)
-	return abridged(append(found, occupants...)), failure
+// visible lists what is to go, but for what is in another account that berth is shut out of. That cannot be
+// deleted either, and must not keep the rest from going once the cleanup has timed out.
+func (t *teardown) visible(ctx context.Context, strays []stray) []lifecycle.Node {
+	reachable, _ := t.reachable(ctx)
+	nodes := slices.DeleteFunc(t.state.Nodes(), func(n lifecycle.Node) bool { return n.Provider != spec.ForCluster && !hasID(reachable, n.ID) })
+	return append(nodes, strayNodes(strays)...)
+}
+
+// matters reports whether a dependent stands in the way. A rule does not, once all that it governs is gone.
+func (t *teardown) matters(dependent attached) bool {
+	return !dependent.Rule || !dependent.Contained && t.in.Spec.Network.ID != ""
 }
 
 func (t *teardown) noteCleanup() error {

@@ -11,7 +11,9 @@ import (
 func (s *Service) Trust(ctx context.Context, name string) (status.Trust, error) {
 	c, err := s.record(ctx, name)
 	if err != nil || c.Applied == nil {
-		return explain.Trust(nil), err
+		return explain.Trust(nil, nil), err
 	}
-	return explain.Trust(c.Applied.Resolved), nil
+	trust := explain.Trust(c.Applied.Resolved, c.Status.Drift)
+	trust.CheckedAt = c.CheckedAt()
+	return trust, nil
 }

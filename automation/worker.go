@@ -158,6 +158,10 @@ func (a *attempt) awaitStop(ctx context.Context, cluster, id string, stop func()
 
 // update makes a fenced change to the record, and keeps the result.
 func (a *attempt) update(change func(*lifecycle.Cluster, *lifecycle.Operation)) error {
+	if a.preview != nil {
+		change(a.cluster, a.op)
+		return nil
+	}
 	var op *lifecycle.Operation
 	c, err := a.lease.Update(a.held, func(_ *store.Tx, c *lifecycle.Cluster) error {
 		if op = c.Operation(a.op.ID); op == nil {

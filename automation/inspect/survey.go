@@ -42,6 +42,24 @@ type Marked struct {
 	ID string
 }
 
+// AttachmentID is the ID under which a resource with these inputs is listed as an Attachment. It is empty for
+// the kinds that are listed under their ID in the state.
+func (in Inputs) AttachmentID(typ string) string {
+	switch typ {
+	case spec.TypeRoute:
+		return in.RouteTableID + "_" + in.Destination
+	case spec.TypeRouteAssociation:
+		return in.SubnetID + "/" + in.RouteTableID
+	case spec.TypeRolePolicy:
+		return in.Role + ":" + in.Name
+	case spec.TypeRoleAttachment:
+		return in.Role + "/" + in.PolicyARN
+	case spec.TypeRecord:
+		return in.ZoneID + "_" + in.Name + "_" + in.RecordType
+	}
+	return ""
+}
+
 // Attachment is something attached to a resource, or put in it.
 type Attachment struct {
 	// Type is a Pulumi type token, also for a kind that berth never declares.

@@ -100,16 +100,11 @@ func (s Spec) Needed() []Claim {
 }
 
 func (s Spec) azureClaims() []Claim {
-	claims := append(s.Needed(), Claim{Key: "infraId " + s.InfraID + " in " + s.Azure.Subscription + " " + s.Azure.Location, Field: "spec.infraId"})
+	claims := []Claim{{Key: "infraId " + s.InfraID + " in " + s.Azure.Subscription + " " + s.Azure.Location, Field: "spec.infraId"}}
 	if s.hasPreset() && s.Azure.ResourceGroup != "" {
 		// Clusters in two locations may share an infraId and a group, but one must not borrow the other's load balancer.
 		balancer := arm.Group(s.Azure.Subscription, s.Azure.ResourceGroup).Provided(arm.LoadBalancers, s.InfraID)
 		claims = append(claims, Claim{Key: strings.ToLower(string(balancer)), Field: "spec.infraId"})
-	}
-	for _, borrowed := range []setting{{"spec.network.id", s.Network.ID}, {"spec.dns", s.DNS.LocalZoneID}, {"spec.dns", s.DNS.PrivateZoneID}} {
-		if borrowed.value != "" {
-			claims = append(claims, Claim{Key: strings.ToLower(borrowed.value), Borrowed: true, Field: borrowed.path})
-		}
 	}
 	return claims
 }

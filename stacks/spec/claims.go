@@ -10,22 +10,14 @@ type Claim struct {
 	Field string `json:"-"`
 }
 
-// Claims lists the names that a defaulted spec owns or borrows.
+// Claims lists the names that a defaulted spec owns.
 func (s Spec) Claims() []Claim {
 	if s.Azure != nil {
 		return append(s.azureClaims(), s.hubClaims()...)
 	}
 	claims := []Claim{{Key: "infraId " + s.InfraID + " in " + s.AWS.Account + " " + s.AWS.Region, Field: "spec.infraId"}}
-	if s.Network.ID != "" {
-		claims = append(claims, Claim{Key: s.Network.ID, Borrowed: true, Field: "spec.network.id"})
-	}
-	for _, id := range []string{s.DNS.LocalZoneID, s.DNS.PrivateZoneID} {
-		if id != "" {
-			claims = append(claims, Claim{Key: id, Borrowed: true, Field: "spec.dns"})
-		}
-	}
-	if s.Identity.IssuerURL != "" {
-		claims = append(claims, Claim{Key: s.tokens().ProviderARN, Borrowed: s.Identity.ProviderARN != "", Field: "spec.identity.issuerUrl"})
+	if s.Identity.IssuerURL != "" && s.Identity.ProviderARN == "" {
+		claims = append(claims, Claim{Key: s.tokens().ProviderARN, Field: "spec.identity.issuerUrl"})
 	}
 	for _, role := range s.roles() {
 		field := "spec.identity.roles"
@@ -51,13 +43,11 @@ func (s Spec) hubClaims() (claims []Claim) {
 	return claims
 }
 
-// Claim is the key under which other clusters would own or borrow this resource, if they could.
+// Claim is the key under which another cluster would own this resource's name, if it could.
 func (s Standing) Claim() (string, bool) {
 	switch s.Type {
-	case TypeVPC, TypeZone, TypeOIDCProvider:
+	case TypeOIDCProvider:
 		return s.ID, true
-	case TypeAzureGroup, TypeAzureNetwork, TypeAzureSecurityGroup, TypeAzureZone:
-		return strings.ToLower(s.ID), true
 	case TypeRole:
 		return strings.ToLower(s.ARN), s.ARN != ""
 	}

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/berth-infra/berth/components/plan/names"
 	"github.com/berth-infra/berth/stacks/spec/status"
@@ -49,8 +50,9 @@ type Planned struct {
 	// Values and Refs say what the fixed properties may hold: these values, and whatever identifies
 	// the resources with these logical names.
 	Values, Refs map[string][]string
-	// Subnets is what it will be in Standing.
-	Subnets []string
+	// Subnets and Boundary are what they will be in Standing.
+	Subnets  []string
+	Boundary string
 }
 
 // Inventory lists the program's resources of the destructive kinds, each after those it refers to.
@@ -72,7 +74,7 @@ func (r *Resolved) Inventory() []Planned {
 			list = append(list, Planned{Type: TypeOIDCProvider, Name: TrustName.Provider(id.Tokens.IssuerURL), Part: PartIdentity})
 		}
 		for _, role := range id.Roles {
-			list = append(list, Planned{Type: TypeRole, Name: TrustName.Role(role.Key), Part: PartIdentity, Values: props{"name": {role.Name}}})
+			list = append(list, Planned{Type: TypeRole, Name: TrustName.Role(role.Key), Part: PartIdentity, Values: props{"name": {role.Name}}, Boundary: id.Boundary})
 		}
 	}
 	if r.Hub != nil && r.Hub.Granted {
@@ -111,7 +113,7 @@ func (r *Resolved) networkInventory() []Planned {
 	}
 	for _, zone := range r.Network.NATZones {
 		list = append(list, Planned{Type: TypeAddress, Name: NetworkName.Address(zone)},
-			Planned{Type: TypeNAT, Name: NetworkName.NAT(zone), Refs: props{"subnetId": {NetworkName.Subnet("public-" + zone)}}})
+			Planned{Type: TypeNAT, Name: NetworkName.NAT(zone), Refs: props{"subnetId": {NetworkName.Subnet("public-" + zone)}, "allocationId": {NetworkName.Address(zone)}}})
 	}
 	for i := range list {
 		list[i].Part = PartNetwork
@@ -147,7 +149,8 @@ func (r *Resolved) linkInventory(s ResolvedService) []Planned {
 			balancer.Values["subnets"] = append(balancer.Values["subnets"], subnet.ID)
 		}
 	}
-	return []Planned{balancer, service, endpoint}
+	targets := Planned{Type: TypeTargetGroup, Name: link.Of("targets", strconv.Itoa(s.Port)), Part: PartService}
+	return []Planned{balancer, targets, service, endpoint}
 }
 
 // Borrowed lists what a cluster uses but does not own.

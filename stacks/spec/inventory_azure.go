@@ -9,6 +9,7 @@ func (r *Resolved) azureInventory() []Planned {
 	}
 	add(!r.Azure.BorrowedGroup, PartNetwork, TypeAzureGroup, NetworkName.Group(), nil)
 	add(r.Network.NetworkID == "", PartNetwork, TypeAzureNetwork, NetworkName.VPC(), nil)
+	add(r.Azure.SecurityGroup == "", PartNetwork, TypeAzureSecurityGroup, NetworkName.Of("nsg"), nil)
 	add(r.Network.NAT, PartNetwork, TypeAzureAddress, NetworkName.GatewayAddress(), nil)
 	add(r.Network.NAT, PartNetwork, TypeAzureNAT, NetworkName.Gateway(), nil)
 	add(r.Azure.NodeBalancer.Made(), PartNetwork, TypeAzureAddress, NetworkName.NodeBalancerAddress(), nil)

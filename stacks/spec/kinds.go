@@ -48,6 +48,12 @@ type Kind struct {
 	Loss string
 	// Fixed are the properties, as dotted paths, that cannot lose a value without the resource being replaced.
 	Fixed []string
+	// UniqueName is the one of Fixed that no two of a cluster's resources of this kind can share.
+	UniqueName string
+	// Contains is true if the cloud deletes what others have put in one along with it.
+	Contains bool
+	// Attachable is true if what others attach to one must be detached ahead of its deletion.
+	Attachable bool
 	// Gone are the error codes with which a delete says that this very resource no longer exists. Another
 	// "not found" may be about something else, such as an address's former interface.
 	Gone []string

@@ -48,7 +48,7 @@ var awsKinds = map[string]Kind{
 	},
 	TypeNAT: {
 		Noun: "NAT gateway", Proof: ByTags, Phase: PhaseRest, TagLimit: tags.AWSLimit, Gone: []string{"NatGatewayNotFound"},
-		Fixed: []string{"subnetId"}, Loss: "outbound connections through it are cut", Mend: ByReplacing,
+		Fixed: []string{"subnetId", "allocationId"}, Loss: "outbound connections through it are cut", Mend: ByReplacing,
 	},
 	TypeRouteTable: {
 		Noun: "route table", Proof: ByTags, Phase: PhaseRest, TagLimit: tags.AWSLimit,
@@ -85,6 +85,7 @@ var awsKinds = map[string]Kind{
 	TypeTargetGroup: {
 		Noun: "target group", Proof: ByTags, Phase: PhaseRest, TagLimit: tags.AWSLimit,
 		Gone: []string{"TargetGroupNotFound"},
+		Loss: "its private link is down until the targets are registered again",
 	},
 	TypeListener: {
 		Noun: "listener", Proof: ByParent, Phase: PhaseRest, TagLimit: tags.AWSLimit,
@@ -92,7 +93,7 @@ var awsKinds = map[string]Kind{
 	},
 	TypeZone: {
 		Noun: "DNS zone", Proof: ByComment, Phase: PhaseRest, TagLimit: tags.AWSZoneLimit, Gone: []string{"NoSuchHostedZone"},
-		Fixed: []string{"name"}, Loss: "its names stop resolving",
+		Fixed: []string{"name"}, UniqueName: "name", Loss: "its names stop resolving",
 	},
 	TypeRecord: {
 		Noun: "DNS record", Proof: ByValue, Phase: PhaseEndpoints,
@@ -104,7 +105,7 @@ var awsKinds = map[string]Kind{
 	},
 	TypeRole: {
 		Noun: "role", Proof: ByTags, Phase: PhaseIdentity, TagLimit: tags.AWSLimit, Gone: []string{"NoSuchEntity"},
-		Fixed: []string{"name"}, Loss: "whoever assumes it loses access",
+		Fixed: []string{"name"}, UniqueName: "name", Loss: "whoever assumes it loses access", Attachable: true,
 	},
 	TypeRolePolicy: {
 		Noun: "inline policy", Proof: ByParent, Phase: PhaseIdentity,

@@ -32,7 +32,7 @@ var azureKinds = map[string]Kind{
 	},
 	TypeAzureNetwork: {
 		Noun: "virtual network", Proof: ByTags, Phase: PhaseRest, TagLimit: tags.AzureLimit, Gone: azureGone, Anchor: true,
-		Loss:    "everything in the network goes with it",
+		Loss: "everything in the network goes with it", Contains: true,
 		Writers: networkWriters, Mend: ByRewriting,
 	},
 	TypeAzureSubnet: {
@@ -42,6 +42,7 @@ var azureKinds = map[string]Kind{
 	},
 	TypeAzureSecurityGroup: {
 		Noun: "security group", Proof: ByTags, Phase: PhaseRest, TagLimit: tags.AzureLimit, Gone: azureGone,
+		Loss: "its rules go with it", Contains: true,
 		Writers: securityGroupWriters, Mend: ByRewriting,
 	},
 	TypeAzureAddress: {
@@ -72,7 +73,7 @@ var azureKinds = map[string]Kind{
 	},
 	TypeAzureZone: {
 		Noun: "DNS zone", Proof: ByTags, Phase: PhaseNames, TagLimit: tags.AzureDNSLimit, Gone: azureGone,
-		Fixed: []string{"privateZoneName"}, Loss: "its names stop resolving",
+		Fixed: []string{"privateZoneName"}, UniqueName: "privateZoneName", Loss: "its names stop resolving", Contains: true,
 		Writers: &Writers{}, Mend: ByRewriting,
 	},
 	TypeAzureZoneLink: {
@@ -85,7 +86,7 @@ var azureKinds = map[string]Kind{
 	},
 	TypeAzureIdentity: {
 		Noun: "identity", Proof: ByTags, Phase: PhaseIdentity, TagLimit: tags.AzureLimit, Gone: azureGone,
-		Loss:    "whoever uses it loses access",
+		Loss: "whoever uses it loses access", Attachable: true,
 		Writers: &Writers{},
 	},
 	TypeAzureCredential: {

@@ -9,56 +9,113 @@ import (
 	"github.com/berth-infra/berth/components/plan/topology"
 )
 
-// Loss is a resource that a change would delete or replace.
+// Loss is a resource that a change would delete or replace, or a role that it would free of its boundary.
 type Loss struct {
 	Standing
-	Remade bool
-	// Displaced is true for a subnet whose addresses another is to get, and which must therefore go first.
-	Displaced bool
+	Fate Fate `json:"fate"`
+	// Displaced is true if another resource is to get this one's addresses or name, so that it must go first.
+	Displaced bool `json:"displaced,omitempty"`
+	// Reinstates is the ID of a predecessor that an unfinished change has not yet deleted, and that takes its place again.
+	Reinstates string `json:"reinstates,omitempty"`
 }
+
+// Fate is what a change does to a resource.
+type Fate string
+
+// The fates.
+const (
+	Deleted  Fate = "deleted"
+	Replaced Fate = "replaced"
+	// Unbounded is a role's, which stays but loses its permissions boundary.
+	Unbounded Fate = "unbounded"
+)
+
+// Goes reports whether the resource ceases to exist.
+func (l Loss) Goes() bool { return l.Fate != Unbounded }
 
 func (l Loss) String() string {
-	verb := "deleted"
-	if l.Remade {
-		verb = "replaced"
-	}
-	name := l.Name
+	kind := Kinds[l.Type]
+	subject := kind.Noun + " " + l.Name
 	if l.ID != "" {
-		name += " (" + l.ID + ")"
+		subject += " (" + l.ID + ")"
 	}
-	if l.Displaced {
-		verb += ", ahead of the subnet that takes its addresses"
+	fate := string(l.Fate)
+	switch {
+	case l.Fate == Unbounded:
+		return fmt.Sprintf("%s would lose its permissions boundary %s: nothing limits its policies any more", subject, l.Boundary)
+	case kind.Loss == "":
+		return subject + " would be " + fate
+	case l.Reinstates != "":
+		fate += " by its predecessor " + l.Reinstates
+	case l.Displaced && l.IsSubnet():
+		fate += ", ahead of the subnet that takes its addresses"
+	case l.Displaced:
+		fate += ", ahead of the " + kind.Noun + " that takes its name"
 	}
-	return fmt.Sprintf("%s %s would be %s: %s", Kinds[l.Type].Noun, name, verb, Kinds[l.Type].Loss)
+	return fmt.Sprintf("%s would be %s: %s", subject, fate, kind.Loss)
 }
 
-// Losses lists the standing resources of the destructive kinds that running next would delete or replace.
+// Losses lists what running next would take away and needs consent for. LostFittings lists what goes with it.
 func Losses(standing []Standing, next *Resolved) []Loss {
-	standing = slices.DeleteFunc(slices.Clone(standing), func(s Standing) bool { return s.Replaced })
-	byName := map[string]Standing{}
+	inventory := next.Inventory()
 	var displaced []string
 	for _, s := range standing {
-		if byName[s.Name] = s; next.displaces(s) {
+		if !s.Replaced && (next.displaces(s) || renamesake(inventory, s)) {
 			displaced = append(displaced, s.Name)
 		}
 	}
-	evicted := func(s Standing) bool {
-		return slices.ContainsFunc(s.Subnets, func(name string) bool { return slices.Contains(displaced, name) })
-	}
-	planned, kept := map[string]bool{}, map[string]Standing{}
-	for _, p := range next.Inventory() {
-		planned[p.Name] = true
-		if s, ok := byName[p.Name]; ok && p.keeps(s, kept) && !evicted(s) {
-			kept[p.Name] = s
-		}
-	}
+	kept := keptBy(inventory, standing, displaced)
 	var losses []Loss
 	for _, s := range standing {
-		if _, ok := kept[s.Name]; !ok && Kinds[s.Type].Loss != "" && next.Declares(s.Part) {
-			losses = append(losses, Loss{Standing: s, Remade: planned[s.Name], Displaced: slices.Contains(displaced, s.Name)})
+		if s.Replaced || Kinds[s.Type].Loss == "" || !next.Declares(s.Part) {
+			continue
 		}
+		i := slices.IndexFunc(inventory, func(p Planned) bool { return p.Name == s.Name })
+		loss := Loss{Standing: s, Displaced: slices.Contains(displaced, s.Name)}
+		switch stays, ok := kept[s.Name]; {
+		case i < 0:
+			loss.Fate = Deleted
+		case !ok || stays.Replaced:
+			loss.Fate = Replaced
+			loss.Reinstates = stays.ID
+		case s.Boundary != "" && inventory[i].Boundary == "":
+			loss.Fate = Unbounded
+		default:
+			continue
+		}
+		losses = append(losses, loss)
 	}
 	return losses
+}
+
+// keptBy returns, by logical name, the resources that serve an inventory as they are. One that was replaced
+// but not yet deleted counts if its successor does not serve.
+func keptBy(inventory []Planned, standing []Standing, displaced []string) map[string]Standing {
+	kept := map[string]Standing{}
+	for _, p := range inventory {
+		for _, s := range standing {
+			evicted := slices.ContainsFunc(s.Subnets, func(name string) bool { return slices.Contains(displaced, name) })
+			if s.Name != p.Name || evicted || !p.keeps(s, kept) {
+				continue
+			}
+			if _, found := kept[p.Name]; !found || !s.Replaced {
+				kept[p.Name] = s
+			}
+		}
+	}
+	return kept
+}
+
+// renamesake reports whether another resource is to get the name that s has in the cloud, where letter case
+// tells no two names apart.
+func renamesake(inventory []Planned, s Standing) bool {
+	return slices.ContainsFunc(inventory, func(p Planned) bool {
+		if p.Type != s.Type || p.Name == s.Name {
+			return false
+		}
+		property := Kinds[s.Type].UniqueName
+		return slices.ContainsFunc(s.Fixed[property], func(name string) bool { return containsFold(p.Values[property], name) })
+	})
 }
 
 func (p Planned) keeps(s Standing, kept map[string]Standing) bool {

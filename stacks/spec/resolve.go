@@ -85,7 +85,7 @@ func ResolveIdentity(in Input) *Resolved {
 func resolveWithoutCloud(s Spec, in Input) *Resolved {
 	r := &Resolved{
 		Name: in.Name, UID: in.UID, Generation: in.Generation, InfraID: s.InfraID,
-		Access: s.Accesses(), PublicZoneID: s.DNS.PublicZoneID, Tags: tags.Merge(in.PlatformTags, s.Tags),
+		Access: s.Accesses(), PublicZoneID: s.DNS.PublicZoneID, Tags: tags.Merge(in.PlatformTags, s.Tags), PresetRevision: s.PresetRevision(),
 	}
 	if s.Azure != nil {
 		r.placeOnAzure(s)

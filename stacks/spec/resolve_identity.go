@@ -3,8 +3,22 @@ package spec
 import (
 	"slices"
 
+	"github.com/berth-infra/berth/components/plan/names"
 	"github.com/berth-infra/berth/components/plan/policy"
 )
+
+// PresetRevision changes when a release changes what a defaulted spec's preset grants. It is empty without a preset.
+func (s Spec) PresetRevision() string {
+	switch {
+	case !s.hasPreset():
+		return ""
+	case s.Azure != nil:
+		return names.Hash(string(encode(policy.AzureOperators())))
+	}
+	preset := s.hyperShift()
+	preset.LocalZoneID = LocalZone // Any ID brings out the statements that name a zone.
+	return names.Hash(string(encode(preset.Operators())), preset.Worker().JSON())
+}
 
 func resolveIdentity(s Spec, in Input) *ResolvedIdentity {
 	if !s.HasIdentity() {

@@ -55,7 +55,7 @@ func borrowZone(s Spec, zone *ResolvedZone, facts Facts) error {
 	case zone.Name != "" && zone.Name != found.Name:
 		return unresolvable(PartDNS, field, "%s is the zone %s, not %s; make them agree", zone.ID, found.Name, zone.Name)
 	case s.Network.ID != "" && !containsFold(found.VPCIDs, s.Network.ID):
-		// A VPC that berth makes can only be associated afterwards, so that case is not refused.
+		// A VPC that berth makes can only be associated afterwards, so that case is checked after the up.
 		return notFound(PartDNS, field, "association of "+zone.ID+" with "+s.Network.ID, s.Accesses().For(ForDNS))
 	}
 	zone.Name = found.Name
@@ -63,12 +63,16 @@ func borrowZone(s Spec, zone *ResolvedZone, facts Facts) error {
 }
 
 func resolveServices(s Spec, layout *topology.Layout, previous *Resolved, facts Facts) ([]ResolvedService, error) {
+	ranges := layout.Ranges
+	if facts.Network != nil {
+		ranges = slices.Concat(ranges, facts.Network.Ranges) // Anyone may have added one, also to a VPC that berth made.
+	}
 	var services []ResolvedService
 	for _, service := range s.Services() {
 		field, was := "spec.privateLink.services["+service.Name+"]", previous.service(service.Name)
 		r := ResolvedService{
 			Name: service.Name, Port: service.Port, Records: service.Records, ServiceName: service.ServiceName,
-			IngressCIDRs: set(layout.Ranges, s.PrivateLink.AllowedCIDRs),
+			IngressCIDRs: set(ranges, s.PrivateLink.AllowedCIDRs),
 		}
 		source, found := facts.Sources[service.Name]
 		offered := func(subnet topology.Subnet) bool {

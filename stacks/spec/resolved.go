@@ -48,6 +48,9 @@ type Resolved struct {
 	Identity     *ResolvedIdentity `json:"identity,omitempty"`
 	Hub          *ResolvedHub      `json:"hub,omitempty"`
 
+	// PresetRevision identifies what this release grants for the spec's preset, if it has one.
+	PresetRevision string `json:"presetRevision,omitempty"`
+
 	// Tags are the merged user tags.
 	Tags map[string]string `json:"tags,omitempty"`
 	// Existing holds, by logical name, what the cloud has for one run. It is never stored.
@@ -93,6 +96,11 @@ type ResolvedIdentity struct {
 	Waiting []string `json:"waiting,omitempty"`
 	// HyperShift is set with that preset. The IDs of the private zones are left for the program to fill in.
 	HyperShift *policy.HyperShift `json:"hyperShift,omitempty"`
+}
+
+// IsOperator reports whether a role gets one of the preset's policies from the program.
+func (id *ResolvedIdentity) IsOperator(role ResolvedRole) bool {
+	return id.HyperShift != nil && slices.ContainsFunc(id.HyperShift.Operators(), func(o policy.Operator) bool { return o.Suffix == role.Key })
 }
 
 // ResolvedRole is one IAM role, or one Azure identity.

@@ -40,9 +40,6 @@ func CheckUpdate(name string, old, next Spec) Faults {
 			faults.add(role.path, "would move from account %s to %s, where berth could not see what it made; stay in %[1]s", was, now)
 		}
 	}
-	if id := old.Identity; old.AWS != nil && id.ProviderARN == "" && id.IssuerURL != "" && next.Identity.ProviderARN == old.tokens().ProviderARN {
-		faults.add("spec.identity.providerArn", "is the provider that this cluster made, and borrowing it would delete it; remove the field")
-	}
 	return faults
 }
 

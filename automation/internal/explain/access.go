@@ -93,10 +93,6 @@ func (g grants) addThumbprints(r *spec.Resolved) {
 
 const operatorPolicy = "HyperShift's policy for that operator"
 
-func isOperator(id *spec.ResolvedIdentity, role spec.ResolvedRole) bool {
-	return id.HyperShift != nil && slices.ContainsFunc(id.HyperShift.Operators(), func(o policy.Operator) bool { return o.Suffix == role.Key })
-}
-
 func statementText(statement policy.Statement) string {
 	statement.Sid = ""
 	text, _ := json.Marshal(statement) // It holds only strings.
@@ -137,7 +133,7 @@ func (g grants) addRole(r *spec.Resolved, role spec.ResolvedRole) {
 	for _, statement := range role.Policy.Statement {
 		g[grant{name, "the statement " + statementText(statement), statement.Effect == "Deny"}] = true
 	}
-	if !isOperator(id, role) {
+	if !id.IsOperator(role) {
 		return
 	}
 	g.give(name, operatorPolicy)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/berth-infra/berth/stacks/spec"
@@ -16,11 +17,30 @@ type Change struct {
 	Before, After *spec.Resolved
 	Steps         []status.Step
 	Losses        []spec.Loss
+	// Rejected are the connections that the change ends. Additions are others' grants and the strays that it leaves.
+	Rejected  []Connection
+	Additions []status.Drift
+}
+
+// Connection is someone else's endpoint to one of the cluster's services.
+type Connection struct {
+	Endpoint, Account, Service string
 }
 
 // Effects lists what the change means, the gravest first.
 func (c Change) Effects() []status.Effect {
-	return slices.Concat(c.cuts(), c.losses(), c.access(), c.costs())
+	return slices.Concat(c.cuts(), c.losses(), c.access(), c.surveyed(), c.costs())
+}
+
+func (c Change) surveyed() (effects []status.Effect) {
+	for _, connection := range c.Rejected {
+		effects = append(effects, effect(status.EffectAccessLost,
+			"endpoint %s is cut off from %s, since %s is not allowed there", connection.Endpoint, connection.Service, connection.Account))
+	}
+	for _, addition := range c.Additions {
+		effects = append(effects, effect(status.EffectAdded, "%s; this change leaves that, and a repair removes it", addition.Message))
+	}
+	return effects
 }
 
 func effect(kind, format string, args ...any) status.Effect {
@@ -44,8 +64,8 @@ func (c Change) cuts() (effects []status.Effect) {
 			effects = append(effects, effect(status.EffectLinkCut, "%s is removed, and whoever uses it is cut off", subject))
 		case lost >= 0:
 			effects = append(effects, effect(status.EffectLinkCut, "%s is cut until its %s has been replaced", subject, spec.Kinds[c.Losses[lost].Type].Noun))
-		case slices.ContainsFunc(c.Steps, func(s status.Step) bool {
-			return s.Type == spec.TypeTargetGroup && s.Op != status.OpUpdate && strings.HasPrefix(s.Name, link.Of())
+		case slices.ContainsFunc(c.Losses, func(l spec.Loss) bool {
+			return l.Type == spec.TypeTargetGroup && l.Name == link.Of("targets", strconv.Itoa(service.Port))
 		}):
 			effects = append(effects, effect(status.EffectLinkCut, "%s is cut until the cluster has registered its targets in a new target group", subject))
 		}

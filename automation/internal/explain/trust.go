@@ -1,21 +1,24 @@
 package explain
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/berth-infra/berth/components/plan/arm"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
-// Trust lists whom a resolved spec lets in. r may be nil.
-func Trust(r *spec.Resolved) status.Trust {
+// Trust lists whom a resolved spec lets in, with what the cloud lets in beyond that. r may be nil.
+func Trust(r *spec.Resolved, drift []status.Drift) status.Trust {
 	trust := status.Trust{Roles: []status.TrustedRole{}, Links: []status.TrustedLink{}}
 	if r == nil {
 		return trust
 	}
 	for _, s := range r.Services {
 		link := status.TrustedLink{Name: s.Name, Port: s.Port, EndpointAccount: r.Access.For(spec.ForEndpoints).Account, Principals: s.Principals, CIDRs: s.IngressCIDRs}
+		link.Principals = slices.Concat(link.Principals, added(drift, spec.LinkName(s.Name).Service(), status.PathTrusts))
 		if s.ServiceName == "" {
 			link.ServiceAccount = r.Access.For(spec.ForServices).Account
 		}
@@ -25,17 +28,46 @@ func Trust(r *spec.Resolved) status.Trust {
 		trust.IssuerURL, trust.PermissionsBoundary = id.Tokens.IssuerURL, id.Boundary
 		trust.Thumbprints = id.Thumbprints
 		for _, role := range id.Roles {
-			trust.Roles = append(trust.Roles, status.TrustedRole{Name: role.Name, Trusts: slices.Concat(role.ServiceAccounts, role.Services), Permits: permits(id, role)})
+			name := spec.TrustName.Role(role.Key)
+			trust.Roles = append(trust.Roles, status.TrustedRole{
+				Name:    role.Name,
+				Trusts:  slices.Concat(role.ServiceAccounts, role.Services, added(drift, name, status.PathTrusts)),
+				Permits: append(permits(id, role), added(drift, name, status.PathPermits)...),
+			})
 		}
 	}
 	if hub := r.Hub; hub != nil && hub.Granted {
 		registration := hub.Registration
 		trust.Roles = append(trust.Roles, status.TrustedRole{
 			Name: registration.Hub.Account.Role(registration.HubRole()), Trusts: []string{registration.Managed.Account.Role(registration.ManagedRole())},
-			Permits: []string{"the hub, as " + hub.ManagedClusterName},
+			Permits: slices.Concat([]string{"the hub, as " + hub.ManagedClusterName},
+				added(drift, spec.HubName.Role("hub"), status.PathPermits), added(drift, spec.HubName.Of("entry"), status.PathPermits)),
 		})
 	}
+	trust.Drift = slices.DeleteFunc(slices.Clone(drift), func(d status.Drift) bool { return !bearsOnAccess(d) })
 	return trust
+}
+
+// added lists what others have granted through one of the cluster's resources.
+func added(drift []status.Drift, name, path string) (labels []string) {
+	for _, d := range drift {
+		for _, p := range d.Properties {
+			if d.Kind == status.DriftAdded && d.Name == name && p.Path == path {
+				labels = append(labels, fmt.Sprint(p.Got))
+			}
+		}
+	}
+	return labels
+}
+
+// bearsOnAccess is true of others' grants, and of all drift but that of tags in identity and in private links.
+func bearsOnAccess(d status.Drift) bool {
+	if d.Kind == status.DriftAdded && len(d.Properties) > 0 {
+		return true
+	}
+	onlyTags := len(d.Properties) > 0 && !slices.ContainsFunc(d.Properties, func(p status.Property) bool { return !strings.HasPrefix(p.Path, "tags") })
+	phase := spec.Kinds[d.Type].Phase
+	return !onlyTags && (phase == spec.PhaseIdentity || phase == spec.PhaseServices || phase == spec.PhaseEndpoints || strings.HasPrefix(d.Name, "spec.identity"))
 }
 
 func permits(id *spec.ResolvedIdentity, role spec.ResolvedRole) []string {
@@ -46,7 +78,7 @@ func permits(id *spec.ResolvedIdentity, role spec.ResolvedRole) []string {
 	for _, statement := range role.Policy.Statement {
 		list = append(list, "inline: "+statementText(statement))
 	}
-	if isOperator(id, role) {
+	if id.IsOperator(role) {
 		list = append(list, operatorPolicy)
 	}
 	return list

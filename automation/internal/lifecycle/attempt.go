@@ -85,11 +85,14 @@ func (c *Cluster) Begin(m Moment, p Policy) *Operation {
 	switch {
 	case op.Kind == status.Destroy && c.Teardown == nil:
 		c.Teardown = &Teardown{StartedAt: m.Now}
-	case op.converges() && !op.FromApplied:
+	case op.RecordOnly && c.Narrow:
 		op.Generation = c.Generation
-		hub := c.Hub
-		c.autoApprove(p.AutoApprove)
-		op.RecordOnly = op.RecordOnly && c.Hub == hub && c.asksNothingNew()
+	case op.converges():
+		op.RecordOnly, c.Narrow = false, false
+		if !op.FromApplied {
+			op.Generation = c.Generation
+			c.autoApprove(p.AutoApprove)
+		}
 	}
 	c.Emit(m.Now, op, status.Event{Type: status.EventStarted, Message: fmt.Sprintf("%s of %s, attempt %d", op.Kind, op.Cluster, op.Attempt)})
 	return op
@@ -106,6 +109,8 @@ type Outcome struct {
 	// Applied and Outputs are set by an up that ran to its end, which it may have done although some part failed.
 	Applied *Applied
 	Outputs *spec.Outputs
+	// Additions is set by an up that surveyed the cloud at its end.
+	Additions *Additions
 	// Reading is set by a refresh that ran to its end.
 	Reading *Reading
 	// Plan is set by a preview that ran to its end.
@@ -167,7 +172,7 @@ func (c *Cluster) finishUp(m Moment, p Policy, op *Operation, o Outcome) {
 		c.Applied, c.Outputs, c.Platform.Failure, c.Platform.Retry = o.Applied, o.Outputs, nil, nil
 		c.Run.tagged(o.Applied.Resolved)
 		if !op.RecordOnly {
-			c.Status.Drift, c.Drift = nil, DriftCheck{Checked: true, Next: p.nextDriftCheck(m)}
+			c.noteAdditions(m, p, o.Additions)
 		}
 		changed := op.Summary.Create + op.Summary.Update + op.Summary.Replace
 		op.Summary.Same = max(len(c.Standing)-changed, 0)
@@ -177,7 +182,8 @@ func (c *Cluster) finishUp(m Moment, p Policy, op *Operation, o Outcome) {
 	}
 	if current && o.Applied != nil {
 		held := !o.Applied.Resolved.Declares(spec.PartHub)
-		c.Allowed = slices.DeleteFunc(c.Allowed, func(name string) bool { return !held || name != spec.HubName.Role("hub") })
+		c.Allowed = slices.DeleteFunc(c.Allowed, func(consent Consent) bool { return !held || consent.Name != spec.HubName.Role("hub") })
+		c.Narrow = false
 	}
 	if current {
 		c.Failures = o.Failures
@@ -188,7 +194,7 @@ func (c *Cluster) finishUp(m Moment, p Policy, op *Operation, o Outcome) {
 	}
 	if len(o.Failures) == 0 {
 		if current {
-			c.Setbacks, c.Cancelled = 0, false
+			c.Setbacks, c.Cancelled, c.Shown = 0, false, nil
 		}
 		c.end(m, op, status.Succeeded)
 		return
@@ -196,7 +202,11 @@ func (c *Cluster) finishUp(m Moment, p Policy, op *Operation, o Outcome) {
 	if c.again(m, p, op, o.Failures[0]) {
 		return
 	}
-	if _, severity := Classify(o.Failures[0]); severity != Stalling && c.live((*Operation).converges) == nil && (!c.Cancelled || op.FromApplied) {
+	_, severity := Classify(o.Failures[0])
+	if severity == Stalling {
+		c.Narrow = false
+	}
+	if severity != Stalling && c.live((*Operation).converges) == nil && (!c.Cancelled || op.FromApplied) {
 		if o.Applied != nil {
 			// What this operation was allowed to do once, it has done.
 			c.retryLater(m, p, status.Up, Options{FromApplied: op.FromApplied})

@@ -5,6 +5,7 @@ package lifecycle
 import (
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"time"
 
@@ -34,8 +35,13 @@ type Cluster struct {
 	Retry    *Retry         `json:"retry,omitempty"`
 	// Setbacks counts the operations that failed in a row, for the backoff.
 	Setbacks int `json:"setbacks,omitempty"`
-	// Allowed names the resources that may be deleted or replaced, until an up has done so.
-	Allowed  []string   `json:"allowed,omitempty"`
+	// Narrow is true while all that the spec still asks of a cluster that was ready is tags, or concerns only berth.
+	Narrow bool `json:"narrow,omitempty"`
+	// Allowed are the losses that someone has consented to, until an up has succeeded.
+	Allowed []Consent `json:"consents,omitempty"`
+	// Shown are the losses for which an up of this spec stopped. The next consent covers them.
+	Shown []spec.Loss `json:"shown,omitempty"`
+
 	Hub      Acceptance `json:"hub,omitzero"`
 	Platform Platform   `json:"platform,omitzero"`
 	Sync     Sync       `json:"sync,omitzero"`
@@ -126,21 +132,31 @@ func (c *Cluster) ETag() string { return fmt.Sprintf("%x-%d", c.CreatedAt.UnixNa
 // Input is what an up resolves from. After a cancelled change, an operation that is not itself a request
 // for the spec works from the last one applied.
 func (c *Cluster) Input(op *Operation) spec.Input {
-	in := spec.Input{
-		Name: c.Name, UID: c.UID, Generation: c.Generation, Spec: c.Spec, Previous: c.Resolved, Recorded: maps.Clone(c.Recorded), Standing: c.Standing,
-		PlatformTags: c.Platform.Tags, Displace: true, Vacating: c.Vacating,
-	}
 	if op != nil && op.FromApplied && c.Applied != nil {
-		in.Spec, in.Generation = c.Applied.Spec, c.Applied.Resolved.Generation
+		in := c.inputFor(c.Applied.Spec)
+		in.Generation = c.Applied.Resolved.Generation
+		return in
 	}
-	if r := c.Resolved; c.Applied != nil && r != nil && len(r.Network.DefaultZones) == 0 &&
-		r.Generation == c.Applied.Resolved.Generation && c.Applied.Spec.Network.NamesZones() && !in.Spec.Network.NamesZones() {
+	in := c.inputFor(c.Spec)
+	in.Recreate = op != nil && op.RepairsForPerson()
+	return in
+}
+
+func (c *Cluster) inputFor(s spec.Spec) spec.Input {
+	in := spec.Input{
+		Name: c.Name, UID: c.UID, Generation: c.Generation, Spec: s, Previous: c.Resolved, Recorded: maps.Clone(c.Recorded), Standing: c.Standing,
+		PlatformTags: c.Platform.Tags, Displace: true, Vacating: c.Vacating,
+		HubAccepted: c.Hub.Accepts(s.Defaulted(c.Name).HubBinding(c.UID)),
+	}
+	switch r := c.Resolved; {
+	case c.Applied == nil || r == nil:
+	case r.Generation != c.Applied.Resolved.Generation && reflect.DeepEqual(s.Network, c.Applied.Spec.Network):
+		in.Previous = r.Recalling(c.Applied.Resolved)
+	case r.Generation == c.Applied.Resolved.Generation && len(r.Network.DefaultZones) == 0 && c.Applied.Spec.Network.NamesZones() && !s.Network.NamesZones():
 		// Records that lack DefaultZones must not pass named zones off as the default.
 		in.Previous = new(*r)
 		in.Previous.Network.Zones = nil
 	}
-	in.Recreate = op != nil && op.Kind == status.Repair && !op.KeepMissing
-	in.HubAccepted = c.Hub.Accepts(in.Spec.Defaulted(c.Name).HubBinding(c.UID))
 	return in
 }
 
@@ -222,26 +238,6 @@ func (c *Cluster) Resources() []status.Resource {
 		list = append(list, c.Resolved.Borrowed()...)
 	}
 	return list
-}
-
-// Claims are the names that the cluster holds: by its spec, by what was last applied, and by what stands.
-func (c *Cluster) Claims() []spec.Claim {
-	if c.Proposal != nil {
-		return nil
-	}
-	var claims []spec.Claim
-	if c.Orphans == nil {
-		claims = c.Spec.Defaulted(c.Name).Claims()
-	}
-	if c.Orphans == nil && c.Applied != nil {
-		claims = append(claims, slices.DeleteFunc(c.Applied.Spec.Defaulted(c.Name).Claims(), func(claim spec.Claim) bool { return !claim.Borrowed })...)
-	}
-	for _, s := range c.Standing {
-		if key, ok := s.Claim(); ok {
-			claims = append(claims, spec.Claim{Key: key})
-		}
-	}
-	return claims
 }
 
 // Published are the outputs of the last successful up, or nil.

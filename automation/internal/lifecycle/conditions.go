@@ -56,6 +56,7 @@ func (c *Cluster) Conclude(now time.Time) {
 		{status.TagsPropagated, c.tagsPropagated()},
 		{status.KubernetesSynced, c.kubernetesSynced(s)},
 		{status.PrivateConnectivityCleanedUp, c.cleanedUp()},
+		{status.DeletionBlocked, c.deletionBlocked()},
 	} {
 		if entry.truth == "" {
 			continue
@@ -75,9 +76,14 @@ func (c *Cluster) Conclude(now time.Time) {
 }
 
 func (c *Cluster) ready() verdict {
+	broken := c.brokenByDrift(func(part spec.Part) bool { return part != spec.PartHub })
 	switch {
 	case c.DeletionRequestedAt != nil:
-		return verdict{status.False, status.ReasonDeleting, "the cluster is being deleted"}
+		return verdict{status.False, status.ReasonDeleting, c.deletionMessage()}
+	case c.Converged && broken.truth != "":
+		return broken
+	case c.Converged && len(c.Status.Drift) > 0:
+		return verdict{status.True, status.ReasonReconciled, "the spec was applied, and the cloud has drifted since; status.drift says how"}
 	case c.Converged:
 		return verdict{status.True, status.ReasonReconciled, "the cloud is as the spec says"}
 	case c.Cancelled && !c.stalled():
@@ -91,7 +97,7 @@ func (c *Cluster) ready() verdict {
 func (c *Cluster) reconciling() verdict {
 	switch {
 	case c.DeletionRequestedAt != nil:
-		return verdict{status.True, status.ReasonDeleting, "the cluster is being deleted"}
+		return verdict{status.True, status.ReasonDeleting, c.deletionMessage()}
 	case c.live((*Operation).converges) != nil:
 		return verdict{status.True, status.ReasonProgressing, "an operation is queued or running"}
 	case c.Spec.Paused:
@@ -114,17 +120,29 @@ func (c *Cluster) stalledVerdict() verdict {
 	if c.stalled() {
 		return failed(status.True, c.Failures[0])
 	}
+	if failure := c.deletionFailure(); failure != nil {
+		return verdict{status.False, status.ReasonNotStalled, "berth goes on trying to delete the cluster, but " + failure.Message}
+	}
+	if len(c.Failures) > 0 || len(c.Status.Drift) > 0 || c.Drift.Failure != nil {
+		return verdict{status.False, status.ReasonNotStalled, "berth is not waiting for anyone, but other conditions report trouble"}
+	}
 	return verdict{status.False, status.ReasonNotStalled, "nobody needs to act"}
 }
 
 func (c *Cluster) drifted() verdict {
+	var repair string
+	if losses := c.repairLosses(); len(losses) > 0 {
+		repair = "; only a person may repair that, since " + describe(losses, nil)
+	}
 	switch drift := c.Status.Drift; {
 	case c.Drift.Failure != nil:
 		return failed(status.Unknown, *c.Drift.Failure)
+	case len(drift) == 1 && drift[0].Message != "":
+		return verdict{status.True, status.ReasonDriftDetected, drift[0].Message + repair}
 	case len(drift) == 1:
-		return verdict{status.True, status.ReasonDriftDetected, drift[0].Name + " differs from the spec; status.drift says how"}
+		return verdict{status.True, status.ReasonDriftDetected, drift[0].Name + " differs from the spec; status.drift says how" + repair}
 	case len(drift) > 0:
-		return verdict{status.True, status.ReasonDriftDetected, fmt.Sprintf("%d resources differ from the spec, among them %s; status.drift lists them", len(drift), drift[0].Name)}
+		return verdict{status.True, status.ReasonDriftDetected, fmt.Sprintf("%d things differ from the spec, among them %s; status.drift lists them%s", len(drift), drift[0].Name, repair)}
 	case c.Drift.Checked:
 		return verdict{status.False, status.ReasonInSync, "nothing differed from the last applied spec at the last look"}
 	case c.Applied != nil:
@@ -133,9 +151,31 @@ func (c *Cluster) drifted() verdict {
 	return verdict{status.Unknown, status.ReasonNotChecked, "no spec has been applied yet"}
 }
 
+// brokenByDrift is the verdict on the first resource of some parts that has vanished or failed, if there is one.
+func (c *Cluster) brokenByDrift(chosen func(spec.Part) bool) verdict {
+	if c.Applied == nil {
+		return verdict{}
+	}
+	for _, d := range c.Status.Drift {
+		i := slices.IndexFunc(c.Applied.Standing, func(s spec.Standing) bool { return s.Name == d.Name })
+		if i < 0 || !chosen(c.Applied.Standing[i].Part) {
+			continue
+		}
+		subject := fmt.Sprintf("%s %s (%s)", spec.Kinds[d.Type].Noun, d.Name, d.ID)
+		if d.Kind == status.DriftMissing {
+			return verdict{status.False, status.ReasonResourceMissing, subject + " no longer exists; run repair to make it again"}
+		}
+		if slices.ContainsFunc(d.Properties, func(p status.Property) bool { return p.Path == StateProperty }) {
+			return verdict{status.False, status.ReasonDriftDetected, subject + " no longer works; run repair to mend it"}
+		}
+	}
+	return verdict{}
+}
+
 // part judges the first of some parts, and answers for the failures of them all.
 func (c *Cluster) part(applies bool, parts ...spec.Part) verdict {
 	i := slices.IndexFunc(c.Failures, func(f spec.Failure) bool { return slices.Contains(parts, f.Part) })
+	broken := c.brokenByDrift(func(part spec.Part) bool { return slices.Contains(parts, part) })
 	switch {
 	case !applies:
 		return verdict{}
@@ -143,6 +183,8 @@ func (c *Cluster) part(applies bool, parts ...spec.Part) verdict {
 		return verdict{status.False, status.ReasonDeleting, "the cluster is being deleted"}
 	case i >= 0:
 		return failed(status.False, c.Failures[i])
+	case broken.truth != "":
+		return broken
 	case c.Converged || c.built(parts[0]):
 		return verdict{status.True, status.ReasonReconciled, "its resources exist"}
 	}
@@ -183,6 +225,7 @@ func (c *Cluster) identityReady(s spec.Spec) verdict {
 func (c *Cluster) hubRegistered(s spec.Spec) verdict {
 	i := slices.IndexFunc(c.Failures, func(f spec.Failure) bool { return f.Part == spec.PartHub })
 	granted := slices.ContainsFunc(c.Standing, func(s spec.Standing) bool { return s.Type == spec.TypeAccessEntry })
+	broken := c.brokenByDrift(func(part spec.Part) bool { return part == spec.PartHub })
 	switch {
 	case s.Hub == nil:
 		return verdict{}
@@ -194,6 +237,8 @@ func (c *Cluster) hubRegistered(s spec.Spec) verdict {
 		return verdict{status.False, status.ReasonDenied, "the cluster was denied; accept it to undo that"}
 	case !c.Hub.Accepts(s.HubBinding(c.UID)):
 		return verdict{status.False, status.ReasonPendingAcceptance, "accept the cluster to register it"}
+	case broken.truth != "":
+		return broken
 	case !s.Uses(spec.ForHub) || granted:
 		return verdict{status.True, status.ReasonAccepted, "the cluster is accepted"}
 	case s.Identity.IssuerURL == "":
@@ -223,7 +268,34 @@ func (c *Cluster) tagsPropagated() verdict {
 			}
 		}
 	}
+	for _, d := range c.Status.Drift {
+		if slices.ContainsFunc(d.Properties, func(p status.Property) bool { return strings.HasPrefix(p.Path, "tags.") && p.Want != nil }) {
+			return verdict{status.False, status.ReasonDriftDetected, d.Name + " lacks one of its tags; status.drift says which"}
+		}
+	}
 	return verdict{status.True, status.ReasonReconciled, "every resource that takes tags has all of them"}
+}
+
+// deletionFailure is why the last pass of a deletion in progress did not finish, or nil.
+func (c *Cluster) deletionFailure() *spec.Failure {
+	if c.DeletionRequestedAt == nil || c.Teardown == nil {
+		return nil
+	}
+	return c.Teardown.Failure
+}
+
+func (c *Cluster) deletionMessage() string {
+	if failure := c.deletionFailure(); failure != nil {
+		return "the cluster is being deleted, but " + failure.Message
+	}
+	return "the cluster is being deleted"
+}
+
+func (c *Cluster) deletionBlocked() verdict {
+	if failure := c.deletionFailure(); failure != nil {
+		return failed(status.True, *failure)
+	}
+	return verdict{}
 }
 
 func (c *Cluster) cleanedUp() verdict {

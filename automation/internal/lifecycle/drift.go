@@ -8,10 +8,15 @@ import (
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
+// StateProperty is the path under which drift reports a resource that exists but does not work.
+const StateProperty = "state"
+
 // DriftCheck is the state of the search for drift.
 type DriftCheck struct {
 	// Checked is true if the status's drift comes from an up or a refresh that ran to its end.
 	Checked bool `json:"checked,omitempty"`
+	// At is when that was.
+	At time.Time `json:"at,omitzero"`
 	// Fingerprint is of the state and the spec from which a refresh worked that drift out.
 	Fingerprint string `json:"fingerprint,omitempty"`
 	// Failure is why the last refresh could not tell.
@@ -27,8 +32,47 @@ type Reading struct {
 	Compared    bool
 	Drift       []status.Drift
 	Fingerprint string
-	// Missing is set if the network or a subnet has vanished.
+	// Missing is set if the network, a subnet or something borrowed has vanished, or is no longer fit for its use.
 	Missing *spec.Failure
+}
+
+// Additions is what a survey found that the spec lacks, or why it could not tell.
+type Additions struct {
+	Drift   []status.Drift
+	Failure *spec.Failure
+}
+
+// undoneByUp reports whether any up undoes a drift. Only a person's repair removes an addition.
+func undoneByUp(d status.Drift) bool { return d.Kind != status.DriftAdded }
+
+// noteAdditions records the drift that is left after an up. found is nil if the up made all that the cluster has.
+func (c *Cluster) noteAdditions(m Moment, p Policy, found *Additions) {
+	c.Status.Drift = slices.DeleteFunc(c.Status.Drift, undoneByUp)
+	c.Drift = DriftCheck{Checked: true, At: m.Now, Next: p.nextDriftCheck(m)}
+	switch {
+	case found == nil:
+		c.Status.Drift = nil
+	case found.Failure == nil:
+		c.Status.Drift = found.Drift
+	default:
+		c.Drift = DriftCheck{Failure: found.Failure, Setbacks: 1, Next: m.Now.Add(p.Backoff(1, m.Chance()))}
+	}
+}
+
+// CheckedAt is when the cloud was last compared with the applied spec, or nil if that no longer holds.
+func (c *Cluster) CheckedAt() *time.Time {
+	if !c.Drift.Checked || c.Drift.Failure != nil || c.Drift.At.IsZero() {
+		return nil
+	}
+	return new(c.Drift.At)
+}
+
+// repairLosses lists what undoing the cluster's drift would destroy.
+func (c *Cluster) repairLosses() []spec.Loss {
+	if c.Applied == nil || !c.Converged || len(c.Status.Drift) == 0 {
+		return nil
+	}
+	return spec.Losses(c.Standing, c.Applied.Resolved)
 }
 
 // nextDriftCheck is within a tenth of the interval either way, so that a fleet made at once spreads out.
@@ -52,19 +96,21 @@ func (c *Cluster) finishRefresh(m Moment, p Policy, op *Operation, o Outcome) {
 		}
 		return
 	}
-	c.Status.Drift, c.Drift = o.Reading.Drift, DriftCheck{Checked: o.Reading.Compared, Fingerprint: o.Reading.Fingerprint, Next: p.nextDriftCheck(m)}
+	c.Status.Drift, c.Drift = o.Reading.Drift, DriftCheck{Checked: o.Reading.Compared, At: m.Now, Fingerprint: o.Reading.Fingerprint, Next: p.nextDriftCheck(m)}
 	op.Summary.Same = len(slices.DeleteFunc(slices.Clone(c.Standing), func(s spec.Standing) bool {
-		return slices.ContainsFunc(c.Status.Drift, func(d status.Drift) bool { return d.Name == s.Name })
+		return slices.ContainsFunc(c.Status.Drift, func(d status.Drift) bool { return d.Name == s.Name && undoneByUp(d) })
 	}))
 	c.end(m, op, status.Succeeded)
 	switch {
 	case o.Reading.Missing != nil:
 		c.stall(*o.Reading.Missing)
-	case len(c.Status.Drift) > 0 && c.Spec.DriftPolicy == spec.DriftRepair && !c.Spec.Paused && c.Converged && len(c.Live) == 0:
+	case c.Spec.DriftPolicy != spec.DriftRepair || c.Spec.Paused || !c.Converged || len(c.Live) > 0:
+	case slices.ContainsFunc(c.Status.Drift, undoneByUp) && len(c.repairLosses()) == 0:
 		c.enqueue(m, status.Repair, Berth, Options{KeepMissing: true})
 	}
 }
 
 func (c *Cluster) stall(f spec.Failure) {
 	c.Failures, c.Converged, c.Retry = []spec.Failure{f}, false, nil
+	c.Narrow = false
 }

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -37,16 +38,14 @@ type Options struct {
 	// TagsOnly narrows such an up to tags, and SyncOnly to the Kubernetes objects.
 	TagsOnly bool `json:"tagsOnly,omitempty"`
 	SyncOnly bool `json:"syncOnly,omitempty"`
-	// RecordOnly marks an up whose change concerns only berth. It does not call the cloud.
+	// RecordOnly marks an up whose change concerns only berth, or tags. It runs no provider.
 	RecordOnly bool `json:"recordOnly,omitempty"`
-	// KeepMissing keeps a repair from making a vanished network or subnet again.
+	// KeepMissing marks a repair that berth started by itself. It destroys nothing, and makes no vanished network or subnet again.
 	KeepMissing bool `json:"keepMissing,omitempty"`
 	// Adopt lets a repair take over a stack that berth has no record of.
-	Adopt bool `json:"adopt,omitempty"`
-	// AllowDestructive covers the losses that only show once the cloud has been asked.
-	AllowDestructive bool `json:"allowDestructive,omitempty"`
-	Force            bool `json:"force,omitempty"`
-	Retain           bool `json:"retain,omitempty"`
+	Adopt  bool `json:"adopt,omitempty"`
+	Force  bool `json:"force,omitempty"`
+	Retain bool `json:"retain,omitempty"`
 	// Abandon makes a destroy drop the stack and the record of orphans, and delete nothing.
 	Abandon bool `json:"abandon,omitempty"`
 }
@@ -76,6 +75,9 @@ func (c *Cluster) live(match func(*Operation) bool) *Operation {
 func (op *Operation) converges() bool {
 	return (op.Kind == status.Up || op.Kind == status.Repair) && !op.TagsOnly && !op.SyncOnly
 }
+
+// RepairsForPerson reports whether an operation is a repair that a person asked for, or berth's retry of one.
+func (op *Operation) RepairsForPerson() bool { return op.Kind == status.Repair && !op.KeepMissing }
 
 // carriesOutSpec reports whether an operation was asked to apply the spec as it is now.
 func (c *Cluster) carriesOutSpec(op *Operation) bool {
@@ -126,7 +128,20 @@ func (c *Cluster) end(m Moment, op *Operation, state status.State) {
 	if op.Error != nil {
 		event.Message += ": " + op.Error.Message
 	}
+	if stays := op.ownedLeft(); stays > 0 {
+		event.Message += fmt.Sprintf(", but %d resources that berth made stay in the cloud, and the operation's left lists them", stays)
+	}
 	c.Emit(m.Now, op, event)
+}
+
+// ownedLeft counts the resources that berth made, and that a destroy left in place.
+func (op *Operation) ownedLeft() (count int) {
+	for _, resource := range op.Left {
+		if resource.Owned {
+			count++
+		}
+	}
+	return count
 }
 
 // Emit adds an event to an operation. One that tells of a finished step also counts that step.
@@ -188,6 +203,7 @@ func (c *Cluster) stopped(m Moment, op *Operation, state status.State) {
 		c.DeletionRequestedAt, c.Teardown = nil, nil
 		if touched {
 			c.doubt()
+			c.Narrow = false
 			c.Vacate(c.anchors())
 		}
 		c.Cancelled = !c.Converged

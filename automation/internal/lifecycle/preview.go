@@ -82,15 +82,18 @@ func (c *Cluster) Foresee(p Policy) spec.Input {
 }
 
 func (c *Cluster) finishPreview(m Moment, p Policy, op *Operation, o Outcome) {
+	// A plan that others' things stand in the way of is shown all the same.
+	if o.Plan != nil {
+		for _, step := range o.Plan.Steps {
+			op.count(step)
+		}
+		op.Effects = append([]status.Effect{}, o.Plan.Effects...)
+		op.Summary.Same = max(o.Plan.Standing-op.Summary.Update-op.Summary.Replace-op.Summary.Delete, 0)
+	}
 	if len(o.Failures) > 0 {
 		c.again(m, p, op, o.Failures[0])
 		return
 	}
-	for _, step := range o.Plan.Steps {
-		op.count(step)
-	}
-	op.Effects = append([]status.Effect{}, o.Plan.Effects...)
-	op.Summary.Same = max(o.Plan.Standing-op.Summary.Update-op.Summary.Replace-op.Summary.Delete, 0)
 	c.end(m, op, status.Succeeded)
 }
 

@@ -1,11 +1,9 @@
 package lifecycle
 
 import (
-	"errors"
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
@@ -37,6 +35,7 @@ func (c *Cluster) Apply(m Moment, change Change) (*Operation, error) {
 		(relabelled || !spec.Equivalent(c.Name, c.Spec.WithoutRoles(), next.WithoutRoles()) || spec.Equivalent(c.Name, c.Spec, next)) {
 		return nil, Refuse(status.ReasonDeleting, "%s is being deleted, and only its roles can change; wait for the deletion or cancel it", c.Name)
 	}
+	platform := c.Platform.Tags
 	if faults := change.Document.Check(slices.Concat(change.Faults, c.checkUpdate(next), c.adoptPlatform(next, change.PlatformTags))...); len(faults) > 0 {
 		return nil, Invalid(faults)
 	}
@@ -44,7 +43,8 @@ func (c *Cluster) Apply(m Moment, change Change) (*Operation, error) {
 		c.UID, c.CreatedAt = m.NewID(), m.Now
 	}
 	changed := c.Generation == 0 || !spec.Equivalent(c.Name, c.Spec, next)
-	if c.DeletionRequestedAt == nil && (changed || change.AllowDestructive) {
+	scope := c.scopeOf(next, relabelled, change.AllowDestructive)
+	if scope == wholeSpec && c.DeletionRequestedAt == nil {
 		if err := c.guard(change, next); err != nil {
 			return nil, err
 		}
@@ -57,7 +57,16 @@ func (c *Cluster) Apply(m Moment, change Change) (*Operation, error) {
 	if changed {
 		c.Generation++
 	}
-	op := c.operationFor(m, change, changed)
+	var op *Operation
+	switch {
+	case c.DeletionRequestedAt != nil:
+		op = c.live(func(op *Operation) bool { return op.Kind == status.Destroy })
+		op.NotBefore = m.Now // The new role may be all that it waits for.
+	case scope == nothingNew:
+		op = c.carryOver(m, change.By, changed, !maps.Equal(platform, c.Platform.Tags))
+	default:
+		op = c.startUp(m, change.By, changed, scope)
+	}
 	if op != nil && c.Generation > 1 {
 		c.warnOfRoles(m, op, old)
 	}
@@ -84,51 +93,18 @@ func (c *Cluster) checkUpdate(next spec.Spec) spec.Faults {
 	if c.UID == "" {
 		return nil
 	}
+	if c.Applied != nil && spec.Equivalent(c.Name, c.Applied.Spec, next) {
+		return nil // Going back is always allowed.
+	}
 	faults := spec.CheckUpdate(c.Name, c.Spec, next)
 	if len(faults) == 0 && c.Applied != nil {
 		// A change that never ran must not open the way for one that would have been refused.
-		return spec.CheckUpdate(c.Name, c.Applied.Spec, next)
+		faults = spec.CheckUpdate(c.Name, c.Applied.Spec, next)
+	}
+	if len(faults) == 0 && (next.AWS == nil) != (next.Azure == nil) {
+		return c.checkOwnBorrowing(next)
 	}
 	return faults
-}
-
-func (c *Cluster) operationFor(m Moment, change Change, changed bool) *Operation {
-	if c.DeletionRequestedAt != nil {
-		destroy := c.live(func(op *Operation) bool { return op.Kind == status.Destroy })
-		destroy.NotBefore = m.Now // The new role may be all that it waits for.
-		return destroy
-	}
-	recordOnly := changed && c.concernsOnlyBerth()
-	if changed {
-		c.Converged, c.Setbacks = false, 0
-		c.Failures = slices.DeleteFunc(c.Failures, func(f spec.Failure) bool { return f.Code != status.ReasonResourceMissing })
-		c.Hub.lapse(c.Spec.Defaulted(c.Name).HubBinding(c.UID))
-	} else if c.Converged && len(c.Failures) == 0 {
-		return nil
-	}
-	c.Cancelled = false
-	op := c.live(c.carriesOutSpec)
-	if op == nil {
-		op = c.enqueue(m, status.Up, change.By, Options{RecordOnly: recordOnly})
-	}
-	op.AllowDestructive = op.AllowDestructive || change.AllowDestructive
-	return op
-}
-
-// concernsOnlyBerth reports whether a spec that was just stored asks nothing new of the cloud, and no earlier
-// request still does.
-func (c *Cluster) concernsOnlyBerth() bool {
-	noting := c.live(func(op *Operation) bool { return op.RecordOnly && op.Stop == "" }) != nil
-	changing := c.live(func(op *Operation) bool { return op.TagsOnly || op.converges() && !op.RecordOnly }) != nil
-	return (c.Converged || noting) && !changing && c.asksNothingNew()
-}
-
-// asksNothingNew reports whether the last up gave the cloud all that the spec and the platform tags ask of it.
-func (c *Cluster) asksNothingNew() bool {
-	if c.Applied == nil || len(c.Failures) > 0 {
-		return false
-	}
-	return c.tagged(c.Platform.Tags) && spec.Equivalent(c.Name, c.Applied.Spec.WithoutPolicies(), c.Spec.WithoutPolicies())
 }
 
 func (c *Cluster) warnOfRoles(m Moment, op *Operation, old spec.Spec) {
@@ -145,90 +121,6 @@ func roleName(access spec.Access) string {
 		return "the server's own credentials"
 	}
 	return access.RoleARN
-}
-
-// guard refuses a change that cannot be laid out, or that would destroy something without leave. It goes
-// by what berth last saw; the worker checks again against the cloud.
-func (c *Cluster) guard(change Change, next spec.Spec) error {
-	in := c.Input(nil)
-	in.Spec, in.HubAccepted = next, c.Hub.Accepts(next.Defaulted(c.Name).HubBinding(c.UID))
-	forecast, err := spec.Forecast(in)
-	if failure, ok := errors.AsType[*spec.Failure](err); ok {
-		if next.Network.ID != "" && c.Resolved == nil || failure.Code != status.ReasonUnresolvable {
-			return nil // Nothing is known of a borrowed network until the cloud has been asked.
-		}
-		return Invalid(change.Document.Check(failure.AsFault()))
-	}
-	// Leave that was given for an earlier change does not outlast the losses that it was for.
-	pending := spec.Losses(c.Standing, forecast)
-	c.Allowed = slices.DeleteFunc(c.Allowed, func(name string) bool {
-		return !slices.ContainsFunc(pending, func(l spec.Loss) bool { return l.Name == name }) && c.live(func(op *Operation) bool { return op.Active }) == nil
-	})
-	losses := c.Unallowed(forecast, c.live(func(op *Operation) bool { return op.Active && op.converges() }) != nil)
-	if len(losses) == 0 {
-		return nil
-	}
-	if change.AllowDestructive {
-		c.Allow(losses)
-		return nil
-	}
-	refusal := Refuse(status.ReasonDestructiveChange, "%s; repeat the request with allowDestructive=true to accept that", describe(losses))
-	for _, loss := range losses {
-		refusal.Faults = append(refusal.Faults, spec.Fault{Field: loss.Name, Message: loss.String()})
-	}
-	return refusal
-}
-
-// Unallowed lists the losses of running next that nobody has allowed. With rising, it counts on the run
-// in progress to finish.
-func (c *Cluster) Unallowed(next *spec.Resolved, rising bool) []spec.Loss {
-	standing, present := slices.Clone(c.Standing), map[string]bool{}
-	for _, s := range standing {
-		present[s.Name] = true
-	}
-	// What has vanished counts as present: putting it back may replace its dependents, but that is no
-	// doing of the spec's.
-	if c.Applied != nil {
-		standing = append(standing, slices.DeleteFunc(slices.Clone(c.Applied.Standing), func(s spec.Standing) bool { return present[s.Name] })...)
-	}
-	if c.Resolved != nil {
-		for _, p := range c.Resolved.Inventory() {
-			switch i := slices.IndexFunc(standing, func(s spec.Standing) bool { return s.Name == p.Name }); {
-			case i < 0 && rising:
-				standing, present[p.Name] = append(standing, spec.Standing{Type: p.Type, Name: p.Name, Part: p.Part, Fixed: p.Values, Subnets: p.Subnets}), true
-			case i >= 0 && (rising || len(standing[i].Subnets) == 0): // A stored record may lack them.
-				standing[i].Subnets = slices.Concat(standing[i].Subnets, p.Subnets)
-			}
-		}
-	}
-	return slices.DeleteFunc(spec.Losses(standing, next), func(l spec.Loss) bool {
-		return !present[l.Name] || slices.Contains(c.Allowed, l.Name) || l.Part == spec.PartHub && c.Hub.Denied
-	})
-}
-
-// Allow gives leave for losses until an up has succeeded.
-func (c *Cluster) Allow(losses []spec.Loss) {
-	for _, loss := range losses {
-		if !slices.Contains(c.Allowed, loss.Name) {
-			c.Allowed = append(c.Allowed, loss.Name)
-		}
-	}
-}
-
-// Destructive is the failure of an up that found losses nobody allowed.
-func Destructive(losses []spec.Loss) *spec.Failure {
-	return &spec.Failure{
-		Code: status.ReasonDestructiveChange, Part: losses[0].Part, Resource: losses[0].Name,
-		Message: describe(losses) + "; apply the spec again with allowDestructive=true to accept that, or change it",
-	}
-}
-
-func describe(losses []spec.Loss) string {
-	lines := make([]string, len(losses))
-	for i, loss := range losses {
-		lines[i] = loss.String()
-	}
-	return strings.Join(lines, "; ")
 }
 
 // Request accepts a refresh or a repair. It joins one that has not begun, since that will see all that this would.
@@ -273,6 +165,9 @@ func (c *Cluster) Delete(m Moment, by string, options Options) (*Operation, erro
 
 // RetryOrphans starts another attempt at what a deleted cluster left, with corrected roles if next is not nil.
 func (c *Cluster) RetryOrphans(m Moment, by string, next *spec.Spec) (*Operation, error) {
+	if op := c.live(func(op *Operation) bool { return op.Abandon }); op != nil {
+		return nil, Refuse(status.CodeConflict, "operation %s is giving up on the orphans of %s, which then stay in the cloud; cancel it first", op.ID, c.Name)
+	}
 	if next != nil {
 		doc := spec.Document{Cluster: spec.Cluster{Name: c.Name, Spec: *next}, Provisioned: true, Accepted: c.Accepted()}
 		if faults := doc.Check(c.checkUpdate(*next)...); len(faults) > 0 {

@@ -14,6 +14,8 @@ type RunLog struct {
 	Stamped int64 `json:"stamped,omitempty"`
 	// TagKeys are the keys of every user tag that may be on a resource, to tell them from others' tags.
 	TagKeys []string `json:"tagKeys,omitempty"`
+	// Retagging is true from the start of a direct change of tags until some run has tagged every resource.
+	Retagging bool `json:"retagging,omitempty"`
 	// IdentityMade is the generation whose roles were made ahead of the rest.
 	IdentityMade int64 `json:"identityMade,omitempty"`
 	// Processes are the latest CLI processes, by which berth knows its own locks.
@@ -45,10 +47,17 @@ func (l *RunLog) NoteTags(tags map[string]string) {
 	l.TagKeys = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(l.TagKeys, maps.Keys(tags)))))
 }
 
+// BeginRetag records that resources are about to get some tags through the cloud's tagging APIs.
+func (l *RunLog) BeginRetag(tags map[string]string) {
+	l.Retagging = true
+	l.NoteTags(tags)
+}
+
 // tagged forgets the keys that a finished run has taken off every resource, so that others may use them.
 func (l *RunLog) tagged(r *spec.Resolved) {
 	if r.Declares(spec.PartHub) {
 		l.TagKeys = slices.Sorted(maps.Keys(r.Tags))
+		l.Retagging = false
 	}
 }
 

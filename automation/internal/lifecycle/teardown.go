@@ -24,6 +24,8 @@ type Teardown struct {
 	Cleanup string `json:"cleanup,omitempty"`
 	// Codes holds, by logical name, the code of each resource's last failure.
 	Codes map[string]string `json:"codes,omitempty"`
+	// Failure is the main one of the last pass that had any.
+	Failure *spec.Failure `json:"failure,omitempty"`
 }
 
 // Deadlines are the times by which the steps of a teardown end.
@@ -121,6 +123,7 @@ func (c *Cluster) finishDestroy(m Moment, p Policy, op *Operation, o Outcome) {
 	if o.Remains != nil && len(o.Remains.Resources) == 0 {
 		op.Left = o.Remains.Left
 		for _, live := range slices.Clone(c.Live) {
+			live.Left = op.Left // A retry that was queued behind it has nothing left to do.
 			c.end(m, live, status.Succeeded)
 		}
 		c.Outbox.Removed = true
@@ -128,6 +131,9 @@ func (c *Cluster) finishDestroy(m Moment, p Policy, op *Operation, o Outcome) {
 	}
 	if c.Orphans == nil && len(o.Failures) > 0 && c.refuseTeardown(m, p, op, o.Failures[0]) {
 		return
+	}
+	if len(o.Failures) > 0 {
+		c.Teardown.Failure = &o.Failures[0]
 	}
 	remains := c.remains(o)
 	deadlines := c.Deadlines(m.Now, p)
@@ -172,7 +178,7 @@ func (c *Cluster) refuseTeardown(m Moment, p Policy, op *Operation, f spec.Failu
 	case stalls:
 		c.stall(f)
 	case !c.Cancelled && !c.stalled() && (!c.Converged || len(c.Failures) > 0):
-		c.retryLater(m, p, status.Up, Options{}) // The deletion had superseded that work.
+		c.retryLater(m, p, status.Up, Options{RecordOnly: c.Narrow}) // The deletion had superseded that work.
 	}
 	return true
 }

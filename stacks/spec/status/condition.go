@@ -132,6 +132,12 @@ const (
 	DriftAdded = "added"
 )
 
+// The paths of an addition's one property: it lets someone in, or it gives its resource a permission or a route.
+const (
+	PathTrusts  = "trusts"
+	PathPermits = "permits"
+)
+
 // Drift is a resource that is not as the spec wants it.
 type Drift struct {
 	Type       string     `json:"type"`
@@ -139,7 +145,7 @@ type Drift struct {
 	ID         string     `json:"id"`
 	Kind       string     `json:"kind" enum:"changed,missing,added"`
 	Properties []Property `json:"properties,omitempty"`
-	Message    string     `json:"message,omitempty" doc:"What was added, in plain words."`
+	Message    string     `json:"message,omitempty" doc:"What was added, or is wrong with something borrowed, in plain words."`
 }
 
 // Property is one value that differs. A side that lacks the value has null.

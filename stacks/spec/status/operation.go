@@ -86,12 +86,13 @@ const (
 	EffectLoss          = "loss"
 	EffectAccessGained  = "access-gained"
 	EffectAccessLost    = "access-lost"
+	EffectAdded         = "added"
 	EffectCost          = "cost"
 )
 
 // Effect is something that a change would mean, in plain words.
 type Effect struct {
-	Kind    string `json:"kind" enum:"link-cut,subnet-removed,loss,access-gained,access-lost,cost"`
+	Kind    string `json:"kind" enum:"link-cut,subnet-removed,loss,access-gained,access-lost,added,cost"`
 	Message string `json:"message"`
 }
 

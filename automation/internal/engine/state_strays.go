@@ -1,0 +1,57 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
+
+	"github.com/berth-infra/berth/automation/internal/lifecycle"
+)
+
+// AdoptStray puts a resource that no program declares into the state, so that its provider can delete it. It
+// returns the resource's URN, or "" if the state lacks that provider. As with Adopt, a refresh must follow.
+func (s *State) AdoptStray(n lifecycle.Node) string {
+	list := s.deployment.Resources
+	i := slices.IndexFunc(list, func(r apitype.ResourceV3) bool {
+		return r.Custom && !isCloud(r) && !r.Delete && r.URN.Name() == string(n.Provider)
+	})
+	if i < 0 {
+		return ""
+	}
+	provider := list[i]
+	stray := apitype.ResourceV3{
+		URN:    resource.NewURN(provider.URN.Stack(), provider.URN.Project(), "", tokens.Type(n.Type), n.Name),
+		Custom: true, Type: tokens.Type(n.Type), ID: resource.ID(n.ID), Provider: string(provider.URN) + "::" + provider.ID.String(),
+	}
+	s.deployment.Resources = append(list, stray)
+	s.Edited = true
+	return string(stray.URN)
+}
+
+// OrderStrays makes strays that have been read depend on the resources that they are in, so that they are deleted first.
+func (s *State) OrderStrays(urns []string) {
+	nodes := s.Nodes()
+	for i := range s.deployment.Resources {
+		stray := &s.deployment.Resources[i]
+		if !slices.Contains(urns, string(stray.URN)) {
+			continue
+		}
+		var named []string
+		for property := range stray.Outputs {
+			named = append(named, textsAt(stray.Outputs[property], "", "")...)
+		}
+		for _, n := range nodes {
+			if n.URN != string(stray.URN) && slices.Contains(named, n.ID) && !s.dependsOn(n.URN, stray.URN) {
+				stray.Dependencies = append(stray.Dependencies, resource.URN(n.URN))
+				s.Edited = true
+			}
+		}
+	}
+	s.deployment.Resources = inOrder(s.deployment.Resources)
+}
+
+func (s *State) dependsOn(urn string, other resource.URN) bool {
+	return lifecycle.WithDependents(s.Nodes(), func(n lifecycle.Node) bool { return n.URN == string(other) })[urn]
+}

@@ -1,0 +1,113 @@
+package automation
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// settleAdditions surveys the cloud after an up, removes the additions that the operation was asked to, and
+// returns the rest. A survey that fails leaves the drift unknown, and fails the up only if that had to remove some.
+func (c *convergence) settleAdditions(ctx context.Context, r *spec.Resolved) (*lifecycle.Additions, error) {
+	rejects := !c.op.KeepMissing && !c.op.FromApplied
+	grants, err := c.grants(ctx, r)
+	if err != nil {
+		if c.op.RepairsForPerson() || rejects && slices.ContainsFunc(failuresOf(err), func(f spec.Failure) bool { return f.Part == spec.PartService }) {
+			return nil, err
+		}
+		return unknownAdditions(failuresOf(err)), nil
+	}
+	var due, left []attached
+	for _, grant := range grants {
+		// Taking a principal off a service does not end the connections that it has made.
+		if c.op.RepairsForPerson() || rejects && grant.host.IsService() {
+			due = append(due, grant)
+		} else {
+			left = append(left, grant)
+		}
+	}
+	if err := c.detach(ctx, due); err != nil {
+		return nil, err
+	}
+	strays, failed := c.strays(ctx)
+	if len(failed) > 0 {
+		return unknownAdditions(failed), nil
+	}
+	// A stray may be a whole network, so a repair deletes only those that the status had shown.
+	var shown, unshown []stray
+	for _, s := range strays {
+		if c.op.RepairsForPerson() && slices.ContainsFunc(c.cluster.Status.Drift, func(d status.Drift) bool { return d.ID == s.ID }) {
+			shown = append(shown, s)
+		} else {
+			unshown = append(unshown, s)
+		}
+	}
+	if err := c.removeStrays(ctx, shown); err != nil {
+		return nil, err
+	}
+	return &lifecycle.Additions{Drift: additions(left, unshown)}, nil
+}
+
+func unknownAdditions(failed failures) *lifecycle.Additions {
+	failure := failed[0]
+	failure.Detail = ""
+	return &lifecycle.Additions{Failure: &failure}
+}
+
+// checkAssociations fails if a zone that is borrowed on AWS does not serve the VPC that berth made. Only the zone's
+// owner may associate the two, and cannot before the VPC exists.
+func (a *attempt) checkAssociations(ctx context.Context, r *spec.Resolved) error {
+	ctx, cancel := context.WithTimeout(ctx, cloudTimeout)
+	defer cancel()
+	vpc := a.cluster.Recorded[spec.NetworkName.VPC()]
+	for _, zone := range r.Zones {
+		if zone.ID == "" || r.Azure != nil || r.Network.NetworkID != "" {
+			continue
+		}
+		account, failure := a.accounts.Open(ctx, r.Access.Provider(spec.ForDNS), r.Access.For(spec.ForDNS))
+		if failure != nil {
+			return failure
+		}
+		found, err := account.HostedZone(ctx, zone.ID)
+		if err != nil {
+			return inspect.Failed(err, spec.PartDNS, zone.ID, "read hosted zone "+zone.ID)
+		}
+		if found == nil || !slices.Contains(found.VPCIDs, vpc) {
+			return &spec.Failure{Code: status.CodeNotFound, Part: spec.PartDNS, Resource: "spec.dns." + zone.Key + "ZoneId", Message: fmt.Sprintf(
+				"spec.dns.%sZoneId: hosted zone %s is not associated with %s, so its names do not resolve there; associate the two", zone.Key, zone.ID, vpc)}
+		}
+	}
+	return nil
+}
+
+// checkEndpoints asks whether each endpoint carries traffic. The provider is content with one that waits to be accepted.
+func (a *attempt) checkEndpoints(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, cloudTimeout)
+	defer cancel()
+	for _, n := range a.state.Nodes() {
+		if !n.IsEndpoint() {
+			continue
+		}
+		account, failure := a.accountOf(ctx, n)
+		if failure != nil {
+			return failure
+		}
+		switch state, err := account.EndpointState(ctx, n.ID); {
+		case err != nil:
+			return inspect.Failed(err, n.Part, n.Name, "read endpoint "+n.Name)
+		case strings.HasPrefix(state, "pending"):
+			return &spec.Failure{Code: status.ReasonPendingAcceptance, Part: n.Part, Resource: n.Name, Message: fmt.Sprintf(
+				"endpoint %s (%s) waits for the service's owner to accept it", n.Name, n.ID)}
+		case state != inspect.EndpointAvailable:
+			return &spec.Failure{Code: status.CodeEndpointDown, Part: n.Part, Resource: n.Name, Message: fmt.Sprintf(
+				"endpoint %s (%s) is rejected, failed or gone; delete it if it still exists, then run repair", n.Name, n.ID)}
+		}
+	}
+	return nil
+}
