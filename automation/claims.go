@@ -18,15 +18,21 @@ const anotherCluster = "another cluster"
 // sees tells by a cluster's labels whether the refusal may name it.
 func checkClaims(ctx context.Context, tx *store.Tx, c *lifecycle.Cluster, sees func(labels map[string]string) bool) error {
 	holder := func(borrowed bool, keys ...string) (string, error) {
-		holders, err := tx.Holders(ctx, c.Name, keys, borrowed)
-		if len(holders) == 0 {
-			return "", err
+		for _, key := range keys {
+			holders, err := tx.Holders(ctx, c.Name, key, borrowed)
+			if err != nil {
+				return "", err
+			}
+			if len(holders) == 0 {
+				continue
+			}
+			other, err := tx.Cluster(ctx, holders[0])
+			if err != nil || !sees(other.Labels) {
+				return anotherCluster, err
+			}
+			return "cluster " + other.Name, nil
 		}
-		other, err := tx.Cluster(ctx, holders[0])
-		if err != nil || !sees(other.Labels) {
-			return anotherCluster, err
-		}
-		return "cluster " + other.Name, nil
+		return "", nil
 	}
 	var conflicts spec.Faults
 	for _, claim := range c.Spec.Defaulted(c.Name).Claims() {

@@ -88,7 +88,7 @@ func hasID(nodes []lifecycle.Node, id string) bool {
 
 // borrowers has an obstacle if other clusters borrow a resource.
 func (a *attempt) borrowers(s spec.Standing) ([]obstacle, error) {
-	clusters, err := a.store.Borrowers(a.held, a.in.Name, s.Handles())
+	clusters, err := a.store.Borrowers(a.held, a.in.Name, s.Handles()...)
 	if len(clusters) == 0 {
 		return nil, err
 	}

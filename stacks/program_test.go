@@ -88,6 +88,25 @@ func TestTheInventoryForetellsTheProgram(t *testing.T) {
 	}
 }
 
+// A refusal names all that goes by the inventory and the fittings.
+func TestTheFittingsAreTheRestOfTheProgram(t *testing.T) {
+	t.Parallel()
+	for name, s := range declareAll(t, nil) {
+		var want, got []string
+		for _, fitting := range s.Fittings() {
+			want = append(want, fitting.Name)
+		}
+		for _, r := range s.resources {
+			if r.cloud && spec.Kinds[r.typ].Loss == "" {
+				got = append(got, r.name)
+			}
+		}
+		if diff := cmp.Diff(want, got, cmpopts.SortSlices(strings.Compare)); diff != "" {
+			t.Errorf("%s:\n%s", name, diff)
+		}
+	}
+}
+
 func fixed(r declared) (pairs []string) {
 	for _, property := range spec.Kinds[r.typ].Fixed {
 		values, ok := r.inputs[property].([]any)

@@ -46,7 +46,7 @@ func (s Spec) hubClaims() (claims []Claim) {
 // Claim is the key under which another cluster would own this resource's name, if it could.
 func (s Standing) Claim() (string, bool) {
 	switch s.Type {
-	case TypeOIDCProvider:
+	case TypeVPC, TypeOIDCProvider:
 		return s.ID, true
 	case TypeRole:
 		return strings.ToLower(s.ARN), s.ARN != ""

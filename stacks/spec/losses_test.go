@@ -54,7 +54,7 @@ func TestLosses(t *testing.T) {
 		"when an endpoint's subnet goes first, so should it":    {private + workers, private + renamed, "network-subnet-w! link-s-endpoint+"},
 		"when named zones are among the defaults, they may go":  {two, "", ""},
 		"when egress becomes single, it should lose a gateway":  {two, strings.Replace(two, "{", "{egress: Single, ", 1), "network-eip-us-east-1b network-nat-us-east-1b"},
-		"when the cluster turns public, it should lose a chain": {private, "", "dns-local link-s-nlb link-s-service link-s-endpoint"},
+		"when the cluster turns public, it should lose a chain": {private, "", "dns-local link-s-nlb link-s-targets-1 link-s-service link-s-endpoint"},
 		"when the local zone is renamed, it should be replaced": {private, private + "dns: {localZone: a.b}", "dns-local+"},
 		"when the issuer goes, it should lose the provider":     {"identity: {issuerUrl: 'https://a.example'}", "", spec.TrustName.Provider("https://a.example")},
 		"when a zone goes, it should also replace the chain": {
@@ -68,7 +68,7 @@ func TestLosses(t *testing.T) {
 			in, network := after(t, before, tc.after)
 			var got []string
 			for _, loss := range spec.Losses(standing(before), resolve(t, in, spec.Facts{Network: network})) {
-				if loss.Remade {
+				if loss.Fate == spec.Replaced {
 					loss.Name += "+"
 				}
 				if loss.Displaced {

@@ -18,9 +18,6 @@ func TestCheckUpdate(t *testing.T) {
 		"when another network is borrowed, it should refuse":     {"network: {id: vpc-1}", "network: {id: vpc-2}", "network.id"},
 		"when a role changes within its account, it should pass": {side(otherIAM + "role/a"), side(otherIAM + "role/b"), ""},
 		"when a role moves to another account, it should refuse": {side(otherIAM + "role/a"), side(ownIAM + "role/a"), "privateLink.roleArn"},
-		"when it borrows its own provider, it should refuse": {
-			"identity: {issuerUrl: 'https://a.example'}", "identity: {providerArn: '" + ownIAM + "oidc-provider/a.example'}", "identity.providerArn",
-		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

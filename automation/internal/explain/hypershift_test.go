@@ -29,7 +29,7 @@ func TestThumbprintsAreToldAsAccess(t *testing.T) {
 	wantEffects(t, plain, pinned, gained)
 	wantEffects(t, pinned, plain, status.Effect{Kind: status.EffectAccessLost, Message: "the certificate authority " + thumbprint + " loses" + right})
 	wantEffects(t, fetched, pinned, gained, status.Effect{Kind: status.EffectAccessLost, Message: "the certificate authority that IAM looked up loses" + right})
-	if diff := cmp.Diff([]string{thumbprint}, explain.Trust(pinned).Thumbprints); diff != "" {
+	if diff := cmp.Diff([]string{thumbprint}, explain.Trust(pinned, nil).Thumbprints); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -39,7 +39,7 @@ func TestWhatIsAddedToAPresetsRoleIsTold(t *testing.T) {
 	wide := resolved(t, identity+", roles: [{name: node-pool, policy: {Statement: ["+statement+"]}}]}")
 	wantEffects(t, resolved(t, identity+"}"), wide, status.Effect{Kind: status.EffectAccessGained, Message: "role a-node-pool gains the statement " + statement})
 	var got []status.TrustedRole
-	for _, role := range explain.Trust(wide).Roles {
+	for _, role := range explain.Trust(wide, nil).Roles {
 		if role.Name == "a-node-pool" {
 			got = append(got, role)
 		}

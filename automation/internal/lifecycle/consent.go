@@ -86,6 +86,9 @@ func (c *Cluster) forecastLosses(next *spec.Resolved) []spec.Loss {
 		if s.Boundary == "" {
 			standing[i].Boundary = c.appliedBoundary(s)
 		}
+		if len(s.Subnets) == 0 {
+			standing[i].Subnets = c.plannedSubnets(s.Name) // A stored record may lack them.
+		}
 	}
 	losses := slices.DeleteFunc(spec.Losses(standing, next), func(loss spec.Loss) bool { return !c.stands(loss.Name) })
 	running := c.live(func(op *Operation) bool { return op.Active && op.converges() && !op.RecordOnly }) != nil
@@ -99,6 +102,18 @@ func (c *Cluster) forecastLosses(next *spec.Resolved) []spec.Loss {
 		}
 	}
 	return joinLosses(losses, later)
+}
+
+func (c *Cluster) plannedSubnets(name string) []string {
+	if c.Resolved == nil {
+		return nil
+	}
+	for _, p := range c.Resolved.Inventory() {
+		if p.Name == name {
+			return p.Subnets
+		}
+	}
+	return nil
 }
 
 func joinLosses(losses, more []spec.Loss) []spec.Loss {

@@ -51,13 +51,13 @@ func TestOnlyAChangeOfPoliciesOnAReadyClusterSparesTheCloud(t *testing.T) {
 	equal(t, "two changes of policies spare it", f.run().RecordOnly, true)
 	f.wantCondition(status.Ready, status.True, status.ReasonReconciled)
 
-	f.apply("tags: {a: b}")
-	f.apply("tags: {a: b}, paused: true")
+	f.apply("endpointAccess: Private")
+	f.apply("endpointAccess: Private, paused: true")
 	equal(t, "one that supersedes another change spares it", f.run().RecordOnly, false)
 
 	f.request(status.Refresh)
 	refresh := f.begin()
-	f.apply("tags: {a: b}")
+	f.apply("endpointAccess: Private, tags: {a: b}")
 	f.finish(refresh, lifecycle.Outcome{Reading: &lifecycle.Reading{Missing: &spec.Failure{Code: status.ReasonResourceMissing, Message: "gone"}}})
 	equal(t, "one that follows a vanished subnet spares it", f.begin().RecordOnly, false)
 }

@@ -7,17 +7,17 @@ import (
 	"slices"
 )
 
-// Holders returns the other clusters that own, or that borrow, any of some names. It also keeps any other
+// Holders returns the other clusters that own, or that borrow, a name. It also keeps any other
 // transaction from checking a claim until this one ends, so that two cannot both find a name free.
-func (t *Tx) Holders(ctx context.Context, except string, keys []string, borrowed bool) ([]string, error) {
+func (t *Tx) Holders(ctx context.Context, except, key string, borrowed bool) ([]string, error) {
 	if err := t.lock(ctx, "claims"); err != nil {
 		return nil, err
 	}
-	return holders(ctx, t.sql, except, keys, borrowed)
+	return holders(ctx, t.sql, except, []string{key}, borrowed)
 }
 
 // Borrowers returns the other clusters that borrow any of some names.
-func (s *Store) Borrowers(ctx context.Context, except string, keys []string) ([]string, error) {
+func (s *Store) Borrowers(ctx context.Context, except string, keys ...string) ([]string, error) {
 	return holders(ctx, s.reads, except, keys, true)
 }
 
