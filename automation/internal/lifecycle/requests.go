@@ -63,7 +63,10 @@ func (c *Cluster) Apply(m Moment, change Change) (*Operation, error) {
 		op = c.live(func(op *Operation) bool { return op.Kind == status.Destroy })
 		op.NotBefore = m.Now // The new role may be all that it waits for.
 	case scope == nothingNew:
-		op = c.carryOver(m, change.By, changed, !maps.Equal(platform, c.Platform.Tags))
+		if changed {
+			c.carryOver()
+		}
+		op = c.resume(m, change.By, old.Paused && !next.Paused, !maps.Equal(platform, c.Platform.Tags))
 	default:
 		op = c.startUp(m, change.By, changed, scope)
 	}

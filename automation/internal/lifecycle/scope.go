@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
 	"slices"
@@ -70,23 +71,28 @@ func (c *Cluster) outdated() bool {
 	return slices.ContainsFunc(c.Status.Drift, undoneByUp) || c.Applied.Resolved.PresetRevision != c.Spec.Defaulted(c.Name).PresetRevision()
 }
 
-// carryOver hands the work in progress on to a generation that differs only in how berth treats the cluster.
-// It returns the operation that carries out the spec, if there is one.
-func (c *Cluster) carryOver(m Moment, by string, changed, newPlatformTags bool) *Operation {
-	if changed {
-		for _, op := range c.Live {
-			if op.Generation == c.Generation-1 {
-				op.Generation = c.Generation
-			}
-		}
-		if c.Status.ObservedGeneration == c.Generation-1 {
-			c.Status.ObservedGeneration = c.Generation
+// carryOver hands the work in progress on to a new generation that differs only in how berth treats the cluster.
+func (c *Cluster) carryOver() {
+	for _, op := range c.Live {
+		if op.Generation == c.Generation-1 {
+			op.Generation = c.Generation
 		}
 	}
+	if c.Status.ObservedGeneration == c.Generation-1 {
+		c.Status.ObservedGeneration = c.Generation
+	}
+}
+
+// resume starts what waited while the cluster was paused. It returns the operation that carries out the spec, if any.
+func (c *Cluster) resume(m Moment, by string, unpaused, newPlatformTags bool) *Operation {
+	var retag *Operation
 	if newPlatformTags {
-		return c.enqueue(m, status.Up, by, retagging) // They waited while the cluster was paused.
+		retag = c.enqueue(m, status.Up, by, retagging)
 	}
-	return c.live(c.carriesOutSpec)
+	if retry := c.Retry; unpaused && retry != nil {
+		return c.enqueue(m, retry.Kind, by, retry.Options)
+	}
+	return cmp.Or(c.live(c.carriesOutSpec), retag)
 }
 
 // startUp returns the operation that carries out the spec which was just stored.
