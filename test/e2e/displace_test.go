@@ -43,9 +43,9 @@ func TestSubnetTakesAnothersBlockOnceThatIsEmpty(t *testing.T) {
 	b.Apply(cluster(network("w", "10.0.128.0/24")))
 	counts, renamed := cloud.List().Counts(), network("v", "10.0.128.0/24")
 	losses := named(b, "{"+renamed+"}")
-	h.Equal(t, "the losses", losses, []string{"link-s-endpoint", "network-subnet-w"})
+	h.Equal(t, "the losses", losses, []string{"link-s-endpoint", "network-association-subnet-w", "network-subnet-w", "record-api.a.hypershift.local"})
 	planned := preview(b, "a", cluster(renamed))
-	h.Equal(t, "the preview's losses", lost(planned), losses)
+	h.Equal(t, "the preview's losses", gone(planned), losses)
 	h.Contains(t, effects(planned, status.EffectLinkCut), "is cut")
 
 	node := cloud.Add(h.Resource{Type: "aws:ec2/instance:Instance", Properties: h.Properties{"subnetId": cloud.List().Named(t, "network-subnet-w").ID}})
@@ -55,7 +55,7 @@ func TestSubnetTakesAnothersBlockOnceThatIsEmpty(t *testing.T) {
 	h.Equal(t, "writes while it is in use", len(cloud.Writes("", "")), writes)
 	cloud.Remove(node)
 	cloud.Fault(sandbox.Fault{Op: sandbox.OpDelete, Type: spec.TypeSubnet, Error: "Throttling", Times: 1})
-	h.Equal(t, "what the up lost", lost(b.Change("a", "{paused: false}")), losses)
+	h.Equal(t, "what the up lost", gone(b.Change("a", "{paused: false}")), losses)
 
 	// A subnet that berth deleted has not vanished, wherever the run is cut short.
 	cloud.Fault(sandbox.Fault{Op: sandbox.OpDelete, Type: spec.TypeSubnet, Hang: true, Times: 1})

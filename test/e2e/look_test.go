@@ -1,0 +1,147 @@
+package e2e
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+	h "github.com/berth-infra/berth/test/harness"
+	"github.com/berth-infra/berth/test/scenarios"
+)
+
+func addMachine(b *h.Berth, subnetID string) h.Resource {
+	return b.Cloud.Add(h.Resource{Type: "aws:ec2/instance:Instance", Properties: h.Properties{"subnetId": subnetID}})
+}
+
+func TestAnOccupiedSubnetIsNotTouchedAndGoingBackWorks(t *testing.T) {
+	b, cloud := start(t)
+	network := func(zones, block string) string {
+		return "{paused: true, network: {zones: [" + zones + "], workerSubnets: [{name: w, zone: us-east-1a, cidr: " + block + "}]}}"
+	}
+	const both, first, second = "us-east-1a, us-east-1b", "10.0.128.0/24", "10.0.129.0/24"
+	b.Apply("name: a\nspec: {aws: {region: us-east-1, account: '123456789012'}, " + network(both, first)[1:])
+	before := cloud.List()
+	subnet := before.Named(t, "network-subnet-w").ID
+	machines := []h.Resource{addMachine(b, before.Named(t, "network-private-us-east-1b").ID), addMachine(b, subnet)}
+	writesNothing(b, "changes that cannot finish", func() {
+		for i, patch := range []string{network("us-east-1a", first), network(both, second)} {
+			h.Contains(t, b.Fails(h.Must(b.Propose("a", patch, true))(t), status.ReasonInUse).Error.Message, machines[i].ID)
+		}
+		planned := b.Fails(h.Must(b.Preview(t.Context(), "a", nil))(t).ID, status.ReasonInUse)
+		h.Contains(t, effects(planned, status.EffectSubnetRemoved), subnet)
+		h.Equal(t, "the operation of a new policy", h.Must(b.Propose("a", "{driftPolicy: Repair}", false))(t), "")
+		// The consent was to a replacement.
+		h.Contains(t, fmt.Sprint(named(b, "{network: {workerSubnets: null}}")), "network-subnet-w")
+	})
+	for _, machine := range machines {
+		cloud.Remove(machine)
+	}
+
+	cloud.DenyWrites(h.Delete, spec.TypeSubnet)
+	b.Fails(h.Must(b.Propose("a", network(both, second), true))(t), "UnauthorizedOperation")
+	cloud.Heal()
+	machine := addMachine(b, subnet)
+	b.Force("a", network(both, first))
+	h.Equal(t, "subnets", cloud.List().Of(spec.TypeSubnet).IDs(), before.Of(spec.TypeSubnet).IDs())
+
+	cloud.Remove(machine)
+	cloud.HangCreate(spec.TypeSubnet)
+	h.Must(b.Propose("a", network(both, second), true))(t)
+	h.Eventually(t, "the new subnet exists", func() bool { return cloud.Hung() == 1 })
+	back := h.Must(b.Propose("a", network(both, first), true))(t)
+	b.Restart()
+	b.Succeeds(back)
+	h.Equal(t, "subnets after a kill", cloud.List().Of(spec.TypeSubnet).IDs(), before.Of(spec.TypeSubnet).IDs())
+	h.Equal(t, "resources", cloud.List().Counts(), before.Counts())
+	h.Equal(t, "drift", b.Drift("a"), nil)
+}
+
+func TestASubnetThatAnotherClusterBorrowsIsInUse(t *testing.T) {
+	for name, place := range map[string]func(*h.Berth) (cloud, network, made string){
+		"aws": func(b *h.Berth) (string, string, string) {
+			return "aws: {region: us-east-1, account: '123456789012'}", scenarios.AddNetwork(b, "", "10.9", nil)[0].ID, "zone: us-east-1a"
+		},
+		"azure": func(b *h.Berth) (string, string, string) {
+			network, _ := othersNetwork(b, ownSubscription)
+			return "azure: {location: eastus, subscription: " + ownSubscription + "}", network, ""
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b, _ := start(t)
+			cloud, network, made := place(b)
+			subnets := func(entry string) string {
+				return fmt.Sprintf("controlPlaneSubnets: [{%s}], workerSubnets: [{%[1]s}]", entry)
+			}
+			cluster := func(name, entry string) string {
+				return fmt.Sprintf("name: %s\nspec: {%s, network: {id: %s, %s}}", name, cloud, network, subnets(entry))
+			}
+			b.Apply(cluster("a", "name: shared, "+made))
+			b.Apply(cluster("b", "name: shared"))
+			writesNothing(b, "deleting what is borrowed", func() {
+				h.Contains(t, b.Fails(b.Remove("a"), status.ReasonInUse).Error.Message, "borrowed by cluster b")
+				_, err := b.Propose("a", "{network: {"+subnets("name: other, "+made)+"}}", true)
+				h.Contains(t, h.Refused(t, err, status.ReasonInUse).Detail, "borrowed by cluster b")
+			})
+		})
+	}
+}
+
+func TestNamesakesAreFoundBeforeTheFirstWrite(t *testing.T) {
+	b, cloud := start(t)
+	network := scenarios.AddNetwork(b, "", "10.9", nil)[0]
+	cloud.Add(h.Resource{Type: spec.TypeRole, Properties: h.Properties{"name": "a-web", "assumeRolePolicy": `{"Version":"2012-10-17","Statement":[]}`}})
+	cloud.Add(h.Resource{Type: spec.TypeZone, Properties: h.Properties{"name": "b.clusters.internal", "vpcs": []any{map[string]any{"vpcId": network.ID}}}})
+	others(b, spec.TypeAzureGroup, ownSubscription, "")
+	others(b, spec.TypeAzureZone, ownSubscription, "privateZoneName: c.clusters.internal")
+	const domain = "dns: {baseDomain: clusters.internal}"
+	writesNothing(b, "clusters with a name that is taken", func() {
+		for remedy, cluster := range map[string]string{
+			"rename the role": tiny("a", "identity: {roles: [{name: web, services: [ec2.amazonaws.com]}]}"),
+			"borrow it":       "name: b\nspec: {aws: {region: us-east-1, account: '123456789012'}, network: {id: " + network.ID + "}, " + domain + "}",
+			"another name":    "name: c\nspec: {azure: {location: eastus, subscription: " + ownSubscription + ", resourceGroup: theirs}, " + domain + "}",
+		} {
+			planned := h.Must(b.Preview(t.Context(), spec.Read([]byte(cluster)).Name, []byte(cluster)))(t)
+			h.Contains(t, b.Fails(planned.ID, status.ReasonAlreadyExists).Error.Message, remedy)
+			b.Fails(b.Submit(cluster), status.ReasonAlreadyExists)
+		}
+	})
+}
+
+func TestWhatIsBorrowedMustExistAndBeFit(t *testing.T) {
+	b, cloud := start(t)
+	elsewhere := scenarios.AddNetwork(b, "", "10.9", nil)[0]
+	zone := cloud.Add(h.Resource{Type: spec.TypeZone, Properties: h.Properties{"name": "a.clusters.internal", "vpcs": []any{map[string]any{"vpcId": elsewhere.ID}}}})
+	addProvider := func() h.Resource {
+		return cloud.Add(h.Resource{Type: spec.TypeOIDCProvider, Properties: h.Properties{"url": "https://oidc.example.com", "clientIdLists": []any{"sts.amazonaws.com"}}})
+	}
+	provider := addProvider()
+	cluster := tiny("a", "paused: true, dns: {privateZoneId: "+zone.ID+"}, identity: {providerArn: '"+provider.ID+"'}")
+	h.Contains(t, b.Fails(b.Submit(cluster), status.CodeNotFound).Error.Message, "is not associated")
+	b.Expect("a", status.Ready, status.False, status.CodeNotFound)
+	add(b, zone, "vpcs", map[string]any{"vpcId": cloud.List().Named(t, "network-vpc").ID})
+	b.Apply(cluster)
+
+	for _, borrowed := range []h.Resource{provider, zone} {
+		cloud.Remove(borrowed)
+		h.Equal(t, "drift without the "+borrowed.Type, b.Drift("a")[0].Kind, status.DriftMissing)
+		b.Expect("a", status.Stalled, status.True, status.ReasonResourceMissing)
+		b.Expect("a", status.Ready, status.False, status.ReasonResourceMissing)
+		if borrowed.ID == provider.ID {
+			addProvider()
+			b.Apply(cluster)
+		}
+	}
+}
+
+func TestEndpointsAdmitARangeThatTheNetworkGains(t *testing.T) {
+	b, cloud := start(t)
+	cluster := tiny("a", oneLink)
+	b.Apply(cluster)
+	cloud.Add(h.Resource{Type: "aws:ec2/vpcIpv4CidrBlockAssociation:VpcIpv4CidrBlockAssociation", Properties: h.Properties{
+		"vpcId": b.Output("a").Network.ID, "cidrBlock": "100.64.0.0/16",
+	}})
+	h.Equal(t, "what has drifted", b.Drift("a")[0].Name, "link-s-group")
+	b.Apply(cluster)
+	h.Equal(t, "who is let in", values(cloud.List().Of(spec.TypeSecurityGroup), "ingress.cidrBlocks"), []string{"10.0.0.0/16", "100.64.0.0/16"})
+}
