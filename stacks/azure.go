@@ -2,6 +2,7 @@ package stacks
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
@@ -80,16 +81,25 @@ func (p *azureProgram) declareNetwork() (err error) {
 }
 
 // dropOutboundRule takes berth's own rule out of what the nodes' load balancer holds. Once it is no longer
-// declared it would pass for someone else's, and every update would keep it.
+// declared it would pass for someone else's, and every update would keep it. The rule is berth's if it has
+// berth's name and leads out through berth's frontend.
 func (p *azureProgram) dropOutboundRule() {
 	held := p.Existing[spec.NetworkName.NodeBalancer()].Properties
 	rules, ok := held["outboundRules"].([]any)
 	if !ok {
 		return
 	}
+	frontend := p.Azure.NodeBalancer.ID.Child("frontendIPConfigurations", p.InfraID)
+	isOwnFrontend := func(element any) bool {
+		reference, _ := element.(map[string]any)
+		id, _ := reference["id"].(string)
+		return frontend.Is(arm.ID(id))
+	}
 	held["outboundRules"] = slices.DeleteFunc(slices.Clone(rules), func(rule any) bool {
 		properties, _ := rule.(map[string]any)
-		return properties["name"] == p.InfraID
+		name, _ := properties["name"].(string)
+		frontends, _ := properties["frontendIPConfigurations"].([]any)
+		return strings.EqualFold(name, p.InfraID) && slices.ContainsFunc(frontends, isOwnFrontend)
 	})
 }
 

@@ -16,7 +16,8 @@ import (
 func Gather(ctx context.Context, accounts *Accounts, in spec.Input) (spec.Facts, error) {
 	purposes := []spec.Purpose{spec.ForCluster, spec.ForEndpoints, spec.ForDNS, spec.ForServices}
 	if in.Spec.Azure != nil {
-		return gather(ctx, accounts, in, purposes, (*gatherer).network, (*gatherer).frontends, (*gatherer).hostedZones, (*gatherer).needed, (*gatherer).nodeBalancer)
+		return gather(ctx, accounts, in, purposes,
+			(*gatherer).network, (*gatherer).frontends, (*gatherer).hostedZones, (*gatherer).needed, (*gatherer).nodeBalancer, (*gatherer).azureFitness)
 	}
 	return gather(ctx, accounts, in, purposes, (*gatherer).network, (*gatherer).sources, (*gatherer).hostedZones, (*gatherer).provider)
 }

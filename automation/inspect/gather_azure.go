@@ -80,6 +80,9 @@ func (g *gatherer) frontends(ctx context.Context) error {
 			return err
 		}
 		g.facts.Sources[service.Name] = spec.Source{ID: service.LoadBalancer, Network: network}
+		if err := g.balancer(ctx, spec.ForServices, arm.ID(service.LoadBalancer).Parent()); err != nil {
+			return Failed(err, spec.PartService, string(spec.LinkName(service.Name)), "read "+service.LoadBalancer)
+		}
 	}
 	return nil
 }
@@ -99,16 +102,15 @@ func (g *gatherer) needed(ctx context.Context) error {
 
 // nodeBalancer asks whether the load balancer that HyperShift's nodes need exists already.
 func (g *gatherer) nodeBalancer(ctx context.Context) error {
-	id := string(g.in.NodeBalancerID())
+	id := g.in.NodeBalancerID()
 	if id == "" {
 		return nil
 	}
-	exists, err := g.azure(spec.ForCluster).Exists(ctx, id)
-	if err != nil {
-		return Failed(err, spec.PartNetwork, spec.NetworkName.NodeBalancer(), "read "+id)
+	if err := g.balancer(ctx, spec.ForCluster, id); err != nil {
+		return Failed(err, spec.PartNetwork, spec.NetworkName.NodeBalancer(), "read "+string(id))
 	}
-	if exists {
-		g.facts.Present = append(g.facts.Present, id)
+	if g.facts.Azure.Balancer(id) != nil {
+		g.facts.Present = append(g.facts.Present, string(id))
 	}
 	return nil
 }

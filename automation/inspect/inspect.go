@@ -55,6 +55,7 @@ type AWSAccount interface {
 // AzureAccount is the Account of an access to Azure.
 type AzureAccount interface {
 	Account
+	AzureFitness
 	// Exists takes the ID of a resource group, a network security group or a load balancer.
 	Exists(ctx context.Context, id string) (bool, error)
 	// FrontendSubnet is the ID of the subnet of a load balancer's frontend. It is empty if there is no

@@ -118,10 +118,7 @@ func (s subscription) EndpointState(ctx context.Context, id string) (state strin
 func (s subscription) RejectConnections(ctx context.Context, id string) (rejected []string, err error) {
 	err = s.cloud.onStored(ctx, s.caller, OpUpdate, azureService, id, func(t *tx, _ *Resource) error {
 		for _, endpoint := range slices.DeleteFunc(t.users(id), func(r *Resource) bool { return r.Type != azureEndpoint }) {
-			endpoint.Properties.put("connectedTo", nil)
-			endpoint.Properties["state"] = "Rejected"
-			t.save(endpoint)
-			t.log("reject", endpoint, s.caller)
+			t.rejectConnection(endpoint, s.caller)
 			rejected = append(rejected, endpoint.ID)
 		}
 		return nil

@@ -108,7 +108,8 @@ func azureNetworkKinds() map[string]*kind {
 			arm: &armKind{model: armnetwork.NatGateway{}, name: name80, polled: true, uses: []string{"publicIpAddresses.id"}},
 		},
 		azureInterface: {
-			id: inNetwork + "networkInterfaces/{networkInterfaceName}", maxTags: azureTags, arm: &armKind{uses: []string{natSubnet}},
+			id: inNetwork + "networkInterfaces/{networkInterfaceName}", maxTags: azureTags,
+			arm: &armKind{uses: []string{natSubnet, "networkSecurityGroup.id"}},
 		},
 		"azure-native:compute:VirtualMachine": {id: inGroup + "/providers/Microsoft.Compute/virtualMachines/{vmName}", maxTags: azureTags, arm: &armKind{}},
 		"azure-native:compute:Disk":           {id: inGroup + "/providers/Microsoft.Compute/disks/{diskName}", maxTags: azureTags, arm: &armKind{}},

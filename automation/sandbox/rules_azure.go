@@ -120,6 +120,8 @@ func checkAzureService(c *change) error {
 		return reject("InvalidResourceReference", "a service needs one frontend and one subnet in its own subscription")
 	case balancer.Properties.one("sku.name") == "Basic":
 		return reject("PrivateLinkServiceIsNotSupportedForBasicSku", "%s is a Basic load balancer", balancer.ID)
+	case len(poolsByAddress(balancer)) > 0:
+		return reject("PrivateLinkServiceIsNotSupportedForIPBasedLoadBalancer", "%s has a pool that is filled by IP address", balancer.ID)
 	case subnet.Properties.Text("privateLinkServiceNetworkPolicies") != "Disabled":
 		return reject("PrivateLinkServiceCannotBeCreatedInSubnetThatHasNetworkPoliciesEnabled", "%s has network policies enabled", subnet.ID)
 	case !arm.ID(frontend.one(endpointSubnet)).Parent().Is(arm.ID(subnet.ID).Parent()):
@@ -134,7 +136,9 @@ func checkAzureEndpoint(c *change) error {
 	if c.old != nil {
 		return nil
 	}
-	target := c.Properties.one(endpointTarget)
+	// A connection that is not a manual one is made with rights on the service, and so needs no approval.
+	direct := c.Properties.one("privateLinkServiceConnections.privateLinkServiceId")
+	target := cmp.Or(c.Properties.one(endpointTarget), direct)
 	service := first(c.ofType(azureService), func(r *Resource) bool { return r.Properties.Text("alias") == target || arm.ID(r.ID).Is(arm.ID(target)) })
 	lists := func(path string) bool {
 		return slices.ContainsFunc(service.Properties.Texts(path+".subscriptions"), func(s string) bool { return s == "*" || strings.EqualFold(s, c.Account) })
@@ -142,14 +146,20 @@ func checkAzureEndpoint(c *change) error {
 	if service == nil || !c.lenient && service.Account != c.Account && !lists("visibility") {
 		return reject("InvalidPrivateLinkServiceAlias", "%s does not exist, or subscription %s may not see it", target, c.Account)
 	}
-	c.Properties["connectedTo"], c.Properties["state"] = service.ID, "Pending"
-	if lists("autoApproval") {
-		c.Properties["state"] = "Approved"
+	subnet := c.azure(c.Properties.one(endpointSubnet))
+	if !c.lenient && subnet != nil && len(objects(subnet.Properties["delegations"])) > 0 {
+		return reject("PrivateEndpointCreationNotAllowedAsSubnetIsDelegated", "%s is delegated", subnet.ID)
 	}
+	state := "Pending"
+	if lists("autoApproval") || target == direct {
+		state = "Approved"
+	}
+	c.Properties["connectedTo"] = service.ID
+	c.Properties["state"] = cmp.Or(c.Properties.Text("state"), state) // Only `sandbox add` can give a state.
 	id := arm.ID(c.ID)
 	nic := arm.Group(c.Account, id.GroupName()).Provided("Microsoft.Network/networkInterfaces", c.expand(id.Name()+".nic.{guid}"))
 	c.Properties["networkInterfaces"] = []any{map[string]any{"id": string(nic)}}
-	if subnet := c.azure(c.Properties.one(endpointSubnet)); subnet != nil {
+	if subnet != nil {
 		c.Properties[interfaceAddress] = c.freeAddress(subnet)
 	}
 	return nil

@@ -52,6 +52,7 @@ var (
 		Shared:  []string{"ipConfigurations", "loadBalancerFrontendIpConfigurations"},
 		Theirs:  []string{"extendedLocation", "fqdns"},
 		Element: "nat",
+		Unnamed: []string{"loadBalancerFrontendIpConfigurations.id"},
 	}
 	endpointWriters = &Writers{
 		// The service's owner writes its approval into the connection.

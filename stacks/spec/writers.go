@@ -30,6 +30,17 @@ type Writers struct {
 	Nested []string
 	// Element is the name of berth's own element in the shared lists that hold a Fixed property.
 	Element string
+	// Unnamed are the Fixed properties in shared lists whose elements have no name to tell berth's from others'.
+	Unnamed []string
+}
+
+// Keeps reports whether the values of a Fixed property let a resource stay, given which values berth declares.
+// w may be nil.
+func (w *Writers) Keeps(property string, values []string, declared func(string) bool) bool {
+	if w != nil && slices.Contains(w.Unnamed, property) && slices.ContainsFunc(values, declared) {
+		return true
+	}
+	return !slices.ContainsFunc(values, func(value string) bool { return !declared(value) })
 }
 
 // Inputs are the names of the inputs whose values are taken from the cloud.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
@@ -93,6 +94,10 @@ type subscription struct {
 	id         string
 	credential azcore.TokenCredential
 	options    *sdk.ClientOptions
+
+	// visible holds the subscriptions that the credentials can see, once they have been listed.
+	visible     []arm.ID
+	visibleLock sync.Mutex
 }
 
 var _ inspect.AzureAccount = (*subscription)(nil)

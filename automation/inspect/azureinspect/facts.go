@@ -12,15 +12,19 @@ import (
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
-func (s *subscription) Network(ctx context.Context, text string) (*inspect.Network, error) {
-	id := arm.ID(text)
-	found, err := with(s, id, armnetwork.NewVirtualNetworksClient, func(c *armnetwork.VirtualNetworksClient) (armnetwork.VirtualNetworksClientGetResponse, error) {
+func (s *subscription) network(ctx context.Context, id arm.ID) (*armnetwork.VirtualNetworksClientGetResponse, error) {
+	return with(s, id, armnetwork.NewVirtualNetworksClient, func(c *armnetwork.VirtualNetworksClient) (armnetwork.VirtualNetworksClientGetResponse, error) {
 		return c.Get(ctx, id.GroupName(), id.Name(), nil)
 	})
+}
+
+func (s *subscription) Network(ctx context.Context, text string) (*inspect.Network, error) {
+	id := arm.ID(text)
+	found, err := s.network(ctx, id)
 	if found == nil || err != nil {
 		return nil, err
 	}
-	network := &inspect.Network{ID: text, Owner: id.Subscription(), Location: strings.ToLower(strings.ReplaceAll(of(found.Location), " ", ""))}
+	network := &inspect.Network{ID: text, Owner: id.Subscription(), Location: plainLocation(found.Location)}
 	network.Ranges = ipv4(of(of(found.Properties).AddressSpace).AddressPrefixes)
 	for _, subnet := range of(found.Properties).Subnets {
 		p := of(subnet.Properties)
@@ -32,6 +36,10 @@ func (s *subscription) Network(ctx context.Context, text string) (*inspect.Netwo
 		}
 	}
 	return network, nil
+}
+
+func plainLocation(location *string) string {
+	return strings.ToLower(strings.ReplaceAll(of(location), " ", ""))
 }
 
 func ipv4(prefixes []*string) (list []string) {
@@ -52,19 +60,24 @@ func (s *subscription) HostedZone(ctx context.Context, text string) (*spec.Hoste
 		}
 		return zone, nil
 	}
-	found, err := with(s, id, armprivatedns.NewVirtualNetworkLinksClient, func(c *armprivatedns.VirtualNetworkLinksClient) (spec.HostedZone, error) {
-		for pager := c.NewListPager(id.GroupName(), id.Name(), nil); pager.More(); {
-			page, err := pager.NextPage(ctx)
-			if err != nil {
-				return *zone, err
-			}
-			for _, link := range page.Value {
-				zone.VPCIDs = append(zone.VPCIDs, of(of(of(link.Properties).VirtualNetwork).ID))
-			}
-		}
-		return *zone, nil
+	links, err := s.links(ctx, id)
+	if links == nil || err != nil {
+		return nil, err
+	}
+	for _, link := range *links {
+		zone.VPCIDs = append(zone.VPCIDs, of(of(of(link.Properties).VirtualNetwork).ID))
+	}
+	return zone, nil
+}
+
+// links returns nil if there is no such zone.
+func (s *subscription) links(ctx context.Context, zone arm.ID) (*[]*armprivatedns.VirtualNetworkLink, error) {
+	return with(s, zone, armprivatedns.NewVirtualNetworkLinksClient, func(c *armprivatedns.VirtualNetworkLinksClient) ([]*armprivatedns.VirtualNetworkLink, error) {
+		pager := c.NewListPager(zone.GroupName(), zone.Name(), nil)
+		return collect(ctx, pager, func(page armprivatedns.VirtualNetworkLinksClientListResponse) []*armprivatedns.VirtualNetworkLink {
+			return page.Value
+		})
 	})
-	return found, err
 }
 
 func (s *subscription) Exists(ctx context.Context, text string) (bool, error) {

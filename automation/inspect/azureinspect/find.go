@@ -23,6 +23,8 @@ const (
 	publicDNSVersion  = "2018-05-01"
 	identityVersion   = "2023-01-31"
 	assignmentVersion = "2022-04-01"
+
+	subscriptionVersion = "2022-12-01"
 )
 
 // versions has the types that are not read with networkVersion.

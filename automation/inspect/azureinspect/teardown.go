@@ -45,8 +45,29 @@ func (s *subscription) Occupants(ctx context.Context, subnetIDs []string) (occup
 			}
 			occupants = append(occupants, inspect.Occupant{ID: string(holder), Noun: "resource", SubnetID: text})
 		}
+		for _, injected := range injectedInto(of(of(subnet).Properties)) {
+			occupants = append(occupants, inspect.Occupant{ID: injected, Noun: "resource", SubnetID: text})
+		}
 	}
 	return occupants, nil
+}
+
+// injectedInto lists the services that keep a subnet from being deleted without having an IP configuration
+// in it, such as an App Service plan or an application gateway.
+func injectedInto(subnet armnetwork.SubnetPropertiesFormat) (ids []string) {
+	for _, link := range subnet.ServiceAssociationLinks {
+		ids = append(ids, cmp.Or(of(of(link.Properties).Link), of(link.ID)))
+	}
+	for _, link := range subnet.ResourceNavigationLinks {
+		ids = append(ids, cmp.Or(of(of(link.Properties).Link), of(link.ID)))
+	}
+	for _, gateway := range subnet.ApplicationGatewayIPConfigurations {
+		ids = append(ids, string(arm.ID(of(gateway.ID)).Parent()))
+	}
+	for _, profile := range subnet.IPConfigurationProfiles {
+		ids = append(ids, of(profile.ID))
+	}
+	return ids
 }
 
 // holder is the endpoint or service that a network interface belongs to, or else the resource itself.
@@ -80,27 +101,15 @@ func (s *subscription) EndpointState(ctx context.Context, text string) (string, 
 
 func (s *subscription) RejectConnections(ctx context.Context, text string) (rejected []string, _ error) {
 	id := arm.ID(text)
-	service, err := with(s, id, armnetwork.NewPrivateLinkServicesClient, func(c *armnetwork.PrivateLinkServicesClient) (armnetwork.PrivateLinkServicesClientGetResponse, error) {
-		return c.Get(ctx, id.GroupName(), id.Name(), nil)
-	})
+	connections, err := s.connections(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	for _, connection := range of(of(service).Properties).PrivateEndpointConnections {
-		p := of(connection.Properties)
-		if state := of(of(p.PrivateLinkServiceConnectionState).Status); state != "Approved" && state != "Pending" {
-			continue
-		}
-		refusal := armnetwork.PrivateEndpointConnection{Name: connection.Name, Properties: &armnetwork.PrivateEndpointConnectionProperties{
-			PrivateLinkServiceConnectionState: &armnetwork.PrivateLinkServiceConnectionState{Status: new("Rejected"), Description: new("The service is being deleted.")},
-		}}
-		if _, err := with(s, id, armnetwork.NewPrivateLinkServicesClient,
-			func(c *armnetwork.PrivateLinkServicesClient) (armnetwork.PrivateLinkServicesClientUpdatePrivateEndpointConnectionResponse, error) {
-				return c.UpdatePrivateEndpointConnection(ctx, id.GroupName(), id.Name(), of(connection.Name), refusal, nil)
-			}); err != nil {
+	for _, connection := range connections {
+		if err := s.reject(ctx, id, connection, "The service is being deleted."); err != nil {
 			return rejected, err
 		}
-		rejected = append(rejected, cmp.Or(of(of(p.PrivateEndpoint).ID), of(connection.Name)))
+		rejected = append(rejected, cmp.Or(connection.endpoint, connection.name))
 	}
 	return rejected, nil
 }

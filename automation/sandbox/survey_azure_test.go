@@ -1,0 +1,159 @@
+package sandbox
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	rpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+
+	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+// add is `sandbox add` in the world's group.
+func (w *azureWorld) add(typ, subscription, text string) *stateEntry {
+	w.t.Helper()
+	r, err := w.Add(w.t.Context(), Resource{Type: typ, Account: subscription, Properties: w.parse("resourceGroupName: g, " + text)})
+	wantCode(w.t, err, "")
+	return &stateEntry{token: typ, id: r.ID, outputs: r.Properties}
+}
+
+func (e *stateEntry) standing() spec.Standing { return spec.Standing{Type: e.token, ID: e.id} }
+
+func (w *azureWorld) equal(what string, got, want any) {
+	w.t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		w.t.Errorf("%s:\n%s", what, diff)
+	}
+}
+
+// lines words attachments briefly.
+func (w *azureWorld) lines(found []inspect.Attachment, err error) (lines []string) {
+	w.t.Helper()
+	wantCode(w.t, err, "")
+	for _, a := range found {
+		line := a.Noun + " " + strings.TrimPrefix(a.Label, networkIDs)
+		if a.Contained {
+			line += ", contained"
+		}
+		if a.Rule {
+			line += ", rule"
+		}
+		if a.Trusts {
+			line += ", trusts"
+		}
+		if a.Consumer != "" {
+			line += ", from " + a.Consumer
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func (w *azureWorld) denied(typ string, call func() error) {
+	w.t.Helper()
+	wantCode(w.t, w.AddFault(w.t.Context(), Fault{Op: OpRead, Type: typ, Error: "403", Times: 1}), "")
+	if refusal, refused := errors.AsType[*inspect.Error](call()); !refused || refusal.Code != "AuthorizationFailed" {
+		w.t.Errorf("a denied read of a %s gave %v", typ, refusal)
+	}
+}
+
+func TestAzureStraysAreFoundAndGoByTheirIDAlone(t *testing.T) {
+	w := newAzureWorld(t)
+	const mark = "tags: {berth-uid: u, berth-resource: x}"
+	zone := w.add(azureZone, "s", "privateZoneName: z.example, "+mark)
+	record := w.add(azureRecord, "s", "privateZoneName: z.example, recordType: A, name: api")
+	w.add(azureInterface, "s", mark)
+	w.add(azureNAT, "elsewhere", mark)
+	w.add(azureNAT, "s", "provisioningState: Deleting, "+mark)
+	w.add(azureNAT, "s", "tags: {berth-uid: u, berth-resource: network-group}")
+	w.add(azureNAT, "s", "tags: {berth-uid: other, berth-resource: u}")
+	marked, err := w.direct().Marked(t.Context(), inspect.Mark{UID: "u"})
+	wantCode(t, err, "")
+	w.equal("the marked", marked, []inspect.Marked{{Type: azureZone, Name: "x", ID: zone.id}})
+	w.denied(azureZone, func() error {
+		_, err := w.direct().Marked(t.Context(), inspect.Mark{UID: "u"})
+		return err
+	})
+
+	stray := &stateEntry{token: azureZone, id: zone.id}
+	w.refresh(stray)
+	w.has("the import", stray.inputs, "resourceGroupName: g, privateZoneName: z.example")
+	_, err = w.provider.Delete(t.Context(), &rpc.DeleteRequest{Urn: stray.urn(), Id: stray.id})
+	wantCode(t, err, "")
+	w.equal("the zone and its record", []Properties{w.stored(zone.id), w.stored(record.id)}, []Properties{nil, nil})
+}
+
+func TestAzureGrantsAreListedAndDetached(t *testing.T) {
+	w := newAzureWorld(t)
+	a := w.direct()
+	identity := w.make(azureIdentity, "resourceName: ident")
+	w.add(azureCredential, "s", "resourceName: ident, issuer: 'https://a', subject: one")
+	w.add(azureAssignment, "", "scope: /subscriptions/t, roleDefinitionId: owner, principalId: "+identity.outputs.Text("principalId"))
+	theirs := w.add(azureAssignment, "", "scope: /subscriptions/t, roleDefinitionId: owner, principalId: someone")
+	service := w.add(azureService, "s", "name: pls")
+	for _, text := range []string{
+		"name: pending, manualPrivateLinkServiceConnections: [{privateLinkServiceId: SERVICE}]",
+		"name: direct, privateLinkServiceConnections: [{privateLinkServiceId: SERVICE}]",
+		"name: rejected, state: Rejected, manualPrivateLinkServiceConnections: [{privateLinkServiceId: SERVICE}]",
+	} {
+		w.add(azureEndpoint, "t", strings.Replace(text, "SERVICE", service.id, 1))
+	}
+	const endpoints = "/subscriptions/t/resourceGroups/g/providers/Microsoft.Network/privateEndpoints/"
+	w.denied(azureAssignment, func() error {
+		_, err := a.Grants(t.Context(), identity.standing())
+		return err
+	})
+	for host, want := range map[*stateEntry][]string{
+		identity: {"federated credential one of https://a, trusts", "role assignment owner on /subscriptions/t"},
+		service:  {"connection " + endpoints + "pending, from t", "connection " + endpoints + "direct, from t"},
+	} {
+		grants, err := a.Grants(t.Context(), host.standing())
+		w.equal("the grants", w.lines(grants, err), want)
+		for i, grant := range grants {
+			wantCode(t, a.Detach(t.Context(), host.standing(), grant), "")
+			wantCode(t, a.Detach(t.Context(), host.standing(), grant), "")
+			w.equal("the grants that are left", strings.Join(w.lines(a.Grants(t.Context(), host.standing())), "; "), strings.Join(want[i+1:], "; "))
+		}
+	}
+	w.has("a detached endpoint", w.stored(endpoints+"direct"), "state: Rejected")
+	w.has("another principal's assignment", w.stored(theirs.id), "principalId: someone")
+}
+
+func TestAzureDependents(t *testing.T) {
+	w := newAzureWorld(t)
+	guard := w.add(azureGuard, "s", "name: nsg, securityRules: [{name: r}]")
+	gateway := w.add(azureNAT, "s", "name: nat")
+	balancer := w.add(azureLoadBalancer, "s", "name: lb, frontendIPConfigurations: [{name: f}]")
+	zone := w.add(azureZone, "s", "name: z.example")
+	w.set(w.subnet, "networkSecurityGroup: {id: NET/networkSecurityGroups/nsg}, natGateway: {id: NET/natGateways/nat}")
+	w.set(w.network, "virtualNetworkPeerings: [{name: p}]")
+	w.add(azureInterface, "s", "name: vm, networkSecurityGroup: {id: NET/networkSecurityGroups/nsg}")
+	w.add(azureInterface, "s", "name: pe, privateEndpoint: {id: pe}")
+	w.add(azureService, "s", "name: pls, loadBalancerFrontendIpConfigurations: [{id: NET/loadBalancers/lb/frontendIPConfigurations/f}]")
+	w.add(azureRecord, "s", "privateZoneName: z.example, recordType: SOA, name: '@'")
+	w.add(azureRecord, "s", "privateZoneName: z.example, recordType: TXT, name: '@'")
+	w.add(azureLink, "s", "privateZoneName: z.example, name: l")
+	const subnet = "subnet virtualNetworks/net/subnets/a"
+	for host, want := range map[*stateEntry][]string{
+		zone:      {"DNS record privateDnsZones/z.example/TXT/@, contained", "DNS zone link privateDnsZones/z.example/virtualNetworkLinks/l"},
+		w.network: {subnet + ", contained", "peering virtualNetworks/net/virtualNetworkPeerings/p, contained, rule"},
+		guard:     {"security rule networkSecurityGroups/nsg/securityRules/r, contained, rule", subnet, "network interface networkInterfaces/vm"},
+		gateway:   {subnet},
+		balancer:  {"Private Link service privateLinkServices/pls"},
+		{token: azureGroup, id: "/subscriptions/s/resourceGroups/g"}: {
+			"virtual network virtualNetworks/net, contained", "security group networkSecurityGroups/nsg, contained", "NAT gateway natGateways/nat, contained",
+			"load balancer loadBalancers/lb, contained", "DNS zone privateDnsZones/z.example, contained", "network interface networkInterfaces/vm, contained",
+			"Private Link service privateLinkServices/pls, contained", "DNS zone link privateDnsZones/z.example/virtualNetworkLinks/l, contained",
+		},
+		{token: azureZone, id: zone.id + "-gone"}: nil,
+	} {
+		w.equal(host.id, w.lines(w.direct().Dependents(t.Context(), host.standing())), want)
+	}
+	w.denied(azureRecord, func() error {
+		_, err := w.direct().Dependents(t.Context(), zone.standing())
+		return err
+	})
+}
