@@ -78,20 +78,34 @@ func asStored(state *engine.State) (list []described) {
 		if !n.Replaced {
 			d := described{Node: n}
 			d.Tags, d.Properties = state.Compared(n)
+			if n.Type == spec.TypeZone {
+				engine.Reshape(d.Properties, &d.Zone)
+			}
 			list = append(list, d)
 		}
 	}
 	return list
 }
 
-// keeper tells which tags are others' and must stay.
+// keeper tells which tags, and which associations of a zone, are others' and must stay.
 type keeper struct {
 	// Ours are the keys that a recent spec has put on resources. Prefixes add to keptTagPrefixes.
 	Ours, Prefixes []string
+	// VPCs are the IDs that the cluster's own VPC has had. A zone stays associated with a VPC that has vanished.
+	VPCs []string
 }
 
 func (s *Service) keeper(c *lifecycle.Cluster) keeper {
-	return keeper{Ours: c.Run.TagKeys, Prefixes: s.config.KeepTagPrefixes}
+	k := keeper{Ours: c.Run.TagKeys, Prefixes: s.config.KeepTagPrefixes, VPCs: []string{c.Recorded[spec.NetworkName.VPC()]}}
+	if c.Applied == nil {
+		return k
+	}
+	for _, applied := range c.Applied.Standing {
+		if applied.Type == spec.TypeVPC {
+			k.VPCs = append(k.VPCs, applied.ID)
+		}
+	}
+	return k
 }
 
 func (k keeper) kept(tags map[string]string) map[string]string {
@@ -109,12 +123,32 @@ func (k keeper) kept(tags map[string]string) map[string]string {
 func (k keeper) over(r *spec.Resolved, lists ...[]described) *spec.Resolved {
 	input := *r
 	input.Existing = map[string]spec.Existing{}
-	for _, d := range slices.Concat(lists...) {
-		existing := spec.Existing{ID: d.ID, Tags: k.kept(d.Tags)}
+	resources := slices.Concat(lists...)
+	ownVPCs := append(slices.Clone(k.VPCs), r.Network.NetworkID)
+	for _, d := range resources {
+		if d.Type == spec.TypeVPC {
+			ownVPCs = append(ownVPCs, d.ID)
+		}
+	}
+	for _, d := range resources {
+		existing := spec.Existing{ID: d.ID, Tags: k.kept(d.Tags), Zone: othersAssociations(d.Zone, ownVPCs)}
 		if writers := d.kind().Writers; writers != nil {
 			existing.Properties = writers.Pick(d.Properties)
 		}
 		input.Existing[d.Name] = existing
 	}
 	return &input
+}
+
+// othersAssociations are those of a zone with any VPC but the cluster's. It is nil if there are none.
+func othersAssociations(zone *spec.ZoneAssociations, ownVPCs []string) *spec.ZoneAssociations {
+	if zone == nil {
+		return nil
+	}
+	others := slices.DeleteFunc(slices.Clone(zone.VPCs), func(vpc spec.ZoneVPC) bool { return slices.Contains(ownVPCs, vpc.ID) })
+	if len(others) == 0 {
+		return nil
+	}
+	slices.SortFunc(others, func(a, b spec.ZoneVPC) int { return strings.Compare(a.ID, b.ID) })
+	return &spec.ZoneAssociations{Name: zone.Name, VPCs: others}
 }

@@ -67,9 +67,10 @@ func (p *awsProgram) declareZones() error {
 		if err != nil {
 			return err
 		}
-		args := awsdns.Args{VPCID: p.network.ID, Tagging: p.tagging}
+		args := awsdns.Args{VPCID: p.network.ID, Tagging: p.tagging, KeepVPCs: map[string][]awsdns.VPC{}}
 		for _, zone := range p.Zones {
 			args.Zones = append(args.Zones, awsdns.Zone(zone))
+			args.KeepVPCs[zone.Key] = p.keptVPCs(zone)
 		}
 		zones, err := awsdns.New(p.ctx, string(spec.DNSName), args, pulumi.Providers(provider))
 		if err != nil {
@@ -79,6 +80,20 @@ func (p *awsProgram) declareZones() error {
 	}
 	p.exportZones()
 	return nil
+}
+
+// keptVPCs are those that others have associated with a zone. With a new name it is another zone, which they have
+// not asked for.
+func (p *awsProgram) keptVPCs(zone spec.ResolvedZone) []awsdns.VPC {
+	held := p.Existing[spec.DNSName.Zone(zone.Key)].Zone
+	if held == nil || held.Name != zone.Name {
+		return nil
+	}
+	var kept []awsdns.VPC
+	for _, vpc := range held.VPCs {
+		kept = append(kept, awsdns.VPC(vpc))
+	}
+	return kept
 }
 
 func (p *awsProgram) declareLinks() error {

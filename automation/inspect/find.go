@@ -41,6 +41,16 @@ type Inputs struct {
 	PolicyARN       string   `json:"policyArn"`
 	ClusterName     string   `json:"clusterName"`
 	PrincipalARN    string   `json:"principalArn"`
+	// VPCs are those of a private zone, for which VPCID may be given instead.
+	VPCs []spec.ZoneVPC `json:"vpcs"`
+}
+
+// ZoneVPC is the ID of the VPC with which a private zone is to be made. It is empty if that is not known.
+func (in Inputs) ZoneVPC() string {
+	if len(in.VPCs) > 0 {
+		return in.VPCs[0].ID
+	}
+	return in.VPCID
 }
 
 // Candidate is a resource that may be the outcome of a create.
@@ -51,6 +61,8 @@ type Candidate struct {
 	Comment string
 	// Value is a tag's value or a record's target.
 	Value string
+	// Going is true on AWS while the resource is being deleted.
+	Going bool
 }
 
 // Find returns the IDs of the resources that a create provably made, and of others' that hold its

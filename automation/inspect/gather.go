@@ -19,7 +19,7 @@ func Gather(ctx context.Context, accounts *Accounts, in spec.Input) (spec.Facts,
 		return gather(ctx, accounts, in, purposes,
 			(*gatherer).network, (*gatherer).frontends, (*gatherer).hostedZones, (*gatherer).needed, (*gatherer).nodeBalancer, (*gatherer).azureFitness)
 	}
-	return gather(ctx, accounts, in, purposes, (*gatherer).network, (*gatherer).sources, (*gatherer).hostedZones, (*gatherer).provider)
+	return gather(ctx, accounts, in, purposes, (*gatherer).network, (*gatherer).networkDNS, (*gatherer).sources, (*gatherer).hostedZones, (*gatherer).provider)
 }
 
 // GatherNetwork collects the facts of the network alone. They are nil if there is none.
@@ -122,6 +122,18 @@ func (g *gatherer) subnet(subnet Subnet, own *Network) topology.Existing {
 	return e
 }
 
+func (g *gatherer) networkDNS(ctx context.Context) (err error) {
+	id := g.spec.Network.ID
+	if id == "" || g.facts.Network == nil || !g.spec.Uses(spec.ForDNS) {
+		return nil
+	}
+	g.facts.DisabledDNS, err = g.aws(spec.ForEndpoints).DisabledDNS(ctx, id)
+	if err != nil {
+		return Failed(err, spec.PartDNS, spec.NetworkName.VPC(), "read the DNS attributes of "+id)
+	}
+	return nil
+}
+
 func (g *gatherer) sources(ctx context.Context) error {
 	for _, service := range g.spec.Services() {
 		var source *spec.Source
@@ -137,11 +149,30 @@ func (g *gatherer) sources(ctx context.Context) error {
 		if err != nil {
 			return Failed(err, part, string(spec.LinkName(service.Name)), "read "+service.LoadBalancer+service.ServiceName)
 		}
-		if source != nil {
-			g.facts.Sources[service.Name] = *source
+		if source == nil {
+			continue
 		}
+		if service.LoadBalancer != "" {
+			source.OtherServices, err = g.othersServices(ctx, source.ID)
+		}
+		if err != nil {
+			return Failed(err, part, string(spec.LinkName(service.Name)), "list the endpoint services over "+service.LoadBalancer)
+		}
+		g.facts.Sources[service.Name] = *source
 	}
 	return nil
+}
+
+// othersServices lists the endpoint services over a load balancer, apart from the cluster's own.
+func (g *gatherer) othersServices(ctx context.Context, balancerARN string) ([]string, error) {
+	services, err := g.accounts[spec.ForServices].Dependents(ctx, spec.Standing{Type: spec.TypeLoadBalancer, ID: balancerARN})
+	var ids []string
+	for _, service := range services {
+		if !slices.ContainsFunc(g.in.Standing, func(s spec.Standing) bool { return s.ID == service.ID }) {
+			ids = append(ids, service.ID)
+		}
+	}
+	return ids, err
 }
 
 func (g *gatherer) hostedZones(ctx context.Context) error {

@@ -49,6 +49,8 @@ type AWSAccount interface {
 	Zones(ctx context.Context) ([]spec.Zone, error)
 	LoadBalancer(ctx context.Context, nameOrARN string) (*spec.Source, error)
 	Service(ctx context.Context, name string) (*spec.Source, error)
+	// DisabledDNS names those of a VPC's attributes enableDnsSupport and enableDnsHostnames that are off.
+	DisabledDNS(ctx context.Context, vpcID string) ([]string, error)
 	OIDCProvider(ctx context.Context, arn string) (*spec.OIDCProvider, error)
 }
 

@@ -22,6 +22,8 @@ type Description struct {
 	// Properties is set on Azure. It is the body of a GET in the provider's shape, in which each object
 	// named properties is merged into the object that holds it. Its shape depends on the kind.
 	Properties map[string]any
+	// Zone is set for a hosted zone on AWS.
+	Zone *spec.ZoneAssociations
 }
 
 // Health is how the last write to a resource has turned out.

@@ -37,14 +37,15 @@ func (c *Cloud) Add(ctx context.Context, r Resource) (Resource, error) {
 	if kinds[r.Type] == nil {
 		return r, unknownType(r.Type)
 	}
-	if onAzure(r.Type) {
-		r.Account, r.Region, r.CreatedBy = cmp.Or(r.Account, defaultSubscription), cmp.Or(r.Region, defaultLocation), "someone-else"
-	} else {
-		r.Account, r.Region = cmp.Or(r.Account, AmbientAccount), cmp.Or(r.Region, "us-east-1")
-		r.CreatedBy = "arn:" + policy.Partition(r.Region) + ":iam::" + r.Account + ":user/someone-else"
-	}
 	r.Properties = r.Properties.clone()
 	err := c.atomically(ctx, func(t *tx) error {
+		if onAzure(r.Type) {
+			r.Account, r.Region, r.CreatedBy = cmp.Or(r.Account, defaultSubscription), cmp.Or(r.Region, defaultLocation), "someone-else"
+		} else {
+			t.placeWithHost(&r)
+			r.Account, r.Region = cmp.Or(r.Account, AmbientAccount), cmp.Or(r.Region, "us-east-1")
+			r.CreatedBy = "arn:" + policy.Partition(r.Region) + ":iam::" + r.Account + ":user/someone-else"
+		}
 		who := caller{account: r.Account, region: r.Region, principal: r.CreatedBy}
 		if r.ID != "" && t.own(who, r.Type, r.ID) != nil {
 			return fmt.Errorf("%s already exists; leave the id out to have one chosen", r.ID)

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"encoding/json"
 	"strings"
 
 	"github.com/berth-infra/berth/automation/inspect"
@@ -14,8 +15,12 @@ var health = map[string]inspect.Health{"failed": inspect.Broken, "pending": insp
 
 func (a *account) Describe(ctx context.Context, s spec.Standing) (found *inspect.Description, err error) {
 	err = a.cloud.onStored(ctx, a.caller, OpRead, s.Type, s.ID, func(_ *tx, r *Resource) error {
-		if r != nil {
-			found = &inspect.Description{Tags: r.Properties.Tags(), Health: health[strings.ToLower(r.Properties.Text("state"))]}
+		if r == nil {
+			return nil
+		}
+		found = &inspect.Description{Tags: r.Properties.Tags(), Health: health[strings.ToLower(r.Properties.Text("state"))]}
+		if r.Type == typeHostedZone {
+			return json.Unmarshal([]byte(encode(r.Properties)), &found.Zone)
 		}
 		return nil
 	})

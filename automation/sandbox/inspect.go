@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/components/plan/names"
 	"github.com/berth-infra/berth/components/plan/tags"
 	"github.com/berth-infra/berth/stacks/spec"
 )
@@ -111,13 +112,26 @@ func (a *account) LoadBalancer(ctx context.Context, nameOrARN string) (*spec.Sou
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}
-	return &spec.Source{ID: found[0].ID, ZoneIDs: found[0].Properties.Texts("zoneIds")}, nil
+	p := found[0].Properties
+	return &spec.Source{ID: found[0].ID, ZoneIDs: p.Texts("zoneIds"), Failed: strings.EqualFold(p.Text("state"), "failed")}, nil
+}
+
+// DisabledDNS takes an attribute that a VPC lacks to be on.
+func (a *account) DisabledDNS(ctx context.Context, vpcID string) ([]string, error) {
+	vpcs, err := a.read(ctx, typeVPC, withID(vpcID))
+	if err != nil || len(vpcs) == 0 {
+		return nil, err
+	}
+	return slices.DeleteFunc([]string{"enableDnsSupport", "enableDnsHostnames"}, func(name string) bool { return vpcs[0].Properties[name] != false }), nil
 }
 
 func (a *account) Service(ctx context.Context, name string) (source *spec.Source, err error) {
 	err = a.cloud.call(ctx, OpRead, []*Resource{{Type: typeService}}, func(t *tx) error {
 		if service := t.serviceFor(a.caller, name, false); service != nil {
-			source = &spec.Source{ID: name, ZoneIDs: t.offeredZones(service)}
+			source = &spec.Source{
+				ID: name, ZoneIDs: t.offeredZones(service),
+				EndpointTypes: service.Properties.Texts("serviceType"), AddressTypes: service.Properties.Texts("supportedIpAddressTypes"),
+			}
 		}
 		return nil
 	})
@@ -142,6 +156,19 @@ func (a *account) OIDCProvider(ctx context.Context, arn string) (*spec.OIDCProvi
 }
 
 func (a *account) Candidates(ctx context.Context, c inspect.Create) ([]inspect.Candidate, error) {
+	find := a.candidates
+	if c.Type == typeHostedZone {
+		find = a.zoneCandidates
+	}
+	found, err := find(ctx, c)
+	candidates := make([]inspect.Candidate, len(found))
+	for i, r := range found {
+		candidates[i] = candidateOf(r)
+	}
+	return candidates, err
+}
+
+func (a *account) candidates(ctx context.Context, c inspect.Create) ([]*Resource, error) {
 	k := kinds[c.Type]
 	if k == nil {
 		return nil, unknownType(c.Type)
@@ -151,11 +178,9 @@ func (a *account) Candidates(ctx context.Context, c inspect.Create) ([]inspect.C
 		return nil, err
 	}
 	named := !strings.Contains(strings.ToLower(k.id), "{hex}")
-	found, err := a.read(ctx, c.Type, func(t *tx, r *Resource) bool {
+	return a.read(ctx, c.Type, func(t *tx, r *Resource) bool {
 		marked := r.Properties.Tags()[tags.KeyUID] == c.UID && r.Properties.Tags()[tags.KeyResource] == c.Name
 		switch {
-		case c.Type == typeHostedZone:
-			return strings.Contains(r.Properties.Text("comment"), c.UID) && r.Properties.Text("name") == c.Inputs.Name
 		case marked || named && r.ID == wanted.expand(k.id):
 			return true
 		case c.Type == typeGateway:
@@ -164,12 +189,17 @@ func (a *account) Candidates(ctx context.Context, c inspect.Create) ([]inspect.C
 		twin := twinOf(t, a.caller, c.Type, wanted.Properties)
 		return twin != nil && twin.ID == r.ID && (c.Inputs.RouteTableID == "" || r.Properties.Text("routeTableId") == c.Inputs.RouteTableID)
 	})
-	candidates := make([]inspect.Candidate, len(found))
-	for i, r := range found {
-		p := r.Properties
-		candidates[i] = inspect.Candidate{ID: r.ID, Tags: p.Tags(), Comment: p.Text("comment"), Value: p.Text("value") + strings.Join(p.Texts("records"), " ")}
-	}
-	return candidates, err
+}
+
+// zoneCandidates are the zones with the create's comment, and those of any account that hold its name in its VPC.
+func (a *account) zoneCandidates(ctx context.Context, c inspect.Create) ([]*Resource, error) {
+	return a.survey(ctx, typeHostedZone, func(t *tx) []*Resource {
+		return slices.DeleteFunc(t.ofType(typeHostedZone), func(r *Resource) bool {
+			marked := a.owns(r) && r.Properties.Text("comment") == names.ZoneComment(c.UID, c.Name)
+			inVPC := slices.Contains(r.Properties.Texts("vpcs.vpcId"), c.Inputs.ZoneVPC())
+			return r.Properties.Text("name") != c.Inputs.Name || !marked && !inVPC
+		})
+	})
 }
 
 func (a *account) Occupants(ctx context.Context, subnetIDs []string) (occupants []inspect.Occupant, err error) {
@@ -195,12 +225,20 @@ func (a *account) EndpointState(ctx context.Context, id string) (string, error) 
 	return strings.ToLower(found[0].Properties.Text("state")), nil
 }
 
-func (a *account) RejectConnections(ctx context.Context, serviceID string) (rejected []string, err error) {
+func (a *account) RejectConnections(ctx context.Context, serviceID string) ([]string, error) {
+	return a.reject(ctx, serviceID, func(*Resource) bool { return true })
+}
+
+// reject ends the chosen endpoints' connections to a service, and returns their IDs.
+func (a *account) reject(ctx context.Context, serviceID string, chosen func(*Resource) bool) (rejected []string, err error) {
 	err = a.cloud.onStored(ctx, a.caller, OpUpdate, typeService, serviceID, func(t *tx, service *Resource) error {
 		if service == nil {
 			return nil
 		}
 		for _, endpoint := range t.dependents(service, func(to ref) bool { return to.blocks }) {
+			if !chosen(endpoint) {
+				continue
+			}
 			endpoint.Properties.put("connectedTo", nil)
 			endpoint.Properties["state"] = "rejected"
 			t.save(endpoint)

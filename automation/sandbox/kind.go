@@ -61,6 +61,8 @@ type ref struct {
 	blocks, dies bool
 	// shared lets the target be another account's that is shared with this one; anyAccount lets it be any.
 	shared, anyAccount bool
+	// unlessPrefix begins the IDs of another kind that the property may name, and that are not checked.
+	unlessPrefix string
 }
 
 func (k *kind) inputs() []string {

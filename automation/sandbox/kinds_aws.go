@@ -3,29 +3,41 @@ package sandbox
 import "time"
 
 const (
-	typeVPC           = "aws:ec2/vpc:Vpc"
-	typeSubnet        = "aws:ec2/subnet:Subnet"
-	typeGateway       = "aws:ec2/internetGateway:InternetGateway"
-	typeAddress       = "aws:ec2/eip:Eip"
-	typeNAT           = "aws:ec2/natGateway:NatGateway"
-	typeRouteTable    = "aws:ec2/routeTable:RouteTable"
-	typeTag           = "aws:ec2/tag:Tag"
-	typeEndpoint      = "aws:ec2/vpcEndpoint:VpcEndpoint"
-	typeService       = "aws:ec2/vpcEndpointService:VpcEndpointService"
-	typeGroup         = "aws:ec2/securityGroup:SecurityGroup"
-	typeInstance      = "aws:ec2/instance:Instance"
-	typeInterface     = "aws:ec2/networkInterface:NetworkInterface"
-	typeLoadBalancer  = "aws:lb/loadBalancer:LoadBalancer"
-	typeTargetGroup   = "aws:lb/targetGroup:TargetGroup"
-	typeHostedZone    = "aws:route53/zone:Zone"
-	typeRecord        = "aws:route53/record:Record"
-	typeRole          = "aws:iam/role:Role"
-	typeOIDCProvider  = "aws:iam/openIdConnectProvider:OpenIdConnectProvider"
-	typeAvailableZone = "aws:index/availabilityZone:AvailabilityZone"
+	typeVPC              = "aws:ec2/vpc:Vpc"
+	typeSubnet           = "aws:ec2/subnet:Subnet"
+	typeGateway          = "aws:ec2/internetGateway:InternetGateway"
+	typeAddress          = "aws:ec2/eip:Eip"
+	typeNAT              = "aws:ec2/natGateway:NatGateway"
+	typeRouteTable       = "aws:ec2/routeTable:RouteTable"
+	typeTag              = "aws:ec2/tag:Tag"
+	typeEndpoint         = "aws:ec2/vpcEndpoint:VpcEndpoint"
+	typeService          = "aws:ec2/vpcEndpointService:VpcEndpointService"
+	typeGroup            = "aws:ec2/securityGroup:SecurityGroup"
+	typeInstance         = "aws:ec2/instance:Instance"
+	typeInterface        = "aws:ec2/networkInterface:NetworkInterface"
+	typeLoadBalancer     = "aws:lb/loadBalancer:LoadBalancer"
+	typeTargetGroup      = "aws:lb/targetGroup:TargetGroup"
+	typeHostedZone       = "aws:route53/zone:Zone"
+	typeRecord           = "aws:route53/record:Record"
+	typeRole             = "aws:iam/role:Role"
+	typeOIDCProvider     = "aws:iam/openIdConnectProvider:OpenIdConnectProvider"
+	typeRoute            = "aws:ec2/route:Route"
+	typeRouteAssociation = "aws:ec2/routeTableAssociation:RouteTableAssociation"
+	typeListener         = "aws:lb/listener:Listener"
+	typeRolePolicy       = "aws:iam/rolePolicy:RolePolicy"
+	typeRoleAttachment   = "aws:iam/rolePolicyAttachment:RolePolicyAttachment"
+	typeInstanceProfile  = "aws:iam/instanceProfile:InstanceProfile"
+	typeAccessEntry      = "aws:eks/accessEntry:AccessEntry"
+	typeAvailableZone    = "aws:index/availabilityZone:AvailabilityZone"
 
 	dependencyViolation = "DependencyViolation"
 	entityExists        = "EntityAlreadyExists"
 	noSuchEntity        = "NoSuchEntity"
+
+	// A route has one of each (EC2's API reference, CreateRoute).
+	routeDestinations = "destinationCidrBlock destinationIpv6CidrBlock destinationPrefixListId"
+	routeTargets      = "gatewayId natGatewayId transitGatewayId vpcPeeringConnectionId egressOnlyGatewayId carrierGatewayId " +
+		"networkInterfaceId vpcEndpointId localGatewayId coreNetworkArn"
 )
 
 // kinds is filled in init because the rules that it names read it.
@@ -33,7 +45,7 @@ var kinds map[string]*kind
 
 func init() {
 	kinds = map[string]*kind{}
-	for _, table := range []map[string]*kind{networkKinds(), linkKinds(), identityKinds(), azureNetworkKinds(), azureLinkKinds(), azureIdentityKinds()} {
+	for _, table := range []map[string]*kind{networkKinds(), linkKinds(), identityKinds(), othersKinds(), azureNetworkKinds(), azureLinkKinds(), azureIdentityKinds()} {
 		for typ, k := range table {
 			kinds[typ] = k
 		}
@@ -55,7 +67,9 @@ func ec2(prefix, arnType string, k kind) *kind {
 
 func networkKinds() map[string]*kind {
 	inVPC := ref{path: "vpcId", typ: typeVPC, blocks: true}
-	tenant := []ref{{path: "subnetId", typ: typeSubnet, blocks: true, shared: true}}
+	tenant := func(groups string) []ref {
+		return []ref{{path: "subnetId", typ: typeSubnet, blocks: true, shared: true}, {path: groups, typ: typeGroup, blocks: true}}
+	}
 	return map[string]*kind{
 		typeVPC: ec2("vpc", "vpc", kind{
 			required: "cidrBlock", fixed: "cidrBlock", mutable: "enableDnsSupport enableDnsHostnames", later: "enableDnsSupport enableDnsHostnames",
@@ -84,12 +98,15 @@ func networkKinds() map[string]*kind {
 			create: 100 * time.Second, remove: 60 * time.Second,
 		}),
 		typeRouteTable: ec2("rtb", "route-table", kind{required: "vpcId", fixed: "vpcId", refs: []ref{inVPC}, notFound: "InvalidRouteTableID.NotFound"}),
-		"aws:ec2/route:Route": {
-			id: "r-{routeTableId}{hex}", required: "routeTableId destinationCidrBlock", fixed: "routeTableId destinationCidrBlock",
-			mutable: "gatewayId natGatewayId", unique: "routeTableId destinationCidrBlock", duplicate: "RouteAlreadyExists", check: checkRoute,
-			refs: []ref{{path: "routeTableId", typ: typeRouteTable, dies: true}, {path: "gatewayId", typ: typeGateway}, {path: "natGatewayId", typ: typeNAT}},
+		typeRoute: {
+			id: "r-{routeTableId}{hex}", required: "routeTableId destinationCidrBlock", fixed: "routeTableId " + routeDestinations,
+			mutable: routeTargets, unique: "routeTableId destinationCidrBlock", duplicate: "RouteAlreadyExists", check: checkRoute,
+			refs: []ref{
+				{path: "routeTableId", typ: typeRouteTable, dies: true}, {path: "natGatewayId", typ: typeNAT},
+				{path: "gatewayId", typ: typeGateway, unlessPrefix: "vgw-"},
+			},
 		},
-		"aws:ec2/routeTableAssociation:RouteTableAssociation": {
+		typeRouteAssociation: {
 			id: "rtbassoc-{hex}", required: "routeTableId subnetId", fixed: "subnetId", mutable: "routeTableId",
 			unique: "subnetId", duplicate: "Resource.AlreadyAssociated", check: checkSameVPC,
 			refs: []ref{{path: "routeTableId", typ: typeRouteTable, blocks: true, dies: true}, {path: "subnetId", typ: typeSubnet, dies: true}},
@@ -99,8 +116,8 @@ func networkKinds() map[string]*kind {
 			refs: []ref{{path: "resourceId", typ: typeSubnet, dies: true, shared: true}},
 		},
 		// berth never declares the last three. They are for what others put in an account.
-		typeInstance:      ec2("i", "instance", kind{required: "subnetId", fixed: "subnetId ami instanceType", refs: tenant}),
-		typeInterface:     ec2("eni", "network-interface", kind{required: "subnetId", fixed: "subnetId description", refs: tenant}),
+		typeInstance:      ec2("i", "instance", kind{required: "subnetId", fixed: "subnetId ami instanceType", mutable: "vpcSecurityGroupIds", refs: tenant("vpcSecurityGroupIds")}),
+		typeInterface:     ec2("eni", "network-interface", kind{required: "subnetId", fixed: "subnetId description", mutable: "securityGroups", refs: tenant("securityGroups")}),
 		typeAvailableZone: {id: "{name}", required: "name zoneId", fixed: "name zoneId zoneType", mutable: "state"},
 	}
 }
@@ -112,7 +129,10 @@ func linkKinds() map[string]*kind {
 		typeGroup: ec2("sg", "security-group", kind{
 			required: "name vpcId", fixed: "name description vpcId", mutable: "ingress egress", unique: "vpcId name",
 			later: "ingress egress", computed: "ingress egress",
-			refs:     []ref{{path: "vpcId", typ: typeVPC, blocks: true, shared: true}},
+			refs: []ref{
+				{path: "vpcId", typ: typeVPC, blocks: true, shared: true},
+				{path: "ingress.securityGroups", typ: typeGroup, blocks: true}, {path: "egress.securityGroups", typ: typeGroup, blocks: true},
+			},
 			notFound: "InvalidGroup.NotFound", duplicate: "InvalidGroup.Duplicate", check: checkGroup, create: 2 * time.Second,
 		}),
 		typeEndpoint: ec2("vpce", "vpc-endpoint", kind{
@@ -148,7 +168,7 @@ func linkKinds() map[string]*kind {
 			refs:     []ref{{path: "vpcId", typ: typeVPC, shared: true}},
 			notFound: "TargetGroupNotFound", duplicate: "DuplicateTargetGroupName", inUse: "ResourceInUse", check: checkBalancingName,
 		},
-		"aws:lb/listener:Listener": {
+		typeListener: {
 			id: balancing + "listener/net/{hex}", derived: arnIsID, maxTags: 50,
 			required: "loadBalancerArn port defaultActions", fixed: "loadBalancerArn", mutable: "port protocol defaultActions", computed: "protocol",
 			unique: "loadBalancerArn port", duplicate: "DuplicateListener", check: checkSameVPC,
@@ -186,22 +206,22 @@ func identityKinds() map[string]*kind {
 			required: "name assumeRolePolicy", fixed: "name", mutable: "assumeRolePolicy permissionsBoundary", unique: "name",
 			notFound: noSuchEntity, duplicate: entityExists, inUse: "DeleteConflict", check: checkRole,
 		},
-		"aws:iam/rolePolicy:RolePolicy": {
+		typeRolePolicy: {
 			id: "{role}:{name}", global: true, required: "role name policy", fixed: "role name", mutable: "policy", refs: onRole, check: checkRolePolicy,
 		},
-		"aws:iam/rolePolicyAttachment:RolePolicyAttachment": {
+		typeRoleAttachment: {
 			id: "{role}/{policyArn}", global: true, required: "role policyArn", fixed: "role policyArn", refs: onRole, check: checkAttachment,
 		},
-		"aws:iam/instanceProfile:InstanceProfile": {
+		typeInstanceProfile: {
 			id: "{name}", global: true, maxTags: 50, derived: map[string]string{"arn": iam + "instance-profile/{name}"},
 			required: "name", fixed: "name", mutable: "role", later: "role", unique: "name", notFound: noSuchEntity, duplicate: entityExists,
 			refs: []ref{{path: "role", typ: typeRole, blocks: true}}, create: 6 * time.Second,
 		},
-		"aws:eks/accessEntry:AccessEntry": {
+		typeAccessEntry: {
 			id: "{clusterName}:{principalArn}", maxTags: 50, defaults: Properties{"type": "STANDARD"},
 			required: "clusterName principalArn", fixed: "clusterName principalArn type", mutable: "userName kubernetesGroups",
 			computed: "userName kubernetesGroups",
-			unique:   "clusterName principalArn", duplicate: "ResourceInUseException", check: checkAccessEntry, create: 10 * time.Second,
+			unique:   "clusterName principalArn", notFound: "ResourceNotFoundException", duplicate: "ResourceInUseException", check: checkAccessEntry, create: 10 * time.Second,
 		},
 	}
 }

@@ -27,6 +27,15 @@ func (p Properties) Texts(path string) []string {
 	return texts
 }
 
+// among are the strings that some properties hold. Spaces separate the names.
+func (p Properties) among(names string) []string {
+	var texts []string
+	for name := range strings.FieldsSeq(names) {
+		texts = append(texts, p.Texts(name)...)
+	}
+	return texts
+}
+
 // Tags are the resource's tags.
 func (p Properties) Tags() map[string]string {
 	tags := map[string]string{}

@@ -140,7 +140,11 @@ func (p *awsProvider) Read(ctx context.Context, req *rpc.ReadRequest) (*rpc.Read
 	if err != nil {
 		return nil, err
 	}
-	r, err := p.find(ctx, typ, req.GetId())
+	id, err := p.cloud.storedID(ctx, p.who, typ, req.GetId())
+	if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", req.GetId(), err)
+	}
+	r, err := p.find(ctx, typ, id)
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", req.GetId(), err)
 	}

@@ -53,6 +53,9 @@ func checkRole(c *change) error {
 }
 
 func checkRolePolicy(c *change) error {
+	if c.lenient && c.Properties["policy"] == nil {
+		return nil
+	}
 	doc, err := document(c.Properties.Text("policy"), 10240)
 	if err == nil && len(doc.values("Statement.Principal")) > 0 {
 		return refuse(malformed, "a role's policy must not have a principal")

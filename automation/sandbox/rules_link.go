@@ -134,6 +134,7 @@ func checkHostedZone(c *change) error {
 			return refuse("ConflictingDomainExists", "%s already has the zone %s as %s", vpc.ID, name, twin.ID)
 		}
 	}
+	c.dropStaleAssociations(c.Resource)
 	return nil
 }
 

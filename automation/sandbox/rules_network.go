@@ -115,8 +115,13 @@ func checkNAT(c *change) error {
 }
 
 func checkRoute(c *change) error {
-	if (c.Properties["gatewayId"] == nil) == (c.Properties["natGatewayId"] == nil) {
-		return refuse("InvalidParameterCombination", "a route needs exactly one target")
+	if len(c.Properties.among(routeTargets)) != 1 || len(c.Properties.among(routeDestinations)) != 1 {
+		return refuse("InvalidParameterCombination", "a route needs exactly one destination and one target")
+	}
+	for _, other := range c.others(typeRoute, c.Properties.Text("routeTableId")) {
+		if importID(other) == importID(c.Resource) {
+			return refuse("RouteAlreadyExists", "%s has the same destination", other.ID)
+		}
 	}
 	return checkSameVPC(c)
 }

@@ -44,6 +44,8 @@ func (k *kind) plan(olds, news Properties, ignored []string) Properties {
 		cloudChooses := k.defaults[name] != nil || slices.Contains(strings.Fields(k.computed), name)
 		// The provider's suppressOpenIDURL finds no difference in the scheme that a read left out.
 		suppressed := name == "url" && "https://"+olds.Text(name) == news.Text(name)
+		// The provider's hostedZoneVPCHash tells a zone's VPCs apart by their IDs alone.
+		suppressed = suppressed || name == "vpcs" && same(olds.values("vpcs.vpcId"), news.values("vpcs.vpcId"))
 		if suppressed || slices.Contains(ignored, name) || news[name] == nil && cloudChooses {
 			continue
 		}

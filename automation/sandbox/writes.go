@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/components/plan/policy"
 	"github.com/berth-infra/berth/stacks/spec"
 )
@@ -154,6 +155,9 @@ func (c *change) resolveRefs(k *kind) error {
 	c.targets = map[string][]*Resource{}
 	for _, r := range k.refs {
 		for _, id := range c.Properties.Texts(r.path) {
+			if r.unlessPrefix != "" && strings.HasPrefix(id, r.unlessPrefix) {
+				continue
+			}
 			target := first(c.withID(id), func(t *Resource) bool {
 				return t.Type == r.typ && (c.who.owns(t) || r.shared && c.who.sees(c.tx, t) || (r.anyAccount || c.lenient) && c.who.inRegion(t))
 			})
@@ -289,7 +293,8 @@ func (c *Cloud) delete(ctx context.Context, who caller, typ, id string) error {
 // dependents are the resources that name r by a chosen kind of reference.
 func (t *tx) dependents(r *Resource, chosen func(ref) bool) []*Resource {
 	return slices.DeleteFunc(t.mentioning(r.ID), func(other *Resource) bool {
-		return !slices.ContainsFunc(kinds[other.Type].refs, func(to ref) bool {
+		itself := other.Type == r.Type && other.ID == r.ID // A security group may name itself.
+		return itself || !slices.ContainsFunc(kinds[other.Type].refs, func(to ref) bool {
 			// Only roles have IDs that repeat between accounts.
 			return to.typ == r.Type && chosen(to) && slices.Contains(other.Properties.Texts(to.path), r.ID) && (r.Type != typeRole || other.Account == r.Account)
 		})
@@ -307,6 +312,9 @@ func (t *tx) remove(r *Resource) {
 	t.drop(r)
 	for _, dependent := range t.dependents(r, func(to ref) bool { return to.dies }) {
 		t.remove(dependent)
+	}
+	if r.Type == inspect.TypeZoneAssociation {
+		t.dissociate(r)
 	}
 	if subnet := t.taggedSubnet(r); subnet != nil {
 		subnet.Properties.put("tags."+r.Properties.Text("key"), nil)

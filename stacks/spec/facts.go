@@ -23,6 +23,8 @@ type Facts struct {
 	HostedZones map[string]HostedZone
 	// Provider is the borrowed OIDC provider, if it exists.
 	Provider *OIDCProvider
+	// DisabledDNS names the DNS attributes that are off in a borrowed VPC. It is read only for a cluster with private zones.
+	DisabledDNS []string
 
 	// Present holds, on Azure, the IDs of the borrowed resource groups, security group and nodes' load balancer that exist.
 	Present []string
@@ -61,6 +63,13 @@ type Source struct {
 	ZoneIDs []string
 	// Network is, on Azure, that of a frontend.
 	Network *NetworkFacts
+
+	// Failed is true for a load balancer on AWS that could not be set up.
+	Failed bool
+	// OtherServices are the IDs of the endpoint services over that load balancer which are not the cluster's.
+	OtherServices []string
+	// EndpointTypes and AddressTypes are what an endpoint service on AWS supports, such as Interface and ipv4.
+	EndpointTypes, AddressTypes []string
 }
 
 // HostedZone is a DNS zone.
@@ -68,6 +77,18 @@ type HostedZone struct {
 	Name    string
 	Private bool
 	VPCIDs  []string
+}
+
+// ZoneAssociations are a private hosted zone's name and VPCs, under the provider's names.
+type ZoneAssociations struct {
+	Name string    `json:"name"`
+	VPCs []ZoneVPC `json:"vpcs"`
+}
+
+// ZoneVPC is a VPC that a private hosted zone is associated with.
+type ZoneVPC struct {
+	ID     string `json:"vpcId"`
+	Region string `json:"vpcRegion,omitempty"`
 }
 
 // OIDCProvider is an IAM OIDC provider.

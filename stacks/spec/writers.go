@@ -15,6 +15,8 @@ type Existing struct {
 	Tags map[string]string `json:"tags,omitempty"`
 	// Properties are set for a kind that has Writers. Their shape depends on the kind.
 	Properties map[string]any `json:"properties,omitempty"`
+	// Zone is set for a hosted zone that others have associated VPCs with, and lists only theirs.
+	Zone *ZoneAssociations `json:"zone,omitempty"`
 }
 
 // Writers says whose each input of a kind is, where an update replaces the whole resource.

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"html"
 	"net/http"
-	"net/url"
 	"regexp"
 	"strings"
 
@@ -181,6 +180,7 @@ var (
 		"GET hostedzone/ID/rrset": "ListResourceRecordSets", "POST hostedzone/ID/rrset": "ChangeResourceRecordSets",
 		"POST hostedzone/ID/associatevpc": "AssociateVPCWithHostedZone", "POST hostedzone/ID/disassociatevpc": "DisassociateVPCFromHostedZone",
 		"GET tags/hostedzone/ID": "ListTagsForResource", "POST tags/hostedzone/ID": "ChangeTagsForResource",
+		"GET hostedzonesbyvpc": "ListHostedZonesByVPC",
 	}
 )
 
@@ -204,7 +204,7 @@ func (c call) route53Demands() []iameval.Request {
 		body.Records[i] = strings.ReplaceAll(strings.ToLower(strings.TrimSuffix(name, ".")), "*", `\052`)
 	}
 	request.Sets = map[string][]string{"route53:ChangeResourceRecordSetsNormalizedRecordNames": body.Records}
-	if body.VPC != "" {
+	if body.VPC != "" || c.URL.Query().Has("vpcid") {
 		return []iameval.Request{request, c.demand("ec2:DescribeVpcs", "*")}
 	}
 	return []iameval.Request{request}
@@ -214,11 +214,11 @@ func (c call) route53Demands() []iameval.Request {
 var eksActions = map[string]string{
 	"POST clusters 3": "CreateAccessEntry", "GET clusters 4": "DescribeAccessEntry", "POST clusters 4": "UpdateAccessEntry",
 	"DELETE clusters 4": "DeleteAccessEntry", "GET tags 2": "ListTagsForResource", "POST tags 2": "TagResource", "DELETE tags 2": "UntagResource",
+	"GET clusters 5": "ListAssociatedAccessPolicies", "DELETE clusters 6": "DisassociateAccessPolicy",
 }
 
 func (c call) eksDemands() []iameval.Request {
-	path := strings.Split(strings.Trim(c.URL.EscapedPath(), "/"), "/")
-	last, _ := url.PathUnescape(path[len(path)-1])
+	path, last := c.eksPath()
 	name := eksActions[fmt.Sprint(c.Method, " ", path[0], " ", len(path))]
 	switch {
 	case name == "":

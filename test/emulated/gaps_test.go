@@ -11,15 +11,17 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/components/plan/policy"
 	"github.com/berth-infra/berth/stacks/spec"
 	h "github.com/berth-infra/berth/test/harness"
 )
 
 type connection struct {
-	service, state string
+	service, state, owner string
 	// addedTables came to a gateway endpoint after it was made. moto gives them no route, and then fails to delete that.
 	addedTables []string
 }
@@ -33,7 +35,7 @@ func (p *proxy) endpointConnections(w *httptest.ResponseRecorder, c call) bool {
 		p.forward(w, c)
 		name := c.form.Get("ServiceName")
 		if id := endpointID.FindStringSubmatch(w.Body.String()); id != nil {
-			p.connections[id[1]] = &connection{service: name[strings.LastIndex(name, ".")+1:], state: "available"}
+			p.connections[id[1]] = &connection{service: name[strings.LastIndex(name, ".")+1:], state: "available", owner: c.account}
 		}
 	case "ModifyVpcEndpoint":
 		conn := p.connections[c.form.Get("VpcEndpointId")]
@@ -50,7 +52,8 @@ func (p *proxy) endpointConnections(w *httptest.ResponseRecorder, c call) bool {
 		var items strings.Builder
 		for id, conn := range p.connections {
 			if conn.service == c.filter("service-id") {
-				fmt.Fprintf(&items, "<item><vpcEndpointId>%s</vpcEndpointId><vpcEndpointState>%s</vpcEndpointState></item>", id, conn.state)
+				fmt.Fprintf(&items, "<item><vpcEndpointId>%s</vpcEndpointId><vpcEndpointState>%s</vpcEndpointState><vpcEndpointOwner>%s</vpcEndpointOwner></item>",
+					id, conn.state, conn.owner)
 			}
 		}
 		ec2Reply(w, c, "<vpcEndpointConnectionSet>"+items.String()+"</vpcEndpointConnectionSet>")
@@ -168,6 +171,8 @@ type accessEntry struct {
 	Created   int64             `json:"createdAt"`
 	Modified  int64             `json:"modifiedAt"`
 	place     place
+	// policies are the ARNs of the associated access policies.
+	policies []string
 }
 
 // entryARN ends in a constant where EKS puts a UUID.
@@ -176,10 +181,38 @@ func entryARN(c call, cluster, principal string) string {
 	return fmt.Sprintf("arn:aws:eks:%s:%s:access-entry/%s/role/%s/%s/1", c.region, c.account, cluster, policy.AccountOf(principal).ID, name)
 }
 
-// accessEntries serves /clusters/NAME/access-entries[/PRINCIPAL] and /tags/ARN.
+// eksPath returns the segments of a call's path, and the last of them that is not about an entry's access policies.
+func (c call) eksPath() (path []string, subject string) {
+	for segment := range strings.SplitSeq(strings.Trim(c.URL.EscapedPath(), "/"), "/") {
+		plain, _ := url.PathUnescape(segment)
+		path = append(path, plain)
+	}
+	return path, path[min(len(path), 4)-1]
+}
+
+// accessPolicies serves an entry's /access-policies[/POLICY].
+func (e *accessEntry) accessPolicies(w *httptest.ResponseRecorder, c call, last string) {
+	type association struct {
+		ARN string `json:"policyArn"`
+	}
+	switch c.Method {
+	case http.MethodPost:
+		var added association
+		_ = json.Unmarshal(c.body, &added) // Only the tests make this call.
+		e.policies = append(e.policies, added.ARN)
+	case http.MethodDelete:
+		e.policies = slices.DeleteFunc(e.policies, func(arn string) bool { return arn == last })
+	}
+	list := []association{}
+	for _, arn := range e.policies {
+		list = append(list, association{arn})
+	}
+	_ = json.NewEncoder(w).Encode(props{"associatedAccessPolicies": list})
+}
+
+// accessEntries serves /clusters/NAME/access-entries[/PRINCIPAL] with what is beneath it, and /tags/ARN.
 func (p *proxy) accessEntries(w *httptest.ResponseRecorder, c call) {
-	path := strings.Split(strings.Trim(c.URL.EscapedPath(), "/"), "/")
-	last, _ := url.PathUnescape(path[len(path)-1])
+	path, last := c.eksPath()
 	refuse := func(status int, code string) {
 		w.Header().Set("X-Amzn-Errortype", code)
 		w.WriteHeader(status)
@@ -202,6 +235,9 @@ func (p *proxy) accessEntries(w *httptest.ResponseRecorder, c call) {
 		p.entries[entry.Principal] = entry
 	case entry == nil:
 		refuse(http.StatusNotFound, "ResourceNotFoundException")
+		return
+	case len(path) > 4:
+		entry.accessPolicies(w, c, path[len(path)-1])
 		return
 	case c.Method == http.MethodPost:
 		_ = json.Unmarshal(c.body, entry) // It adds tags, or replaces the user and the groups.
@@ -226,6 +262,9 @@ func (p *proxy) ownResources() (list h.Resources) {
 			data, _ := json.Marshal(e)
 			_ = json.Unmarshal(data, &r.Properties)
 			list = append(list, r)
+			for _, arn := range e.policies {
+				list = append(list, h.Resource{Type: inspect.TypeAccessPolicy, ID: e.Cluster + "#" + e.Principal + "#" + arn, Account: e.place.account})
+			}
 		}
 	})
 	return list

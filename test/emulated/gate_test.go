@@ -76,6 +76,13 @@ var gatedCalls = map[string]struct{ create, update, delete string }{
 	spec.TypeAccessEntry:     {"POST /clusters/[^/]+/access-entries ", "POST /clusters/[^/]+/access-entries/|(POST|DELETE) /tags/", "DELETE /clusters/"},
 }
 
+// opSearch is the survey's listing of a whole kind. searchCalls holds it for the kinds that the provider never lists.
+const opSearch = "search"
+
+var searchCalls = map[string]string{
+	spec.TypeRole: "ListRoles ", spec.TypeInstanceProfile: "ListInstanceProfiles ", spec.TypeOIDCProvider: "ListOpenIDConnectProviders ",
+}
+
 func ec2TagCalls(idPrefix string) string { return "(Create|Delete)Tags " + idPrefix + "-[0-9a-f]+$" }
 
 var recordActions = regexp.MustCompile(`<Action>(\w+)</Action>`)
@@ -97,7 +104,7 @@ func describeCall(r *http.Request, body []byte) string {
 func (g *gate) arm(t *testing.T, op, typ string, effect gateEffect) {
 	t.Helper()
 	calls := gatedCalls[typ]
-	pattern := map[string]string{h.Create: calls.create, h.Update: calls.update, h.Delete: calls.delete}[op]
+	pattern := map[string]string{h.Create: calls.create, h.Update: calls.update, h.Delete: calls.delete, opSearch: searchCalls[typ]}[op]
 	if pattern == "" {
 		t.Fatalf("the rig knows no call to %s a %s", op, typ)
 	}

@@ -3,6 +3,7 @@
 package emulated
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"net/url"
@@ -17,6 +18,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/route53"
 
+	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/stacks/spec"
 	h "github.com/berth-infra/berth/test/harness"
 )
@@ -104,9 +106,17 @@ func (l *lister) network() {
 			l.add(spec.TypeRouteAssociation, a.RouteTableAssociationId, nil, props{"routeTableId": table.RouteTableId, "subnetId": a.SubnetId})
 		}
 		for _, r := range table.Routes {
-			if aws.ToString(r.DestinationCidrBlock) == "0.0.0.0/0" {
-				l.add(spec.TypeRoute, new("r-"+*table.RouteTableId), nil, props{"routeTableId": table.RouteTableId, "natGatewayId": r.NatGatewayId, "gatewayId": r.GatewayId})
+			destination := cmp.Or(r.DestinationCidrBlock, r.DestinationIpv6CidrBlock)
+			if destination != nil && aws.ToString(r.GatewayId) != "local" {
+				l.add(spec.TypeRoute, new(routeID(*table.RouteTableId, *destination)), nil, props{
+					"routeTableId": table.RouteTableId, "destinationCidrBlock": r.DestinationCidrBlock, "natGatewayId": r.NatGatewayId, "gatewayId": r.GatewayId,
+				})
 			}
+		}
+	}
+	for _, nic := range h.Must(client.DescribeNetworkInterfaces(ctx, nil))(t).NetworkInterfaces {
+		if aws.ToString(nic.Description) == othersInterface {
+			l.add(inspect.TypeInterface, nic.NetworkInterfaceId, nic.TagSet, props{"subnetId": nic.SubnetId})
 		}
 	}
 }
@@ -178,7 +188,11 @@ func (l *lister) zones() {
 	for _, z := range h.Must(client.ListHostedZones(ctx, nil))(t).HostedZones {
 		id := new(path.Base(*z.Id))
 		tags := h.Must(client.ListTagsForResource(ctx, &route53.ListTagsForResourceInput{ResourceId: id, ResourceType: "hostedzone"}))(t).ResourceTagSet.Tags
-		l.add(spec.TypeZone, id, tags, props{"name": plain(z.Name)})
+		var vpcs []props
+		for _, vpc := range h.Must(client.GetHostedZone(ctx, &route53.GetHostedZoneInput{Id: id}))(t).VPCs {
+			vpcs = append(vpcs, props{"vpcId": vpc.VPCId})
+		}
+		l.add(spec.TypeZone, id, tags, props{"name": plain(z.Name), "vpcs": vpcs})
 		for _, r := range h.Must(client.ListResourceRecordSets(ctx, &route53.ListResourceRecordSetsInput{HostedZoneId: id}))(t).ResourceRecordSets {
 			if !slices.Contains([]string{"NS", "SOA"}, string(r.Type)) {
 				l.add(spec.TypeRecord, r.Name, nil, props{"zoneId": id, "name": plain(r.Name), "records": []*string{r.ResourceRecords[0].Value}})

@@ -68,6 +68,7 @@ func (m *moto) listen(handler http.Handler) string {
 }
 
 func (m *moto) DenyWrites(op, typ string) { m.gate.arm(m.t, op, typ, gateDenies) }
+func (m *moto) DenySearch(typ string)     { m.gate.arm(m.t, opSearch, typ, gateDenies) }
 func (m *moto) DelayWrite(op, typ string) { m.gate.arm(m.t, op, typ, gateDelays) }
 func (m *moto) HangWrite(op, typ string)  { m.gate.arm(m.t, op, typ, gateHangs) }
 func (m *moto) Struck() bool              { return m.gate.hasStruck() }
@@ -99,44 +100,6 @@ func (m *moto) config(p place) aws.Config {
 
 func placeOf(r h.Resource) place {
 	return place{cmp.Or(r.Account, ambientAccount), cmp.Or(r.Region, "us-east-1")}
-}
-
-func (m *moto) Add(r h.Resource) h.Resource {
-	t, ctx, p := m.t, m.t.Context(), r.Properties
-	cfg := m.config(placeOf(r))
-	client, text := ec2.NewFromConfig(cfg), func(name string) *string { return new(p.Text(name)) }
-	switch r.Type {
-	case spec.TypeVPC:
-		r.ID = *h.Must(client.CreateVpc(ctx, &ec2.CreateVpcInput{CidrBlock: text("cidrBlock")}))(t).Vpc.VpcId
-	case spec.TypeSubnet:
-		in := &ec2.CreateSubnetInput{VpcId: text("vpcId"), CidrBlock: text("cidrBlock"), AvailabilityZone: text("availabilityZone")}
-		r.ID = *h.Must(client.CreateSubnet(ctx, in))(t).Subnet.SubnetId
-	case spec.TypeLoadBalancer:
-		in := &elb.CreateLoadBalancerInput{Name: text("name"), Subnets: p.Texts("subnets"), Type: "network", Scheme: "internal"}
-		r.ID = *h.Must(elb.NewFromConfig(cfg).CreateLoadBalancer(ctx, in))(t).LoadBalancers[0].LoadBalancerArn
-	case spec.TypeEndpoint:
-		in := &ec2.CreateVpcEndpointInput{VpcId: text("vpcId"), ServiceName: text("serviceName"), SubnetIds: p.Texts("subnetIds"), VpcEndpointType: "Interface"}
-		r.ID = *h.Must(client.CreateVpcEndpoint(ctx, in))(t).VpcEndpoint.VpcEndpointId
-	default:
-		t.Fatalf("the rig cannot add a %s", r.Type)
-	}
-	for key, value := range p.Tags() {
-		m.Set(r, "tags."+key, value)
-	}
-	if len(r.SharedWith) > 0 {
-		m.share(r.ID, r.Account)
-	}
-	return r
-}
-
-func (m *moto) Remove(r h.Resource) {
-	h.Equal(m.t, "the type to remove", r.Type, spec.TypeSubnet)
-	client := ec2.NewFromConfig(m.config(placeOf(r)))
-	// AWS drops a subnet's association with it; moto does not.
-	for _, association := range m.List().Of(spec.TypeRouteAssociation).With("subnetId", r.ID) {
-		h.Must(client.DisassociateRouteTable(m.t.Context(), &ec2.DisassociateRouteTableInput{AssociationId: &association.ID}))(m.t)
-	}
-	h.Must(client.DeleteSubnet(m.t.Context(), &ec2.DeleteSubnetInput{SubnetId: &r.ID}))(m.t)
 }
 
 func (m *moto) Set(r h.Resource, property, value string) {

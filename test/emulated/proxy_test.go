@@ -23,8 +23,8 @@ import (
 )
 
 // proxy stands in front of moto. It holds berth to its permissions, injects faults, and adds what moto lacks,
-// following AWS's API reference: endpoint connections, EKS access entries, tags on shared subnets, and adding and removing a
-// zone's tags in one call.
+// following AWS's API reference: endpoint connections, EKS access entries and their policies, tags on shared subnets, and adding
+// and removing a zone's tags in one call.
 type proxy struct {
 	moto http.Handler
 

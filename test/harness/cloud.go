@@ -41,6 +41,8 @@ type Cloud interface {
 	// DenyWrites refuses berth's writes of one sort to a type for lack of permission, until Heal. op is Create,
 	// Update or Delete.
 	DenyWrites(op, typ string)
+	// DenySearch refuses to list a kind of IAM's of which the clusters have none, until Heal. Only the survey does that.
+	DenySearch(typ string)
 	// DelayWrite makes the next such write wait for WriteDelay before it takes effect.
 	DelayWrite(op, typ string)
 	// HangWrite lets the next such write take effect, and never answers it.
@@ -187,6 +189,11 @@ func (s *Sandbox) Hung() (count int) {
 func (s *Sandbox) DenyWrites(op, typ string) {
 	// A fault with a count shows how often it has struck.
 	s.Fault(sandbox.Fault{Op: op, Type: typ, Error: DenialCode(typ), Times: math.MaxInt16})
+}
+
+// DenySearch implements Cloud.
+func (s *Sandbox) DenySearch(typ string) {
+	s.Fault(sandbox.Fault{Op: sandbox.OpRead, Type: typ, Error: DenialCode(typ)})
 }
 
 // DenialCode is the error code with which the service of a type refuses a caller who lacks a permission.

@@ -31,7 +31,7 @@ func (Cloud) Settle() time.Duration { return 15 * time.Second }
 
 // Open loads the ambient credentials anew, and assumes the role if there is one.
 func (Cloud) Open(ctx context.Context, access spec.Access) (inspect.Account, error) {
-	cfg, err := config.LoadDefaultConfig(ctx, config.WithRegion(access.Region))
+	cfg, err := config.LoadDefaultConfig(ctx, config.WithRegion(access.Region), config.WithRetryer(newRetryer))
 	if fromLogin(cfg.Credentials) || sourceFromLogin(ctx, err) {
 		return nil, &spec.Failure{Code: status.CodeNoCredentials, Part: spec.PartNetwork, Message: loginRemedy}
 	}

@@ -29,14 +29,20 @@ credential_process = echo '{"Version": 1, "AccessKeyId": "test", "SecretAccessKe
 // openProfile opens an account with a profile, against a server that answers GetCallerIdentity and DescribeAvailabilityZones.
 func openProfile(t *testing.T, profile string) (inspect.Account, *spec.Failure) {
 	t.Helper()
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	return openOn(t, profile, func(w http.ResponseWriter, _ *http.Request) {
 		var zones strings.Builder
 		for _, state := range []string{"available", "constrained", "unavailable"} {
 			fmt.Fprintf(&zones, "<item><zoneName>%s</zoneName><zoneState>%[1]s</zoneState><zoneType>availability-zone</zoneType></item>", state)
 		}
 		_, _ = fmt.Fprintf(w, "<Response><GetCallerIdentityResult><Account>111111111111</Account></GetCallerIdentityResult>"+
 			"<availabilityZoneInfo>%s</availabilityZoneInfo></Response>", zones.String())
-	}))
+	})
+}
+
+// openOn opens an account with a profile, against a server with a handler.
+func openOn(t *testing.T, profile string, handler http.HandlerFunc) (inspect.Account, *spec.Failure) {
+	t.Helper()
+	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	file := filepath.Join(t.TempDir(), "config")
 	if err := os.WriteFile(file, []byte(profiles), 0o600); err != nil {

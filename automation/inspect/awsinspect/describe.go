@@ -7,7 +7,6 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
-	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/route53"
 	route53types "github.com/aws/aws-sdk-go-v2/service/route53/types"
@@ -16,9 +15,11 @@ import (
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
+type describer func(a *account, ctx context.Context, id string) (*inspect.Description, error)
+
 // taggable says how to read and retag one kind, by the ID that the state has.
 type taggable struct {
-	describe func(a *account, ctx context.Context, id string) (*inspect.Description, error)
+	describe describer
 	tagger   func(a *account, id string) tagger
 }
 
@@ -62,9 +63,7 @@ func tagsOf(candidates []inspect.Candidate, id string) *inspect.Description {
 }
 
 // listed asks EC2 through a filter, for which something that does not exist is no error.
-func listed(
-	idFilter string, list func(*account, context.Context, []ec2types.Filter) ([]inspect.Candidate, error),
-) func(*account, context.Context, string) (*inspect.Description, error) {
+func listed(idFilter string, list ec2Lister) describer {
 	return func(a *account, ctx context.Context, id string) (*inspect.Description, error) {
 		candidates, err := list(a, ctx, filter(idFilter, id))
 		return tagsOf(candidates, id), err
@@ -72,7 +71,7 @@ func listed(
 }
 
 // named serves the kinds whose ID is their name.
-func named(find finder) func(*account, context.Context, string) (*inspect.Description, error) {
+func named(find finder) describer {
 	return func(a *account, ctx context.Context, id string) (*inspect.Description, error) {
 		candidates, err := find(a, ctx, inspect.Create{Inputs: inspect.Inputs{Name: id}})
 		return tagsOf(candidates, id), err
@@ -120,7 +119,7 @@ func (a *account) describeLoadBalancer(ctx context.Context, arn string) (*inspec
 }
 
 func (a *account) describeBalancing(ctx context.Context, arn string) (*inspect.Description, error) {
-	candidates, err := a.withBalancerTags(ctx, &arn)
+	candidates, err := a.withBalancerTags(ctx, arn)
 	return tagsOf(candidates, arn), err
 }
 
@@ -133,7 +132,15 @@ func (a *account) describeZone(ctx context.Context, id string) (*inspect.Descrip
 	for _, tag := range out.ResourceTagSet.Tags {
 		tags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
 	}
-	return &inspect.Description{Tags: tags}, nil
+	zone, err := a.route53.GetHostedZone(ctx, &route53.GetHostedZoneInput{Id: &id})
+	if err != nil {
+		return nil, classify(err, "NoSuchHostedZone")
+	}
+	associations := &spec.ZoneAssociations{Name: domain(zone.HostedZone.Name)}
+	for _, vpc := range zone.VPCs {
+		associations.VPCs = append(associations.VPCs, spec.ZoneVPC{ID: aws.ToString(vpc.VPCId), Region: string(vpc.VPCRegion)})
+	}
+	return &inspect.Description{Tags: tags, Zone: associations}, nil
 }
 
 func (a *account) describeProvider(ctx context.Context, arn string) (*inspect.Description, error) {

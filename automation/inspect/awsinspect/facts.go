@@ -1,6 +1,7 @@
 package awsinspect
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -109,7 +110,9 @@ func (a *account) LoadBalancer(ctx context.Context, nameOrARN string) (*spec.Sou
 	for _, zone := range balancer.AvailabilityZones {
 		zones = append(zones, aws.ToString(zone.ZoneName))
 	}
-	return a.source(ctx, aws.ToString(balancer.LoadBalancerArn), zones)
+	source, err := a.source(ctx, aws.ToString(balancer.LoadBalancerArn), zones)
+	source.Failed = balancer.State != nil && balancer.State.Code == elbtypes.LoadBalancerStateEnumFailed
+	return source, err
 }
 
 func (a *account) Service(ctx context.Context, name string) (*spec.Source, error) {
@@ -117,7 +120,34 @@ func (a *account) Service(ctx context.Context, name string) (*spec.Source, error
 	if err != nil || len(out.ServiceDetails) == 0 {
 		return nil, classify(err, "InvalidServiceName")
 	}
-	return a.source(ctx, name, out.ServiceDetails[0].AvailabilityZones)
+	service := out.ServiceDetails[0]
+	source, err := a.source(ctx, name, service.AvailabilityZones)
+	// S3 has one entry for each type of endpoint.
+	for _, detail := range out.ServiceDetails {
+		for _, typ := range detail.ServiceType {
+			source.EndpointTypes = append(source.EndpointTypes, string(typ.ServiceType))
+		}
+	}
+	for _, typ := range service.SupportedIpAddressTypes {
+		source.AddressTypes = append(source.AddressTypes, string(typ))
+	}
+	return source, err
+}
+
+func (a *account) DisabledDNS(ctx context.Context, vpcID string) ([]string, error) {
+	var disabled []string
+	for _, name := range []ec2types.VpcAttributeName{ec2types.VpcAttributeNameEnableDnsSupport, ec2types.VpcAttributeNameEnableDnsHostnames} {
+		out, err := a.ec2.DescribeVpcAttribute(ctx, &ec2.DescribeVpcAttributeInput{VpcId: &vpcID, Attribute: name})
+		if err != nil {
+			return nil, classify(err, "InvalidVpcID.NotFound")
+		}
+		// The answer holds only the attribute that was asked for.
+		attribute := cmp.Or(out.EnableDnsSupport, out.EnableDnsHostnames)
+		if attribute != nil && !aws.ToBool(attribute.Value) {
+			disabled = append(disabled, string(name))
+		}
+	}
+	return disabled, nil
 }
 
 func (a *account) HostedZone(ctx context.Context, id string) (*spec.HostedZone, error) {

@@ -13,6 +13,9 @@ import (
 
 type finder func(a *account, ctx context.Context, c inspect.Create) ([]inspect.Candidate, error)
 
+// ec2Lister lists the resources of one of EC2's kinds that match some filters.
+type ec2Lister func(*account, context.Context, []ec2types.Filter) ([]inspect.Candidate, error)
+
 // finders has one entry for each kind of the table. A test holds it to that.
 var finders = map[string]finder{
 	spec.TypeVPC:              byTags((*account).vpcs),
@@ -50,7 +53,7 @@ func (a *account) Candidates(ctx context.Context, c inspect.Create) ([]inspect.C
 
 // byTags serves the kinds that have no unique name. It asks each service itself, because the tagging
 // API lags behind and lists what is already deleted.
-func byTags(list func(*account, context.Context, []ec2types.Filter) ([]inspect.Candidate, error)) finder {
+func byTags(list ec2Lister) finder {
 	return func(a *account, ctx context.Context, c inspect.Create) ([]inspect.Candidate, error) {
 		listed, err := list(a, ctx, filter("tag:"+tags.KeyUID, c.UID))
 		var found []inspect.Candidate

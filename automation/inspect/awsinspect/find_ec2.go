@@ -11,12 +11,21 @@ import (
 	"github.com/berth-infra/berth/automation/inspect"
 )
 
-// described converts EC2's items. describe returns a nil ID for one that no longer counts.
+// described converts EC2's items.
 func described[Item any](items []Item, describe func(Item) (*string, []types.Tag)) []inspect.Candidate {
+	return describedWithState(items, func(item Item) (*string, []types.Tag, string) {
+		id, tags := describe(item)
+		return id, tags, ""
+	})
+}
+
+// describedWithState converts the items of a kind that takes time to delete, and leaves out those that are gone.
+func describedWithState[Item any, State ~string](items []Item, describe func(Item) (*string, []types.Tag, State)) []inspect.Candidate {
 	var candidates []inspect.Candidate
 	for _, item := range items {
-		if id, tags := describe(item); id != nil {
-			candidates = append(candidates, inspect.Candidate{ID: *id, Tags: ec2Tags(tags)})
+		id, tags, state := describe(item)
+		if !gone(state) {
+			candidates = append(candidates, inspect.Candidate{ID: aws.ToString(id), Tags: ec2Tags(tags), Going: going(state)})
 		}
 	}
 	return candidates
@@ -61,7 +70,9 @@ func (a *account) nats(ctx context.Context, filters []types.Filter) ([]inspect.C
 	return all(ctx, pages, func(page *ec2.DescribeNatGatewaysOutput) []inspect.Candidate {
 		// AWS removes a gateway that failed to come up by itself.
 		working := slices.DeleteFunc(page.NatGateways, func(n types.NatGateway) bool { return n.State == types.NatGatewayStateFailed })
-		return described(working, func(n types.NatGateway) (*string, []types.Tag) { return unlessGone(n.NatGatewayId, n.State), n.Tags })
+		return describedWithState(working, func(n types.NatGateway) (*string, []types.Tag, types.NatGatewayState) {
+			return n.NatGatewayId, n.Tags, n.State
+		})
 	})
 }
 
@@ -78,15 +89,17 @@ func (a *account) taggedRouteTables(ctx context.Context, filters []types.Filter)
 func (a *account) endpoints(ctx context.Context, filters []types.Filter) ([]inspect.Candidate, error) {
 	pages := ec2.NewDescribeVpcEndpointsPaginator(a.ec2, &ec2.DescribeVpcEndpointsInput{Filters: filters})
 	return all(ctx, pages, func(page *ec2.DescribeVpcEndpointsOutput) []inspect.Candidate {
-		return described(page.VpcEndpoints, func(e types.VpcEndpoint) (*string, []types.Tag) { return unlessGone(e.VpcEndpointId, e.State), e.Tags })
+		return describedWithState(page.VpcEndpoints, func(e types.VpcEndpoint) (*string, []types.Tag, types.State) {
+			return e.VpcEndpointId, e.Tags, e.State
+		})
 	})
 }
 
 func (a *account) services(ctx context.Context, filters []types.Filter) ([]inspect.Candidate, error) {
 	pages := ec2.NewDescribeVpcEndpointServiceConfigurationsPaginator(a.ec2, &ec2.DescribeVpcEndpointServiceConfigurationsInput{Filters: filters})
 	return all(ctx, pages, func(page *ec2.DescribeVpcEndpointServiceConfigurationsOutput) []inspect.Candidate {
-		return described(page.ServiceConfigurations, func(s types.ServiceConfiguration) (*string, []types.Tag) {
-			return unlessGone(s.ServiceId, s.ServiceState), s.Tags
+		return describedWithState(page.ServiceConfigurations, func(s types.ServiceConfiguration) (*string, []types.Tag, types.ServiceState) {
+			return s.ServiceId, s.Tags, s.ServiceState
 		})
 	})
 }

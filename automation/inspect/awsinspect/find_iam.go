@@ -48,12 +48,12 @@ func (a *account) findRolePolicy(ctx context.Context, c inspect.Create) ([]inspe
 }
 
 func (a *account) findAttachment(ctx context.Context, c inspect.Create) ([]inspect.Candidate, error) {
-	attached, err := all(ctx, iam.NewListAttachedRolePoliciesPaginator(a.iam, &iam.ListAttachedRolePoliciesInput{RoleName: &c.Inputs.Role}),
-		func(page *iam.ListAttachedRolePoliciesOutput) []types.AttachedPolicy { return page.AttachedPolicies }, noSuchEntity)
-	if !slices.ContainsFunc(attached, func(p types.AttachedPolicy) bool { return aws.ToString(p.PolicyArn) == c.Inputs.PolicyARN }) {
+	attached, err := a.managedPolicies(ctx, c.Inputs.Role)
+	wanted := inspect.ManagedPolicy(c.Inputs.Role, c.Inputs.PolicyARN)
+	if !slices.Contains(attached, wanted) {
 		return nil, err
 	}
-	return one(c.Inputs.Role+"/"+c.Inputs.PolicyARN, nil), nil
+	return one(wanted.ID, nil), nil
 }
 
 func (a *account) findProfile(ctx context.Context, c inspect.Create) ([]inspect.Candidate, error) {

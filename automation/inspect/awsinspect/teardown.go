@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -12,13 +11,19 @@ import (
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/stacks/spec"
 )
 
 // balancerInterface is how a load balancer describes its interfaces, which nothing else ties to it.
 var balancerInterface = regexp.MustCompile(`^ELB (\S+)$`)
 
 func (a *account) Occupants(ctx context.Context, subnetIDs []string) ([]inspect.Occupant, error) {
-	pages := ec2.NewDescribeNetworkInterfacesPaginator(a.ec2, &ec2.DescribeNetworkInterfacesInput{Filters: filter("subnet-id", subnetIDs...)})
+	return a.occupants(ctx, filter("subnet-id", subnetIDs...))
+}
+
+// occupants lists the holder of each network interface that matches some filters. All must be in one VPC.
+func (a *account) occupants(ctx context.Context, filters []ec2types.Filter) ([]inspect.Occupant, error) {
+	pages := ec2.NewDescribeNetworkInterfacesPaginator(a.ec2, &ec2.DescribeNetworkInterfacesInput{Filters: filters})
 	interfaces, err := all(ctx, pages, func(page *ec2.DescribeNetworkInterfacesOutput) []ec2types.NetworkInterface {
 		return page.NetworkInterfaces
 	})
@@ -82,32 +87,37 @@ func (a *account) EndpointState(ctx context.Context, id string) (string, error) 
 // gone reads a state in any letter case: the API's model and its answers disagree on that.
 func gone[State ~string](state State) bool { return strings.EqualFold(string(state), "deleted") }
 
+func going[State ~string](state State) bool { return strings.EqualFold(string(state), "deleting") }
+
 func (a *account) RejectConnections(ctx context.Context, serviceID string) ([]string, error) {
-	connections, err := all(ctx, ec2.NewDescribeVpcEndpointConnectionsPaginator(a.ec2, &ec2.DescribeVpcEndpointConnectionsInput{Filters: filter("service-id", serviceID)}),
-		func(page *ec2.DescribeVpcEndpointConnectionsOutput) []ec2types.VpcEndpointConnection {
-			return page.VpcEndpointConnections
-		})
-	var live []string
-	for _, c := range connections {
-		if slices.Contains([]string{"pendingacceptance", "pending", "available"}, strings.ToLower(string(c.VpcEndpointState))) {
-			live = append(live, aws.ToString(c.VpcEndpointId))
-		}
-	}
-	if err != nil || len(live) == 0 {
+	connections, err := a.connections(ctx, serviceID)
+	if len(connections) == 0 {
 		return nil, err
 	}
-	out, err := a.ec2.RejectVpcEndpointConnections(ctx, &ec2.RejectVpcEndpointConnectionsInput{ServiceId: &serviceID, VpcEndpointIds: live})
+	var live []string
+	for _, connection := range connections {
+		live = append(live, connection.ID)
+	}
+	err = a.reject(ctx, serviceID, live)
 	if err != nil {
-		return nil, classify(err, "InvalidVpcEndpointServiceId.NotFound", "InvalidVpcEndpointService.NotFound")
+		return nil, err
+	}
+	return live, nil
+}
+
+func (a *account) reject(ctx context.Context, serviceID string, endpointIDs []string) error {
+	out, err := a.ec2.RejectVpcEndpointConnections(ctx, &ec2.RejectVpcEndpointConnectionsInput{ServiceId: &serviceID, VpcEndpointIds: endpointIDs})
+	if err != nil {
+		return classify(err, spec.Kinds[spec.TypeEndpointService].Gone...)
 	}
 	// EC2 reports these failures inside a successful reply.
 	for _, item := range out.Unsuccessful {
 		if item.Error != nil && !strings.HasSuffix(aws.ToString(item.Error.Code), "NotFound") {
-			return nil, &inspect.Error{
+			return &inspect.Error{
 				Code: aws.ToString(item.Error.Code),
 				Err:  fmt.Errorf("rejecting %s: %s", aws.ToString(item.ResourceId), aws.ToString(item.Error.Message)),
 			}
 		}
 	}
-	return live, nil
+	return nil
 }

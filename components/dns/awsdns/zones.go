@@ -16,11 +16,31 @@ type Zone struct {
 	Key, Name, ID string
 }
 
+// VPC is a VPC that someone else has associated with a zone.
+type VPC struct {
+	ID, Region string
+}
+
 // Args describe the zones. The component's provider must be in the account that owns the VPC.
 type Args struct {
 	VPCID   pulumi.StringInput
 	Zones   []Zone
 	Tagging tagging.Policy
+	// KeepVPCs holds, by a zone's key, the other VPCs that the zone is associated with now and that must stay.
+	// They are declared beside VPCID, since the provider ends every association that is not.
+	KeepVPCs map[string][]VPC
+}
+
+func (a Args) vpcs(zone Zone) route53.ZoneVpcArray {
+	vpcs := route53.ZoneVpcArray{route53.ZoneVpcArgs{VpcId: a.VPCID}}
+	for _, vpc := range a.KeepVPCs[zone.Key] {
+		kept := route53.ZoneVpcArgs{VpcId: pulumi.String(vpc.ID)}
+		if vpc.Region != "" {
+			kept.VpcRegion = pulumi.String(vpc.Region)
+		}
+		vpcs = append(vpcs, kept)
+	}
+	return vpcs
 }
 
 // Zones are a VPC's private zones.
@@ -45,7 +65,7 @@ func New(ctx *pulumi.Context, name string, args Args, opts ...pulumi.ResourceOpt
 			made, err := route53.NewZone(ctx, logical, &route53.ZoneArgs{
 				Name:    pulumi.String(zone.Name),
 				Comment: pulumi.String(names.ZoneComment(args.Tagging.Owner, logical)),
-				Vpcs:    route53.ZoneVpcArray{route53.ZoneVpcArgs{VpcId: args.VPCID}},
+				Vpcs:    args.vpcs(zone),
 			}, pulumi.Parent(z))
 			if err != nil {
 				return nil, fmt.Errorf("zone %s: %w", zone.Name, err)

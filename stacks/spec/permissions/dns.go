@@ -32,7 +32,7 @@ func (b *builder) ownZones() {
 	b.allow("CreateZones", actions("route53", "CreateHostedZone"), anyResource, nil)
 	b.allow("Zones", actions("route53", "GetHostedZone DeleteHostedZone UpdateHostedZoneComment ListResourceRecordSets",
 		"AssociateVPCWithHostedZone DisassociateVPCFromHostedZone ChangeTagsForResource ListTagsForResource"), b.zone("*"), nil)
-	b.read("route53", "ListHostedZones GetChange")
+	b.read("route53", "ListHostedZones ListHostedZonesByVPC GetChange")
 	// Route 53 looks up a private zone's VPC with its caller's credentials.
 	b.read("ec2", "DescribeVpcs")
 }

@@ -104,5 +104,6 @@ func (b *builder) hub() {
 	// An entry has no ARN until it is made, so the tags of a create are covered by the cluster's.
 	b.allow("TagAccessEntry", actions("eks", "TagResource"), slices.Concat(cluster, own), nil)
 	b.allow("ReadAccessEntries", actions("eks", "DescribeAccessEntry"), eks(entries+"*"), nil)
-	b.allow("AccessEntry", actions("eks", "UpdateAccessEntry DeleteAccessEntry UntagResource"), own, nil)
+	b.allow("AccessEntry", actions("eks", "UpdateAccessEntry DeleteAccessEntry UntagResource",
+		"ListAssociatedAccessPolicies DisassociateAccessPolicy"), own, nil)
 }

@@ -29,6 +29,8 @@ func (b *builder) network() {
 	if makesVPC {
 		b.writeEC2("CreateVpc DeleteVpc ModifyVpcAttribute CreateVpcEndpoint ModifyVpcEndpoint DeleteVpcEndpoints")
 		b.read("ec2", "DescribeVpcAttribute DescribeNetworkAcls DescribeSecurityGroups DescribePrefixLists")
+		// These tell what else is attached to a VPC that is to be deleted.
+		b.read("ec2", "DescribeEgressOnlyInternetGateways DescribeVpnGateways DescribeVpcPeeringConnections")
 	}
 	if makesVPC || makesNAT {
 		b.writeEC2("CreateInternetGateway DeleteInternetGateway AttachInternetGateway DetachInternetGateway",

@@ -132,6 +132,9 @@ func (b builder) build(purposes []spec.Purpose) policy.Document {
 		case spec.ForHub:
 			b.hub()
 		}
+		if purpose != ForServer && purpose != spec.ForHub {
+			b.searchForMark(purpose)
+		}
 	}
 	return policy.New(b.statements...)
 }

@@ -217,3 +217,20 @@ func TestAzureIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestEachRoleSearchesOnlyForItsOwnKinds(t *testing.T) {
+	t.Parallel()
+	const owner = "arn:aws:iam::222222222222:role/"
+	list := roles(t, `aws: {region: us-east-1, account: "111111111111", sharedVpc: {endpointRoleArn: "`+owner+`e", route53RoleArn: "`+owner+`d"}},
+		endpointAccess: Private, privateLink: {roleArn: "`+owner+`s"}, `+borrowed)
+	for action, want := range map[string]string{
+		"iam:ListRoles": "", "ec2:DescribeAddresses": "", "ec2:DescribeSecurityGroups": owner + "e", "route53:ListHostedZones": owner + "d",
+		"elasticloadbalancing:DescribeTargetGroups": owner + "s",
+	} {
+		for _, role := range list {
+			if allows(t, role, call(action, "*")) != (role.RoleARN == want) {
+				t.Errorf("want only the role %q to be allowed %s; the role %q is at odds with that", want, action, role.RoleARN)
+			}
+		}
+	}
+}

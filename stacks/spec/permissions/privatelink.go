@@ -11,10 +11,13 @@ const balancing = "elasticloadbalancing"
 
 func (b *builder) endpoints() {
 	b.lookUpNetwork()
+	if b.Network.ID != "" && b.Uses(spec.ForDNS) {
+		b.read("ec2", "DescribeVpcAttribute")
+	}
 	for _, service := range b.Services() {
 		b.writeEC2(ec2Tagging, "CreateVpcEndpoint ModifyVpcEndpoint DeleteVpcEndpoints",
 			"CreateSecurityGroup DeleteSecurityGroup AuthorizeSecurityGroupIngress RevokeSecurityGroupIngress RevokeSecurityGroupEgress")
-		b.read("ec2", "DescribeVpcEndpoints DescribePrefixLists DescribeNetworkInterfaces DescribeSecurityGroups DescribeTags")
+		b.read("ec2", "DescribeVpcEndpoints DescribePrefixLists DescribeNetworkInterfaces DescribeNatGateways DescribeSecurityGroups DescribeTags")
 		if service.ServiceName != "" {
 			b.read("ec2", "DescribeVpcEndpointServices")
 		}
