@@ -83,6 +83,7 @@ func (a *attempt) execute(ctx context.Context) lifecycle.Outcome {
 	case a.op.Kind == status.Destroy:
 		outcome.Remains, err = a.destroy(ctx, err)
 	case err != nil:
+		err = a.denyRegardless(ctx, &outcome, err)
 	case ctx.Err() != nil || a.op.Exhausted():
 		if err = a.recover(true); err == nil {
 			err = &spec.Failure{Code: status.ReasonInterrupted, Message: fmt.Sprintf("the %s was interrupted %d times", a.op.Kind, lifecycle.MaxAttempts)}
@@ -99,6 +100,7 @@ func (a *attempt) execute(ctx context.Context) lifecycle.Outcome {
 	if !outcome.Stopped {
 		outcome.Failures = failuresOf(err)
 	}
+	a.alignOutputs(&outcome)
 	return outcome
 }
 
@@ -114,11 +116,7 @@ func (a *attempt) up(ctx context.Context, outcome *lifecycle.Outcome) (err error
 	default:
 		err = a.converge(ctx, outcome)
 	}
-	mode := syncChanges
-	if a.op.Kind == status.Repair {
-		mode = syncAfresh
-	}
-	outcome.Synced = a.sync(ctx, a.cluster.WantedObjects(cmp.Or(outcome.Applied, a.cluster.Applied), cmp.Or(outcome.Outputs, a.cluster.Outputs)), mode)
+	outcome.Synced = a.syncAfterUp(ctx, *outcome, err)
 	return err
 }
 
@@ -127,15 +125,7 @@ func (a *attempt) open() (err error) {
 	if a.state, err = a.session.Load(); err != nil {
 		return err
 	}
-	var failure *spec.Failure
-	if err := a.update(func(c *lifecycle.Cluster, op *lifecycle.Operation) { failure = c.CheckStack(op, a.state.Stamp()) }); err != nil {
-		return err
-	}
-	if failure != nil {
-		return failure
-	}
-	a.in.UID = a.cluster.UID // It changes when a stack is adopted.
-	return nil
+	return a.checkStack()
 }
 
 // pulumi runs the engine once, and then brings the state and the record into line with what happened.

@@ -94,16 +94,18 @@ const (
 	syncChanges syncMode = iota
 	// syncAfresh reads the objects first, and so restores what others have changed.
 	syncAfresh
-	// syncLast gives up on the objects of a server that does not answer.
+	// syncLast forgets no object that it cannot reach, so that a deletion can say what it leaves.
 	syncLast
 )
 
-// sync brings the second stack into line with the wanted objects, as far as their API servers allow.
-func (a *attempt) sync(ctx context.Context, wanted []spec.Object, mode syncMode) *lifecycle.Synced {
-	if len(wanted)+len(a.cluster.Sync.Known) == 0 {
-		return &lifecycle.Synced{}
+// syncTo brings the second stack into line with the wanted objects, as far as their API servers allow. What is
+// wanted may depend on what the stack holds, so it is asked for only once that is on record.
+func (a *attempt) syncTo(ctx context.Context, wanted func() []spec.Object, mode syncMode) *lifecycle.Synced {
+	var obstacle *spec.Failure
+	err := a.listObjects()
+	if err == nil {
+		obstacle, err = a.syncObjects(ctx, wanted(), mode)
 	}
-	obstacle, err := a.syncObjects(ctx, wanted, mode)
 	if list := failuresOf(err); len(list) > 0 {
 		obstacle = &spec.Failure{Code: status.ReasonSyncFailed, Message: "the Kubernetes objects could not be written: " + list[0].Code, Detail: list[0].Message + "\n" + list[0].Detail}
 	} else if err != nil {
@@ -111,6 +113,30 @@ func (a *attempt) sync(ctx context.Context, wanted []spec.Object, mode syncMode)
 	}
 	return &lifecycle.Synced{Failure: obstacle}
 }
+
+// listObjects puts on record the objects that only the second stack's state knows of, as after a restore of
+// the database. A run would otherwise delete them unasked, and a denial or a deletion would pass them by.
+func (a *attempt) listObjects() error {
+	c := a.cluster
+	if !c.Sync.Unlisted && len(c.Sync.Known) == 0 && !c.Spec.Defaulted(c.Name).UsesKubernetes() {
+		return nil
+	}
+	state, err := a.objects.Load()
+	if err != nil {
+		return err
+	}
+	var stored []spec.Object
+	if !c.Foreign(state.Stamp()) {
+		stored = byLogicalName(state.Objects())
+	}
+	if !c.Sync.Unlisted && len(c.Unknown(stored)) == 0 {
+		return nil
+	}
+	return a.update(func(c *lifecycle.Cluster, _ *lifecycle.Operation) { c.NoteStored(stored) })
+}
+
+// keptObjects are the objects that are wanted while no spec is known to be the current one.
+func (a *attempt) keptObjects() []spec.Object { return a.cluster.WantedObjects(nil, nil) }
 
 func (a *attempt) syncObjects(ctx context.Context, wanted []spec.Object, mode syncMode) (*spec.Failure, error) {
 	known := a.cluster.Sync.Known
@@ -121,9 +147,8 @@ func (a *attempt) syncObjects(ctx context.Context, wanted []spec.Object, mode sy
 	declared, obstacle := s.writable(wanted)
 	var held, lost []spec.Object
 	for _, o := range known {
-		stillWanted := slices.ContainsFunc(wanted, func(w spec.Object) bool { return w.Context == o.Context })
 		switch down := s.down[o.Context]; {
-		case down != nil && mode != syncLast && (stillWanted || down.Code != status.ReasonContextUnknown):
+		case down != nil && (mode == syncLast || down.Code != status.ReasonContextUnknown || a.stillNames(o.Context, wanted)):
 			held, obstacle = append(held, o), cmp.Or(obstacle, down)
 		case down != nil:
 			if err := a.warn("leaving %s behind: %s", o.Ref, down.Message); err != nil {
@@ -135,7 +160,7 @@ func (a *attempt) syncObjects(ctx context.Context, wanted []spec.Object, mode sy
 		}
 	}
 	next := byLogicalName(held, declared)
-	if a.cluster.Sync.Written && mode == syncChanges && reflect.DeepEqual(next, byLogicalName(known)) || len(known)+len(declared) == 0 {
+	if a.cluster.Sync.Written && mode != syncAfresh && reflect.DeepEqual(next, byLogicalName(known)) || len(known)+len(declared) == 0 {
 		return obstacle, nil
 	}
 	if !a.cluster.Sync.Written {
@@ -153,6 +178,15 @@ func (a *attempt) syncObjects(ctx context.Context, wanted []spec.Object, mode sy
 		return nil, err
 	}
 	return obstacle, a.noteObjects(next, true)
+}
+
+// stillNames reports whether the cluster has a use for a context. The hub's counts even when nothing is wanted
+// there, so that a kubeconfig which lacks it cannot make berth forget the bindings of a denied cluster.
+func (a *attempt) stillNames(context string, wanted []spec.Object) bool {
+	if hub := a.cluster.Spec.Hub; hub != nil && hub.Context == context {
+		return true
+	}
+	return slices.ContainsFunc(wanted, func(o spec.Object) bool { return o.Context == context })
 }
 
 func (a *attempt) noteObjects(known []spec.Object, written bool) error {
@@ -201,24 +235,31 @@ func (a *attempt) writeObjects(ctx context.Context, declared, held, lost []spec.
 	return nil
 }
 
-// removeObjects takes a cluster's objects out of Kubernetes where it can, and gives up on the rest.
+// removeObjects takes a cluster's objects out of Kubernetes where it can. The rest stay on record, for the
+// next pass and for the end of the deletion, and hold up nothing in the cloud.
 func (a *attempt) removeObjects(ctx context.Context) error {
-	if failure := a.sync(ctx, nil, syncLast).Failure; ctx.Err() != nil {
+	failure := a.syncTo(ctx, func() []spec.Object { return nil }, syncLast).Failure
+	if ctx.Err() != nil {
 		return errStopped
-	} else if failure != nil {
-		if err := a.warn("leaving Kubernetes objects behind: %s\n%s", failure.Message, failure.Detail); err != nil {
+	}
+	if failure == nil {
+		return nil
+	}
+	if previous := a.cluster.Sync.Failure; previous == nil || previous.Message != failure.Message || a.op.Attempt == 1 {
+		if err := a.warn("leaving Kubernetes objects behind for now: %s\n%s", failure.Message, failure.Detail); err != nil {
 			return err
 		}
 	}
-	if len(a.cluster.Sync.Known) > 0 {
-		return a.noteObjects(nil, true)
-	}
-	return nil
+	failure.Detail = ""
+	return a.update(func(c *lifecycle.Cluster, _ *lifecycle.Operation) { c.Sync.Failure = failure })
 }
 
-// checkObjects is a refresh's look at Kubernetes. It writes nothing, and returns nil unless a sync is due.
+// checkObjects is a refresh's look at Kubernetes. It writes nothing there, and returns nil unless a sync is due.
 func (a *attempt) checkObjects(ctx context.Context) *lifecycle.Synced {
-	wanted := a.cluster.WantedObjects(a.cluster.Applied, a.cluster.Outputs)
+	if err := a.listObjects(); err != nil {
+		return &lifecycle.Synced{Failure: &spec.Failure{Code: status.ReasonSyncFailed, Message: "the state of the Kubernetes objects cannot be read", Detail: err.Error()}}
+	}
+	wanted := a.cluster.WantedObjects(a.cluster.Applied, a.cluster.Published())
 	declared, obstacle := a.surveyObjects(ctx, wanted).writable(wanted)
 	if obstacle == nil && !reflect.DeepEqual(byLogicalName(declared), byLogicalName(a.cluster.Sync.Known)) {
 		obstacle = &spec.Failure{Code: status.ReasonAwaitingObject, Message: "an object that berth patches was made again"}

@@ -46,6 +46,9 @@ type Write struct {
 	Body             []byte
 	AllowDestructive bool
 	Preconditions
+
+	// whole is true if Body replaces the spec.
+	whole bool
 }
 
 // Written is the answer to a Write.
@@ -59,6 +62,7 @@ type Written struct {
 // Put creates a cluster or replaces its spec and labels.
 func (s *Service) Put(ctx context.Context, w Write) (Written, error) {
 	doc := spec.Read(w.Body)
+	w.whole = true
 	return s.write(ctx, w, func(*store.Tx, *lifecycle.Cluster, *Written) (*spec.Document, error) { return &doc, nil }, nil)
 }
 
@@ -121,7 +125,7 @@ func (s *Service) write(
 			return err
 		}
 		answer.Created = !c.Exists()
-		op, err := s.apply(ctx, tx, c, lifecycle.Change{Document: *doc, By: by(ctx), AllowDestructive: w.AllowDestructive})
+		op, err := s.apply(ctx, tx, c, lifecycle.Change{Document: *doc, By: by(ctx), AllowDestructive: w.AllowDestructive, Whole: w.whole})
 		if err != nil || op == nil {
 			return err
 		}
@@ -178,6 +182,7 @@ func (s *Service) Repair(ctx context.Context, name string, adopt bool) (status.O
 
 // Decide accepts or denies a cluster's registration with its hub.
 func (s *Service) Decide(ctx context.Context, name string, accept bool, seen Preconditions) (status.Operation, error) {
+	defer s.keepDecision()
 	return s.start(ctx, name, func(c *lifecycle.Cluster) (*lifecycle.Operation, error) {
 		if err := seen.check(c); err != nil {
 			return nil, err

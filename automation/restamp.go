@@ -35,7 +35,7 @@ func (a *attempt) restamp(ctx context.Context, outcome *lifecycle.Outcome) error
 		return err
 	}
 	outcome.Applied = &lifecycle.Applied{Spec: a.in.Spec, Resolved: r, Standing: applied.Standing}
-	outcome.Outputs = withTags(a.cluster.Outputs, r)
+	outcome.Outputs = withTags(a.cluster.Published(), r)
 	return c.withHub(nil)
 }
 

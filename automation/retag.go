@@ -29,7 +29,7 @@ func (a *attempt) retag(ctx context.Context, outcome *lifecycle.Outcome) error {
 		return err
 	}
 	outcome.Applied = &lifecycle.Applied{Spec: applied.Spec, Resolved: r, Standing: applied.Standing}
-	outcome.Outputs = withTags(a.cluster.Outputs, r)
+	outcome.Outputs = withTags(a.cluster.Published(), r)
 	return nil
 }
 
@@ -79,6 +79,9 @@ func (a *attempt) retagged(r *spec.Resolved, d described) map[string]string {
 }
 
 func withTags(outputs *spec.Outputs, r *spec.Resolved) *spec.Outputs {
+	if outputs == nil {
+		return nil
+	}
 	tagged := *outputs
 	tagged.Tags = r.Tags
 	tagged.DefaultTags = r.DefaultTags()

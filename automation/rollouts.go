@@ -44,13 +44,30 @@ func (s *Service) Steer(ctx context.Context, id string, state status.State) (ste
 		if err != nil {
 			return notFound(err, noRollout(id))
 		}
+		resumed := r.State == status.Paused && state == status.Running
 		if err := r.Steer(s.now(), state, by(ctx)); err != nil {
 			return err
+		}
+		if resumed {
+			if err := s.retryFailed(ctx, tx, r); err != nil {
+				return err
+			}
 		}
 		steered = r.Rollout
 		return tx.SaveRollout(ctx, r)
 	})
 	return steered, err
+}
+
+// retryFailed starts a rollout's failed clusters again, so that it does not end on their old failures.
+func (s *Service) retryFailed(ctx context.Context, tx *store.Tx, r *lifecycle.Rollout) (err error) {
+	if err := visit(ctx, tx, r, status.Failed, math.MaxInt32, func(c *lifecycle.Cluster, m status.Member) status.Member {
+		return c.Reach(s.moment(), r.TagsFor(c), m)
+	}); err != nil {
+		return err
+	}
+	r.Counts, err = tx.Counts(ctx, r.ID)
+	return err
 }
 
 // driveRollouts moves every rollout on as far as it can go now. Any server may, since all that it knows is stored.

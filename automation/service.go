@@ -112,6 +112,7 @@ func (s *Service) Ready(ctx context.Context) error {
 
 // Run works until ctx ends. It then lets the steps in flight finish, and returns once they have.
 func (s *Service) Run(ctx context.Context) error {
+	s.review(ctx)
 	workers, err := s.store.Work(ctx, s.config.Workers, func(_ context.Context, cluster string) { s.runOnce(ctx, cluster) })
 	if err != nil {
 		return fmt.Errorf("starting the workers: %w", err)
@@ -120,6 +121,7 @@ func (s *Service) Run(ctx context.Context) error {
 	var background sync.WaitGroup
 	background.Go(func() { s.sweep(ctx) })
 	background.Go(func() { s.prune(ctx) })
+	background.Go(func() { s.keepLedger(ctx) })
 	if s.config.InfrastructureContext != "" {
 		background.Go(func() { s.followInfrastructure(ctx) })
 	}

@@ -1,6 +1,7 @@
 package automation
 
 import (
+	"cmp"
 	"context"
 	"crypto/pbkdf2"
 	"crypto/rand"
@@ -15,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/berth-infra/berth/automation/internal/engine"
+	"github.com/berth-infra/berth/automation/internal/engine/backend"
 )
 
 func modeOf(sandbox bool) string {
@@ -97,33 +99,31 @@ func (c Config) prepare() (*engine.Engine, error) {
 			return nil, err
 		}
 	}
-	wanted := strings.TrimSpace(c.Passphrase)
-	if wanted == "" {
-		wanted = rand.Text() + rand.Text()
-	}
-	passphrase, err := EnsureFile(e.PassphraseFile, wanted)
+	var err error
+	e.StateURL, err = c.stateLocation()
 	if err != nil {
 		return nil, err
 	}
-	if c.Passphrase != "" && passphrase != wanted {
-		return nil, fmt.Errorf("BERTH_PASSPHRASE is not the passphrase in %s, with which this directory's stacks are encrypted; unset it or correct it", e.PassphraseFile)
-	}
-	e.StateURL = c.StateURL
-	dir, local := strings.CutPrefix(c.StateURL, "file://")
-	if c.StateURL == "" {
-		dir, local = c.path("state"), true
-	}
-	if !local {
-		if !strings.Contains(c.StateURL, "://") || strings.HasPrefix(c.StateURL, "http") {
-			return nil, errors.New("--state is not a self-managed Pulumi backend; give a file://, postgres://, s3://, azblob:// or gs:// URL")
-		}
-		return e, nil
-	}
-	if dir, err = filepath.Abs(dir); err != nil {
+	e.Passphrase, err = c.settlePassphrase(context.Background(), e)
+	if err != nil {
 		return nil, err
 	}
-	e.StateURL = (&url.URL{Scheme: "file", Path: dir}).String()
-	return e, os.MkdirAll(dir, 0o700)
+	return e, nil
+}
+
+// stateLocation returns the backend's URL. For a directory it makes the path absolute, and the directory.
+func (c Config) stateLocation() (string, error) {
+	dir, local := strings.CutPrefix(c.StateURL, "file://")
+	if c.StateURL == "" {
+		dir = c.path("state")
+	} else if !local {
+		return c.StateURL, backend.Check(c.StateURL)
+	}
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	return (&url.URL{Scheme: "file", Path: dir}).String(), os.MkdirAll(dir, 0o700)
 }
 
 // checkSetup refuses to share a database with servers that see another cloud, state or passphrase.
@@ -153,13 +153,7 @@ func (s *Service) checkSetup(ctx context.Context, shared bool) error {
 	if err != nil {
 		return err
 	}
-	secret, err := EnsureFile(s.engine.PassphraseFile, "")
-	if err != nil {
-		return err
-	}
-	if s.config.SecretsProvider != "" {
-		secret = s.config.SecretsProvider
-	}
+	secret := cmp.Or(s.config.SecretsProvider, s.engine.Passphrase)
 	// A fast hash would let whoever reads the database guess the passphrase more cheaply than the state does.
 	digest, err := pbkdf2.Key(sha256.New, secret, []byte(salt), 1_000_000, sha256.Size)
 	if err != nil {

@@ -67,7 +67,7 @@ func StackProgram(programs Programs, cloud inspect.Cloud) pulumi.RunFunc {
 			return errors.New(strings.TrimSpace(failure.Message + "\n" + failure.Detail))
 		}
 		if text == "" {
-			if err := keepChoices(ctx, r, m.Input.Standing); err != nil {
+			if err := keepChoices(ctx, r, m.Input); err != nil {
 				return err
 			}
 		}
@@ -124,6 +124,14 @@ func ownInput(ctx *pulumi.Context) (m managed, err error) {
 	} else if c.UID != "" {
 		err = fmt.Errorf("berth's server manages the stack %s; use berth pulumi %[1]s, or a stack of your own", ctx.Stack())
 	}
+	if err != nil {
+		return m, err
+	}
+	if c.Resolved != nil && !state.Stamp().Empty {
+		if faults := checkOwnUpdate(state.Input(typeChoices, "spec"), c.Resolved, cluster); len(faults) > 0 {
+			return m, fmt.Errorf("berth:spec: %w", faults)
+		}
+	}
 	if c.UID == "" {
 		// It is derived, so that the names in a preview are those that the up will give.
 		c.UID = uuid.NewSHA1(uuid.NameSpaceURL, []byte(stack+"/"+c.Name+"/"+c.Spec.InfraID)).String()
@@ -135,12 +143,12 @@ func ownInput(ctx *pulumi.Context) (m managed, err error) {
 	if c.Resolved != nil {
 		ours = slices.Collect(maps.Keys(c.Resolved.Tags))
 	}
-	return managedOf(in, state, keeper{Ours: slices.AppendSeq(ours, maps.Keys(c.Spec.Tags))}), err
+	return managedOf(in, state, keeper{Ours: slices.AppendSeq(ours, maps.Keys(c.Spec.Tags))}), nil
 }
 
-// keepChoices stores a result for the next run, and warns of what the server would refuse without leave.
-func keepChoices(ctx *pulumi.Context, r *spec.Resolved, standing []spec.Standing) error {
-	for _, loss := range spec.Losses(standing, r) {
+// keepChoices stores a spec and its result for the next run, and warns of what the server would refuse without consent.
+func keepChoices(ctx *pulumi.Context, r *spec.Resolved, in spec.Input) error {
+	for _, loss := range spec.Losses(in.Standing, r) {
 		if err := ctx.Log.Warn(loss.String(), nil); err != nil {
 			return err
 		}
@@ -149,8 +157,13 @@ func keepChoices(ctx *pulumi.Context, r *spec.Resolved, standing []spec.Standing
 	if err != nil {
 		return err
 	}
+	stored, err := json.Marshal(in.Spec.Stored(in.Name))
+	if err != nil {
+		return err
+	}
 	var choices struct{ pulumi.ResourceState }
-	if err := ctx.RegisterComponentResourceV2(typeChoices, "choices", pulumi.Map{"resolved": pulumi.String(data)}, &choices); err != nil {
+	inputs := pulumi.Map{"resolved": pulumi.String(data), "spec": pulumi.String(stored)}
+	if err := ctx.RegisterComponentResourceV2(typeChoices, "choices", inputs, &choices); err != nil {
 		return err
 	}
 	return ctx.RegisterResourceOutputs(&choices, pulumi.Map{})

@@ -2,6 +2,7 @@ package automation
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -37,6 +38,54 @@ func ownSpec(ctx *pulumi.Context) (spec.Cluster, error) {
 		return doc.Cluster, ctx.Log.Warn("deletionProtection, driftPolicy, kubernetes and hub.context take effect only under berth's server", nil)
 	}
 	return doc.Cluster, nil
+}
+
+// checkOwnUpdate holds a stack with no server to the server's rules on what may change. Past those, the providers
+// would replace the whole cluster, or look for its resources in another account and forget them.
+// stored is the JSON of the last run's spec, and previous its result.
+func checkOwnUpdate(stored string, previous *spec.Resolved, next spec.Cluster) spec.Faults {
+	var old spec.Spec
+	if json.Unmarshal([]byte(stored), &old) != nil {
+		old = placedAs(next.Spec, previous) // Earlier releases stored only the result.
+	}
+	faults := spec.CheckUpdate(next.Name, old, next.Spec)
+	if len(faults) > 0 || previous.Hub == nil || !previous.Hub.Granted {
+		return faults
+	}
+	// The server removes the access to one hub before it turns to another, which a single up cannot.
+	was := previous.Access[spec.ForHub].Account
+	if now, ok := next.Spec.Defaulted(next.Name).Accesses()[spec.ForHub]; ok && now.Account != was {
+		faults = append(faults, spec.Fault{Field: "spec.hub.clusterArn", Message: fmt.Sprintf(
+			"would move from account %s to %s, and leave the cluster's access in the former; first run an up with berth:hubAccepted set to false", was, now.Account)})
+	}
+	return faults
+}
+
+// placedAs is a spec with the immutable fields that a resolved spec had.
+func placedAs(s spec.Spec, r *spec.Resolved) spec.Spec {
+	s = s.Clone()
+	s.InfraID = r.InfraID
+	s.Network.ID = r.Network.NetworkID
+	if s.Network.ID == "" && len(r.Network.Ranges) > 0 {
+		s.Network.CIDR = r.Network.Ranges[0]
+	}
+	if r.Azure == nil {
+		s.Azure = nil
+		s.AWS = cmp.Or(s.AWS, &spec.AWS{})
+		s.AWS.Region = r.Region
+		s.AWS.Account = r.Account.ID
+		return s
+	}
+	s.AWS = nil
+	s.Azure = cmp.Or(s.Azure, &spec.Azure{})
+	s.Azure.Location = r.Region
+	s.Azure.Subscription = r.Account.ID
+	s.Azure.Environment = r.Access[spec.ForCluster].Environment
+	s.Azure.ResourceGroup = ""
+	if r.Azure.BorrowedGroup {
+		s.Azure.ResourceGroup = r.Azure.Group.GroupName()
+	}
+	return s
 }
 
 // rewritten finds the tags whose text Pulumi may have changed. It reads an object's 1.10 as 1.1 and 0042 as 34,

@@ -40,6 +40,9 @@ func (a *attempt) destroy(ctx context.Context, opened error) (*lifecycle.Remains
 		}
 		return remains, t.failures()
 	}
+	if remains := a.cluster.RemainingBindings(); remains != nil {
+		return remains, nil
+	}
 	if len(t.unsurveyed) > 0 {
 		return nil, t.unsurveyed
 	}

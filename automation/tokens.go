@@ -36,30 +36,62 @@ func (s *Service) CreateToken(ctx context.Context, body []byte) (access.Token, e
 	return token, err
 }
 
-// RevokeToken ends a token on every server.
+func noToken(name string) error {
+	return lifecycle.Refuse(status.CodeNotFound, "there is no token %q", name)
+}
+
+// RevokeToken ends a token on every server, and for any backup of the database.
 func (s *Service) RevokeToken(ctx context.Context, name string) error {
 	removed, err := s.store.RemoveToken(ctx, name)
-	if err == nil && !removed {
-		err = lifecycle.Refuse(status.CodeNotFound, "there is no token %q", name)
+	if err != nil {
+		return err
 	}
-	return err
+	if !removed {
+		return noToken(name)
+	}
+	s.keepDecision()
+	return nil
+}
+
+// ConfirmToken lets a token work again that a restore of the database has suspended.
+func (s *Service) ConfirmToken(ctx context.Context, name string) (access.Token, error) {
+	if err := s.readLedger(); err != nil {
+		return access.Token{}, err
+	}
+	token, err := s.store.ConfirmToken(ctx, name)
+	return token, notFound(err, noToken(name))
 }
 
 // Tokens lists the named tokens, without their secrets.
 func (s *Service) Tokens(ctx context.Context, page Page) (items []access.Token, next string, err error) {
+	if err := s.readLedger(); err != nil {
+		return nil, "", err
+	}
 	items, err = s.store.Tokens(ctx, page.Cursor, page.Limit+1)
 	items, next = cut(items, page, func(t access.Token) string { return t.Name })
 	return items, next, err
 }
 
-// Authenticate returns whose a named token is, or nil if it is unknown, revoked or expired.
+// Authenticate returns whose a named token is, or nil if it is unknown, revoked or expired. A suspended
+// token gets a refusal that says so.
 func (s *Service) Authenticate(ctx context.Context, secret string) (*access.Caller, error) {
+	compared := s.ledgerRead.Load()
 	token, err := s.store.Token(ctx, digest(secret))
+	if err == nil && !compared {
+		// Only a token that the database knows gets this far, so a stranger cannot have the backend read.
+		if err := s.readLedger(); err != nil {
+			return nil, err
+		}
+		token, err = s.store.Token(ctx, digest(secret))
+	}
 	switch {
 	case errors.Is(err, store.ErrNotFound) || token.ExpiresAt != nil && !s.now().Before(*token.ExpiresAt):
 		return nil, nil
 	case err != nil:
 		return nil, err
+	case token.SuspendedAt != nil:
+		return nil, lifecycle.Refuse(status.CodeUnauthorized,
+			"the token %s is suspended, because the database was restored from a backup; ask an admin to run berth tokens confirm %[1]s", token.Name)
 	}
 	return &token.Caller, nil
 }

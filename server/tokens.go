@@ -34,6 +34,7 @@ func (s *server) tokenRoutes() {
 		func(ctx context.Context, r *tokenRequest) (*struct{}, error) {
 			return &struct{}{}, s.Service.RevokeToken(ctx, r.Name)
 		})
+	s.confirmRoute()
 	route(s, admins, huma.Operation{OperationID: "listAudit", Method: http.MethodGet, Path: "/v1/audit", Summary: "List the requests that changed something, newest first"},
 		func(ctx context.Context, r *operationsRequest) (*reply[api.List[api.Record]], error) {
 			return list(s.Service.Audit(ctx, r.Cluster, r.page()))

@@ -64,7 +64,29 @@ func (s Spec) HubBinding(uid string) string {
 	if s.registration() == nil {
 		hub += "@" + s.Hub.Context // With nothing in the cloud, the context alone says which hub lets the cluster in.
 	}
-	return strings.Join([]string{uid, s.Hub.Driver, hub, s.Hub.ManagedClusterARN, s.Hub.ManagedClusterName, s.Identity.IssuerURL}, " ")
+	parts := []string{uid, s.Hub.Driver, hub, s.Hub.ManagedClusterARN, s.Hub.ManagedClusterName, s.Identity.IssuerURL}
+	if s.Hub.ManagedBy == ManagedExternally {
+		parts = append(parts, string(ManagedExternally)) // Such an acceptance grants nothing, and must not come to.
+	}
+	return strings.Join(parts, " ")
+}
+
+// CheckedManagedARN is hub.managedClusterArn of a cluster's defaulted spec if a pattern may accept the cluster
+// by it, and otherwise "". The ARN must be the identity that berth grants access to, which it is only under
+// awsirsa, and be in the account and region that berth's credentials are checked to reach. The spec must
+// also not ask for the rights of a ManagedCluster that has another name.
+func (s Spec) CheckedManagedARN(cluster string) string {
+	if s.AWS == nil || !s.Uses(ForHub) {
+		return ""
+	}
+	managed := s.registration().Managed
+	if managed.Account.ID != s.AWS.Account || managed.Region != s.AWS.Region {
+		return ""
+	}
+	if name := s.Hub.ManagedClusterName; name != cluster && name != managed.Name {
+		return ""
+	}
+	return s.Hub.ManagedClusterARN
 }
 
 type irsaDriver struct{}

@@ -96,6 +96,9 @@ type Object struct {
 // Patched reports whether the object is someone else's.
 func (o Object) Patched() bool { return o.Kind == KindServiceAccount || o.Kind == KindController }
 
+// Binds reports whether the object gives the cluster access to its hub.
+func (o Object) Binds() bool { return o.ClusterRole != "" }
+
 // Needs is what must exist before the object can be written. A patch would create its object.
 func (o Object) Needs() (Ref, bool) {
 	if o.Patched() {
@@ -127,16 +130,17 @@ func (s Spec) bindsOnHub() bool {
 	return s.Hub != nil && s.Hub.Context != "" && s.Hub.ManagedBy == ManagedByBerth
 }
 
-// Objects lists what a defaulted spec wants in Kubernetes, given the outputs of its cloud stack.
+// Objects lists what a defaulted spec wants in Kubernetes, given the outputs of its cloud stack. While there
+// are none, it wants only the bindings on its hub.
 func (s Spec) Objects(outputs *Outputs, hubAccepted bool) []Object {
 	var objects []Object
-	if m := s.Kubernetes.Management; m != nil {
+	if m := s.Kubernetes.Management; m != nil && outputs != nil {
 		objects = append(objects, Object{
 			Context: m.Context, Ref: Ref{"v1", KindConfigMap, m.Namespace, "berth-" + outputs.Name},
 			Data: map[string]string{"outputs.json": string(encode(outputs))},
 		})
 	}
-	if w := s.Kubernetes.Workload; w != nil {
+	if w := s.Kubernetes.Workload; w != nil && outputs != nil {
 		objects = append(objects, s.workloadObjects(w.Context, outputs)...)
 	}
 	if s.bindsOnHub() && hubAccepted {

@@ -11,6 +11,8 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v5"
 	"sigs.k8s.io/yaml"
 
+	"github.com/berth-infra/berth/automation/sandbox"
+	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 )
@@ -59,6 +61,38 @@ func TestHyperShiftFilesOnAzure(t *testing.T) {
 		securityGroupID controlPlaneMIs dataPlaneIdentities workloadIdentities`)
 	h.Equal(t, "the network and its identities", []any{infra["region"], infra["subnetID"], infra["securityGroupID"], infra["workloadIdentities"]},
 		[]any{"eastus", out.Network.WorkerSubnets[0].ID, out.Network.SecurityGroupID, iam})
+}
+
+func TestAnUpThatFailsOrDiesPublishesNothing(t *testing.T) {
+	b, cloud := start(t, "--retry-base", "1h", "--retry-max", "1h", "--stop-grace", "200ms")
+	stackOutputs := func() any {
+		return decode[any](t, string(h.Must(pulumi(b, "stack", "output", "--json", "--stack", "organization/berth/a").Output())(t)))
+	}
+	cluster := tiny("a", "identity: {roles: [{name: r, services: [eks.amazonaws.com]}]}")
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: spec.TypeRole, Error: "AccessDenied", Times: 1})
+	b.Fails(b.Submit(cluster), "AccessDenied")
+	h.Equal[any](t, "the stack's outputs before any success", stackOutputs(), map[string]any{})
+	b.Apply(cluster)
+	published := decode[any](t, run(b, 0, "", "outputs a"))
+	agree := func(after string) {
+		t.Helper()
+		h.Equal(t, "the route after "+after, decode[any](t, run(b, 0, "", "outputs a")), published)
+		h.Equal(t, "the stack after "+after, stackOutputs(), published)
+	}
+
+	// Pulumi deletes last, when the program has given it the outputs.
+	const change = "{tags: {a: b}, identity: null}"
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpDelete, Type: spec.TypeRole, Error: "AccessDenied", Times: 1})
+	b.Fails(h.Must(b.Propose("a", change, true))(t), "AccessDenied")
+	agree("a failure")
+
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpDelete, Type: spec.TypeRole, Hang: true, Times: 1})
+	id := h.Must(b.Propose("a", change, true))(t)
+	h.Eventually(t, "the delete hangs", func() bool { return cloud.Hung() == 1 })
+	b.Restart()
+	h.Must(b.Cancel(t.Context(), id))(t)
+	b.Ends(id, status.Cancelled)
+	agree("a kill and a cancel")
 }
 
 func TestEnvFormatIsOnlyTextToAShell(t *testing.T) {

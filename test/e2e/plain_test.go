@@ -75,6 +75,7 @@ func TestPlainCLIRunsAStackOfOnesOwn(t *testing.T) {
 	h.Contains(t, strings.Join(b.Cloud.List().IDs(), " "), subnets.IDs()...)
 	h.Equal(t, "deleted subnets", b.Sandbox().Writes(sandbox.OpDelete, spec.TypeSubnet), nil)
 
+	h.Contains(t, s.fails("pulumi config set --path berth:spec.infraId other; pulumi up --yes --skip-preview"), "spec.infraId: is immutable")
 	h.Contains(t, s.fails("pulumi config set --path berth:spec.tags.unit 42; pulumi preview"), "spec.tags.unit: reached berth as the number 42")
 	h.Contains(t, s.fails("pulumi config set berth:spec <bad.yaml; pulumi preview"), `did you mean "tags"`)
 	s.run("pulumi destroy --yes --skip-preview")

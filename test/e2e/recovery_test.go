@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/berth-infra/berth/automation/sandbox"
+	"github.com/berth-infra/berth/server/api"
 	"github.com/berth-infra/berth/server/client"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
@@ -204,18 +206,97 @@ func TestStackWithoutARecordIsTakenOverOnlyOnRequest(t *testing.T) {
 	b.Destroy("a")
 }
 
-func TestRestoredDatabaseDestroysNothing(t *testing.T) {
-	b, cloud := start(t)
-	b.Apply(small("a", ""))
+// spoke is a cheap cluster that registers with a hub. more is added to its spec.
+func spoke(more string) string {
+	return tiny("spoke", `identity: {issuerUrl: 'https://oidc.example.com/spoke'}, hub: {clusterArn: 'arn:aws:eks:us-east-1:123456789012:cluster/hub',
+		managedClusterArn: 'arn:aws:eks:us-east-1:123456789012:cluster/spoke'}, `+more)
+}
+
+func hubEntries(b *h.Berth) int { return len(b.Cloud.List().Of(spec.TypeAccessEntry)) }
+
+// tokenWorks reports whether a client's token is taken. It asks the server that b now is.
+func tokenWorks(b, holder *h.Berth) bool {
+	_, err := (&client.Client{URL: b.URL, Token: holder.Token}).Whoami(b.T.Context())
+	if err != nil {
+		h.Refused(b.T, err, status.CodeUnauthorized)
+	}
+	return err == nil
+}
+
+func TestRestoredDatabaseRunsNothingButADenialUntilASpecIsApplied(t *testing.T) {
+	b, cloud := start(t, "--auto-approve-arn", ".*")
+	b.Apply(spoke(""))
+	ci := as(b, "ci", "--role operator")
 	backup := backUp(b)
 	const zones = "{network: {zones: [us-east-1a, us-east-1b]}}"
-	b.Change("a", zones)
-	writes := len(cloud.Writes("", ""))
+	b.Change("spoke", zones)
+	outputs, writes := b.Output("spoke"), len(cloud.Writes("", ""))
 	restore(b, backup)
-	b.Fails(h.Must(b.Repair(t.Context(), "a", client.RepairOptions{}))(t).ID, status.ReasonDatabaseBehind)
-	b.Fails(b.Submit(small("a", "")), status.ReasonDestructiveChange)
-	b.Change("a", zones)
+
+	stalls := func(op api.Operation, err error) {
+		t.Helper()
+		h.OK(t, err)
+		b.Fails(op.ID, status.ReasonDatabaseBehind)
+		b.Expect("spoke", status.Stalled, status.True, status.ReasonDatabaseBehind)
+	}
+	stalls(b.Repair(t.Context(), "spoke", client.RepairOptions{}))
+	stalls(b.Repair(t.Context(), "spoke", client.RepairOptions{}))
+	h.Equal(t, "a named token works", tokenWorks(b, ci), false)
+	run(b, 0, "", "tokens confirm ci")
+	stalls(b.Accept(t.Context(), "spoke"))
+	stalls(b.Delete(t.Context(), "spoke", client.DeleteOptions{}))
+	h.Equal(t, "the operation of a change of policies", h.Must(b.Propose("spoke", "{driftPolicy: Repair}", false))(t), "")
+	b.Fails(h.Must(b.Propose("spoke", "{tags: {a: b}}", false))(t), status.ReasonDatabaseBehind)
+	h.Equal(t, "clusters that a rollout skips", rests(b, setTags(b, "{tags: {fleet: one}}"), status.Succeeded).Skipped, 1)
 	h.Equal(t, "writes", len(cloud.Writes("", "")), writes)
+	h.Equal(t, "the outputs", b.Output("spoke"), outputs)
+	h.Equal(t, "the confirmed token works", tokenWorks(b, ci), true)
+
+	b.Do(b.Deny(t.Context(), "spoke"))
+	h.Equal(t, "access entries, and writes", []int{hubEntries(b), len(cloud.Writes("", "")) - writes}, []int{0, 2})
+	b.Expect("spoke", status.Stalled, status.True, status.ReasonDatabaseBehind)
+
+	b.Apply(strings.Replace(spoke(""), "[us-east-1a]", "[us-east-1a, us-east-1b]", 1))
+	h.Equal(t, "the network", b.Output("spoke").Network, outputs.Network)
+	h.Equal(t, "access entries", hubEntries(b), 0)
+}
+
+func TestNoRestoreUndoesADenialOrARevocation(t *testing.T) {
+	b, _ := start(t, "--auto-approve-arn", ".*")
+	b.Apply(spoke(""))
+	b.Change("spoke", "{driftPolicy: Repair}")
+	b.Change("spoke", "{driftPolicy: Report}")
+	leaked, kept := as(b, "leaked", "--role admin"), as(b, "kept", "--role viewer")
+	accepted := backUp(b)
+	b.Do(b.Deny(t.Context(), "spoke"))
+	denied := backUp(b)
+	run(b, 0, "", "tokens revoke leaked")
+
+	// The revocation is all that this backup lacks.
+	restore(b, denied)
+	h.Equal(t, "tokens that work", []bool{tokenWorks(b, leaked), tokenWorks(b, kept)}, []bool{false, false})
+	h.Contains(t, run(b, 0, "", "tokens"), "kept", "suspended")
+	run(b, 0, "", "tokens confirm --all")
+	b.Restart()
+	h.Equal(t, "tokens that work once confirmed", []bool{tokenWorks(b, leaked), tokenWorks(b, kept)}, []bool{false, true})
+
+	staysDenied := func(options client.RepairOptions) {
+		t.Helper()
+		b.Do(b.Repair(t.Context(), "spoke", options))
+		b.Expect("spoke", status.HubRegistered, status.False, status.ReasonDenied)
+		h.Equal(t, "access entries", hubEntries(b), 0)
+	}
+	restore(b, accepted)
+	staysDenied(client.RepairOptions{})
+	restore(b, "")
+	b.Fails(b.Submit(spoke("")), status.ReasonUnknownStack)
+	staysDenied(client.RepairOptions{Adopt: true})
+
+	// The adopted stack had seen more generations than the new record, which must not hide a later restore.
+	adopted := backUp(b)
+	b.Change("spoke", "{deletionProtection: true}")
+	restore(b, adopted)
+	b.Fails(b.Remove("spoke"), status.ReasonDatabaseBehind)
 }
 
 func TestLostStateIsNeverBuiltAgain(t *testing.T) {

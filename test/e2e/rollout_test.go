@@ -87,9 +87,6 @@ func TestRolloutOverTwentyClustersSurvivesFailuresAndARestart(t *testing.T) {
 	h.Must(b.ResumeRollout(t.Context(), id))(t)
 	h.Eventually(t, "the next wave has begun to write", func() bool { return slices.Contains(tagValues(b, "c07", "fleet"), "one") })
 	b.Restart()
-	for _, name := range []string{"c02", "c04"} {
-		b.Mend(name)
-	}
 	h.Equal(t, "counts at the end", rests(b, id, status.Succeeded).Counts, status.Counts{Total: 20, Succeeded: 20})
 	waves := map[int]int{}
 	for _, member := range h.Must(b.Members(t.Context(), id))(t) {
@@ -170,6 +167,28 @@ func TestRolloutIsSupersededAndAborted(t *testing.T) {
 	h.Equal(t, "both after a restarted rollout", slices.Concat(tagValues(b, "c00", "fleet"), tagValues(b, "c01", "fleet")), []string{"two", "two"})
 	out, _ = b.Run("", "rollouts")
 	h.Contains(t, out, first, "superseded", second, "succeeded")
+}
+
+func TestRolloutTellsWhatItTaggedAndTheDriftIntervalCanChange(t *testing.T) {
+	b, cloud := start(t, "--retry-base", "1h", "--retry-max", "1h", "--drift-interval", "0")
+	b.Apply(tiny("a", ""))
+	cloud.Add(h.Resource{Type: spec.TypeRole, Properties: h.Properties{"name": "stalled-r"}})
+	b.Fails(b.Submit(tiny("stalled", "identity: {roles: [{name: r, services: [eks.amazonaws.com]}]}")), status.ReasonAlreadyExists)
+	denyRetag(cloud, "a")
+	id := setTags(b, "{tags: {fleet: one}}")
+	rests(b, id, status.Paused)
+
+	// The cluster's own retry is an hour away.
+	cloud.Heal()
+	h.Must(b.ResumeRollout(t.Context(), id))(t)
+	h.Equal(t, "counts", rests(b, id, status.Succeeded).Counts, status.Counts{Total: 2, Succeeded: 1, Skipped: 1})
+	h.Equal(t, "the tag", tagValues(b, "a", "fleet"), []string{"one"})
+	h.Contains(t, h.Must(b.Members(t.Context(), id))(t)[1].Message, "stalled with AlreadyExists")
+
+	cloud.Set(cloud.List().Of(spec.TypeVPC).With("tags.cluster", "a").One(t), "tags.fleet", "other")
+	b.Flags = []string{"--drift-interval", "1s"}
+	b.Restart()
+	b.Becomes("a", status.Drifted)
 }
 
 func TestLastTagIsRemovedEverywhere(t *testing.T) {

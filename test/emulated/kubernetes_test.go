@@ -5,7 +5,9 @@ package emulated
 import (
 	"encoding/json"
 	"os"
+	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/berth-infra/berth/server/api"
@@ -20,6 +22,8 @@ const (
 	controller     = "apiVersion: networking.olm.openshift.io/v1\nkind: AWSLoadBalancerController\nmetadata: {name: cluster}\n"
 	account        = "{apiVersion: v1, kind: ServiceAccount, metadata: {name: velero, namespace: default, annotations: {theirs: kept}}}"
 	configMap      = "{apiVersion: v1, kind: ConfigMap, metadata: {name: berth-a, namespace: clusters}}"
+	binding        = "{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: 'berth:managedcluster:a:work', namespace: a}}"
+	clusterBinding = "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: 'berth:managedcluster:a'}}"
 	roleAnnotation = "eks.amazonaws.com/role-arn"
 
 	// As in the operator's own definition, the tags are a list that is merged by key.
@@ -125,8 +129,6 @@ func TestOutputsReachKubernetesOnceItsObjectsExist(t *testing.T) {
 	h.Equal(t, "the account's role", k.get(account).Metadata.Annotations[roleAnnotation], b.Cloud.List().Of(spec.TypeRole).One(t).Properties.Text("arn"))
 	h.Equal(t, "the controller's tags", k.get(controller).Spec.AdditionalResourceTags, []pair{{"old", "x"}, {"team", "one"}})
 
-	const binding = "{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: 'berth:managedcluster:a:work', namespace: a}}"
-	const clusterBinding = "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: 'berth:managedcluster:a'}}"
 	h.Equal(t, "a binding exists before acceptance", k.read(binding, &object{}), false)
 	b.Do(b.Accept(t.Context(), "a"))
 	h.Equal(t, "the bound role and group", []string{k.get(binding).RoleRef.Name, k.get(clusterBinding).Subjects[0].Name},
@@ -155,8 +157,9 @@ func TestOutputsReachKubernetesOnceItsObjectsExist(t *testing.T) {
 func TestKubernetesThatGoesAwayHoldsUpNothing(t *testing.T) {
 	b, k := startWithKubernetes(t, newMoto)
 	k.apply(namespace("clusters"))
+	k.apply(namespace("a"))
 	k.apply(account)
-	b.Apply("name: a\nspec: {" + oneZone + `,
+	b.Apply("name: a\nspec: {" + oneZone + `, hub: {driver: csr, context: hub},
 		identity: {issuerUrl: 'https://oidc.example.com/a', roles: [{name: backups, serviceAccounts: [default/velero]}]},
 		kubernetes: {management: {context: management, namespace: clusters}, workload: {context: workload}}}`)
 	b.Expect("a", status.KubernetesSynced, status.True, "")
@@ -173,6 +176,53 @@ func TestKubernetesThatGoesAwayHoldsUpNothing(t *testing.T) {
 	b.Becomes("a", status.KubernetesSynced)
 	h.Contains(t, k.get(configMap).Data["outputs.json"], "team=one")
 
+	b.Do(b.Accept(t.Context(), "a"))
 	k.stop()
-	b.Destroy("a")
+	var left []string
+	for _, r := range b.Fails(b.Remove("a"), status.CodeUnreachable).Left {
+		left = append(left, r.ID)
+	}
+	h.Contains(t, strings.Join(left, "; "), "ConfigMap clusters/berth-a in context management", "ServiceAccount default/velero in context workload")
+	h.Equal(t, "what is left in the cloud", b.Cloud.List().IDs(), nil)
+	h.Equal(t, "orphaned bindings", len(h.Must(b.Orphans(t.Context()))(t)[0].Resources), 3)
+	k.start()
+	h.Eventually(t, "the orphans are gone", func() bool { return len(h.Must(b.Orphans(t.Context()))(t)) == 0 })
+	h.Equal(t, "an object is left", k.read(binding, &object{}) || k.read(clusterBinding, &object{}) || k.read(configMap, &object{}), false)
+}
+
+func TestARestoredDatabaseDeletesNoObjectForLackOfKnowledge(t *testing.T) {
+	b, k := startWithKubernetes(t, newMoto)
+	for _, text := range []string{namespace("clusters"), namespace("a"), account} {
+		k.apply(text)
+	}
+	const base = "name: a\nspec: {" + oneZone + `, hub: {driver: csr, context: hub},
+		identity: {issuerUrl: 'https://oidc.example.com/a', roles: [{name: backups, serviceAccounts: [default/velero]}]},
+		kubernetes: {management: {context: management, namespace: clusters}`
+	const current = base + ", workload: {context: workload}}}"
+	database := filepath.Join(b.DataDir, "berth.db")
+	b.Apply(base + "}}")
+	h.OK(t, b.End(syscall.SIGTERM))
+	backup := h.Must(os.ReadFile(database))(t)
+	b.Restart()
+	b.Apply(current)
+	b.Do(b.Accept(t.Context(), "a"))
+	outputs := k.get(configMap).Data["outputs.json"]
+	h.OK(t, b.End(syscall.SIGTERM))
+	h.OK(t, os.WriteFile(database, backup, 0o600))
+	b.Restart()
+
+	// The restored record knows neither the service account nor the bindings.
+	b.Becomes("a", status.Stalled)
+	b.Fails(b.Submit(strings.Replace(current, "us-east-1a", "us-east-1a, us-east-1z", 1)), status.ReasonUnresolvable)
+	intact := func() {
+		t.Helper()
+		h.Equal(t, "the ConfigMap", k.get(configMap).Data["outputs.json"], outputs)
+		h.Contains(t, k.get(account).Metadata.Annotations[roleAnnotation], ":role/a-backups")
+	}
+	intact()
+	h.Equal(t, "the binding's role", k.get(binding).RoleRef.Name, "open-cluster-management:managedcluster:work")
+
+	b.Do(b.Deny(t.Context(), "a"))
+	h.Equal(t, "a binding exists after denial", k.read(binding, &object{}) || k.read(clusterBinding, &object{}), false)
+	intact()
 }

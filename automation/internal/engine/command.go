@@ -63,7 +63,7 @@ func (c *command) Run(_ context.Context, dir string, _ io.Reader, _, _ []io.Writ
 	}
 	code := cmd.ProcessState.ExitCode()
 	c.mu.Lock()
-	c.process, c.last = nil, done{Killed: code < 0, Output: stdout.String(), Error: stderr.String()}
+	c.process, c.last = nil, done{Killed: code < 0, Error: stderr.String()}
 	c.mu.Unlock()
 	select {
 	case c.exited <- struct{}{}:

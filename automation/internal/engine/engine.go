@@ -32,6 +32,8 @@ type Engine struct {
 	Executable, CLI string
 	// StateURL is a Pulumi backend. SecretsProvider is empty for the passphrase in PassphraseFile.
 	StateURL, SecretsProvider, PassphraseFile string
+	// Passphrase is what PassphraseFile held when it was checked against the stacks.
+	Passphrase string
 	// Kubeconfig is the path of the only kubeconfig that a run may use.
 	Kubeconfig string
 	// WorkDir holds a directory for each run while it lasts.
@@ -57,7 +59,6 @@ const (
 // The actions on the state alone.
 const (
 	create      Action = "create"
-	exportState Action = "export"
 	importState Action = "import"
 	unlock      Action = "unlock"
 	remove      Action = "remove"
@@ -123,6 +124,5 @@ type done struct {
 	Failed bool `json:"failed,omitempty"`
 	// Killed is true if the CLI did not exit by itself.
 	Killed bool   `json:"killed,omitempty"`
-	Output string `json:"output,omitempty"`
 	Error  string `json:"error,omitempty"`
 }

@@ -1,21 +1,20 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"net/url"
+	"fmt"
 	"path"
+	"slices"
 	"strings"
-	"time"
 
-	"github.com/jackc/pgx/v5"
+	"github.com/berth-infra/berth/automation/internal/engine/backend"
 )
 
 // keptHistory is how many updates of a stack stay in its history. Each is a full copy of the state.
 const keptHistory = 10
 
-// Prune bounds the stack's history, where the backend is a directory or PostgreSQL.
+// Prune bounds the stack's history.
 func (s *Session) Prune() error { return s.prune(keptHistory) }
 
 // Redact strikes secrets out of the providers' errors that the engine has stored with failed resources. If it
@@ -31,37 +30,30 @@ func (s *Session) Redact(state *State, redactor *strings.Replacer) error {
 	if !found {
 		return nil
 	}
-	// The backend keeps the state that a save replaces as its backup, which the caller's save then replaces too.
 	state.Edited = true
-	return errors.Join(s.prune(0), s.Save(state))
+	// The history goes first: while the state still holds the secret, a purge that failed is tried again.
+	if err := s.prune(0); err != nil {
+		return backendFailure("could not purge a secret from the stack's history", err)
+	}
+	return s.Save(state)
 }
 
+// prune drops all but the latest updates from the history. An update has two files there, named by its time.
 func (s *Session) prune(kept int) error {
-	if dir, ok := s.engine.local(); ok {
-		return dir.prune(s.stack, kept)
-	}
-	location, err := url.Parse(s.engine.StateURL)
-	if err != nil || location.Scheme != "postgres" {
-		return nil //nolint:nilerr // The CLI reports a URL that it cannot use.
-	}
-	return prunePostgres(*location, s.stack, kept)
-}
-
-// prunePostgres works on the table in which Pulumi keeps its files. An update has two there, named by its time.
-func prunePostgres(location url.URL, stack string, kept int) error {
-	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
-	defer cancel()
-	query := location.Query()
-	table := cmp.Or(query.Get("table"), "pulumi_state")
-	query.Del("table")
-	location.RawQuery = query.Encode()
-	conn, err := pgx.Connect(ctx, location.String())
-	if err != nil {
-		return err
-	}
-	// The name is the operator's own, and goes in as Pulumi puts it in. It files everything under the database's name.
-	history := path.Join(strings.TrimLeft(location.Path, "/"), ".pulumi", "history", Project, stack) + "/"
-	_, err = conn.Exec(ctx, `DELETE FROM `+table+` WHERE key IN (SELECT key FROM `+table+` WHERE starts_with(key, $1) ORDER BY key DESC OFFSET $2)`,
-		history, 2*kept)
-	return errors.Join(err, conn.Close(ctx))
+	return s.engine.withFiles(context.Background(), func(ctx context.Context, files backend.Files) error {
+		keys, err := files.List(ctx, historyDir(s.stack))
+		if err != nil {
+			return fmt.Errorf("listing the history of %s: %w", s.stack, err)
+		}
+		slices.Sort(keys)
+		updates := map[string]bool{}
+		for _, key := range slices.Backward(keys) {
+			update, _, _ := strings.Cut(strings.TrimPrefix(path.Base(key), s.stack), ".")
+			updates[update] = true
+			if len(updates) > kept && ctx.Err() == nil {
+				err = errors.Join(err, files.Delete(ctx, key))
+			}
+		}
+		return errors.Join(err, ctx.Err())
+	})
 }

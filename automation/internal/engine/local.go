@@ -8,15 +8,12 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
-
-	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 )
 
-// localState is the bookkeeping directory of a file:// backend. Reading it spares a process for each
-// look at the state, and lets one lock be broken without the others.
+// localState is the bookkeeping directory of a file:// backend. Working on it spares a process for
+// each new stack, and lets one lock be broken without the others.
 type localState string
 
 func (e *Engine) local() (localState, bool) {
@@ -25,31 +22,6 @@ func (e *Engine) local() (localState, bool) {
 		return "", false
 	}
 	return localState(filepath.Join(parsed.Path, ".pulumi")), true
-}
-
-// read returns nil if the stack does not exist. known is false if it is in a form that only the CLI reads.
-func (dir localState) read(stack string) (deployment *apitype.UntypedDeployment, known bool, err error) {
-	path := filepath.Join(string(dir), "stacks", Project, stack+".json")
-	data, err := os.ReadFile(path) //nolint:gosec // A stack's name is a DNS label.
-	if errors.Is(err, fs.ErrNotExist) {
-		compressed := slices.ContainsFunc([]string{".gz", ".zst"}, func(extension string) bool {
-			_, err := os.Stat(path + extension)
-			return err == nil
-		})
-		return nil, !compressed, nil
-	}
-	if err != nil {
-		return nil, true, err
-	}
-	var file struct {
-		Version    int      `json:"version"`
-		Features   []string `json:"features"`
-		Checkpoint struct {
-			Latest json.RawMessage `json:"latest"`
-		} `json:"checkpoint"`
-	}
-	err = json.Unmarshal(data, &file)
-	return &apitype.UntypedDeployment{Version: file.Version, Features: file.Features, Deployment: file.Checkpoint.Latest}, true, err
 }
 
 // create writes the empty checkpoint that stack init would, and reports whether it did. That spares a process
@@ -103,23 +75,6 @@ func (dir localState) mend(stack string) (err error) {
 		path := filepath.Join(string(dir), name+".attrs")
 		if data, readErr := os.ReadFile(path); readErr == nil && !json.Valid(data) { //nolint:gosec // A stack's name is a DNS label.
 			err = errors.Join(err, os.RemoveAll(path))
-		}
-	}
-	return err
-}
-
-// prune drops all but the latest updates from a stack's history.
-func (dir localState) prune(stack string, kept int) error {
-	history := filepath.Join(string(dir), "history", Project, stack)
-	entries, err := os.ReadDir(history)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	updates := map[string]bool{}
-	for _, entry := range slices.Backward(entries) {
-		update, _, _ := strings.Cut(strings.TrimPrefix(entry.Name(), stack), ".")
-		if updates[update] = true; len(updates) > kept {
-			err = errors.Join(err, os.Remove(filepath.Join(history, entry.Name())))
 		}
 	}
 	return err

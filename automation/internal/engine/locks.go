@@ -45,6 +45,9 @@ func locksIn(result Result) []lock {
 // locked runs a job that takes the stack's lock. A lock in its way is broken only if one of berth's own
 // processes took it: those are dead, since this session holds the lease.
 func (s *Session) locked(ctx context.Context, j job) Result {
+	if failure := s.checkPassphrase(); failure != nil {
+		return Result{Failures: []spec.Failure{*failure}}
+	}
 	if dir, ok := s.engine.local(); ok {
 		if err := errors.Join(dir.breakLocks(s.stack, s.recorder), dir.mend(s.stack)); err != nil {
 			return Result{Failures: []spec.Failure{interruption(err.Error())}}

@@ -74,8 +74,7 @@ func perform(j *job, cmd *command, programs Programs, emit func(Event)) error {
 
 const stateFile = "state.json"
 
-// stateCommand gives the CLI's arguments for the actions on the state alone. The automation API's own
-// export would decrypt the state's secrets, which berth has no need to see.
+// stateCommand gives the CLI's arguments for the actions on the state alone.
 func stateCommand(j *job) ([]string, bool) {
 	switch j.Action {
 	case create:
@@ -84,8 +83,6 @@ func stateCommand(j *job) ([]string, bool) {
 			args = append(args, "--secrets-provider", j.SecretsProvider)
 		}
 		return args, true
-	case exportState:
-		return []string{"stack", "export", "--stack", j.Stack}, true
 	case importState:
 		return []string{"stack", "import", "--file", stateFile, "--stack", j.Stack}, true
 	case unlock:

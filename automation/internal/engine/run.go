@@ -88,7 +88,7 @@ func (r *run) receive(report report, batch *[]Event) {
 		r.done = report.Done
 	case report.Process != nil:
 		// Only processes that can take a lock are recorded, so that others do not crowd them out.
-		if r.Action != exportState && r.Action != unlock && r.session.recorder.Starting(*report.Process) != nil {
+		if r.Action != unlock && r.session.recorder.Starting(*report.Process) != nil {
 			r.kill()
 			return
 		}
@@ -139,7 +139,6 @@ func (r *run) kill() {
 func (r *run) result(stderr string) Result {
 	result := Result{Planned: r.planned}
 	if r.done != nil && !r.done.Failed {
-		result.output = r.done.Output
 		return result
 	}
 	result.Stopped = r.stopped

@@ -81,6 +81,13 @@ func (s *Session) Extend(until time.Time) {
 	}
 }
 
+// deadline is the last time given to Extend.
+func (s *Session) deadline() time.Time {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.until
+}
+
 // Abort kills the session's processes, and lets it start no more.
 func (s *Session) Abort() error {
 	s.mu.Lock()
@@ -135,8 +142,6 @@ type Result struct {
 	Abrupt bool
 	// Planned are the steps of a preview.
 	Planned []Event
-
-	output string
 }
 
 // OK reports whether the run did all that it was asked to.
@@ -166,7 +171,7 @@ func (s *Session) execute(ctx context.Context, j job) Result {
 	}
 	// A supervisor whose run failed may hold a hung program, so it is not used again.
 	stderr, err := s.dismiss()
-	result := r.result(stderr)
+	result := s.explain(r.result(stderr))
 	if err != nil {
 		_ = s.Abort() // With those processes alive, nothing more may run.
 		result.Failures = append(result.Failures, interruption(err.Error()))

@@ -2,12 +2,12 @@ package engine
 
 import (
 	"context"
-	"encoding/json"
-	"slices"
-	"strings"
+	"errors"
+	"fmt"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 
+	"github.com/berth-infra/berth/automation/internal/engine/backend"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -15,46 +15,41 @@ import (
 // The methods here are bookkeeping. They are short and must not be left half done, so no context stops them.
 // Their errors are of type *spec.Failure.
 
-// Load reads the stack's state. A stack that does not exist has an empty one.
+// Load reads the stack's state. A stack that does not exist has an empty one. With an error the state is nil,
+// and for a file that is damaged or of an unknown version the code is status.ReasonStateUnreadable.
 func (s *Session) Load() (*State, error) {
-	deployment, err := s.export()
-	if err != nil || deployment == nil {
-		return &State{}, err
-	}
-	state, err := parseState(*deployment)
+	state := &State{}
+	err := s.engine.withFiles(context.Background(), func(ctx context.Context, files backend.Files) error {
+		file, err := readCheckpoint(ctx, files, s.stack)
+		if err != nil {
+			return err
+		}
+		if file == nil {
+			// A read from a bucket that does not exist finds no file either. A listing tells the two apart.
+			_, err := files.List(ctx, historyDir(s.stack))
+			return err
+		}
+		state, err = file.parse()
+		if err != nil {
+			return damaged(ctx, files, s.stack, file.key, err)
+		}
+		s.secrets = state.secrets()
+		return nil
+	})
 	if err != nil {
-		return nil, unreadable(err)
+		return nil, backendFailure("the stack's state cannot be read", err)
 	}
-	s.secrets = state.secrets()
 	return state, nil
 }
 
-func (s *Session) export() (*apitype.UntypedDeployment, error) {
-	if dir, ok := s.engine.local(); ok {
-		deployment, known, err := dir.read(s.stack)
-		if err != nil {
-			return nil, unreadable(err)
-		}
-		if known {
-			return deployment, nil
-		}
+// backendFailure classifies an error of direct work on the backend as the CLI's would be, unless it is classified already.
+func backendFailure(message string, err error) *spec.Failure {
+	if failure, ok := errors.AsType[*spec.Failure](err); ok {
+		return failure
 	}
-	result := s.execute(context.Background(), job{Request: Request{Action: exportState}})
-	if slices.ContainsFunc(result.Failures, func(f spec.Failure) bool { return strings.Contains(f.Detail, "no stack named") }) {
-		return nil, nil
-	}
-	if !result.OK() {
-		return nil, &result.Failures[0]
-	}
-	var deployment apitype.UntypedDeployment
-	if err := json.Unmarshal([]byte(result.output), &deployment); err != nil {
-		return nil, unreadable(err)
-	}
-	return &deployment, nil
-}
-
-func unreadable(err error) error {
-	return &spec.Failure{Code: status.CodeEngineFailed, Message: "the stack's state cannot be read", Detail: err.Error()}
+	failure := failureOf("", "", err.Error())
+	failure.Message = message + ": " + failure.Code
+	return &failure
 }
 
 // Create makes the stack, and returns its empty state.
@@ -72,9 +67,54 @@ func (s *Session) Create() (*State, error) {
 func (s *Session) Save(state *State) error {
 	data, err := state.encode()
 	if err != nil {
-		return unreadable(err)
+		return backendFailure("the stack's state cannot be encoded", err)
 	}
-	return s.keep(job{Request: Request{Action: importState}, State: data})
+	if err := s.keep(job{Request: Request{Action: importState}, State: data}); err != nil {
+		return err
+	}
+	// These writes are the server's own, so no supervisor stops them when the lease runs out.
+	ctx, cancel := context.WithDeadline(context.Background(), s.deadline())
+	defer cancel()
+	err = s.engine.withFiles(ctx, func(ctx context.Context, files backend.Files) error { return s.completeImport(ctx, files, state) })
+	if err != nil {
+		return &spec.Failure{Code: status.ReasonInterrupted, Message: "the stack's state could not be backed up", Detail: err.Error()}
+	}
+	return nil
+}
+
+// storedCheckpoint is all that the tested CLI keeps of a stack's file.
+type storedCheckpoint struct {
+	Version    int                  `json:"version"`
+	Features   []string             `json:"features,omitempty"`
+	Checkpoint apitype.CheckpointV3 `json:"checkpoint"`
+}
+
+// completeImport does two things that the CLI's import does not. It puts back the fields that the CLI itself does
+// not know. And it makes the new state the backup: an import adds nothing to the history, so every copy would
+// otherwise be older than the record, and restoring one would end in StateMissing.
+func (s *Session) completeImport(ctx context.Context, files backend.Files, imported *State) error {
+	file, err := readCheckpoint(ctx, files, s.stack)
+	if err != nil {
+		return err
+	}
+	if file == nil {
+		return errors.New("the state that was just imported is not in the backend")
+	}
+	stored, err := file.parse()
+	if err != nil {
+		return fmt.Errorf("reading the state back: %w", err)
+	}
+	whole, added, err := keepUnknown[storedCheckpoint](imported.file, stored.file)
+	if err != nil {
+		return err
+	}
+	if added {
+		file.data = whole
+		if err := files.Write(ctx, file.key, file.data); err != nil {
+			return fmt.Errorf("writing %s: %w", files.Locate(file.key), err)
+		}
+	}
+	return files.Write(ctx, file.key+backupSuffix, file.data)
 }
 
 // Remove deletes the stack with its history, whatever its state holds.

@@ -25,11 +25,17 @@ type State struct {
 	// Edited is true once the state differs from what is stored.
 	Edited bool
 
-	envelope   apitype.UntypedDeployment
+	// deployment is what edits change. envelope, and file where berth read one itself, stay as they were
+	// read, with the fields that deployment has no place for.
 	deployment apitype.DeploymentV3
+	envelope   apitype.UntypedDeployment
+	file       json.RawMessage
 }
 
 func parseState(envelope apitype.UntypedDeployment) (*State, error) {
+	if err := checkStateVersion(envelope.Version); err != nil {
+		return nil, err
+	}
 	s := &State{Exists: true, envelope: envelope}
 	if len(envelope.Deployment) == 0 {
 		return s, nil
@@ -37,11 +43,17 @@ func parseState(envelope apitype.UntypedDeployment) (*State, error) {
 	return s, json.Unmarshal(envelope.Deployment, &s.deployment)
 }
 
-func (s *State) encode() (data []byte, err error) {
-	if s.envelope.Deployment, err = json.Marshal(s.deployment); err != nil {
+func (s *State) encode() ([]byte, error) {
+	edited, err := json.Marshal(s.deployment)
+	if err != nil {
 		return nil, err
 	}
-	return json.Marshal(s.envelope)
+	envelope := s.envelope
+	envelope.Deployment, _, err = keepUnknown[*apitype.DeploymentV3](s.envelope.Deployment, edited)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(envelope)
 }
 
 func (s *State) secrets() (found secrets) {

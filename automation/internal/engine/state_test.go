@@ -20,7 +20,7 @@ func cloud(typ, name, id string, dependencies ...resource.URN) apitype.ResourceV
 }
 
 func stateOf(resources ...apitype.ResourceV3) *State {
-	return &State{deployment: apitype.DeploymentV3{Resources: resources}}
+	return &State{envelope: apitype.UntypedDeployment{Version: 3}, deployment: apitype.DeploymentV3{Resources: resources}}
 }
 
 func (s *State) withPending(typ apitype.OperationType, r apitype.ResourceV3) *State {

@@ -110,8 +110,5 @@ func (s *supervisor) run(j *job, cmd *command) {
 		// The SDK's errors repeat all of the CLI's output, so they are the last resort.
 		result.Failed, result.Error = true, cmp.Or(strings.TrimSpace(result.Error), err.Error())
 	}
-	if j.Action != exportState {
-		result.Output = ""
-	}
 	s.report(report{Done: &result})
 }

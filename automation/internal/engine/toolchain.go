@@ -15,7 +15,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/auto"
 )
 
-// Version is that of the Pulumi CLI which berth installs, and the oldest that it uses.
+// Version is that of the Pulumi CLI which berth installs, and is tested with.
 var Version = semver.MustParse("3.277.0")
 
 // The module from which the CLI is built where its installer cannot be reached. It is kept apart from
@@ -29,10 +29,24 @@ var (
 	languageHost []byte
 )
 
-// FindCLI returns the path of a Pulumi CLI: beside this executable, on PATH, or in the user's cache. If
-// there is none it installs one there, saying so to progress. With fromSource it does not try the installer.
+// Toolchain says which Pulumi CLI may be used, and how to get one.
+type Toolchain struct {
+	// FromSource builds a missing CLI without trying the installer.
+	FromSource bool
+	// AllowUntested admits any CLI from Version on. Without it the minor version must be Version's: another
+	// may write a state, events or errors that berth misreads.
+	AllowUntested bool
+}
+
+// FindCLI is Toolchain.Find for the tested version.
 func FindCLI(ctx context.Context, fromSource bool, progress io.Writer) (string, error) {
-	cli, err := findCLI(ctx, fromSource, progress)
+	return Toolchain{FromSource: fromSource}.Find(ctx, progress)
+}
+
+// Find returns the path of a Pulumi CLI: beside this executable, on PATH, or in the user's cache. If there is
+// none it installs one there, saying so to progress.
+func (t Toolchain) Find(ctx context.Context, progress io.Writer) (string, error) {
+	cli, err := t.find(ctx, progress)
 	if err != nil {
 		return "", err
 	}
@@ -46,26 +60,30 @@ func FindCLI(ctx context.Context, fromSource bool, progress io.Writer) (string, 
 
 var cacheName = "pulumi-v" + Version.String()
 
-func findCLI(ctx context.Context, fromSource bool, progress io.Writer) (string, error) {
+func (t Toolchain) find(ctx context.Context, progress io.Writer) (string, error) {
 	if self, err := os.Executable(); err == nil {
-		if beside := filepath.Join(filepath.Dir(self), "pulumi"); usable(ctx, beside) {
+		if beside := filepath.Join(filepath.Dir(self), "pulumi"); t.usable(ctx, beside) {
 			return filepath.EvalSymlinks(beside)
 		}
 	}
-	if onPath, err := exec.LookPath("pulumi"); err == nil && usable(ctx, onPath) {
+	onPath, err := exec.LookPath("pulumi")
+	if err == nil && t.usable(ctx, onPath) {
 		return filepath.Abs(onPath)
 	}
 	cache, err := os.UserCacheDir()
 	if err != nil {
-		return "", fmt.Errorf("no pulumi %s or later is on PATH, and there is nowhere to install one: %w", Version, err)
+		return "", fmt.Errorf("no pulumi %s is on PATH, and there is nowhere to install one: %w", TestedVersions(), err)
 	}
 	root := filepath.Join(cache, "berth", cacheName)
 	cli := filepath.Join(root, "bin", "pulumi")
-	if usable(ctx, cli) {
+	if t.usable(ctx, cli) {
 		return cli, nil
 	}
+	if onPath != "" {
+		_, _ = fmt.Fprintf(progress, "%s is not Pulumi %s, which berth is tested with; --allow-untested-pulumi admits a later one.\n", onPath, TestedVersions())
+	}
 	var downloadErr error
-	if !fromSource {
+	if !t.FromSource {
 		_, _ = fmt.Fprintf(progress, "Installing Pulumi %s in %s\n", Version, root)
 		limited, cancel := context.WithTimeout(ctx, 5*time.Minute)
 		defer cancel()
@@ -75,12 +93,15 @@ func findCLI(ctx context.Context, fromSource bool, progress io.Writer) (string, 
 	}
 	_, _ = fmt.Fprintf(progress, "Building Pulumi %s from its Go module in %s. This happens once, and takes some minutes.\n", Version, root)
 	if err := build(ctx, cli, "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi", progress); err != nil {
-		return "", fmt.Errorf("could not get Pulumi; put pulumi %s or later on PATH: %w", Version, errors.Join(downloadErr, err))
+		return "", fmt.Errorf("could not get Pulumi; put pulumi %s on PATH: %w", TestedVersions(), errors.Join(downloadErr, err))
 	}
 	return cli, nil
 }
 
-func usable(ctx context.Context, path string) bool {
+// TestedVersions names the versions that are used by default, for a person.
+func TestedVersions() string { return fmt.Sprintf("%d.%d.x", Version.Major, Version.Minor) }
+
+func (t Toolchain) usable(ctx context.Context, path string) bool {
 	cmd := exec.CommandContext(ctx, path, "version")
 	cmd.Env = append(os.Environ(), "PULUMI_SKIP_UPDATE_CHECK=true")
 	out, err := cmd.Output()
@@ -88,7 +109,10 @@ func usable(ctx context.Context, path string) bool {
 		return false
 	}
 	version, err := semver.ParseTolerant(string(out))
-	return err == nil && version.GTE(Version)
+	if err != nil || version.LT(Version) {
+		return false
+	}
+	return t.AllowUntested || version.Major == Version.Major && version.Minor == Version.Minor
 }
 
 // build makes a program of a package in the CLI's module, whose own package is the language host.

@@ -166,10 +166,8 @@ func (c *Cluster) finishUp(m Moment, p Policy, op *Operation, o Outcome) {
 	current := op.Generation == c.Generation && !op.FromApplied
 	sound := !slices.ContainsFunc(o.Failures, func(f spec.Failure) bool { return f.Part != spec.PartHub })
 	if o.Applied != nil {
-		if c.Proven, c.Unproven = c.Published(), !sound; sound {
-			c.Proven = nil
-		}
-		c.Applied, c.Outputs, c.Platform.Failure, c.Platform.Retry = o.Applied, o.Outputs, nil, nil
+		c.publish(c.PublishedAfter(op, o))
+		c.Applied, c.Platform.Failure, c.Platform.Retry = o.Applied, nil, nil
 		c.Run.tagged(o.Applied.Resolved)
 		if !op.RecordOnly {
 			c.noteAdditions(m, p, o.Additions)

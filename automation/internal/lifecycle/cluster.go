@@ -50,9 +50,9 @@ type Cluster struct {
 	// Resolved is committed before each up starts; Applied is that of the last one to succeed.
 	Resolved *spec.Resolved `json:"resolved,omitempty"`
 	Applied  *Applied       `json:"applied,omitempty"`
-	Outputs  *spec.Outputs  `json:"outputs,omitempty"`
-	// Unproven is true while the outputs are those of an up that ran to its end and yet failed. Proven are
-	// then those of the last that succeeded, if any did.
+	// Outputs are those of the last successful up. Read them with Published, since the record of an earlier
+	// release may have a failed up's there, with Unproven set and the right ones in Proven.
+	Outputs  *spec.Outputs `json:"outputs,omitempty"`
 	Unproven bool          `json:"unproven,omitempty"`
 	Proven   *spec.Outputs `json:"proven,omitempty"`
 	// Standing mirrors the stack's state. Recorded keeps the IDs of the network and its subnets even

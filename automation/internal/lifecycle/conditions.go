@@ -255,6 +255,8 @@ func (c *Cluster) tagsPropagated() verdict {
 		return verdict{}
 	case c.Platform.Failure != nil:
 		return failed(status.False, *c.Platform.Failure)
+	case !c.tagged(c.Platform.Tags) && c.stalled():
+		return verdict{status.False, status.Stalled, c.awaitsUp()}
 	case !c.tagged(c.Platform.Tags):
 		return verdict{status.Unknown, status.ReasonProgressing, "new platform tags are on their way"}
 	}

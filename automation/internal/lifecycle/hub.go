@@ -15,6 +15,8 @@ type Acceptance struct {
 	Denied  bool   `json:"denied,omitempty"`
 	// Decided is true once anyone, or a pattern, has decided. No pattern applies after that.
 	Decided bool `json:"decided,omitempty"`
+	// Automatic is true if a pattern decided, and not an admin.
+	Automatic bool `json:"automatic,omitempty"`
 }
 
 // Accepts reports whether exactly this registration is accepted.
@@ -24,6 +26,7 @@ func (a Acceptance) Accepts(binding string) bool { return a.Binding != "" && a.B
 func (a *Acceptance) lapse(binding string) {
 	if !a.Accepts(binding) {
 		a.Binding = ""
+		a.Automatic = false
 	}
 }
 
@@ -47,13 +50,27 @@ func (c *Cluster) Decide(m Moment, by string, accept bool) (*Operation, error) {
 	return c.enqueue(m, status.Up, by, Options{FromApplied: c.Cancelled || c.stalled()}), nil
 }
 
+// Recall takes in a decision that the database had lost.
+func (c *Cluster) Recall(m Moment, decided Acceptance) {
+	c.Hub = decided
+	c.Sync.Unlisted = true // The hub's bindings may have been made or removed since.
+	switch {
+	case c.Orphans != nil || c.DeletionRequestedAt != nil:
+	case decided.Denied:
+		// The denial may have been lost before it was carried out.
+		c.enqueue(m, status.Up, Berth, Options{FromApplied: true})
+	case !c.Spec.Paused:
+		c.enqueue(m, status.Refresh, Berth, Options{})
+	}
+}
+
 // deniedAccess reports whether the hub's access still stands after a denial, in the cloud and as bindings.
 func (c *Cluster) deniedAccess() (inCloud, bound bool) {
 	if !c.Hub.Denied {
 		return false, false
 	}
 	return slices.ContainsFunc(c.Standing, func(s spec.Standing) bool { return s.Part == spec.PartHub }),
-		slices.ContainsFunc(c.Sync.Known, func(o spec.Object) bool { return o.ClusterRole != "" })
+		slices.ContainsFunc(c.Sync.Known, spec.Object.Binds)
 }
 
 // resting is true if berth may start nothing by itself. An operator's pause does not hold up an admin's denial.
@@ -76,11 +93,12 @@ func (c *Cluster) pursueDenial(m Moment) {
 // autoApprove waits for the issuer, since an acceptance without one would lapse as soon as it came.
 func (c *Cluster) autoApprove(patterns []*regexp.Regexp) {
 	s := c.Spec.Defaulted(c.Name)
-	if s.Hub == nil || c.Hub.Decided || s.Hub.ManagedClusterARN == "" || s.Identity.IssuerURL == "" && s.HasIdentity() {
+	arn := s.CheckedManagedARN(c.Name)
+	if arn == "" || c.Hub.Decided || c.Behind || s.Identity.IssuerURL == "" {
 		return
 	}
-	if slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool { return p.MatchString(s.Hub.ManagedClusterARN) }) {
-		c.Hub = Acceptance{Binding: s.HubBinding(c.UID), Decided: true}
+	if slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool { return p.MatchString(arn) }) {
+		c.Hub = Acceptance{Binding: s.HubBinding(c.UID), Decided: true, Automatic: true}
 	}
 }
 

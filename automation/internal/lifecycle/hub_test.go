@@ -50,6 +50,43 @@ func TestAutoApprovalMatchesTheWholeARN(t *testing.T) {
 	}
 }
 
+func TestAutoApprovalRestsOnlyOnWhatIsChecked(t *testing.T) {
+	t.Parallel()
+	with := func(field string) string { return strings.Replace(registered, "hub: {", "hub: {"+field+", ", 1) }
+	for name, tc := range map[string]struct {
+		body string
+		want bool
+	}{
+		"when the driver is csr, it should wait":                {"hub: {driver: csr, context: hub, managedClusterArn: '" + managedARN + "'}", false},
+		"when the driver is csr with an issuer, it should wait": {with("driver: csr"), false},
+		"when the hub makes the access, it should wait":         {with("managedBy: External"), false},
+		"when the ARN is in another region, it should wait":     {strings.Replace(registered, "us-east-1:111", "eu-west-1:111", 1), false},
+		"when it asks for another's name, it should wait":       {with("managedClusterName: local-cluster"), false},
+		"when it asks for the ARN's name, it should accept":     {with("managedClusterName: spoke"), true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := newFixture(t)
+			f.policy.AutoApprove = []*regexp.Regexp{regexp.MustCompile(".*")}
+			f.apply(tc.body)
+			f.run()
+			equal(t, "accepted", f.Hub.Binding != "", tc.want)
+			equal(t, "decided", f.Hub.Decided, tc.want)
+		})
+	}
+}
+
+func TestAnAcceptanceThatGrantedNothingDoesNotComeTo(t *testing.T) {
+	t.Parallel()
+	f := converged(t, strings.Replace(registered, "hub: {", "hub: {managedBy: External, ", 1))
+	f.accepted(f.Decide(f.moment(), "user", true))
+	f.run()
+	f.apply(registered)
+	f.run()
+	f.wantCondition(status.HubRegistered, status.False, status.ReasonPendingAcceptance)
+	equal(t, "granted", f.Resolved.Hub.Granted, false)
+}
+
 func TestAPatternCannotBreakOutOfItsAnchors(t *testing.T) {
 	t.Parallel()
 	if got, err := lifecycle.WholeMatch("a)|(b"); err == nil {

@@ -91,11 +91,28 @@ func (c *Cluster) Reach(m Moment, platform map[string]string, member status.Memb
 	case c.Spec.Paused:
 		member.State, member.Message = status.Skipped, "the cluster is paused, and takes the tags when it no longer is"
 		c.Platform.Deferred = &Deferred{Tags: platform, Reason: status.ReasonPaused, Message: member.Message}
+	case c.awaitsUp() != "":
+		c.Platform = Platform{Tags: platform, Failure: c.Platform.Failure}
+		member.State, member.Message = status.Skipped, c.awaitsUp()
 	default:
+		member.Message = ""
 		c.Platform.Tags, c.Platform.Deferred, c.Platform.Retry = platform, nil, nil
 		member.State, member.Operation = status.Running, c.enqueue(m, status.Up, Berth, retagging).ID
 	}
 	return member
+}
+
+// awaitsUp says why only an up can give the cluster its tags, or returns "" if a retag can. A first up that is
+// under way is worth waiting for.
+func (c *Cluster) awaitsUp() string {
+	switch {
+	case c.stalled():
+		reason, _ := Classify(c.Failures[0])
+		return "the cluster is stalled with " + reason + ", and takes the tags with its next up"
+	case c.Applied == nil && c.live((*Operation).converges) == nil:
+		return "no spec of the cluster has been applied, and it takes the tags with its first up"
+	}
+	return ""
 }
 
 var retagging = Options{FromApplied: true, TagsOnly: true}
@@ -107,7 +124,7 @@ func (c *Cluster) Judge(m Moment, member status.Member) status.Member {
 	case !c.Exists() || c.DeletionRequestedAt != nil:
 		member.State, member.Message = status.Skipped, "the cluster is deleted"
 	case c.live(func(op *Operation) bool { return op.TagsOnly }) != nil:
-	case c.tagged(c.Platform.Tags):
+	case c.Applied != nil && c.tagged(c.Platform.Tags):
 		member.State, member.Message = status.Succeeded, ""
 	case c.Platform.Failure != nil:
 		member.State, member.Message = status.Failed, c.Platform.Failure.Message
@@ -136,7 +153,8 @@ func (c *Cluster) finishRetag(m Moment, p Policy, op *Operation, o Outcome) {
 	}
 	c.Platform.Failure, c.Platform.Retry = nil, nil
 	if o.Applied != nil {
-		c.Applied, c.Outputs = o.Applied, o.Outputs
+		c.Applied = o.Applied
+		c.publish(o.Outputs)
 		c.Run.tagged(o.Applied.Resolved)
 		op.Summary.Same = max(len(c.Standing)-len(op.Steps), 0)
 	}

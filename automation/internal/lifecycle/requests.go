@@ -14,6 +14,8 @@ type Change struct {
 	Document         spec.Document
 	By               string
 	AllowDestructive bool
+	// Whole is true if the caller sent all of the document, and false if it was made by patching the stored one.
+	Whole bool
 	// PlatformTags are the current ones, which a new cluster takes.
 	PlatformTags map[string]string
 	// Faults are those that the caller found beside the document's own.
@@ -68,6 +70,7 @@ func (c *Cluster) Apply(m Moment, change Change) (*Operation, error) {
 		}
 		op = c.resume(m, change.By, old.Paused && !next.Paused, !maps.Equal(platform, c.Platform.Tags))
 	default:
+		c.catchUp(change.Whole)
 		op = c.startUp(m, change.By, changed, scope)
 	}
 	if op != nil && c.Generation > 1 {

@@ -18,6 +18,8 @@ type Rollout struct {
 	WaveSize int `json:"waveSize,omitempty"`
 	// Forgiven is how many failures there were when someone last resumed it.
 	Forgiven int `json:"forgiven,omitempty"`
+	// Retrying is true from then until each of those clusters has had another try.
+	Retrying bool `json:"retrying,omitempty"`
 }
 
 // TagsFor are the platform tags that the rollout takes to a cluster.
@@ -33,7 +35,11 @@ func (r *Rollout) Settled() bool { return !r.Live() && r.Running == 0 }
 
 // Advance takes in the current counts, and returns how many clusters to start now.
 func (r *Rollout) Advance(now time.Time, strategy spec.Strategy, counts status.Counts) int {
-	r.Counts, r.Forgiven = counts, min(r.Forgiven, counts.Failed)
+	r.Counts = counts
+	r.Retrying = r.Retrying && counts.Running > 0
+	if !r.Retrying {
+		r.Forgiven = min(r.Forgiven, counts.Failed)
+	}
 	switch {
 	case !r.Live() || counts.Running > 0:
 	case counts.Pending == 0 && counts.Failed > 0:
@@ -61,7 +67,8 @@ func (r *Rollout) End(now time.Time, state status.State) {
 	r.State, r.Message, r.FinishedAt = state, "", &now
 }
 
-// Steer pauses, resumes or aborts the rollout, by the state that it is to have. Resuming renews the failure budget.
+// Steer pauses, resumes or aborts the rollout, by the state that it is to have. Resuming renews the failure
+// budget, and the caller must then try the failed clusters again.
 func (r *Rollout) Steer(now time.Time, state status.State, by string) error {
 	switch {
 	case r.State == state:
@@ -72,7 +79,9 @@ func (r *Rollout) Steer(now time.Time, state status.State, by string) error {
 	case state == status.Paused:
 		r.State, r.Message = state, "paused by "+by
 	default:
-		r.State, r.Message, r.Forgiven = state, "", r.Failed
+		r.State, r.Message = state, ""
+		r.Forgiven = r.Failed
+		r.Retrying = true
 	}
 	return nil
 }

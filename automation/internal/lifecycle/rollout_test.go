@@ -82,6 +82,58 @@ func TestPausedClusterTakesTheTagsWhenItNoLongerIs(t *testing.T) {
 	equal(t, "the tag", f.Applied.Resolved.Tags["fleet"], "one")
 }
 
+func TestAClusterThatNoRetagCanReachIsSkippedAndTakesTheTagsWithAnUp(t *testing.T) {
+	for name, tc := range map[string]struct {
+		applied      bool
+		code, reason string
+	}{
+		"stalled and never applied": {false, status.ReasonAlreadyExists, "the cluster is stalled with AlreadyExists, and takes the tags with its next up"},
+		"stalled":                   {true, status.ReasonAlreadyExists, "the cluster is stalled with AlreadyExists, and takes the tags with its next up"},
+		"never applied":             {false, "AccessDenied", "no spec of the cluster has been applied, and it takes the tags with its first up"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			if tc.applied {
+				f = converged(t, "")
+			}
+			f.apply("network: {egress: PerZone}, dns: {baseDomain: example.com}")
+			f.finish(f.begin(), failure(tc.code))
+			equal(t, "its part", f.Reach(f.moment(), fleetTags, status.Member{}), status.Member{State: status.Skipped, Message: tc.reason})
+			equal(t, "operations", len(f.Live), 0)
+			f.request(status.Repair)
+			f.run()
+			equal(t, "the tag", f.Applied.Resolved.Tags["fleet"], "one")
+		})
+	}
+}
+
+func TestARolloutWaitsForAFirstUpAndSkipsTheClusterIfThatFails(t *testing.T) {
+	for code, want := range map[string]status.State{"": status.Succeeded, "AccessDenied": status.Skipped} {
+		f := newFixture(t)
+		f.apply("")
+		first := f.begin()
+		member := f.Reach(f.moment(), fleetTags, status.Member{})
+		if code == "" {
+			f.succeed(first)
+			f.run()
+		} else {
+			f.finish(first, failure(code))
+			f.finish(f.begin(), lifecycle.Outcome{}) // A retag has nothing to work from.
+		}
+		equal(t, "its part after "+code, f.Judge(f.moment(), member).State, want)
+	}
+}
+
+func TestFailuresThatComeBackAfterAResumeStayForgiven(t *testing.T) {
+	r := lifecycle.Rollout{Rollout: status.Rollout{State: status.Running}}
+	failed := status.Counts{Total: 3, Pending: 2, Failed: 1}
+	r.Advance(time.Time{}, spec.Strategy{}, failed)
+	equal(t, "the state", r.State, status.Paused)
+	equal(t, "resuming", r.Steer(time.Time{}, status.Running, "user"), nil)
+	equal(t, "clusters started during the retry", r.Advance(time.Time{}, spec.Strategy{}, status.Counts{Total: 3, Pending: 2, Running: 1}), 0)
+	equal(t, "clusters started once it has failed again", r.Advance(time.Time{}, spec.Strategy{}, failed), 1)
+}
+
 func TestFailedRetagLeavesTheClusterReadyAndIsTriedAgain(t *testing.T) {
 	f := converged(t, "")
 	member := f.Reach(f.moment(), fleetTags, status.Member{})

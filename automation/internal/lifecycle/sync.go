@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/berth-infra/berth/stacks/spec"
@@ -13,6 +14,8 @@ type Sync struct {
 	Known []spec.Object `json:"known,omitempty"`
 	// Written is true if the last run wrote exactly those.
 	Written bool `json:"written,omitempty"`
+	// Unlisted is true while the record is older than the second stack, whose state must then replace Known.
+	Unlisted bool `json:"unlisted,omitempty"`
 	// Tried is true once there has been a sync, and Failure is what kept the last from being complete.
 	Tried   bool          `json:"tried,omitempty"`
 	Failure *spec.Failure `json:"failure,omitempty"`
@@ -26,13 +29,45 @@ type Synced struct {
 	Failure *spec.Failure
 }
 
-// WantedObjects are the Kubernetes objects of an applied spec.
-func (c *Cluster) WantedObjects(applied *Applied, outputs *spec.Outputs) []spec.Object {
+// WantedObjects are the Kubernetes objects of an applied spec and of the published outputs. What the record
+// cannot judge stays as it is: everything while there is no such spec, apart from the bindings of a cluster
+// that has lost its acceptance, and the bindings of a cluster on which no decision is known.
+func (c *Cluster) WantedObjects(applied *Applied, published *spec.Outputs) []spec.Object {
 	if applied == nil {
-		return nil
+		withdrawn := c.Hub.Denied || c.Hub.Decided && c.Hub.Binding == "" && !c.Behind
+		return slices.DeleteFunc(slices.Clone(c.Sync.Known), func(o spec.Object) bool { return withdrawn && o.Binds() })
 	}
 	s := applied.Spec.Defaulted(c.Name)
-	return s.Objects(outputs, c.Hub.Accepts(s.HubBinding(c.UID)))
+	accepted := c.Hub.Accepts(s.HubBinding(c.UID))
+	return slices.DeleteFunc(s.Objects(published, accepted || !c.Hub.Decided), func(o spec.Object) bool {
+		return o.Binds() && !accepted && len(c.Unknown([]spec.Object{o})) > 0
+	})
+}
+
+// NoteStored takes in the objects that the second stack's state holds, which a restored record may not know of.
+func (c *Cluster) NoteStored(stored []spec.Object) {
+	if c.Sync.Unlisted {
+		c.Sync.Known = stored
+		c.Sync.Written = true
+		c.Sync.Unlisted = false
+		return
+	}
+	c.Sync.Known = slices.Concat(c.Sync.Known, c.Unknown(stored))
+}
+
+// Unknown returns the objects that the record does not list.
+func (c *Cluster) Unknown(objects []spec.Object) []spec.Object {
+	return slices.DeleteFunc(slices.Clone(objects), func(o spec.Object) bool {
+		return slices.ContainsFunc(c.Sync.Known, func(known spec.Object) bool { return known.Logical() == o.Logical() })
+	})
+}
+
+// ConfigMapDiffers reports whether a ConfigMap was last given other outputs than the published ones.
+func (c *Cluster) ConfigMapDiffers(published *spec.Outputs) bool {
+	wanted := c.WantedObjects(c.Applied, published)
+	return slices.ContainsFunc(c.Sync.Known, func(known spec.Object) bool {
+		return known.Kind == spec.KindConfigMap && !slices.ContainsFunc(wanted, func(o spec.Object) bool { return maps.Equal(o.Data, known.Data) })
+	})
 }
 
 // noteSync never fails an operation: Kubernetes has its own condition and its own retries.
@@ -52,6 +87,11 @@ func (c *Cluster) noteSync(m Moment, p Policy, op *Operation, synced Synced) {
 }
 
 func (c *Cluster) finishSync(m Moment, p Policy, op *Operation, o Outcome) {
+	if _, bound := c.deniedAccess(); c.Behind && !bound && len(o.Failures) > 0 {
+		c.Sync.Retry = nil // The up that ends the stall syncs too.
+		c.fail(m, op, o.Failures[0])
+		return
+	}
 	if len(o.Failures) > 0 {
 		c.noteSync(m, p, op, Synced{Failure: &o.Failures[0]})
 	}

@@ -121,7 +121,7 @@ func (c *Cluster) NoteCleanup(now time.Time, p Policy, op *Operation, clean bool
 
 func (c *Cluster) finishDestroy(m Moment, p Policy, op *Operation, o Outcome) {
 	if o.Remains != nil && len(o.Remains.Resources) == 0 {
-		op.Left = o.Remains.Left
+		op.Left = slices.Concat(o.Remains.Left, c.leftObjects())
 		for _, live := range slices.Clone(c.Live) {
 			live.Left = op.Left // A retry that was queued behind it has nothing left to do.
 			c.end(m, live, status.Succeeded)
@@ -141,6 +141,8 @@ func (c *Cluster) finishDestroy(m Moment, p Policy, op *Operation, o Outcome) {
 	// What only the leftovers of a timed-out cleanup hold up is not worth waiting for.
 	workable := Deletable(remains, func(n Node) bool { return !n.Connectivity() })
 	switch {
+	case c.onlyBindings(remains):
+		c.orphan(m, p, op, c.Teardown.Codes[remains[0].Name], remains)
 	case c.Orphans != nil:
 		c.orphan(m, p, op, status.ReasonDeleteTimedOut, remains)
 	case c.Teardown.Cleanup == status.ReasonCleanupTimedOut && len(workable) == 0:
@@ -208,6 +210,7 @@ func (c *Cluster) orphan(m Moment, p Policy, op *Operation, code string, remains
 	if c.Orphans == nil {
 		c.Orphans, c.Setbacks, c.Teardown.Force = &status.Orphans{Cluster: c.Name, UID: c.UID, Since: m.Now}, 0, op.Force
 		op.Left = slices.DeleteFunc(c.Resources(), func(r status.Resource) bool { return r.Owned })
+		op.Left = append(op.Left, c.leftObjects()...)
 	}
 	c.Orphans.Resources = nil
 	for _, n := range remains {

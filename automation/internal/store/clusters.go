@@ -54,6 +54,9 @@ func (t *Tx) Update(ctx context.Context, name string, change Change) (*lifecycle
 	if err := t.lock(ctx, "cluster "+name); err != nil {
 		return nil, err
 	}
+	if err := t.checkClusterVersion(ctx, name); err != nil {
+		return nil, err
+	}
 	c, err := t.Cluster(ctx, name)
 	if err != nil {
 		return nil, err
@@ -62,11 +65,12 @@ func (t *Tx) Update(ctx context.Context, name string, change Change) (*lifecycle
 	if c.UID != "" {
 		before = index(c)
 	}
+	decided := c.HubDecision()
 	if err := change(t, c); err != nil || c.UID == "" {
 		return c, err
 	}
 	c.Conclude(t.store.clock.Now().UTC())
-	if err := errors.Join(t.saveOperations(ctx, c), t.save(ctx, c, before)); err != nil {
+	if err := errors.Join(t.saveOperations(ctx, c), t.save(ctx, c, before), t.saveDecision(ctx, c, decided)); err != nil {
 		return nil, err
 	}
 	for _, write := range t.afterSave {
@@ -107,9 +111,10 @@ func (t *Tx) save(ctx context.Context, c *lifecycle.Cluster, before indexed) err
 		return t.exec(ctx, `DELETE FROM clusters WHERE name = $1`, c.Name)
 	}
 	now := index(c)
-	err := t.exec(ctx, `INSERT INTO clusters VALUES ($1, $2, $3, $4, 0, $5, $6) ON CONFLICT (name) DO UPDATE
-		SET orphaned = excluded.orphaned, due_at = excluded.due_at, background = excluded.background, doc = excluded.doc`,
-		c.Name, c.Orphans != nil, now.dueAt, now.background, encode(c), c.Account())
+	err := t.exec(ctx, `INSERT INTO clusters (name, orphaned, due_at, background, enqueued_at, doc, account, version)
+		VALUES ($1, $2, $3, $4, 0, $5, $6, $7) ON CONFLICT (name) DO UPDATE
+		SET orphaned = excluded.orphaned, due_at = excluded.due_at, background = excluded.background, doc = excluded.doc, version = excluded.version`,
+		c.Name, c.Orphans != nil, now.dueAt, now.background, encodeRecord(c), c.Account(), recordVersion)
 	if err == nil && !maps.Equal(before.labels, now.labels) {
 		err = t.exec(ctx, `DELETE FROM labels WHERE cluster = $1`, c.Name)
 		for key, value := range now.labels {

@@ -33,6 +33,11 @@ func conform(t *testing.T, fresh func(*testing.T) string) {
 		"when a lease is taken over, it should fence the old holder":    fences,
 		"when it sweeps, it should enqueue what is due and unclaimed":   sweeps,
 		"when the schema is newer, it should refuse to open":            refusesNewerSchema,
+		"when a cluster is newer, it should only read it":               leavesNewerClusters,
+		"when an operation is newer, it should not write it":            leavesNewerOperations,
+		"when rollouts or tags are newer, it should not write them":     leavesNewerRollouts,
+		"when a record has no version, it should open it whole":         upgradesRecordsWithoutAVersion,
+		"when replicas fall silent, it should forget them in time":      remembersReplicas,
 		"when servers start together, it should agree on settings":      opensTogether,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"log/slog"
+	"strconv"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -20,9 +21,10 @@ type look struct {
 
 func (look) Kind() string { return "look" }
 
-// unclaimed selects the clusters that are due at $1 and have no live lease.
+// unclaimed selects the clusters that are due at $1, have no live lease, and are not too new for this server.
 func (s *Store) unclaimed() string {
-	return `due_at <= $1 AND NOT EXISTS (SELECT 1 FROM leases WHERE cluster = clusters.name AND expires_at >= ` + s.databaseNow() + `)`
+	return `due_at <= $1 AND version <= ` + strconv.Itoa(recordVersion) + `
+		AND NOT EXISTS (SELECT 1 FROM leases WHERE cluster = clusters.name AND expires_at >= ` + s.databaseNow() + `)`
 }
 
 // enqueueDue adds a job if the cluster has work due and no worker. Users' requests go ahead of berth's own work.
@@ -40,6 +42,11 @@ func (t *Tx) enqueueDue(ctx context.Context, cluster string) error {
 // Sweep enqueues every cluster that has work due, no worker and no recent job. With all, it takes no
 // earlier job on trust, as is right when a server starts.
 func (s *Store) Sweep(ctx context.Context, all bool) error {
+	newer, err := s.newerClusters(ctx)
+	if err != nil {
+		return err
+	}
+	s.warnOfNewer(newer...)
 	patience := requeueAfter.Milliseconds()
 	if all {
 		patience = 0

@@ -32,14 +32,23 @@ func (s *Store) databaseNow() string {
 	return `CAST(unixepoch('subsec') * 1000 AS INTEGER)`
 }
 
-// Acquire takes a cluster's lease, and returns nil if another holds it or its account is at the limit.
+const noLongerEnqueued = `UPDATE clusters SET enqueued_at = 0 WHERE name = $1`
+
+// Acquire takes a cluster's lease, and returns nil if another holds it or its account is at the limit. It
+// refuses a cluster that a newer berth wrote.
 func (s *Store) Acquire(ctx context.Context, cluster string, duration time.Duration) (*Lease, error) {
 	lease := &Lease{store: s, cluster: cluster, token: uuid.NewString(), duration: duration}
 	var taken []string
+	var refused error
 	err := s.transact(ctx, func(t *Tx) (err error) {
 		// The cluster's lock orders this against a fenced write by the last holder.
 		if err := t.lock(ctx, "cluster "+cluster); err != nil {
 			return err
+		}
+		refused = t.checkClusterVersion(ctx, cluster)
+		if refused != nil {
+			// The job is used up, so a newer server's next sweep must not wait for it.
+			return t.exec(ctx, noLongerEnqueued, cluster)
 		}
 		if full, err := t.accountIsFull(ctx, lease); full || err != nil {
 			return err // The next release in the account enqueues it, or else a sweep does.
@@ -47,10 +56,10 @@ func (s *Store) Acquire(ctx context.Context, cluster string, duration time.Durat
 		taken, err = column(ctx, t.sql, `INSERT INTO leases VALUES ($1, $2, `+s.databaseNow()+` + $3) ON CONFLICT (cluster) DO UPDATE
 			SET token = excluded.token, expires_at = excluded.expires_at WHERE leases.expires_at < `+s.databaseNow()+` RETURNING token`,
 			cluster, lease.token, duration.Milliseconds())
-		return errors.Join(err, t.exec(ctx, `UPDATE clusters SET enqueued_at = 0 WHERE name = $1`, cluster))
+		return errors.Join(err, t.exec(ctx, noLongerEnqueued, cluster))
 	})
 	if err != nil || len(taken) == 0 {
-		return nil, err
+		return nil, errors.Join(refused, err)
 	}
 	return lease, nil
 }

@@ -17,13 +17,16 @@ const afterEveryID = "z"
 
 func (t *Tx) saveOperations(ctx context.Context, c *lifecycle.Cluster) error {
 	for _, op := range slices.Concat(c.Live, c.Outbox.Ended) {
+		if err := t.checkVersion(ctx, "operation "+op.ID, `SELECT doc FROM operations WHERE id = $1`, op.ID); err != nil {
+			return err
+		}
 		op.Labels = c.Labels
 		var finished sql.NullInt64
 		if op.FinishedAt != nil {
 			finished = sql.NullInt64{Int64: op.FinishedAt.UnixMilli(), Valid: true}
 		}
 		err := t.exec(ctx, `INSERT INTO operations VALUES ($1, $2, $3, $4) ON CONFLICT (id) DO UPDATE
-			SET finished_at = excluded.finished_at, doc = excluded.doc`, op.ID, op.Cluster, finished, encode(op))
+			SET finished_at = excluded.finished_at, doc = excluded.doc`, op.ID, op.Cluster, finished, encodeRecord(op))
 		if err != nil {
 			return err
 		}

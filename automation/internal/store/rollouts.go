@@ -4,14 +4,17 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
+const platformTagsRecord = `SELECT value FROM settings WHERE name = 'platform tags'`
+
 func platformTags(ctx context.Context, q querier) (spec.PlatformTags, error) {
-	tags, err := document[spec.PlatformTags](ctx, q, `SELECT value FROM settings WHERE name = 'platform tags'`)
+	tags, err := document[spec.PlatformTags](ctx, q, platformTagsRecord)
 	if errors.Is(err, ErrNotFound) {
 		return tags, nil
 	}
@@ -44,7 +47,10 @@ func (s *Store) Fleet(ctx context.Context, change func(*Tx, spec.PlatformTags) e
 
 // SetPlatformTags replaces the platform's tags.
 func (t *Tx) SetPlatformTags(ctx context.Context, tags spec.PlatformTags) error {
-	return t.exec(ctx, `INSERT INTO settings VALUES ('platform tags', $1) ON CONFLICT (name) DO UPDATE SET value = excluded.value`, encode(tags))
+	if err := t.checkVersion(ctx, "the platform tags", platformTagsRecord); err != nil {
+		return err
+	}
+	return t.exec(ctx, `INSERT INTO settings VALUES ('platform tags', $1) ON CONFLICT (name) DO UPDATE SET value = excluded.value`, encodeRecord(tags))
 }
 
 const unsettledRollouts = `SELECT doc FROM rollouts WHERE NOT settled ORDER BY id`
@@ -54,10 +60,22 @@ func (t *Tx) Unsettled(ctx context.Context) ([]*lifecycle.Rollout, error) {
 	return documents[*lifecycle.Rollout](ctx, t.sql, unsettledRollouts)
 }
 
-// AnyUnsettled tells without taking a lock whether there are such rollouts.
+// AnyUnsettled tells without taking a lock whether there are such rollouts for this server to move on. Once a
+// newer berth has written a rollout or any cluster, every try could be refused, so all are left to that berth.
 func (s *Store) AnyUnsettled(ctx context.Context) (bool, error) {
-	docs, err := column(ctx, s.reads, unsettledRollouts)
-	return len(docs) > 0, err
+	rollouts, err := documents[versioned](ctx, s.reads, unsettledRollouts)
+	if err != nil || len(rollouts) == 0 {
+		return false, err
+	}
+	if slices.ContainsFunc(rollouts, versioned.newer) {
+		s.warnOfNewer("a rollout")
+		return false, nil
+	}
+	newer, err := s.newerClusters(ctx)
+	if err != nil {
+		return false, err
+	}
+	return len(newer) == 0, nil
 }
 
 // Rollout returns one rollout.
@@ -77,8 +95,11 @@ func (s *Store) Rollouts(ctx context.Context, before string, limit int) ([]statu
 
 // SaveRollout writes a rollout, unless it is as stored.
 func (t *Tx) SaveRollout(ctx context.Context, r *lifecycle.Rollout) error {
+	if err := t.checkVersion(ctx, "rollout "+r.ID, `SELECT doc FROM rollouts WHERE id = $1`, r.ID); err != nil {
+		return err
+	}
 	return t.exec(ctx, `INSERT INTO rollouts VALUES ($1, $2, $3) ON CONFLICT (id) DO UPDATE
-		SET settled = excluded.settled, doc = excluded.doc WHERE rollouts.doc <> excluded.doc`, r.ID, r.Settled(), encode(r))
+		SET settled = excluded.settled, doc = excluded.doc WHERE rollouts.doc <> excluded.doc`, r.ID, r.Settled(), encodeRecord(r))
 }
 
 // AddMember adds a cluster to a rollout. Those with the lowest turn go first.

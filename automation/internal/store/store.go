@@ -14,6 +14,7 @@ import (
 	"net/url"
 	"os"
 	"strings"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/jackc/pgx/v5"
@@ -49,6 +50,8 @@ type Store struct {
 	clock         clockwork.Clock
 	log           *slog.Logger
 	watchers      watchers
+	// nextNewerWarning is in Unix milliseconds.
+	nextNewerWarning atomic.Int64
 }
 
 // IsPostgres reports whether a database's location is a PostgreSQL URL. Anything else is a SQLite file.

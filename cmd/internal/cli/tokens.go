@@ -19,17 +19,17 @@ func tokensCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return printList(r, tokens, []string{"NAME", "CREATED", "BY", "EXPIRES", "GRANT"}, func(t api.Token) [][]string {
+		return printList(r, tokens, []string{"NAME", "STATE", "CREATED", "BY", "EXPIRES", "GRANT"}, func(t api.Token) [][]string {
 			expires := "never"
 			if t.ExpiresAt != nil {
 				expires = t.ExpiresAt.Format(time.RFC3339)
 			}
 			grant, _ := json.Marshal(t.Grant) // It came from JSON.
-			return [][]string{{t.Name, t.CreatedAt.Format(time.RFC3339), t.CreatedBy, expires, string(grant)}}
+			return [][]string{{t.Name, tokenState(t), t.CreatedAt.Format(time.RFC3339), t.CreatedBy, expires, string(grant)}}
 		})
 	}
 	cmd := paged(clientCommand("tokens", "List, make and revoke named tokens", cobra.NoArgs, list), 0)
-	cmd.AddCommand(paged(clientCommand("list", "List the named tokens", cobra.NoArgs, list), 0), createTokenCommand(),
+	cmd.AddCommand(paged(clientCommand("list", "List the named tokens", cobra.NoArgs, list), 0), createTokenCommand(), confirmTokensCommand(),
 		clientCommand("revoke TOKEN", "Revoke the token of this name", cobra.ExactArgs(1), func(r *remote) error {
 			return r.RevokeToken(r.Context(), r.args[0])
 		}))

@@ -60,7 +60,9 @@ type Token struct {
 	CreatedBy string     `json:"createdBy"`
 	CreatedAt time.Time  `json:"createdAt"`
 	ExpiresAt *time.Time `json:"expiresAt,omitempty"`
-	Secret    string     `json:"token,omitempty" doc:"Shown once, when the token is made."`
+	// SuspendedAt is set from when the database is found to be from a backup until an admin confirms the token.
+	SuspendedAt *time.Time `json:"suspendedAt,omitempty" doc:"The token does not work until an admin confirms it, because the database was restored."`
+	Secret      string     `json:"token,omitempty" doc:"Shown once, when the token is made."`
 }
 
 // Record is a request that changed something.

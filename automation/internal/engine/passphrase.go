@@ -1,0 +1,123 @@
+package engine
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/config"
+
+	"github.com/berth-infra/berth/automation/internal/engine/backend"
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+const (
+	// sampledSeals bounds the key derivations at a start. It is more than one, so that a stack which someone
+	// made under a passphrase of their own does not keep the server from starting.
+	sampledSeals = 3
+	// sampledStacks bounds the reads at a start where a secrets provider may have made every stack.
+	sampledStacks = 100
+)
+
+// Seal is the proof, in a stack's state, of the passphrase that the stack was made with.
+type Seal struct {
+	Stack string
+	// salt is "v1:", the salt in base 64, ":" and an encrypted word.
+	salt string
+}
+
+// Opens reports whether the stack was made with a passphrase. It costs a key derivation.
+func (s Seal) Opens(ctx context.Context, passphrase string) bool {
+	parts := strings.SplitN(s.salt, ":", 3)
+	if len(parts) != 3 {
+		return false
+	}
+	salt, err := base64.StdEncoding.DecodeString(parts[1])
+	if err != nil {
+		return false
+	}
+	_, err = config.NewSymmetricCrypterFromPassphrase(passphrase, salt).DecryptValue(ctx, parts[2])
+	return err == nil
+}
+
+// Seals returns those of a few stacks that were made with a passphrase. torn names the stacks on the way whose
+// state could not tell.
+func (e *Engine) Seals(ctx context.Context) (seals []Seal, torn []string, err error) {
+	err = e.withFiles(ctx, func(ctx context.Context, files backend.Files) error {
+		stacks, err := listStacks(ctx, files)
+		if err != nil {
+			return err
+		}
+		for i, stack := range stacks {
+			if len(seals) == sampledSeals || i >= sampledStacks && (e.SecretsProvider != "" || len(seals) > 0) {
+				break
+			}
+			file, err := readCheckpoint(ctx, files, stack)
+			if err != nil {
+				return err
+			}
+			if file == nil {
+				continue // Another replica has just deleted it.
+			}
+			state, err := file.parse()
+			switch {
+			case err != nil:
+				torn = append(torn, stack)
+			case state.secrets().Salt != "":
+				seals = append(seals, Seal{Stack: stack, salt: state.secrets().Salt})
+			}
+		}
+		return nil
+	})
+	return seals, torn, err
+}
+
+func listStacks(ctx context.Context, files backend.Files) ([]string, error) {
+	keys, err := files.List(ctx, stacksDir)
+	if err != nil {
+		return nil, fmt.Errorf("listing the stacks: %w", err)
+	}
+	var stacks []string
+	for _, key := range keys {
+		for _, extension := range stateExtensions {
+			if stack, ok := strings.CutSuffix(path.Base(key), extension); ok {
+				stacks = append(stacks, stack)
+			}
+		}
+	}
+	slices.Sort(stacks)
+	return slices.Compact(stacks), nil
+}
+
+// ReadPassphrase reads PassphraseFile as the CLI does. exists is false if there is no such file.
+func (e *Engine) ReadPassphrase() (passphrase string, exists bool, err error) {
+	data, err := os.ReadFile(e.PassphraseFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", false, nil
+	}
+	if err != nil {
+		return "", false, fmt.Errorf("reading the passphrase: %w", err)
+	}
+	return strings.TrimSpace(string(data)), true, nil
+}
+
+// checkPassphrase keeps a file that was emptied or replaced under a running server from sealing a new stack.
+// The failure is retried, so that the work goes on once the file is back.
+func (s *Session) checkPassphrase() *spec.Failure {
+	if s.engine.SecretsProvider != "" && s.secrets.Salt == "" {
+		return nil
+	}
+	passphrase, exists, err := s.engine.ReadPassphrase()
+	if err == nil && exists && passphrase == s.engine.Passphrase {
+		return nil
+	}
+	return &spec.Failure{Code: status.CodeEngineFailed, Message: fmt.Sprintf(
+		"%s no longer holds the passphrase that the server started with; restore that file", s.engine.PassphraseFile)}
+}

@@ -1,0 +1,70 @@
+package engine
+
+import (
+	"maps"
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+// manifest has the fields that the second stack's program sets, on any of its kinds.
+type manifest struct {
+	APIVersion, Kind string
+	Metadata         struct {
+		Name, Namespace, UID string
+		Annotations          map[string]string
+	}
+	Data     map[string]string
+	RoleRef  struct{ Name string }
+	Subjects []struct{ Name string }
+	Spec     struct {
+		AdditionalResourceTags []struct{ Key, Value string }
+	}
+}
+
+// Objects are those that the second stack's state holds, as the program was given them.
+func (s *State) Objects() []spec.Object {
+	contexts := map[resource.URN]string{}
+	var objects []spec.Object
+	for _, r := range s.deployment.Resources {
+		switch {
+		case r.Type == "pulumi:providers:kubernetes":
+			contexts[r.URN], _ = r.Inputs["context"].(string) // A provider comes before its resources.
+		case isCloud(r):
+			objects = append(objects, objectOf(r, contexts[providerURN(r.Provider)]))
+		}
+	}
+	return objects
+}
+
+func objectOf(r apitype.ResourceV3, context string) spec.Object {
+	var given, live manifest
+	Reshape(r.Inputs, &given)
+	Reshape(r.Outputs, &live)
+	o := spec.Object{
+		Context:     context,
+		Ref:         spec.Ref{APIVersion: given.APIVersion, Kind: given.Kind, Namespace: given.Metadata.Namespace, Name: given.Metadata.Name},
+		Data:        given.Data,
+		ClusterRole: given.RoleRef.Name,
+	}
+	if len(given.Subjects) > 0 {
+		o.Group = given.Subjects[0].Name
+	}
+	if o.Patched() {
+		o.Instance = live.Metadata.UID
+	}
+	switch o.Kind {
+	case spec.KindServiceAccount:
+		o.Data = given.Metadata.Annotations
+		maps.DeleteFunc(o.Data, func(key, _ string) bool { return strings.HasPrefix(key, "pulumi.com/") })
+	case spec.KindController:
+		o.Data = map[string]string{}
+		for _, tag := range given.Spec.AdditionalResourceTags {
+			o.Data[tag.Key] = tag.Value
+		}
+	}
+	return o
+}

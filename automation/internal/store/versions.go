@@ -1,0 +1,82 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// recordVersion is that of the clusters, operations, rollouts and platform tags that this release writes. A
+// record without a version has version 1. Raise it with every release that adds a field to a record: a write
+// replaces the whole record, so an older server would drop the field.
+const recordVersion = 2
+
+// newerWarningEvery is how often a server says that it is passing over newer records.
+const newerWarningEvery = 10 * time.Minute
+
+// versioned is the part that all records share.
+type versioned struct {
+	Version int `json:"recordVersion"`
+}
+
+func (v versioned) newer() bool { return v.Version > recordVersion }
+
+// encodeRecord encodes a struct with the version as its first field.
+func encodeRecord(record any) string {
+	fields := strings.TrimPrefix(encode(record), "{")
+	if fields != "}" {
+		fields = "," + fields
+	}
+	return fmt.Sprintf(`{"recordVersion":%d%s`, recordVersion, fields)
+}
+
+// refuseNewer is a *lifecycle.Refusal, so that its text reaches the client. Its code lets a client try
+// another replica.
+func refuseNewer(subject string, version int) error {
+	return lifecycle.Refuse(status.CodeUnavailable,
+		"a newer berth wrote %s (record version %d; this server writes %d), and a change here would lose data; upgrade this server, or use a newer replica",
+		subject, version, recordVersion)
+}
+
+// checkVersion refuses to go on if the record that a query selects is newer than this release.
+func (t *Tx) checkVersion(ctx context.Context, subject, query string, args ...any) error {
+	stored, err := documents[versioned](ctx, t.sql, query, args...)
+	if err != nil {
+		return fmt.Errorf("reading the version of %s: %w", subject, err)
+	}
+	if len(stored) > 0 && stored[0].newer() {
+		return refuseNewer(subject, stored[0].Version)
+	}
+	return nil
+}
+
+// checkClusterVersion is checkVersion by the column, which spares decoding a large record twice.
+func (t *Tx) checkClusterVersion(ctx context.Context, name string) error {
+	newer, err := documents[int](ctx, t.sql, `SELECT CAST(version AS TEXT) FROM clusters WHERE name = $1 AND version > $2`, name, recordVersion)
+	if err != nil {
+		return fmt.Errorf("reading the version of cluster %s: %w", name, err)
+	}
+	if len(newer) > 0 {
+		return refuseNewer("cluster "+name, newer[0])
+	}
+	return nil
+}
+
+// newerClusters names a few of the clusters that this server cannot write.
+func (s *Store) newerClusters(ctx context.Context) ([]string, error) {
+	return column(ctx, s.reads, `SELECT name FROM clusters WHERE version > $1 LIMIT 5`, recordVersion)
+}
+
+// warnOfNewer says, now and then, why this server leaves some work undone.
+func (s *Store) warnOfNewer(records ...string) {
+	now := s.clock.Now().UnixMilli()
+	if len(records) == 0 || now < s.nextNewerWarning.Load() {
+		return
+	}
+	s.nextNewerWarning.Store(now + newerWarningEvery.Milliseconds())
+	s.log.Warn("leaving the records that a newer berth wrote, and rollouts, to a newer replica; upgrade this server", "including", strings.Join(records, ", "))
+}

@@ -1,0 +1,173 @@
+package automation
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/berth-infra/berth/automation/internal/kube"
+	"github.com/berth-infra/berth/automation/internal/store"
+	"github.com/berth-infra/berth/components/plan/names"
+)
+
+const (
+	announceEvery = 15 * time.Second
+	// A replica that has been silent for peerAlive is no longer counted on for work. Its settings count for
+	// peerRemembered, so that its restart is no moment at which the others delete what it would keep.
+	peerAlive      = time.Minute
+	peerRemembered = time.Hour
+)
+
+// replicas keeps a server whose flags differ from its peers' from losing what they would keep. Refusing to
+// start would do that too, but then no flag could be changed one replica at a time.
+type replicas struct {
+	config Config
+	store  *store.Store
+	log    *slog.Logger
+	// shared is false for SQLite, where a server has no peers.
+	shared   bool
+	id, host string
+
+	mu    sync.Mutex
+	peers []store.Replica
+}
+
+func openReplicas(ctx context.Context, config Config, db *store.Store, log *slog.Logger) (*replicas, error) {
+	host, err := os.Hostname()
+	if err != nil {
+		return nil, fmt.Errorf("naming this host: %w", err)
+	}
+	r := &replicas{config: config, store: db, log: log, shared: store.IsPostgres(config.Database), id: names.Hash(host, config.DataDir), host: host}
+	return r, r.refresh(ctx)
+}
+
+func (r *replicas) self() store.Replica {
+	c := r.config
+	sorted := func(values []string) string { return strings.Join(slices.Sorted(slices.Values(values)), ",") }
+	contexts := kube.Contexts(c.Kubeconfig)
+	return store.Replica{
+		ID: r.id, Host: r.host, KeepTagPrefixes: c.KeepTagPrefixes, Retention: c.Retention, Contexts: contexts,
+		Flags: map[string]string{
+			"--keep-tag-prefix": sorted(c.KeepTagPrefixes), "--retention": c.Retention.String(), "--kubeconfig": sorted(contexts),
+			"--auto-approve-arn": sorted(c.AutoApprove), "--hub-drivers": sorted(c.HubDrivers), "--infrastructure-context": c.InfrastructureContext,
+			"--drift-interval": c.DriftInterval.String(), "--cleanup-timeout": c.CleanupTimeout.String(), "--delete-timeout": c.DeleteTimeout.String(),
+		},
+	}
+}
+
+func (r *replicas) refresh(ctx context.Context) error {
+	if !r.shared {
+		return nil
+	}
+	peers, err := r.store.Peers(ctx, r.id)
+	if err != nil {
+		return err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.peers = peers
+	return nil
+}
+
+func (r *replicas) known() []store.Replica {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.peers
+}
+
+// announce tells the peers of this server's settings until ctx ends, and warns once of each difference.
+func (r *replicas) announce(ctx context.Context) {
+	if !r.shared {
+		return
+	}
+	ticker := time.NewTicker(announceEvery)
+	defer ticker.Stop()
+	warned := map[string]string{}
+	for {
+		self := r.self()
+		err := errors.Join(r.store.Announce(ctx, self, peerRemembered), r.refresh(ctx))
+		if err != nil && ctx.Err() == nil {
+			r.log.Error("could not compare settings with the other replicas", "error", err)
+		}
+		for _, peer := range r.known() {
+			flags := differingFlags(self, peer)
+			if flags != "" && flags != warned[peer.ID] && peer.Silent < peerAlive {
+				r.log.Warn("another replica has other settings; give all the same", "host", peer.Host, "flags", flags)
+				warned[peer.ID] = flags
+			}
+		}
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func differingFlags(self, peer store.Replica) string {
+	flags := slices.DeleteFunc(slices.Sorted(maps.Keys(self.Flags)), func(name string) bool { return self.Flags[name] == peer.Flags[name] })
+	return strings.Join(flags, " ")
+}
+
+// keepTagPrefixes are those of every replica.
+func (r *replicas) keepTagPrefixes() []string {
+	prefixes := slices.Clone(r.config.KeepTagPrefixes)
+	for _, peer := range r.known() {
+		prefixes = append(prefixes, peer.KeepTagPrefixes...)
+	}
+	slices.Sort(prefixes)
+	return slices.Compact(prefixes)
+}
+
+// retention is the longest of any replica.
+func (r *replicas) retention() time.Duration {
+	longest := r.config.Retention
+	for _, peer := range r.known() {
+		longest = max(longest, peer.Retention)
+	}
+	return longest
+}
+
+// leavesToPeer comes before each attempt, and brings the peers' settings up to date for it. A server that cannot
+// learn them leaves the cluster too, and a later sweep finds it.
+func (r *replicas) leavesToPeer(ctx context.Context, name string) bool {
+	passed, err := r.passOn(ctx, name)
+	if err != nil && ctx.Err() == nil {
+		r.log.Error("could not compare settings with the other replicas; the cluster will be tried again", "cluster", name, "error", err)
+	}
+	return passed || err != nil
+}
+
+// passOn gives a cluster back if a peer has the contexts of its Kubernetes objects and this server does not,
+// since this server would give those objects up.
+func (r *replicas) passOn(ctx context.Context, name string) (bool, error) {
+	if err := r.refresh(ctx); err != nil || len(r.known()) == 0 {
+		return false, err
+	}
+	c, err := r.store.Cluster(ctx, name)
+	if errors.Is(err, store.ErrNotFound) {
+		return false, nil
+	}
+	if err != nil {
+		return false, fmt.Errorf("reading the cluster: %w", err)
+	}
+	reachesAll := func(replica store.Replica) bool {
+		for _, object := range c.Sync.Known {
+			if !slices.Contains(replica.Contexts, object.Context) {
+				return false
+			}
+		}
+		return replica.Silent < peerAlive
+	}
+	if reachesAll(r.self()) || !slices.ContainsFunc(r.known(), reachesAll) {
+		return false, nil
+	}
+	return true, r.store.PassOn(ctx, name)
+}
