@@ -125,6 +125,10 @@ func (a *attempt) open() (err error) {
 	if a.state, err = a.session.Load(); err != nil {
 		return err
 	}
+	// The Kubernetes stack is read now, so that damage to it stops the work before the cloud is touched.
+	if _, err := a.objects.Load(); err != nil {
+		return err
+	}
 	return a.checkStack()
 }
 

@@ -96,7 +96,7 @@ type keeper struct {
 }
 
 func (s *Service) keeper(c *lifecycle.Cluster) keeper {
-	k := keeper{Ours: c.Run.TagKeys, Prefixes: s.config.KeepTagPrefixes, VPCs: []string{c.Recorded[spec.NetworkName.VPC()]}}
+	k := keeper{Ours: c.Run.TagKeys, Prefixes: s.replicas.keepTagPrefixes(), VPCs: []string{c.Recorded[spec.NetworkName.VPC()]}}
 	if c.Applied == nil {
 		return k
 	}

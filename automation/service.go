@@ -38,22 +38,18 @@ func Supervise(programs Programs, orders io.Reader, reports io.Writer) error {
 	return engine.Supervise(programs, orders, reports)
 }
 
-// FindCLI returns the path of a Pulumi CLI that berth can use, and installs one if there is none.
-func FindCLI(ctx context.Context, fromSource bool, progress io.Writer) (string, error) {
-	return engine.FindCLI(ctx, fromSource, progress)
-}
-
 // CLIVersion is the oldest Pulumi CLI that berth uses.
 func CLIVersion() string { return engine.Version.String() }
 
 // Service is berth without its HTTP.
 type Service struct {
-	config  Config
-	policy  lifecycle.Policy
-	store   *store.Store
-	engine  *engine.Engine
-	metrics *metrics
-	log     *slog.Logger
+	config   Config
+	policy   lifecycle.Policy
+	store    *store.Store
+	engine   *engine.Engine
+	metrics  *metrics
+	replicas *replicas
+	log      *slog.Logger
 	// memory has budget MiB for runs.
 	memory     *semaphore.Weighted
 	budget     int64
@@ -90,6 +86,10 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 	if err := s.store.IndexClaims(ctx); err != nil {
 		return nil, errors.Join(err, s.store.Close())
 	}
+	s.replicas, err = openReplicas(ctx, config, s.store, s.log)
+	if err != nil {
+		return nil, errors.Join(err, s.store.Close())
+	}
 	s.store.AccountLimit, s.budget = config.AccountWorkers, config.budget()
 	s.memory = semaphore.NewWeighted(s.budget)
 	s.metrics.registry.MustRegister(fleet{s.store})
@@ -122,6 +122,7 @@ func (s *Service) Run(ctx context.Context) error {
 	background.Go(func() { s.sweep(ctx) })
 	background.Go(func() { s.prune(ctx) })
 	background.Go(func() { s.keepLedger(ctx) })
+	background.Go(func() { s.replicas.announce(ctx) })
 	if s.config.InfrastructureContext != "" {
 		background.Go(func() { s.followInfrastructure(ctx) })
 	}
@@ -152,7 +153,7 @@ func (s *Service) prune(ctx context.Context) {
 	ticker := time.NewTicker(min(max(s.config.Retention/2, time.Second), 10*time.Minute))
 	defer ticker.Stop()
 	for {
-		if err := s.store.Prune(ctx, s.now().Add(-s.config.Retention)); err != nil && ctx.Err() == nil {
+		if err := s.store.Prune(ctx, s.now().Add(-s.replicas.retention())); err != nil && ctx.Err() == nil {
 			s.log.Error("could not prune old operations", "error", err)
 		}
 		select {

@@ -101,7 +101,8 @@ func ownInput(ctx *pulumi.Context) (m managed, err error) {
 	if err != nil {
 		return m, err
 	}
-	cli, err := FindCLI(ctx.Context(), false, io.Discard)
+	// The person's own CLI writes this stack, whatever its version, and berth only has it read.
+	cli, err := Toolchain{AllowUntested: true}.Find(ctx.Context(), io.Discard)
 	if err != nil {
 		return m, err
 	}

@@ -22,6 +22,9 @@ const leaseParts = 5
 
 // runOnce makes one attempt at whatever a cluster has due. When stop ends, steps in flight finish first.
 func (s *Service) runOnce(stop context.Context, name string) {
+	if s.replicas.leavesToPeer(stop, name) {
+		return
+	}
 	release, err := s.admit(stop, name)
 	if err != nil {
 		if stop.Err() == nil {

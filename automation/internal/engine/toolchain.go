@@ -38,11 +38,6 @@ type Toolchain struct {
 	AllowUntested bool
 }
 
-// FindCLI is Toolchain.Find for the tested version.
-func FindCLI(ctx context.Context, fromSource bool, progress io.Writer) (string, error) {
-	return Toolchain{FromSource: fromSource}.Find(ctx, progress)
-}
-
 // Find returns the path of a Pulumi CLI: beside this executable, on PATH, or in the user's cache. If there is
 // none it installs one there, saying so to progress.
 func (t Toolchain) Find(ctx context.Context, progress io.Writer) (string, error) {

@@ -95,6 +95,10 @@ func (c *Cluster) finishSync(m Moment, p Policy, op *Operation, o Outcome) {
 	if len(o.Failures) > 0 {
 		c.noteSync(m, p, op, Synced{Failure: &o.Failures[0]})
 	}
+	if c.Sync.Failure != nil && c.Sync.Failure.Code == status.ReasonStateUnreadable {
+		c.Sync.Retry = nil
+		c.stall(*c.Sync.Failure)
+	}
 	if c.Sync.Failure != nil {
 		c.fail(m, op, *c.Sync.Failure)
 		return

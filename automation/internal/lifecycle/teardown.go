@@ -135,6 +135,10 @@ func (c *Cluster) finishDestroy(m Moment, p Policy, op *Operation, o Outcome) {
 	if len(o.Failures) > 0 {
 		c.Teardown.Failure = &o.Failures[0]
 	}
+	if c.Orphans != nil && len(o.Failures) > 0 && o.Failures[0].Code == status.ReasonStateUnreadable {
+		c.stallOrphans(m, op, o.Failures[0])
+		return
+	}
 	remains := c.remains(o)
 	deadlines := c.Deadlines(m.Now, p)
 	c.NoteCleanup(m.Now, p, op, !slices.ContainsFunc(remains, Node.Connectivity) && o.Remains != nil)
@@ -164,6 +168,16 @@ func (c *Cluster) finishDestroy(m Moment, p Policy, op *Operation, o Outcome) {
 			}
 		}
 	}
+}
+
+// stallOrphans ends a retry, or a request to give up, that could not tell what is left. Only a person can mend that.
+func (c *Cluster) stallOrphans(m Moment, op *Operation, f spec.Failure) {
+	for i := range c.Orphans.Resources {
+		c.Orphans.Resources[i].Code = f.Code
+	}
+	f.Message += " (for orphans, retry or abandon them in place of applying)"
+	c.Retry = nil
+	c.fail(m, op, f)
 }
 
 // refuseTeardown ends a deletion that must not go on, and leaves the cluster as it was.

@@ -72,7 +72,7 @@ func root(w Wiring) *cobra.Command {
 		SilenceErrors: true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
 			return readEnvironment(cmd.Flags(), func(name string) bool {
-				return cmd.Name() == "serve" || slices.Contains([]string{"server", "token", "ca-file", "data-dir", "database", "state", "sandbox"}, name)
+				return cmd.Name() == "serve" || slices.Contains([]string{"server", "token", "ca-file", "data-dir", "database", "state", "sandbox", untestedFlag}, name)
 			})
 		},
 	}
@@ -162,7 +162,7 @@ func validateCommand() *cobra.Command {
 }
 
 func toolchainCommand() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use: "toolchain", Short: "Find or install the Pulumi CLI, and print its path", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			path, err := findCLI(cmd)
@@ -172,8 +172,22 @@ func toolchainCommand() *cobra.Command {
 			return err
 		},
 	}
+	registerToolchain(cmd.Flags())
+	return cmd
+}
+
+const untestedFlag = "allow-untested-pulumi"
+
+// registerToolchain adds the flag that findCLI reads.
+func registerToolchain(flags *pflag.FlagSet) {
+	flags.Bool(untestedFlag, false, "use a later pulumi than "+automation.TestedCLIVersions()+", which berth is tested with")
 }
 
 func findCLI(cmd *cobra.Command) (string, error) {
-	return automation.FindCLI(cmd.Context(), os.Getenv("BERTH_TOOLCHAIN") == "source", cmd.ErrOrStderr())
+	untested, err := cmd.Flags().GetBool(untestedFlag)
+	if err != nil {
+		return "", err
+	}
+	toolchain := automation.Toolchain{FromSource: os.Getenv("BERTH_TOOLCHAIN") == "source", AllowUntested: untested}
+	return toolchain.Find(cmd.Context(), cmd.ErrOrStderr())
 }

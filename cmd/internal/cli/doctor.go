@@ -75,7 +75,7 @@ func doctorCommand(w Wiring) *cobra.Command {
 
 func (l *local) examine(cmd *cobra.Command, w Wiring, cluster *spec.Cluster) []finding {
 	cli, err := findCLI(cmd)
-	findings := []finding{judge("pulumi", cli, err, "put pulumi "+automation.CLIVersion()+" or later on PATH")}
+	findings := []finding{judge("pulumi", cli, err, "put pulumi "+automation.TestedCLIVersions()+" on PATH")}
 	if err != nil {
 		return findings
 	}
@@ -99,7 +99,12 @@ func (l *local) examine(cmd *cobra.Command, w Wiring, cluster *spec.Cluster) []f
 	if err == nil {
 		err = service.Close()
 	}
-	return slices.Concat(findings, checkPlugins(c), checkCredentials(ctx, c, cluster), []finding{
+	findings = slices.Concat(findings, checkPlugins(c), checkCredentials(ctx, c, cluster))
+	if lost, ok := errors.AsType[*automation.PassphraseError](err); ok {
+		// Neither the state nor the database is opened without it.
+		return append(findings, finding{"passphrase", failed, lost.Problem, lost.Remedy})
+	}
+	return slices.Concat(findings, []finding{
 		judge("state", cmp.Or(portable(c.StateURL), "files in "+dir), c.CheckState(), "give the server's --state, with its password or the backend's credentials"),
 		judge("database", cmp.Or(portable(c.Database), "SQLite in "+dir), err, "give the server's --database, with its password, and make sure that it runs"),
 	})

@@ -93,6 +93,7 @@ type local struct {
 func newLocal(cmd *cobra.Command) *local {
 	l := &local{config: automation.DefaultConfig()}
 	l.dir.register(cmd.Flags())
+	registerToolchain(cmd.Flags())
 	cmd.Flags().BoolVar(&l.config.Sandbox, "sandbox", false, "if the data directory is new, make it for the sandbox")
 	cmd.Flags().StringVar(&l.config.Database, "database", "", "the server's database, if it needs a password (default: as the server last had it)")
 	cmd.Flags().StringVar(&l.config.StateURL, "state", "", "the server's Pulumi backend, if it needs a password (default: as the server last had it)")

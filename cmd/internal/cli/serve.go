@@ -35,6 +35,7 @@ func serveCommand(w Wiring) *cobra.Command {
 	var dir dataDir
 	flags := cmd.Flags()
 	dir.register(flags)
+	registerToolchain(flags)
 	var web webFlags
 	web.register(flags)
 	logs := flags.String("log-format", "text", "text or json")
