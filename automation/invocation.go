@@ -1,7 +1,6 @@
 package automation
 
 import (
-	"fmt"
 	"io"
 	"path/filepath"
 	"slices"
@@ -62,28 +61,20 @@ func (i Invocation) Command() string {
 // writes errs on the side of yes.
 func (i Invocation) writes() bool {
 	words, rest := i.words()
-	if len(rest) == 1 && (rest[0] == "--help" || rest[0] == "-h") {
-		return false
-	}
-	if slices.ContainsFunc(readers, func(reader string) bool {
-		command := strings.Fields(reader)
-		return slices.Equal(command, words[:min(len(command), len(words))])
-	}) {
+	if isHelp(rest) || longestCommand(readers, words) != nil {
 		return false
 	}
 	more := slices.ContainsFunc(rest, func(arg string) bool { return !strings.HasPrefix(arg, "-") })
 	return more || !slices.Contains(groups, strings.Join(words, " "))
 }
 
-// arguments keeps the CLI on the cluster's stack, and the user's files out of the project, which is temporary.
+// arguments keeps the user's files out of the project, which is temporary.
 func (i Invocation) arguments() (args []string, err error) {
 	paths := []string{"--file", "--save-plan", "--plan", "--event-log", "--import-file", "--policy-pack"}
 	for n, arg := range i.Args {
 		before, _ := Invocation{Args: i.Args[:n]}.words()
 		graph := slices.Equal(before, []string{"stack", "graph"}) && i.Args[n-1] == "graph" && !strings.HasPrefix(arg, "-")
 		switch flag, value, joined := strings.Cut(arg, "="); {
-		case slices.Contains([]string{"--stack", "--cwd"}, flag) || strings.HasPrefix(arg, "-s") || strings.HasPrefix(arg, "-C"):
-			return nil, fmt.Errorf("%s would leave the stack of %s; leave it out, or use berth env and pulumi itself", flag, i.Cluster)
 		case joined && slices.Contains(paths, flag):
 			arg, err = filepath.Abs(value)
 			arg = flag + "=" + arg

@@ -69,12 +69,13 @@ type fleet struct{ store *store.Store }
 var (
 	clustersMetric = prometheus.NewDesc("berth_clusters", "Clusters by condition.", []string{"condition", "status", "reason"}, nil)
 	driftMetric    = prometheus.NewDesc("berth_drifted_clusters", "Clusters that differ from their spec.", nil, nil)
+	addedMetric    = prometheus.NewDesc("berth_clusters_with_additions", "Clusters with drift of the kind added: access that others widened, or strays.", nil, nil)
 	queueMetric    = prometheus.NewDesc("berth_queue_depth", "Clusters and previews that have work due and no worker.", nil, nil)
 	orphansMetric  = prometheus.NewDesc("berth_orphaned_clusters", "Deleted clusters that left resources behind.", nil, nil)
 )
 
 func (fleet) Describe(out chan<- *prometheus.Desc) {
-	for _, metric := range []*prometheus.Desc{clustersMetric, driftMetric, queueMetric, orphansMetric} {
+	for _, metric := range []*prometheus.Desc{clustersMetric, driftMetric, addedMetric, queueMetric, orphansMetric} {
 		out <- metric
 	}
 }
@@ -94,6 +95,7 @@ func (f fleet) Collect(out chan<- prometheus.Metric) {
 		gauge(clustersMetric, count, standing.Type, standing.Status, standing.Reason)
 	}
 	gauge(driftMetric, census.Conditions[store.Standing{Type: status.Drifted, Status: string(status.True), Reason: status.ReasonDriftDetected}])
+	gauge(addedMetric, census.WithAdditions)
 	gauge(queueMetric, census.Waiting)
 	gauge(orphansMetric, census.Orphaned)
 }

@@ -24,6 +24,9 @@ func (s *Service) Pulumi(ctx context.Context, i Invocation) (err error) {
 	if i.writes() && !i.Unsafe {
 		return errors.New("this pulumi command may write, past berth's guards and its recovery; give --unsafe before the -- to do that")
 	}
+	if err := i.checkScope(); err != nil {
+		return err
+	}
 	a := &attempt{Service: s, held: context.Background()}
 	if a.cluster, err = s.record(ctx, i.Cluster); err != nil {
 		return err

@@ -3,7 +3,6 @@ package automation
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/store"
@@ -47,30 +46,19 @@ func (s *Service) Get(ctx context.Context, name string) (Cluster, error) {
 	if err != nil {
 		return Cluster{}, err
 	}
-	return view(c), nil
+	return Cluster{clusterFor(ctx, c), c.ETag()}, nil
 }
 
-const maxSelectors = 128
-
-// List returns the clusters that have all the labels, each written key=value, in the order of their names.
-func (s *Service) List(ctx context.Context, labels []string, page Page) (items []spec.StoredCluster, next string, err error) {
-	selection := store.Selection{Labels: selector(ctx), After: page.Cursor, Limit: page.Limit + 1}
-	for _, joined := range labels {
-		for label := range strings.SplitSeq(joined, ",") {
-			key, value, ok := strings.Cut(label, "=")
-			if len(selection.Labels) > maxSelectors {
-				return nil, "", lifecycle.Refuse(status.CodeBadRequest, "there are more labels than a cluster can have; give fewer")
-			}
-			if !ok || key == "" {
-				return nil, "", lifecycle.Refuse(status.CodeBadRequest, "the label %q is not a selector; write it as key=value", label)
-			}
-			selection.Labels = append(selection.Labels, [2]string{key, value})
-		}
+// List returns the clusters that match all the Kubernetes label selectors, in the order of their names.
+func (s *Service) List(ctx context.Context, selectors []string, page Page) (items []spec.StoredCluster, next string, err error) {
+	requirements, err := parseSelectors(selectors)
+	if err != nil {
+		return nil, "", err
 	}
-	records, err := s.store.Clusters(ctx, selection)
+	records, err := s.store.Clusters(ctx, store.Selection{Labels: selector(ctx), Requirements: requirements, After: page.Cursor, Limit: page.Limit + 1})
 	items = make([]spec.StoredCluster, len(records))
 	for i, c := range records {
-		items[i] = c.StoredCluster
+		items[i] = clusterFor(ctx, c)
 	}
 	items, next = cut(items, page, func(c spec.StoredCluster) string { return c.Name })
 	return items, next, err
@@ -87,14 +75,19 @@ func (s *Service) Resources(ctx context.Context, name string) ([]status.Resource
 
 // Operation returns an operation, live or ended.
 func (s *Service) Operation(ctx context.Context, id string) (status.Operation, error) {
+	op, err := s.operationRecord(ctx, id)
+	if err != nil {
+		return status.Operation{}, err
+	}
+	return operationFor(ctx, op), nil
+}
+
+func (s *Service) operationRecord(ctx context.Context, id string) (*lifecycle.Operation, error) {
 	op, err := s.store.Operation(ctx, id)
 	if err == nil && !CallerOf(ctx).Sees(op.Labels) {
 		err = store.ErrNotFound
 	}
-	if err != nil {
-		return status.Operation{}, notFound(err, lifecycle.Refuse(status.CodeNotFound, "there is no operation %q", id))
-	}
-	return op.Operation, nil
+	return op, notFound(err, lifecycle.Refuse(status.CodeNotFound, "there is no operation %q", id))
 }
 
 // Operations lists the operations of one cluster, or of all, newest first.
@@ -110,7 +103,7 @@ func (s *Service) Operations(ctx context.Context, cluster string, page Page) (it
 		}
 		for _, op := range batch {
 			if before = op.ID; CallerOf(ctx).Sees(op.Labels) {
-				items = append(items, op.Operation)
+				items = append(items, operationFor(ctx, op))
 			}
 		}
 	}
@@ -139,7 +132,7 @@ func (s *Service) Wait(ctx, until context.Context, id string) (status.Operation,
 func (s *Service) Follow(ctx context.Context, op status.Operation, after int64, send func([]status.Event) error) error {
 	return s.store.Until(ctx, op.Cluster, func() (bool, error) {
 		// The state is read first, so that no event can slip in between it and the events.
-		current, err := s.Operation(ctx, op.ID)
+		current, err := s.operationRecord(ctx, op.ID)
 		if err != nil {
 			return false, err
 		}
@@ -150,6 +143,6 @@ func (s *Service) Follow(ctx context.Context, op status.Operation, after int64, 
 		if len(events) > 0 {
 			after = events[len(events)-1].ID
 		}
-		return !current.State.Live(), send(events)
+		return !current.State.Live(), send(eventsFor(ctx, current, events))
 	})
 }

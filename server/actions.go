@@ -34,13 +34,18 @@ func action[In any](s *server, who audience, op huma.Operation, start func(conte
 type deleteRequest struct {
 	Named
 	Conditional
-	Force  bool `query:"force" doc:"Go on although others' things are in the cluster's subnets."`
+	Force  bool `query:"force" doc:"Skip the look for what others have in the cluster's resources. On Azure, others' records in its zones are deleted, and listed."`
 	Retain bool `query:"retain" doc:"Forget the cluster, and leave its resources and its stack."`
 }
 
 type repairRequest struct {
 	Named
 	Adopt bool `query:"adopt" doc:"Take over a stack of this name that berth has no record of."`
+}
+
+type decisionRequest struct {
+	Named
+	Conditional
 }
 
 type previewRequest struct {
@@ -76,11 +81,11 @@ func (s *server) actionRoutes() {
 		return s.Service.Preview(ctx, automation.Write{Name: r.Name, Body: r.data})
 	})
 	action(s, admins, huma.Operation{OperationID: "acceptCluster", Path: clusterPath + "/accept", Summary: "Accept a cluster's registration with its hub"},
-		func(ctx context.Context, r *Named) (api.Operation, error) {
-			return s.Service.Decide(ctx, r.Name, true, automation.Preconditions{})
+		func(ctx context.Context, r *decisionRequest) (api.Operation, error) {
+			return s.Service.Decide(ctx, r.Name, true, r.preconditions())
 		})
 	action(s, admins, huma.Operation{OperationID: "denyCluster", Path: clusterPath + "/deny", Summary: "Deny a cluster's registration with its hub"},
-		func(ctx context.Context, r *Named) (api.Operation, error) {
-			return s.Service.Decide(ctx, r.Name, false, automation.Preconditions{})
+		func(ctx context.Context, r *decisionRequest) (api.Operation, error) {
+			return s.Service.Decide(ctx, r.Name, false, r.preconditions())
 		})
 }

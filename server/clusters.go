@@ -15,15 +15,31 @@ import (
 
 const clusterPath = "/v1/clusters/{name}"
 
-type writeRequest struct {
+type patchRequest struct {
 	Named
 	Conditional
 	Text
 	AllowDestructive bool `query:"allowDestructive" doc:"Accept that the change deletes or replaces resources."`
 }
 
-func (r *writeRequest) write() automation.Write {
+func (r *patchRequest) write() automation.Write {
 	return automation.Write{Name: r.Name, Body: r.data, AllowDestructive: r.AllowDestructive, Preconditions: r.preconditions()}
+}
+
+type putRequest struct {
+	Named
+	Conditional
+	Text
+	AllowDestructive bool `query:"allowDestructive" doc:"Accept that the change deletes or replaces resources."`
+	DryRun           bool `query:"dryRun" doc:"Refuse what the request would be refused for, and otherwise answer 204. Nothing is stored."`
+}
+
+func (s *server) putCluster(ctx context.Context, r *putRequest) (*clusterReply, error) {
+	write := automation.Write{Name: r.Name, Body: r.data, AllowDestructive: r.AllowDestructive, Preconditions: r.preconditions()}
+	if r.DryRun {
+		return &clusterReply{Status: http.StatusNoContent}, s.Service.DryRunPut(ctx, write)
+	}
+	return written(s.Service.Put(ctx, write))
 }
 
 type createRequest struct {
@@ -33,7 +49,7 @@ type createRequest struct {
 
 type listRequest struct {
 	Paged
-	Labels []string `query:"label,explode" doc:"key=value. A cluster must have all of them."`
+	Labels []string `query:"label,explode" doc:"A Kubernetes label selector, such as env=prod,tier!=edge. A cluster must match all of them."`
 }
 
 // resourcesRequest has no default limit, since a cluster's resources are one record.
@@ -75,16 +91,15 @@ func written(w automation.Written, err error) (*clusterReply, error) {
 func (s *server) clusterRoutes() {
 	cluster := textBody[spec.Cluster](s, true, "application/json")
 	route(s, operators, huma.Operation{OperationID: "putCluster", Method: http.MethodPut, Path: clusterPath, Summary: "Create a cluster, or replace its spec and labels", RequestBody: cluster},
-		func(ctx context.Context, r *writeRequest) (*clusterReply, error) {
-			return written(s.Service.Put(ctx, r.write()))
-		})
+		s.putCluster)
 	put := s.api.OpenAPI().Paths[clusterPath].Put
 	put.Responses["201"] = put.Responses["200"]
+	put.Responses["204"] = &huma.Response{Description: "A dry run found nothing to refuse."}
 
 	route(s, operators, huma.Operation{
 		OperationID: "patchCluster", Method: http.MethodPatch, Path: clusterPath, Summary: "Change a cluster with a JSON merge patch",
 		RequestBody: textBody[map[string]any](s, true, "application/merge-patch+json"),
-	}, func(ctx context.Context, r *writeRequest) (*clusterReply, error) {
+	}, func(ctx context.Context, r *patchRequest) (*clusterReply, error) {
 		return written(s.Service.Patch(ctx, r.write()))
 	})
 

@@ -16,6 +16,8 @@ import (
 // exchange is what the server knows of a request beside its content.
 type exchange struct {
 	id, token string
+	// session is the ID of the console's session that the token came from, if any.
+	session string
 	// caller is nil on a public route.
 	caller *access.Caller
 }

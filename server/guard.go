@@ -10,7 +10,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/labstack/echo/v4"
 
@@ -57,41 +56,51 @@ func needsAdmin(ctx context.Context, asked bool, option string) error {
 
 var errNoToken = newProblem(status.CodeUnauthorized, "send a valid token as Authorization: Bearer TOKEN")
 
-// guard finds out who sent a request, and checks that its path and query are text, before any route sees it.
+// guard finds out who sent a request, and checks the form of its parameters, before any route sees it.
 func (s *server) guard(next echo.HandlerFunc) echo.HandlerFunc {
-	return func(c echo.Context) (err error) {
-		if slices.Contains(public, c.Path()) {
-			return next(c)
+	return func(c echo.Context) error {
+		if !slices.Contains(public, c.Path()) {
+			if err := s.identify(c); err != nil {
+				return err
+			}
 		}
-		request := c.Request()
-		x := exchangeOf(request.Context())
-		if x.token, err = s.tokenOf(request); err != nil {
+		if err := checkParameters(c.Request()); err != nil {
 			return err
 		}
-		if x.caller, err = s.authenticate(c, x.token); err != nil {
-			return err
-		}
-		text := request.URL.Path
-		for _, values := range request.URL.Query() {
-			text += strings.Join(values, "")
-		}
-		if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
-			return newProblem(status.CodeBadRequest, "the path and the query must be UTF-8 text")
-		}
-		c.SetRequest(request.WithContext(automation.As(request.Context(), *x.caller, x.id, request.Method+" "+request.URL.RequestURI())))
 		return next(c)
 	}
 }
 
-func (s *server) tokenOf(request *http.Request) (string, error) {
+// identify has the service act for a request's caller.
+func (s *server) identify(c echo.Context) (err error) {
+	request := c.Request()
+	x := exchangeOf(request.Context())
+	x.token, x.session, err = s.credentialsOf(request)
+	if err != nil {
+		return err
+	}
+	x.caller, err = s.authenticate(c, x.token)
+	if err != nil {
+		return err
+	}
+	c.SetRequest(request.WithContext(automation.As(request.Context(), *x.caller, x.id, request.Method+" "+request.URL.RequestURI())))
+	return nil
+}
+
+// credentialsOf returns a request's token, and the ID of the console's session if the token came from its cookie.
+func (s *server) credentialsOf(request *http.Request) (token, sessionID string, err error) {
+	if len(request.Header.Values("Authorization")) > 1 {
+		return "", "", newProblem(status.CodeBadRequest, "there are several Authorization headers; send one")
+	}
 	header := request.Header.Get("Authorization")
 	if header == "" {
-		return s.sessionToken(request)
+		opened, err := s.provenSession(request)
+		return opened.Token, opened.ID, err
 	}
 	if scheme, token, _ := strings.Cut(header, " "); strings.EqualFold(scheme, "Bearer") {
-		return strings.TrimSpace(token), nil
+		return strings.TrimSpace(token), "", nil
 	}
-	return "", nil
+	return "", "", nil
 }
 
 // authenticate returns a token's caller, and charges the request to them or, if there is none, to its address.
@@ -128,9 +137,16 @@ func (s *server) callerOf(ctx context.Context, token string) (*access.Caller, er
 	return s.Service.Authenticate(ctx, token)
 }
 
-// stillValid reports whether a request's token would be taken now.
+// stillValid reports whether a request's token, and its session if it has one, would be taken now.
 func (s *server) stillValid(ctx context.Context) bool {
-	caller, err := s.callerOf(ctx, exchangeOf(ctx).token)
+	x := exchangeOf(ctx)
+	if x.session != "" {
+		live, err := s.Service.HasSession(ctx, x.session)
+		if err != nil || !live {
+			return false
+		}
+	}
+	caller, err := s.callerOf(ctx, x.token)
 	return err == nil && caller != nil
 }
 

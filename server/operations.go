@@ -34,7 +34,7 @@ type Identified struct {
 }
 
 type operationsRequest struct {
-	Paged
+	Newest
 	Cluster string `query:"cluster"`
 }
 

@@ -72,7 +72,7 @@ func (s *server) platformRoutes() {
 	responses["202"] = answer("The rollout.", reflect.TypeFor[api.Rollout]())
 
 	route(s, fleetViewers, huma.Operation{OperationID: "listRollouts", Method: http.MethodGet, Path: "/v1/rollouts", Summary: "List rollouts, newest first"},
-		func(ctx context.Context, r *Paged) (*reply[api.List[api.Rollout]], error) {
+		func(ctx context.Context, r *Newest) (*reply[api.List[api.Rollout]], error) {
 			return list(s.Service.Rollouts(ctx, r.page()))
 		})
 	route(s, fleetViewers, huma.Operation{OperationID: "getRollout", Method: http.MethodGet, Path: rolloutPath, Summary: "Get a rollout"},

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -44,6 +45,11 @@ func newProblem(code, detail string, faults ...spec.Fault) *problem {
 	number, ok := statuses[code]
 	if !ok {
 		number = http.StatusConflict
+	}
+	// Consent is for all that a refusal lists, so a list of losses stays whole. The cluster's size bounds it.
+	if abridged := spec.Faults(faults).Abridged(); code != status.ReasonDestructiveChange && !slices.Equal(abridged, faults) {
+		faults = abridged
+		detail = abridged.Error()
 	}
 	return &problem{Type: "about:blank", Title: http.StatusText(number), Status: number, Code: code, Detail: detail, Errors: faults}
 }

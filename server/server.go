@@ -16,7 +16,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/berth-infra/berth/automation"
-	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
 // Config sets up the API. A limit that is zero has its default.
@@ -46,13 +45,16 @@ type server struct {
 	api     huma.API
 	rates   *middleware.RateLimiterMemoryStore
 	streams *streams
+	bodies  bodyBudget
 }
 
 // New returns a server that is yet to be given a listener.
 func New(config Config) *http.Server {
 	config.RateLimit, config.ClientTimeout = cmp.Or(config.RateLimit, DefaultRateLimit), cmp.Or(config.ClientTimeout, DefaultClientTimeout)
 	e := echo.New()
-	s := &server{Config: config, rates: newRates(config.RateLimit), streams: &streams{limit: cmp.Or(config.MaxStreams, DefaultMaxStreams)}}
+	s := &server{
+		Config: config, rates: newRates(config.RateLimit), streams: &streams{limit: cmp.Or(config.MaxStreams, DefaultMaxStreams)}, bodies: newBodyBudget(),
+	}
 	e.HTTPErrorHandler = s.writeError
 	e.Use(s.observe, decodeParams, middleware.RecoverWithConfig(middleware.RecoverConfig{DisablePrintStack: true, LogErrorFunc: func(_ echo.Context, err error, _ []byte) error {
 		return err // writeError logs it.
@@ -98,15 +100,23 @@ func route[In, Out any](s *server, who audience, op huma.Operation, handle func(
 		op.Security = []map[string][]string{{}}
 	} else {
 		op.Extensions = map[string]any{"x-role": who.role}
-		op.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
-			if err := who.admit(ctx.Context()); err != nil {
-				s.writeError(err, humaecho.UnwrapV4(ctx))
-				return
-			}
-			next(ctx)
-		}}
 	}
+	op.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
+		c := humaecho.UnwrapV4(ctx)
+		release, err := s.admit(c.Request(), who, ctx.Operation(), body != nil)
+		if err != nil {
+			s.writeError(err, c)
+			return
+		}
+		defer release()
+		next(ctx)
+	}}
 	huma.Register(s.api, op, func(ctx context.Context, in *In) (*Out, error) {
+		release, err := s.bodies.decode(ctx, in)
+		if err != nil {
+			return nil, s.problemOf(ctx, err)
+		}
+		defer release()
 		out, err := handle(ctx, in)
 		if err != nil {
 			return nil, s.problemOf(ctx, err)
@@ -124,25 +134,23 @@ func route[In, Out any](s *server, who audience, op huma.Operation, handle func(
 	}
 }
 
+// admit checks a request against its route's declaration, and waits until there is room for its body.
+func (s *server) admit(request *http.Request, who audience, op *huma.Operation, takesBody bool) (release func(), err error) {
+	if who != anyone {
+		if err := who.admit(request.Context()); err != nil {
+			return nil, err
+		}
+	}
+	if err := checkPreconditions(request, op); err != nil {
+		return nil, err
+	}
+	if !takesBody {
+		return func() {}, checkNoBody(request)
+	}
+	return s.bodies.hold(request)
+}
+
 // reply is a plain answer.
 type reply[T any] struct {
 	Body T
-}
-
-type health struct {
-	Status  string `json:"status"`
-	Sandbox bool   `json:"sandbox,omitempty"`
-}
-
-func (s *server) probeRoutes() {
-	ok := &reply[health]{health{Status: "ok", Sandbox: s.Service.Sandbox()}}
-	route(s, anyone, huma.Operation{OperationID: "health", Method: http.MethodGet, Path: "/healthz", Summary: "Whether the process answers"},
-		func(context.Context, *struct{}) (*reply[health], error) { return ok, nil })
-	route(s, anyone, huma.Operation{OperationID: "ready", Method: http.MethodGet, Path: "/readyz", Summary: "Whether work can run"},
-		func(ctx context.Context, _ *struct{}) (*reply[health], error) {
-			if s.Service.Ready(ctx) != nil {
-				return nil, newProblem(status.CodeUnavailable, "the server is starting or stopping, or its database does not answer")
-			}
-			return ok, nil
-		})
 }

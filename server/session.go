@@ -33,9 +33,9 @@ const (
 )
 
 // session is what the cookie holds, sealed. It holds the token itself, so revoking that ends the session.
+// The database holds its ID until its owner signs out, which ends every copy of the cookie.
 type session struct {
-	Token, CSRF string
-	Ends        time.Time
+	ID, Token, CSRF string
 }
 
 // sessionReply tells the console who is signed in. Caller is nil if nobody is.
@@ -52,30 +52,43 @@ func (s *server) sealer() cipher.AEAD {
 	return sealer
 }
 
-// sessionOf is empty unless the request has a cookie that this database's servers made, and that has not run out.
-func (s *server) sessionOf(request *http.Request) (opened session) {
+// sessionOf is empty unless the request has a cookie that this database's servers made, for a session that has not ended.
+func (s *server) sessionOf(request *http.Request) (session, error) {
+	opened, ok := s.openCookie(request)
+	if !ok {
+		return session{}, nil
+	}
+	live, err := s.Service.HasSession(request.Context(), opened.ID)
+	if err != nil || !live {
+		return session{}, err
+	}
+	return opened, nil
+}
+
+func (s *server) openCookie(request *http.Request) (opened session, ok bool) {
 	cookie, err := request.Cookie(cookieName)
 	if err != nil {
-		return session{}
+		return session{}, false
 	}
 	sealed, _ := base64.RawURLEncoding.DecodeString(cookie.Value) // What is not base64 does not open.
 	data, err := s.sealer().Open(nil, nil, sealed, nil)
-	if err != nil || json.Unmarshal(data, &opened) != nil || time.Now().After(opened.Ends) {
-		return session{}
-	}
-	return opened
+	ok = err == nil && json.Unmarshal(data, &opened) == nil
+	return opened, ok
 }
 
 var errForged = newProblem(status.CodeForbidden, "this request did not come from the console; reload the page")
 
-// sessionToken is the token in a request's cookie. A browser sends that with requests that other sites
+// provenSession is the session in a request's cookie. A browser sends that with requests that other sites
 // cause, so one that writes must also prove that it could read the session.
-func (s *server) sessionToken(request *http.Request) (string, error) {
-	opened := s.sessionOf(request)
-	if opened.Token != "" && request.Method != http.MethodGet && subtle.ConstantTimeCompare([]byte(request.Header.Get(csrfHeader)), []byte(opened.CSRF)) != 1 {
-		return "", errForged
+func (s *server) provenSession(request *http.Request) (session, error) {
+	opened, err := s.sessionOf(request)
+	if err != nil {
+		return session{}, err
 	}
-	return opened.Token, nil
+	if opened.Token != "" && request.Method != http.MethodGet && subtle.ConstantTimeCompare([]byte(request.Header.Get(csrfHeader)), []byte(opened.CSRF)) != 1 {
+		return session{}, errForged
+	}
+	return opened, nil
 }
 
 func setCookie(c echo.Context, value string, maxAge int) {
@@ -88,7 +101,10 @@ func (s *server) consoleRoutes(e *echo.Echo) {
 	e.GET("/", func(c echo.Context) error { return echo.StaticFileHandler("index.html", console.Files)(c) })
 	e.GET(assetPath, func(c echo.Context) error { return echo.StaticFileHandler(c.Param("file"), console.Files)(c) })
 	e.GET(sessionPath, func(c echo.Context) error {
-		opened := s.sessionOf(c.Request())
+		opened, err := s.sessionOf(c.Request())
+		if err != nil {
+			return err
+		}
 		caller, err := s.callerOf(c.Request().Context(), opened.Token)
 		if err != nil {
 			return err
@@ -96,13 +112,21 @@ func (s *server) consoleRoutes(e *echo.Echo) {
 		return c.JSON(http.StatusOK, sessionReply{caller, opened.CSRF, s.Service.Sandbox()})
 	})
 	e.POST(sessionPath, s.signIn)
-	e.DELETE(sessionPath, func(c echo.Context) error {
-		if _, err := s.sessionToken(c.Request()); err != nil {
+	e.DELETE(sessionPath, s.signOut)
+}
+
+func (s *server) signOut(c echo.Context) error {
+	opened, err := s.provenSession(c.Request())
+	if err != nil {
+		return err
+	}
+	if opened.ID != "" {
+		if err := s.Service.EndSession(c.Request().Context(), opened.ID); err != nil {
 			return err
 		}
-		setCookie(c, "", -1)
-		return c.NoContent(http.StatusNoContent)
-	})
+	}
+	setCookie(c, "", -1)
+	return c.NoContent(http.StatusNoContent)
 }
 
 func (s *server) signIn(c echo.Context) error {
@@ -115,7 +139,7 @@ func (s *server) signIn(c echo.Context) error {
 	if json.NewDecoder(io.LimitReader(c.Request().Body, 64<<10)).Decode(&form) != nil {
 		return newProblem(status.CodeBadRequest, `send {"token": "..."}`)
 	}
-	begun := session{Token: strings.TrimSpace(form.Token), CSRF: rand.Text(), Ends: time.Now().Add(sessionLife)}
+	begun := session{ID: rand.Text(), Token: strings.TrimSpace(form.Token), CSRF: rand.Text()}
 	caller, err := s.authenticate(c, begun.Token)
 	if err != nil {
 		return err
@@ -128,6 +152,15 @@ func (s *server) signIn(c echo.Context) error {
 	value := base64.RawURLEncoding.EncodeToString(s.sealer().Seal(nil, nil, data, nil)) //nolint:gosec // This sealer makes its own random nonce.
 	if len(value) > maxCookie {
 		return newProblem(status.CodeTooLarge, "this token is too long for a cookie; sign in with a named token")
+	}
+	// The new cookie replaces the browser's last, whose owner could then no longer sign out of it.
+	if replaced, ok := s.openCookie(c.Request()); ok {
+		if err := s.Service.EndSession(c.Request().Context(), replaced.ID); err != nil {
+			return err
+		}
+	}
+	if err := s.Service.BeginSession(c.Request().Context(), begun.ID, caller.Name, sessionLife); err != nil {
+		return err
 	}
 	setCookie(c, value, int(sessionLife.Seconds()))
 	return c.JSON(http.StatusOK, sessionReply{caller, begun.CSRF, s.Service.Sandbox()})

@@ -9,11 +9,28 @@ groups:
         annotations:
           summary: "{{ $value }} clusters wait for a person: {{ $labels.reason }}. See berth get --unhealthy."
       - alert: BerthClusterNotReady
-        expr: max by (reason) (berth_clusters{condition="Ready", status="False", reason!~"Progressing|Deleting|Cancelled"}) > 0
+        expr: max by (reason) (berth_clusters{condition="Ready", status="False", reason!~"Progressing|Deleting|Cancelled|ResourceMissing"}) > 0
         for: 30m
         labels: {severity: warning}
         annotations:
           summary: "{{ $value }} clusters keep failing: {{ $labels.reason }}."
+      - alert: BerthResourceMissing
+        expr: max(berth_clusters{condition="Ready", status="False", reason="ResourceMissing"}) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $value }} clusters have lost a resource. See berth get --unhealthy."
+      - alert: BerthDeletionBlocked
+        expr: max by (reason) (berth_clusters{condition="DeletionBlocked", status="True"}) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} deletions keep failing: {{ $labels.reason }}. See berth get --unhealthy."
+      - alert: BerthAdditions
+        expr: max(berth_clusters_with_additions) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} clusters have had access widened, or have strays. See berth get NAME and berth trust NAME."
       - alert: BerthOrphans
         expr: max(berth_orphaned_clusters) > 0
         for: 1h

@@ -36,5 +36,5 @@ func (c *Client) RevokeToken(ctx context.Context, name string) error {
 
 // Audit returns the newest requests that changed a cluster, or with "" anything. most is 0 for no limit.
 func (c *Client) Audit(ctx context.Context, cluster string, most int) ([]api.Record, error) {
-	return all[api.Record](ctx, c, "/v1/audit", url.Values{"cluster": {cluster}}, most)
+	return all[api.Record](ctx, c, "/v1/audit", optional("cluster", cluster), most)
 }

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"slices"
 
 	"github.com/berth-infra/berth/server/api"
 )
@@ -44,6 +45,15 @@ func (c *Client) Put(ctx context.Context, name string, body []byte, options Writ
 	return c.write(ctx, http.MethodPut, clusterPath(name), body, options)
 }
 
+// DryRunPut returns the error that Put would, and stores nothing.
+func (c *Client) DryRunPut(ctx context.Context, name string, body []byte, o WriteOptions) error {
+	_, _, err := c.call(ctx, request{
+		method: http.MethodPut, route: clusterPath(name), body: body, query: flags(map[string]bool{"allowDestructive": o.AllowDestructive, "dryRun": true}),
+		header: map[string]string{"If-Match": o.IfMatch, "If-None-Match": o.IfNoneMatch},
+	}, nil)
+	return err
+}
+
 // Patch applies a JSON merge patch to a cluster.
 func (c *Client) Patch(ctx context.Context, name string, patch []byte, options WriteOptions) (Written, error) {
 	return c.write(ctx, http.MethodPatch, clusterPath(name), patch, options)
@@ -51,7 +61,9 @@ func (c *Client) Patch(ctx context.Context, name string, patch []byte, options W
 
 // Create makes the cluster that body names, which must not exist.
 func (c *Client) Create(ctx context.Context, body []byte, options WriteOptions) (Written, error) {
+	// A new cluster destroys nothing, and the route itself demands that it does not exist.
 	options.AllowDestructive = false
+	options.IfNoneMatch = ""
 	return c.write(ctx, http.MethodPost, "/v1/clusters", body, options)
 }
 
@@ -73,8 +85,10 @@ func (c *Client) write(ctx context.Context, method, route string, body []byte, o
 	return w, err
 }
 
-// List returns every cluster that has all the labels, each written key=value.
-func (c *Client) List(ctx context.Context, labels ...string) ([]api.Cluster, error) {
+// List returns every cluster that matches all the Kubernetes label selectors, such as env=prod or tier!=edge.
+func (c *Client) List(ctx context.Context, selectors ...string) ([]api.Cluster, error) {
+	// The empty selector matches everything, and the server refuses it.
+	labels := slices.DeleteFunc(slices.Clone(selectors), func(selector string) bool { return selector == "" })
 	return all[api.Cluster](ctx, c, "/v1/clusters", url.Values{"label": labels}, 0)
 }
 
@@ -85,7 +99,7 @@ func (c *Client) Outputs(ctx context.Context, name string) (api.Outputs, error) 
 
 // Export returns a cluster's outputs as a file for another tool: hypershift-infra, hypershift-iam or env.
 func (c *Client) Export(ctx context.Context, name, format string) ([]byte, error) {
-	response, err := c.send(ctx, request{method: http.MethodGet, route: clusterPath(name) + "/outputs", query: url.Values{"format": {format}}})
+	response, err := c.send(ctx, request{method: http.MethodGet, route: clusterPath(name) + "/outputs", query: optional("format", format)})
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +124,7 @@ func (c *Client) Resources(ctx context.Context, name string) ([]api.Resource, er
 
 // DeleteOptions modify a deletion.
 type DeleteOptions struct {
-	// Force goes on although others' things are in the way. Retain forgets the cluster and deletes nothing.
+	// Force skips the look for what others have in the cluster's resources. Retain forgets the cluster and deletes nothing.
 	Force, Retain bool
 	IfMatch       string
 }
@@ -139,14 +153,31 @@ func (c *Client) Repair(ctx context.Context, name string, o RepairOptions) (api.
 	return c.start(ctx, clusterPath(name)+"/repair", flags(map[string]bool{"adopt": o.Adopt}))
 }
 
-// Accept accepts a cluster's registration with its hub.
+// Decision is an admin's answer to a cluster's registration with its hub.
+type Decision struct {
+	// Accept is false for a denial.
+	Accept bool
+	// IfMatch is the ETag of the cluster as the admin saw it.
+	IfMatch string
+}
+
+// Decide accepts or denies a cluster's registration with its hub.
+func (c *Client) Decide(ctx context.Context, name string, d Decision) (api.Operation, error) {
+	verb := "/deny"
+	if d.Accept {
+		verb = "/accept"
+	}
+	return fetch[api.Operation](ctx, c, request{method: http.MethodPost, route: clusterPath(name) + verb, header: map[string]string{"If-Match": d.IfMatch}})
+}
+
+// Accept accepts a cluster's registration as it is when the request arrives. Decide accepts only the one that was seen.
 func (c *Client) Accept(ctx context.Context, name string) (api.Operation, error) {
-	return c.start(ctx, clusterPath(name)+"/accept", nil)
+	return c.Decide(ctx, name, Decision{Accept: true})
 }
 
 // Deny denies a cluster's registration with its hub.
 func (c *Client) Deny(ctx context.Context, name string) (api.Operation, error) {
-	return c.start(ctx, clusterPath(name)+"/deny", nil)
+	return c.Decide(ctx, name, Decision{})
 }
 
 // Orphans returns what deleted clusters left behind.
@@ -174,6 +205,14 @@ func flags(set map[string]bool) url.Values {
 		}
 	}
 	return query
+}
+
+// optional is a query of one parameter, or of none if its value is empty, which the server would refuse.
+func optional(name, value string) url.Values {
+	if value == "" {
+		return url.Values{}
+	}
+	return url.Values{name: {value}}
 }
 
 func (c *Client) start(ctx context.Context, route string, query url.Values) (api.Operation, error) {

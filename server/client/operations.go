@@ -23,7 +23,7 @@ func operationPath(id string) string { return "/v1/operations/" + url.PathEscape
 
 // Operations returns the newest operations of a cluster, or with "" of all. most is 0 for no limit.
 func (c *Client) Operations(ctx context.Context, cluster string, most int) ([]api.Operation, error) {
-	return all[api.Operation](ctx, c, "/v1/operations", url.Values{"cluster": {cluster}}, most)
+	return all[api.Operation](ctx, c, "/v1/operations", optional("cluster", cluster), most)
 }
 
 // Operation returns an operation once it has ended, or as it is after wait.

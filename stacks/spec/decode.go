@@ -20,6 +20,9 @@ const (
 	bytesPerNode = 64
 )
 
+// maxTextBytes bounds one value, above the 10,240 characters of the longest policy.
+const maxTextBytes = 24 << 10
+
 // setByBerth are the fields of a fetched cluster that a request cannot change.
 var setByBerth = []string{"uid", "generation", "createdAt", "deletionRequestedAt", "status", "sandbox"}
 
@@ -33,8 +36,11 @@ type decoder struct {
 
 func newDecoder() *decoder { return &decoder{lines: map[string]int{"": 1}, budget: maxNodes} }
 
+// fault records one fault more than an answer lists, so that the answer can say that there are more.
 func (d *decoder) fault(node *yaml.Node, path, format string, args ...any) {
-	d.faults = append(d.faults, Fault{Field: path, Line: node.Line, Message: fmt.Sprintf(format, args...)})
+	if len(d.faults) <= maxFaults {
+		d.faults = append(d.faults, Fault{Field: path, Line: node.Line, Message: shorten(fmt.Sprintf(format, args...), maxMessageBytes)})
+	}
 }
 
 // follow resolves an alias and charges for the node. It returns nil once the budget is spent.
@@ -75,6 +81,10 @@ func (d *decoder) value(node *yaml.Node, path string, target reflect.Value) {
 func (d *decoder) scalar(node *yaml.Node, path string, target reflect.Value) {
 	if node.Kind != yaml.ScalarNode {
 		d.fault(node, path, "must be a single value, not a list or a mapping; quote it if it holds brackets or a colon")
+		return
+	}
+	if len(node.Value) > maxTextBytes {
+		d.fault(node, path, "has %d bytes, more than any field takes; shorten it", len(node.Value))
 		return
 	}
 	text := strings.TrimSpace(node.Value)
@@ -143,23 +153,31 @@ func (d *decoder) structure(node *yaml.Node, path string, target reflect.Value) 
 			node = parsed
 		}
 	}
-	fields, choices := map[string]reflect.Value{}, map[string]string{}
+	fields := map[string]reflect.StructField{}
 	for _, field := range reflect.VisibleFields(target.Type()) {
 		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); !field.Anonymous {
-			fields[name], choices[name] = target.FieldByIndex(field.Index), field.Tag.Get("enum")
+			fields[name] = field
 		}
 	}
-	for _, p := range d.pairs(node, path, 0) {
+	pairs := d.pairs(node, path, 0)
+	for _, p := range pairs {
 		name, at := p.key.Value, child(path, p.key.Value)
 		d.lines[at] = p.key.Line
 		field, known := fields[name]
 		switch {
 		case known:
-			d.value(p.value, at, field)
-			respell(field, choices[name])
+			value := target.FieldByIndex(field.Index)
+			d.value(p.value, at, value)
+			respell(value, field.Tag.Get("enum"))
 		case target.Type() == reflect.TypeFor[Cluster]() && slices.Contains(setByBerth, name):
-		default:
+		case len(d.faults) <= maxFaults:
 			d.fault(p.key, at, "unknown field; did you mean %q?", nearest(name, slices.Sorted(maps.Keys(fields))))
+		}
+	}
+	// Whether a field may be empty can depend on another, so this waits until all are decoded.
+	for _, p := range pairs {
+		if field, known := fields[p.key.Value]; known && d.budget >= 0 {
+			d.refuseEmpty(target, field, p, child(path, p.key.Value))
 		}
 	}
 }
@@ -217,9 +235,10 @@ func (d *decoder) merged(node *yaml.Node, path string, depth int) []pair {
 
 func child(path, name string) string {
 	if path == "" {
-		return name
+		return shorten(name, maxPathBytes)
 	}
-	return path + "." + name
+	// Every value beneath a key keeps a copy of that key in its path.
+	return shorten(path+"."+name, maxPathBytes)
 }
 
 func nearest(name string, known []string) string {

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
@@ -53,7 +54,10 @@ func Patch(base Cluster, patch []byte) Document {
 	if fault != nil {
 		return Document{Faults: Faults{*fault}, unreadable: true}
 	}
-	root, _ := parse(encode(base))
+	root, fault := readJSON(encode(base))
+	if fault != nil {
+		return Document{Faults: Faults{*fault}, unreadable: true}
+	}
 	setLines(root, 0)
 	d := newDecoder()
 	doc := d.cluster(d.merge(root, changes, "", 0))
@@ -69,7 +73,7 @@ func Decode(data []byte, target any) Faults {
 	}
 	d := newDecoder()
 	d.value(root, "", reflect.ValueOf(target).Elem())
-	return d.faults
+	return d.faults.Abridged()
 }
 
 func (d *decoder) cluster(root *yaml.Node) Document {
@@ -83,10 +87,10 @@ func (d *decoder) cluster(root *yaml.Node) Document {
 	return doc
 }
 
-// Check returns all of the document's faults, with more that the caller found, in the order of their lines.
+// Check returns the document's faults, with more that the caller found, in the order of their lines and abridged.
 func (d Document) Check(more ...Fault) Faults {
-	if d.unreadable {
-		return d.Faults
+	if d.unreadable || len(d.Faults) > maxFaults {
+		return d.Faults.Abridged()
 	}
 	all := slices.Clone(d.Faults)
 	for _, fault := range append(validate(d), more...) {
@@ -98,7 +102,7 @@ func (d Document) Check(more ...Fault) Faults {
 		all = append(all, fault)
 	}
 	slices.SortStableFunc(all, func(a, b Fault) int { return cmp.Compare(a.Line, b.Line) })
-	return all
+	return all.Abridged()
 }
 
 // Readable reports whether the text was a cluster at all, however faulty.
@@ -121,12 +125,13 @@ func parse(data []byte) (*yaml.Node, *Fault) {
 		data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	}
 	data = bytes.TrimPrefix(data, []byte("\xef\xbb\xbf"))
+	if countMarks(data) > maxNodes {
+		return nil, &Fault{Line: 1, Message: fmt.Sprintf("the document has more than %d values and comments; use shorter lists", maxNodes)}
+	}
 	data = unpaste(data)
 	if json.Valid(data) {
 		// YAML's parser refuses some JSON, such as escaped surrogate pairs.
-		reader := jsonReader{Decoder: json.NewDecoder(bytes.NewReader(data)), data: data, line: 1}
-		reader.UseNumber()
-		return reader.node(0)
+		return readJSON(data)
 	}
 	var root *yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
@@ -146,6 +151,24 @@ func parse(data []byte) (*yaml.Node, *Fault) {
 			root = doc.Content[0]
 		}
 	}
+}
+
+// countMarks counts the characters that can introduce a value or a comment. The parser builds a whole tree before
+// it returns, at hundreds of bytes for each value, so the tree's size must be judged from the text. No mark
+// introduces more than three nodes.
+func countMarks(data []byte) (count int) {
+	for i, c := range data {
+		switch c {
+		case ',', '[', '{', '#':
+			count++
+		case '-', ':', '?':
+			// These are marks only before white space, of which YAML has some beyond ASCII.
+			if i+1 == len(data) || data[i+1] <= ' ' || data[i+1] >= utf8.RuneSelf {
+				count++
+			}
+		}
+	}
+	return count
 }
 
 var (
@@ -169,7 +192,7 @@ func syntaxFault(err error) *Fault {
 		fault.Line, _ = strconv.Atoi(match[1])
 	}
 	fault.Message = fmt.Sprintf("neither JSON nor YAML: %s; indent with spaces, and quote values that begin with * or @ or hold a colon",
-		yamlError.ReplaceAllString(err.Error(), ""))
+		shorten(yamlError.ReplaceAllString(err.Error(), ""), maxPathBytes))
 	return fault
 }
 
@@ -178,6 +201,12 @@ type jsonReader struct {
 	*json.Decoder
 	data         []byte
 	line, offset int
+}
+
+func readJSON(data []byte) (*yaml.Node, *Fault) {
+	reader := jsonReader{Decoder: json.NewDecoder(bytes.NewReader(data)), data: data, line: 1}
+	reader.UseNumber()
+	return reader.node(0)
 }
 
 func (r *jsonReader) node(depth int) (*yaml.Node, *Fault) {

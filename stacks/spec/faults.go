@@ -26,7 +26,38 @@ func (f Faults) Error() string {
 }
 
 func (f *Faults) add(field, format string, args ...any) {
-	*f = append(*f, Fault{Field: field, Message: fmt.Sprintf(format, args...)})
+	*f = append(*f, Fault{Field: field, Message: shorten(fmt.Sprintf(format, args...), maxMessageBytes)})
+}
+
+const (
+	maxFaults = 100
+	// A fault repeats a document's keys and values, which may be of any length.
+	maxPathBytes    = 256
+	maxMessageBytes = 640
+)
+
+// Abridged bounds the size of an answer. It returns 100 faults at most, of which the last says if there are more.
+func (f Faults) Abridged() Faults {
+	kept := slices.Clone(f[:min(len(f), maxFaults)])
+	for i := range kept {
+		kept[i].Field = shorten(kept[i].Field, maxPathBytes)
+		kept[i].Message = shorten(kept[i].Message, maxMessageBytes)
+	}
+	if len(f) > maxFaults {
+		last := &kept[maxFaults-1]
+		*last = Fault{Line: last.Line, Message: "there are more faults; correct those above, and try again"}
+	}
+	return kept
+}
+
+// shorten takes the middle out of a text that is too long, since a message ends with its remedy.
+func shorten(text string, limit int) string {
+	const gap = "…"
+	if len(text) <= limit {
+		return text
+	}
+	half := (limit - len(gap)) / 2
+	return strings.ToValidUTF8(text[:half]+gap+text[len(text)-half:], "")
 }
 
 // under reports whether some fault is at path or within it.

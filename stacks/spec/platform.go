@@ -18,8 +18,8 @@ type PlatformTags struct {
 
 // Strategy paces a rollout.
 type Strategy struct {
-	FirstWave   int `json:"firstWave,omitempty" doc:"How many clusters go first. Each later wave is twice the last. Default: 1."`
-	MaxWave     int `json:"maxWave,omitempty" doc:"Default: 25, or firstWave if that is larger."`
+	FirstWave   int `json:"firstWave,omitempty" minimum:"1" doc:"How many clusters go first. Each later wave is twice the last. Default: 1."`
+	MaxWave     int `json:"maxWave,omitempty" minimum:"1" doc:"Default: 25, or firstWave if that is larger."`
 	MaxFailures int `json:"maxFailures,omitempty" doc:"How many clusters may fail without pausing the rollout. Default: 0."`
 }
 

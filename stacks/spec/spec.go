@@ -68,10 +68,10 @@ type SharedVPC struct {
 type Network struct {
 	ID                  string           `json:"id,omitempty" doc:"A VPC or VNet to borrow. Immutable."`
 	CIDR                string           `json:"cidr,omitempty" doc:"The range of a network that berth makes. Immutable. Default: 10.0.0.0/16."`
-	Zones               []string         `json:"zones,omitempty"`
+	Zones               []string         `json:"zones,omitempty" minItems:"1"`
 	Egress              topology.Egress  `json:"egress,omitempty" enum:"PerZone,Single,None"`
-	ControlPlaneSubnets []topology.Entry `json:"controlPlaneSubnets,omitempty"`
-	WorkerSubnets       []topology.Entry `json:"workerSubnets,omitempty"`
+	ControlPlaneSubnets []topology.Entry `json:"controlPlaneSubnets,omitempty" minItems:"1"`
+	WorkerSubnets       []topology.Entry `json:"workerSubnets,omitempty" minItems:"1"`
 	SecurityGroupID     string           `json:"securityGroupId,omitempty" doc:"On Azure, a network security group to borrow."`
 }
 
@@ -112,13 +112,13 @@ type PrivateLink struct {
 	ResourceGroup     string    `json:"resourceGroup,omitempty" doc:"On Azure, an existing group for the Private Link services."`
 	AllowedPrincipals []string  `json:"allowedPrincipals,omitempty"`
 	AllowedCIDRs      []string  `json:"allowedCidrs,omitempty"`
-	Services          []Service `json:"services,omitempty"`
+	Services          []Service `json:"services,omitempty" minItems:"1"`
 }
 
 // Service is one PrivateLink chain.
 type Service struct {
 	Name         string   `json:"name"`
-	Port         int      `json:"port,omitempty"`
+	Port         int      `json:"port,omitempty" minimum:"1" maximum:"65535"`
 	Records      []string `json:"records,omitempty"`
 	LoadBalancer string   `json:"loadBalancer,omitempty" doc:"An existing network load balancer's name or ARN, or an Azure frontend's ID."`
 	ServiceName  string   `json:"serviceName,omitempty" doc:"An endpoint service that someone else owns. On Azure, its alias."`
@@ -142,7 +142,7 @@ const PresetHyperShift = "hypershift"
 type Identity struct {
 	IssuerURL           string   `json:"issuerUrl,omitempty"`
 	ProviderARN         string   `json:"providerArn,omitempty" doc:"An OIDC provider to borrow."`
-	Audiences           []string `json:"audiences,omitempty"`
+	Audiences           []string `json:"audiences,omitempty" minItems:"1"`
 	Thumbprints         []string `json:"thumbprints,omitempty" doc:"SHA-1 thumbprints of the issuer's certificate authorities, if AWS does not trust them already."`
 	PermissionsBoundary string   `json:"permissionsBoundary,omitempty"`
 	Preset              string   `json:"preset,omitempty" enum:"hypershift"`

@@ -59,7 +59,7 @@ func TestValidationBlamesTheField(t *testing.T) {
 		long = append(long, strings.Repeat(letter, 251))
 	}
 	for _, tc := range [][3]string{
-		{"both clouds are given", "aws: {region: nowhere, account: 111111111111}, azure: {location: eastus}, network: {cidr: bad, zones: []}, tags: {'aws:k': v}",
+		{"both clouds are given", "aws: {region: nowhere, account: 111111111111}, azure: {location: eastus}, network: {cidr: bad}, tags: {'aws:k': v}",
 			"azure azure.subscription aws.region network.cidr tags.aws:k"},
 		{"both clouds are given and the rest is Azure's", "aws: {region: us-east-1}, azure: {location: eastus, subscription: 00000000-0000-0000-0000-000000000001}, " +
 			"privateLink: {resourceGroup: g}, network: {egress: PerZone, workerSubnets: [{name: w}]}", "azure aws.account network.egress"},

@@ -130,3 +130,28 @@ func TestMarkupStaysTextAndRolloutsAndOrphansCanBeSteered(t *testing.T) {
 	page.visit("#/clusters/"+url.PathEscape(markup), "Not available", markup)
 	page.look("missing")
 }
+
+func TestAcceptIsForTheRegistrationThatWasShown(t *testing.T) {
+	t.Parallel()
+	b := h.Start(t, h.NewSandbox)
+	b.Apply("{name: a, spec: {aws: {region: eu-west-1, account: '123456789012'}, network: {zones: [eu-west-1a], egress: None}, hub: {driver: csr, managedClusterName: seen}}}")
+	page := open(t, b.URL)
+	page.signIn(h.Token)
+	page.sees("1 cluster")
+	page.visit("#/clusters/a", "PendingAcceptance")
+	page.choose("Accept")
+	page.sees("Accept a as seen")
+	b.Change("a", "{hub: {managedClusterName: unseen}}")
+	page.choose("Accept")
+	page.sees("the cluster has changed", "generation 2")
+	b.Expect("a", status.HubRegistered, status.False, status.ReasonPendingAcceptance)
+
+	page.choose("Accept")
+	page.sees("Accept a as unseen")
+	page.choose("Accept")
+	page.sees("up succeeded")
+	b.Expect("a", status.HubRegistered, status.True, status.ReasonAccepted)
+
+	deletion := b.Do(b.Delete(t.Context(), "a", client.DeleteOptions{Retain: true}))
+	page.visit("#/operations/"+deletion.ID, "Left in the cloud", "network-vpc", "no longer managed")
+}

@@ -29,9 +29,11 @@ type answer struct {
 func raw(b *h.Berth, method, path, body string, header ...string) answer {
 	b.T.Helper()
 	request := h.Must(http.NewRequestWithContext(b.T.Context(), method, b.URL+path, strings.NewReader(body)))(b.T)
-	request.Header.Set("Authorization", "Bearer "+b.Token)
 	for pair := range slices.Chunk(header, 2) {
-		request.Header.Set(pair[0], pair[1])
+		request.Header.Add(pair[0], pair[1])
+	}
+	if request.Header.Values("Authorization") == nil {
+		request.Header.Set("Authorization", "Bearer "+b.Token)
 	}
 	response, err := http.DefaultClient.Do(request)
 	h.OK(b.T, err)
@@ -145,6 +147,8 @@ func TestCreateIsIdempotentAndListsArePaged(t *testing.T) {
 	h.Contains(t, run(b, 0, "", "get -l env=prod --limit 2"), "go on with --cursor "+page.NextCursor)
 	rest := decode[api.List[api.Cluster]](t, run(b, 0, "", "get -o json --limit 1 --cursor b"))
 	h.Equal(t, "the command's page", []any{len(rest.Items), rest.Items[0].Name, rest.NextCursor}, []any{1, "c", "c"})
+	other := decode[api.List[api.Cluster]](t, run(b, 0, "", "get -o json -l env!=prod"))
+	h.Equal(t, "the clusters without the label", []any{len(other.Items), other.Items[0].Name}, []any{1, "a"})
 	h.Contains(t, run(b, 1, "", "get --limit -1"), "--limit is negative")
 }
 

@@ -1,6 +1,9 @@
 package e2e
 
 import (
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,6 +12,7 @@ import (
 
 	"github.com/berth-infra/berth/server/api"
 	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 )
 
@@ -79,5 +83,74 @@ func TestDataDirectoryKeepsItsModeAndItsToken(t *testing.T) {
 		return strings.Contains(own.Log(), strings.TrimSpace(string(h.Must(os.ReadFile(filepath.Join(own.DataDir, name)))(t))))
 	}) {
 		t.Fatal("a secret is in the log")
+	}
+}
+
+func TestApplyTakesEveryFileOrNoneAndAcceptTakesWhatWasSeen(t *testing.T) {
+	b, _ := start(t)
+	hub := func(name string) string { return "hub: {driver: csr, managedClusterName: " + name + "}" }
+	first, second := " -f "+file(t, tiny("a", hub("seen"))), " -f "+file(t, tiny("b", ""))
+	faulty := file(t, tiny("c", "tgas: {}"))
+	h.Contains(t, run(b, 1, "", "validate -f "+faulty+first), faulty+":2: spec.tgas", "a is valid")
+	h.Contains(t, run(b, 1, "", "apply"+first+" -f "+faulty), faulty+":2: spec.tgas", "no file was applied")
+	h.Contains(t, run(b, 1, "", "apply"+first+first), "the cluster a is also in")
+	h.Contains(t, run(b, 1, tiny("c", "infraId: a"), "apply"+first+" -f -"), "infraId a", "is also in")
+	h.Equal(t, "operations", len(h.Must(b.Operations(t.Context(), "", 0))(t)), 0)
+	h.Contains(t, run(b, 0, "", "apply"+first+second), "a (sandbox): ", "b (sandbox): ")
+
+	// Only the server knows that the second file changes what is immutable.
+	_, seen, err := b.Get(t.Context(), "a")
+	h.OK(t, err)
+	renamed := " -f " + file(t, tiny("a", hub("unseen")))
+	h.Contains(t, run(b, 1, tiny("b", "infraId: other"), "apply"+renamed+" -f -"), "is immutable", "no file was applied")
+	h.Contains(t, run(b, 0, "", "get a"), "berth accept a --if-match "+seen, "name on the hub  seen")
+
+	run(b, 0, "", "apply"+renamed)
+	for _, verb := range []string{"accept", "deny"} {
+		raw(b, "POST", "/v1/clusters/a/"+verb, "", "If-Match", seen).problem(t, 412, status.CodePreconditionFailed)
+		h.Contains(t, run(b, 1, "", verb+" a --if-match "+seen), status.CodePreconditionFailed)
+	}
+	b.Expect("a", status.HubRegistered, status.False, status.ReasonPendingAcceptance)
+	h.Contains(t, run(b, 0, "", "accept a"), "name on the hub  unseen")
+	b.Expect("a", status.HubRegistered, status.True, status.ReasonAccepted)
+	h.Contains(t, run(b, 0, "", "delete b --retain"), "left in place: network-vpc (vpc-", "stay in the cloud, and may go on being billed")
+}
+
+func TestCommandsShowWhatTheServerReports(t *testing.T) {
+	t.Parallel()
+	const (
+		where   = `"spec": {"aws": {"region": "us-east-1"}, "identity": {"issuerUrl": "https://seen.example.com"}, "hub": {}}`
+		added   = `"drift": [{"name": "role-web", "id": "a-web", "kind": "added", "message": "AdministratorAccess is attached"}]`
+		widened = `{"name": "a", ` + where + `, "status": {` + added + `, "conditions": [{"type": "Drifted", "status": "True", "reason": "DriftDetected"}]}}`
+		blocked = `{"name": "b", ` + where + `, "status": {"conditions": [{"type": "Ready", "status": "False", "reason": "Deleting"},
+			{"type": "DeletionBlocked", "status": "True", "reason": "AccessDenied", "message": "could not delete the VPC"}]}}`
+	)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("ETag", `"shown"`)
+		_, _ = io.WriteString(w, map[string]string{
+			"/v1/clusters":                 `{"items": [` + widened + "," + blocked + "]}",
+			"/v1/clusters/a":               widened,
+			"/v1/clusters/a/trust":         "{" + added + "}",
+			`/v1/clusters/a/accept"shown"`: `{"id": "conditional"}`,
+			"/v1/clusters/a/preview":       `{"id": "first", "state": "queued"}`,
+			"/v1/clusters/b/preview":       `{"id": "second", "state": "queued"}`,
+		}[r.URL.Path+r.Header.Get("If-Match")])
+	}))
+	t.Cleanup(server.Close)
+	b := h.New(t, h.NewSandbox)
+	b.URL = server.URL
+	for command, want := range map[string][]string{
+		"get":                {"DeletionBlocked: AccessDenied"},
+		"get a":              {"added: role-web (a-web): AdministratorAccess is attached"},
+		"get --unhealthy":    {"DeletionBlocked: AccessDenied (1)", "could not delete the VPC", "AdministratorAccess is attached"},
+		"trust a":            {"# WARNING", "# This has not been compared", "message: AdministratorAccess is attached"},
+		"accept a --no-wait": {"https://seen.example.com", "conditional"},
+		"preview --no-wait -f " + file(t, tiny("a", "")) + " -f " + file(t, tiny("b", "")): {"first is queued", "second is queued"},
+	} {
+		t.Run(strings.Split(command, " -f")[0], func(t *testing.T) {
+			out, code := b.Run("", strings.Fields(command)...)
+			h.Contains(t, out, want...)
+			h.Equal(t, "the exit code", code, 0)
+		})
 	}
 }

@@ -22,9 +22,12 @@ func TestFullDiskRefusesNewRequestsAndLosesNoAcceptedOne(t *testing.T) {
 	h.OK(t, unix.Prlimit(b.PID(), unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: 1, Max: unix.RLIM_INFINITY}, nil))
 	_, err := b.Put(t.Context(), "b", []byte(small("b", "")), client.WriteOptions{})
 	h.Refused(t, err, status.CodeUnavailable)
+	raw(b, "GET", "/readyz", "").problem(t, 503, status.CodeUnavailable)
+	h.Equal(t, "the status of /healthz", raw(b, "GET", "/healthz", "").status, 200)
 	h.Eventually(t, "the run, whose lease cannot be renewed, is dead", func() bool { return len(b.Processes("")) == 0 })
 	h.OK(t, unix.Prlimit(b.PID(), unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: unix.RLIM_INFINITY, Max: unix.RLIM_INFINITY}, nil))
 
+	h.Equal(t, "the status of /readyz with room again", raw(b, "GET", "/readyz", "").status, 200)
 	b.Succeeds(accepted)
 	h.Equal(t, "clusters and VPCs", []int{len(h.Must(b.List(t.Context()))(t)), len(cloud.List().Of(spec.TypeVPC))}, []int{1, 1})
 }

@@ -106,7 +106,9 @@ func TestPlainCLISeesAManagedStackAsTheServerDoes(t *testing.T) {
 	for _, args := range []string{"up --yes", "destroy --yes", "stack rm --yes", "stack --show-ids rm", "--non-interactive up --yes", "cancel --yes", "state delete x"} {
 		h.Contains(t, run(b, 1, "", "pulumi spoke -- "+args), "--unsafe")
 	}
-	h.Contains(t, run(b, 1, "", "pulumi spoke --unsafe -- up --stack=other"), "would leave the stack")
+	for _, args := range []string{"up --stack=other", "destroy -ys other", "stack rm other --yes"} {
+		h.Contains(t, run(b, 1, "", "pulumi spoke --unsafe -- "+args), "would leave the stack")
+	}
 	h.Equal(t, "writes without --unsafe", len(cloud.Writes("", "")), writes)
 
 	// The server's repair must wait until the person's run has ended.

@@ -96,3 +96,19 @@ func TestSessionCookieCannotWriteAlone(t *testing.T) {
 	run(b, 0, "", "tokens revoke person")
 	send("GET", cookie.Value, "").problem(t, 401, status.CodeUnauthorized)
 }
+
+func TestSigningOutEndsEveryCopyOfTheCookie(t *testing.T) {
+	b, _ := start(t)
+	signIn := func() []string {
+		begun := raw(b, "POST", "/console/session", `{"token": "`+b.Token+`"}`)
+		cookie := h.Must(http.ParseSetCookie(begun.header.Get("Set-Cookie")))(t)
+		return []string{"Authorization", "", "Cookie", cookie.Name + "=" + cookie.Value, "Berth-Csrf", decode[struct{ CSRF string }](t, begun.body).CSRF}
+	}
+	copied, other := signIn(), signIn()
+	h.Equal(t, "signing out", raw(b, "DELETE", "/console/session", "", copied...).status, 204)
+	raw(b, "DELETE", "/v1/clusters/a", "", copied...).problem(t, 401, status.CodeUnauthorized)
+	b.Restart()
+	raw(b, "DELETE", "/v1/clusters/a", "", copied...).problem(t, 401, status.CodeUnauthorized)
+	h.Equal(t, "the session", raw(b, "GET", "/console/session", "", copied...).body, `{"caller":null,"sandbox":true}`+"\n")
+	raw(b, "DELETE", "/v1/clusters/a", "", other...).problem(t, 404, status.CodeNotFound)
+}

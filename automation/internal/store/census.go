@@ -3,22 +3,31 @@ package store
 import (
 	"context"
 	"errors"
+	"slices"
+
+	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
 // Standing is a condition without its message and times.
 type Standing struct{ Type, Status, Reason string }
 
-// Census counts the fleet without reading any cluster's record.
+// Census counts the fleet. It decodes only the records of clusters with additions.
 type Census struct {
 	Conditions map[Standing]int
 	// Waiting counts the clusters that have work due and no worker, and Orphaned the deleted ones that left something.
 	Waiting, Orphaned int
+	// WithAdditions counts the clusters that have drift of the kind added.
+	WithAdditions int
 }
 
 // Census counts the fleet.
 func (s *Store) Census(ctx context.Context) (census Census, err error) {
 	if err := s.reads.QueryRowContext(ctx, `SELECT (SELECT count(*) FROM clusters WHERE `+s.unclaimed()+`), (SELECT count(*) FROM clusters WHERE orphaned)`,
 		s.clock.Now().UnixMilli()).Scan(&census.Waiting, &census.Orphaned); err != nil {
+		return census, err
+	}
+	census.WithAdditions, err = s.countAdditions(ctx)
+	if err != nil {
 		return census, err
 	}
 	rows, err := s.reads.QueryContext(ctx, `SELECT type, status, reason, count(*) FROM conditions GROUP BY type, status, reason`)
@@ -36,4 +45,16 @@ func (s *Store) Census(ctx context.Context) (census Census, err error) {
 		census.Conditions[standing] = count
 	}
 	return census, nil
+}
+
+func (s *Store) countAdditions(ctx context.Context) (count int, err error) {
+	// The text only narrows the search, since a tag could hold it too.
+	records, err := documents[struct{ Status status.Status }](ctx, s.reads, `SELECT doc FROM conditions JOIN clusters ON name = cluster
+		WHERE type = $1 AND status <> $2 AND doc LIKE $3`, status.Drifted, string(status.False), `%"kind":"`+status.DriftAdded+`"%`)
+	for _, record := range records {
+		if slices.ContainsFunc(record.Status.Drift, func(d status.Drift) bool { return d.Kind == status.DriftAdded }) {
+			count++
+		}
+	}
+	return count, err
 }

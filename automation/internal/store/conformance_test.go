@@ -38,6 +38,10 @@ func conform(t *testing.T, fresh func(*testing.T) string) {
 		"when rollouts or tags are newer, it should not write them":     leavesNewerRollouts,
 		"when a record has no version, it should open it whole":         upgradesRecordsWithoutAVersion,
 		"when replicas fall silent, it should forget them in time":      remembersReplicas,
+		"when a selector pages, it should match as Kubernetes does":     selectsAsKubernetes,
+		"when it counts the fleet, it should find additions":            countsAdditions,
+		"when a session ends, it should end for every server":           endsSessions,
+		"when old messages name other clusters, it should abridge them": abridgesEarlierMessages,
 		"when servers start together, it should agree on settings":      opensTogether,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -139,7 +139,7 @@ func (s *Store) migrate(ctx context.Context, location string) error {
 	if err != nil {
 		return err
 	}
-	ours, err := goose.NewProvider(dialect, s.writes, files)
+	ours, err := goose.NewProvider(dialect, s.writes, files, goose.WithGoMigrations(abridgeMessages()))
 	if err != nil {
 		return err
 	}

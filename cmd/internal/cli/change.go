@@ -8,8 +8,6 @@ import (
 
 	"github.com/berth-infra/berth/server/api"
 	"github.com/berth-infra/berth/server/client"
-	"github.com/berth-infra/berth/stacks/spec"
-	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
 func changeCommands() []*cobra.Command {
@@ -17,7 +15,7 @@ func changeCommands() []*cobra.Command {
 	remove := workCommand("delete NAME", "Tear a cluster down", func(r *remote) (api.Operation, error) {
 		return r.Delete(r.Context(), r.args[0], deletion)
 	})
-	remove.Flags().BoolVar(&deletion.Force, "force", false, "go on although others' things are in its subnets")
+	remove.Flags().BoolVar(&deletion.Force, "force", false, "skip the look for what others have in its resources; on Azure, others' records in its zones are deleted, and listed")
 	remove.Flags().BoolVar(&deletion.Retain, "retain", false, "forget the cluster, and leave its resources and stack")
 	remove.Flags().StringVar(&deletion.IfMatch, "if-match", "", "only if the cluster has this ETag")
 
@@ -32,12 +30,8 @@ func changeCommands() []*cobra.Command {
 		workCommand("refresh NAME", "Read a cluster from the cloud and report drift", func(r *remote) (api.Operation, error) {
 			return r.Refresh(r.Context(), r.args[0])
 		}),
-		workCommand("accept NAME", "Accept a cluster's registration with its hub", func(r *remote) (api.Operation, error) {
-			return r.Accept(r.Context(), r.args[0])
-		}),
-		workCommand("deny NAME", "Deny a cluster's registration with its hub", func(r *remote) (api.Operation, error) {
-			return r.Deny(r.Context(), r.args[0])
-		}),
+		decisionCommand("accept NAME", "Accept a cluster's registration with its hub", true),
+		decisionCommand("deny NAME", "Deny a cluster's registration with its hub", false),
 		clientCommand("cancel OPERATION", "Cancel an operation once its steps in flight are done", cobra.ExactArgs(1), func(r *remote) error {
 			op, err := r.Cancel(r.Context(), r.args[0])
 			if err != nil {
@@ -48,49 +42,28 @@ func changeCommands() []*cobra.Command {
 	}
 }
 
-func applyCommand() *cobra.Command {
-	var create bool
-	cmd := writeCommand("apply -f FILE", "Create or update a cluster", cobra.NoArgs, func(r *remote, body []byte, options client.WriteOptions) (client.Written, error) {
-		if create || options.IdempotencyKey != "" {
-			return r.Create(r.Context(), body, options)
-		}
-		doc := spec.Read(body)
-		if doc.Name == "" {
-			return client.Written{}, &api.Problem{Code: status.CodeInvalid, Errors: doc.Check()}
-		}
-		return r.Put(r.Context(), doc.Name, body, options)
-	})
-	cmd.Flags().BoolVar(&create, "create", false, "fail if the cluster exists")
-	cmd.Flags().String("idempotency-key", "", "as --create, but a repeat with the same key succeeds")
-	return cmd
-}
-
 func patchCommand() *cobra.Command {
-	return writeCommand("patch NAME -f FILE", "Change a cluster with a JSON merge patch", cobra.ExactArgs(1),
-		func(r *remote, body []byte, options client.WriteOptions) (client.Written, error) {
-			return r.Patch(r.Context(), r.args[0], body, options)
-		})
-}
-
-func writeCommand(use, short string, args cobra.PositionalArgs, send func(*remote, []byte, client.WriteOptions) (client.Written, error)) *cobra.Command {
 	var options client.WriteOptions
 	var file *string
-	cmd := waits(clientCommand(use, short, args, func(r *remote) error {
+	cmd := waits(clientCommand("patch NAME -f FILE", "Change a cluster with a JSON merge patch", cobra.ExactArgs(1), func(r *remote) error {
 		body, err := readFile(r.Command, *file)
 		if err != nil {
 			return err
 		}
-		options.IdempotencyKey, _ = r.Flags().GetString("idempotency-key") // Only apply has it.
-		written, err := send(r, body, options)
+		written, err := r.Patch(r.Context(), r.args[0], body, options)
 		if err != nil {
 			return r.explain(*file, err)
 		}
 		return r.finishWrite(written)
 	}))
 	file = fileFlag(cmd, "JSON or YAML")
+	writeFlags(cmd, &options)
+	return cmd
+}
+
+func writeFlags(cmd *cobra.Command, options *client.WriteOptions) {
 	cmd.Flags().BoolVar(&options.AllowDestructive, "allow-destructive", false, "accept that the change deletes or replaces resources")
 	cmd.Flags().StringVar(&options.IfMatch, "if-match", "", "only if the cluster has this ETag")
-	return cmd
 }
 
 func (r *remote) finishWrite(written client.Written) error {

@@ -2,11 +2,9 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,9 +16,6 @@ import (
 	"github.com/berth-infra/berth/automation"
 	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/automation/sandbox"
-	"github.com/berth-infra/berth/server/api"
-	"github.com/berth-infra/berth/stacks/spec"
-	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
 // Wiring is what this package must not import.
@@ -70,7 +65,10 @@ func root(w Wiring) *cobra.Command {
 		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+		PersistentPreRunE: func(cmd *cobra.Command, args []string) error {
+			if err := checkArguments(cmd, args); err != nil {
+				return err
+			}
 			return readEnvironment(cmd.Flags(), func(name string) bool {
 				return cmd.Name() == "serve" || slices.Contains([]string{"server", "token", "ca-file", "data-dir", "database", "state", "sandbox", untestedFlag}, name)
 			})
@@ -82,6 +80,7 @@ func root(w Wiring) *cobra.Command {
 	cmd.AddCommand(pulumiCommand(w), envCommand(w), doctorCommand(w), versionCommand(), schemaCommand())
 	cmd.AddCommand(tokensCommand(), auditCommand(), whoamiCommand())
 	cmd.AddCommand(previewCommand(), paged(orphansCommand(), 0), tagsCommand(), paged(rolloutsCommand(), 0))
+	watchFlags(cmd)
 	return cmd
 }
 
@@ -119,46 +118,10 @@ func (d *dataDir) path() (string, error) {
 	return filepath.Join(home, ".local", "share", "berth"), nil
 }
 
-// readFile reads a file, or standard input for "-".
-func readFile(cmd *cobra.Command, name string) ([]byte, error) {
-	if name == "-" {
-		return io.ReadAll(cmd.InOrStdin())
-	}
-	return os.ReadFile(name) //nolint:gosec // The user named it.
-}
-
-func fileFlag(cmd *cobra.Command, usage string) *string {
-	file := cmd.Flags().StringP("file", "f", "", usage+", or - for standard input")
-	_ = cmd.MarkFlagRequired("file") // It was just defined.
-	return file
-}
-
 func ignoreServerFlags(cmd *cobra.Command) {
 	for _, name := range []string{"server", "token"} {
 		cmd.Flags().String(name, "", "not needed; taken so that one set of flags serves every client command")
 	}
-}
-
-func validateCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "validate -f FILE", Short: "Check a cluster's file, without a server", Args: cobra.NoArgs}
-	file := fileFlag(cmd, "a cluster in JSON or YAML")
-	var out output
-	out.register(cmd)
-	ignoreServerFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		data, err := readFile(cmd, *file)
-		if err != nil {
-			return err
-		}
-		doc := spec.Read(data)
-		if faults := doc.Check(); len(faults) > 0 {
-			problem := api.Problem{Type: "about:blank", Title: "Unprocessable Entity", Status: 422, Code: status.CodeInvalid, Detail: faults.Error(), Errors: faults}
-			return cmp.Or(out.print(cmd, problem, func(w io.Writer) { printFaults(w, *file, faults) }), errReported)
-		}
-		doc.Spec = doc.Spec.Defaulted(doc.Name)
-		return out.print(cmd, doc.Cluster, func(w io.Writer) { printf(w, "%s is valid\n", doc.Name) })
-	}
-	return cmd
 }
 
 func toolchainCommand() *cobra.Command {

@@ -111,6 +111,9 @@ func (r *remote) printRollout(rollout api.Rollout) error {
 func rolloutsCommand() *cobra.Command {
 	cmd := clientCommand("rollouts [ID]", "List the rollouts of platform tags, or show one", cobra.MaximumNArgs(1), func(r *remote) error {
 		if len(r.args) == 1 {
+			if err := r.refuseFlags("an ID", "limit", "cursor"); err != nil {
+				return err
+			}
 			rollout, err := r.Rollout(r.Context(), r.args[0])
 			if err != nil {
 				return err

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -33,34 +34,24 @@ func (o previewOutput) Set(format string) error {
 }
 
 func previewCommand() *cobra.Command {
-	var file string
+	var files []string
 	var detailed bool
-	cmd := waits(clientCommand("preview [NAME] [-f FILE]", "Show what a spec would change, and what that means", cobra.MaximumNArgs(1), func(r *remote) error {
-		op, err := r.startPreview(file)
-		if err != nil {
-			return r.explain(file, err)
+	cmd := waits(clientCommand("preview [NAME] [-f FILE]...", "Show what a spec would change, and what that means", cobra.MaximumNArgs(1), func(r *remote) error {
+		previews, err := r.startPreviews(files)
+		var pending bool
+		for _, op := range previews {
+			op, showErr := r.showPreview(op)
+			err = cmp.Or(r.report(op.Cluster, showErr), err)
+			pending = pending || len(op.Steps)+len(op.Effects) > 0
 		}
-		if !r.noWait {
-			// The plan is the output, and may be on its way into a file.
-			if op, err = r.Follow(r.Context(), op.ID, func(e api.Event) { printEvent(r.ErrOrStderr(), e) }); err != nil {
-				return err
-			}
-		}
-		if r.output == markdown {
-			printMarkdown(r.OutOrStdout(), op)
-		} else if err := r.output.print(r.Command, op, func(w io.Writer) { printPlan(w, op) }); err != nil {
-			return err
-		}
-		switch {
-		case !r.noWait && op.State != status.Succeeded:
-			return errReported
-		case detailed && len(op.Steps)+len(op.Effects) > 0:
+		if err == nil && detailed && pending {
 			return changesPending
 		}
-		return nil
+		return err
 	}))
-	cmd.Flags().StringVarP(&file, "file", "f", "", "the proposed cluster, or - for standard input (default: NAME as it is stored)")
+	cmd.Flags().StringArrayVarP(&files, "file", "f", nil, "a proposed cluster, or - for standard input; repeatable (default: NAME as it is stored)")
 	cmd.Flags().BoolVar(&detailed, "detailed-exitcode", false, "exit with 2 if changes are pending")
+	cmd.MarkFlagsMutuallyExclusive("detailed-exitcode", "no-wait")
 	flag := cmd.Flags().Lookup("output")
 	if plain, ok := flag.Value.(*output); ok {
 		flag.Value, flag.Usage = previewOutput{plain}, "json, yaml or markdown"
@@ -68,26 +59,57 @@ func previewCommand() *cobra.Command {
 	return cmd
 }
 
-func (r *remote) startPreview(file string) (api.Operation, error) {
+// startPreviews returns the previews that were accepted, also beside an error about the others.
+func (r *remote) startPreviews(files []string) (previews []api.Operation, err error) {
 	name := strings.Join(r.args, "")
-	if file == "" && name == "" {
-		return api.Operation{}, errors.New("give -f FILE, or the name of a stored cluster")
+	switch {
+	case len(files) == 0 && name == "":
+		return nil, errors.New("give -f FILE, or the name of a stored cluster")
+	case len(files) > 1 && name != "":
+		return nil, errors.New("a NAME goes with one file; leave it out, and let each file name its cluster")
+	case len(files) == 0:
+		op, err := r.Preview(r.Context(), name, nil)
+		if err != nil {
+			return nil, r.explain(name, err)
+		}
+		return []api.Operation{op}, nil
 	}
-	if file == "" {
-		return r.Preview(r.Context(), name, nil)
-	}
-	body, err := readFile(r.Command, file)
+	sources, err := readSources(r.Command, files)
 	if err != nil {
-		return api.Operation{}, err
+		return nil, err
 	}
-	doc := spec.Read(body)
-	if name == "" {
-		name = doc.Name
+	err = r.eachSource(sources, func(s source) error {
+		name := cmp.Or(name, s.doc.Name)
+		if name == "" || !s.doc.Readable() {
+			return s.invalid()
+		}
+		op, err := r.Preview(r.Context(), name, s.body)
+		if err == nil {
+			previews = append(previews, op)
+		}
+		return err
+	})
+	return previews, err
+}
+
+// showPreview waits for a preview, unless told not to, and prints it. It fails if the preview does.
+func (r *remote) showPreview(op api.Operation) (_ api.Operation, err error) {
+	if !r.noWait {
+		// The plan is the output, and may be on its way into a file.
+		op, err = r.Follow(r.Context(), op.ID, func(e api.Event) { printEvent(r.ErrOrStderr(), e) })
+		if err != nil {
+			return op, err
+		}
 	}
-	if name == "" || !doc.Readable() {
-		return api.Operation{}, &api.Problem{Code: status.CodeInvalid, Errors: doc.Check()}
+	if r.output == markdown {
+		printMarkdown(r.OutOrStdout(), op)
+	} else if err := r.output.print(r.Command, op, func(w io.Writer) { printPlan(w, op) }); err != nil {
+		return op, err
 	}
-	return r.Preview(r.Context(), name, body)
+	if !r.noWait && op.State != status.Succeeded {
+		return op, errReported
+	}
+	return op, nil
 }
 
 func verdict(op api.Operation) string {

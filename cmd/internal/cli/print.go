@@ -112,10 +112,38 @@ func printSummary(w io.Writer, op api.Operation) {
 		return
 	}
 	printf(w, "%s%s: %d created, %d updated, %d replaced, %d deleted, %d unchanged\n", op.Cluster, sandboxNote(op.Sandbox), s.Create, s.Update, s.Replace, s.Delete, s.Same)
-	for _, left := range op.Left {
-		printf(w, "left in place: %s (%s)\n", left.Name, plain(left.ID))
-	}
+	printLeft(w, op)
 	if drifted := op.Conditions.Get(status.Drifted); op.Kind == status.Refresh {
 		printf(w, "%s=%s: %s\n", drifted.Type, drifted.Status, plain(drifted.Message))
+	}
+}
+
+// printLeft says what a destroy did not delete. What berth made comes last, where it is seen.
+func printLeft(w io.Writer, op api.Operation) {
+	var owned []api.Resource
+	for _, left := range op.Left {
+		if left.Owned {
+			owned = append(owned, left)
+			continue
+		}
+		printf(w, "left in place: %s (%s), which was borrowed\n", left.Name, plain(left.ID))
+	}
+	for _, left := range owned {
+		printf(w, "left in place: %s (%s)\n", left.Name, plain(left.ID))
+	}
+	if len(owned) > 0 {
+		printf(w, "NOT DELETED: %d of the resources that berth made for %s stay in the cloud, and may go on being billed. berth no longer manages them.\n",
+			len(owned), op.Cluster)
+	}
+}
+
+func printDrift(w io.Writer, drift status.Drift) {
+	if drift.Kind == status.DriftAdded {
+		printf(w, "%s\n", plain(fmt.Sprintf("added: %s (%s): %s", drift.Name, drift.ID, drift.Message)))
+	} else {
+		printf(w, "%s (%s) is %s\n", drift.Name, plain(drift.ID), drift.Kind)
+	}
+	for _, p := range drift.Properties {
+		printf(w, "%s\n", plain(fmt.Sprintf("  %s: want %v, got %v", p.Path, p.Want, p.Got)))
 	}
 }

@@ -22,6 +22,9 @@ func readCommands() []*cobra.Command {
 	var unhealthy bool
 	get := clientCommand("get [NAME]", "Show one cluster, or list them", cobra.MaximumNArgs(1), func(r *remote) error {
 		if len(r.args) == 1 {
+			if err := r.refuseFlags("a NAME", "label", "unhealthy", "limit", "cursor"); err != nil {
+				return err
+			}
 			return r.showCluster(r.args[0])
 		}
 		if unhealthy {
@@ -30,7 +33,7 @@ func readCommands() []*cobra.Command {
 		return r.listClusters(labels)
 	})
 	get.Flags().BoolVar(&unhealthy, "unhealthy", false, "only clusters in trouble, grouped by cause")
-	get.Flags().StringArrayVarP(&labels, "label", "l", nil, "only clusters with this key=value; repeatable")
+	get.Flags().StringArrayVarP(&labels, "label", "l", nil, "only clusters that match this Kubernetes selector, such as env=prod, env!=dev, 'env in (a,b)' or '!env'; repeatable")
 
 	return []*cobra.Command{
 		paged(get, 0), paged(operationsCommand(), 20), logsCommand(), outputsCommand(), trustCommand(),
@@ -52,8 +55,21 @@ func trustCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if r.output == "" {
+			printTrustNotes(r.OutOrStdout(), trust)
+		}
 		return cmp.Or(r.output, "yaml").print(r.Command, trust, nil)
 	})
+}
+
+// printTrustNotes says, in YAML's comments, how far the list that follows can be believed.
+func printTrustNotes(w io.Writer, trust api.Trust) {
+	if trust.CheckedAt == nil {
+		printf(w, "# This has not been compared with the cloud; berth refresh does that.\n")
+	}
+	if len(trust.Drift) > 0 {
+		printf(w, "# WARNING: access in the cloud differs from what roles and links say. See drift.\n")
+	}
 }
 
 func outputsCommand() *cobra.Command {
@@ -105,7 +121,11 @@ func (r *remote) listClusters(labels []string) error {
 	}
 	return printList(r, clusters, []string{"NAME", "CLOUD", "READY", "REASON", "DRIFTED", "GENERATION"}, func(c api.Cluster) [][]string {
 		ready, drifted := c.Status.Conditions.Get(status.Ready), c.Status.Conditions.Get(status.Drifted)
-		return [][]string{{c.Name, place(c), string(ready.Status), ready.Reason, string(drifted.Status), strconv.FormatInt(c.Generation, 10)}}
+		reason := ready.Reason
+		if blocked := c.Status.Conditions.Get(status.DeletionBlocked); blocked.Status == status.True {
+			reason = blocked.Type + ": " + blocked.Reason
+		}
+		return [][]string{{c.Name, place(c), string(ready.Status), reason, string(drifted.Status), strconv.FormatInt(c.Generation, 10)}}
 	})
 }
 
@@ -129,10 +149,12 @@ func (r *remote) showCluster(name string) error {
 		}
 		printTable(w, rows)
 		for _, drift := range c.Status.Drift {
-			printf(w, "\n%s (%s) is %s\n", drift.Name, plain(drift.ID), drift.Kind)
-			for _, p := range drift.Properties {
-				printf(w, "%s\n", plain(fmt.Sprintf("  %s: want %v, got %v", p.Path, p.Want, p.Got)))
-			}
+			printf(w, "\n")
+			printDrift(w, drift)
+		}
+		if c.Status.Conditions.Get(status.HubRegistered).Reason == status.ReasonPendingAcceptance && c.Spec.Hub != nil {
+			printf(w, "\nTo accept exactly this registration: berth accept %s --if-match %s\n", c.Name, etag)
+			printRegistration(w, c)
 		}
 	})
 }
@@ -141,8 +163,14 @@ func operationsCommand() *cobra.Command {
 	var id string
 	var wait time.Duration
 	cmd := clientCommand("operations [NAME]", "List the operations of one cluster or of all, newest first", cobra.MaximumNArgs(1), func(r *remote) error {
+		if id == "" && r.Flags().Changed("wait") {
+			return errors.New("--wait needs the operation to wait for; give it with --id")
+		}
 		if id != "" {
-			op, err := r.Operation(r.Context(), id, wait)
+			if err := r.refuseFlags("--id", "limit", "cursor"); err != nil {
+				return err
+			}
+			op, err := r.operationOf(strings.Join(r.args, ""), id, wait)
 			if err != nil {
 				return err
 			}
@@ -161,6 +189,15 @@ func operationsCommand() *cobra.Command {
 	return cmd
 }
 
+// operationOf returns an operation, which must be a cluster's unless that is "".
+func (r *remote) operationOf(cluster, id string, wait time.Duration) (api.Operation, error) {
+	op, err := r.Operation(r.Context(), id, wait)
+	if err == nil && cluster != "" && op.Cluster != cluster {
+		return op, fmt.Errorf("operation %s is of %s, not of %s; berth operations %[3]s lists that cluster's", id, op.Cluster, cluster)
+	}
+	return op, err
+}
+
 func logsCommand() *cobra.Command {
 	var id string
 	cmd := clientCommand("logs NAME", "Print the events of a cluster's latest operation, and follow it if it is live", cobra.ExactArgs(1), func(r *remote) error {
@@ -173,6 +210,8 @@ func logsCommand() *cobra.Command {
 				return fmt.Errorf("no cluster %q has had an operation; berth get lists the clusters", r.args[0])
 			}
 			id = latest[0].ID
+		} else if _, err := r.operationOf(r.args[0], id, 0); err != nil {
+			return err
 		}
 		var printErr error
 		op, err := r.Follow(r.Context(), id, func(event api.Event) {

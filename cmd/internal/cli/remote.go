@@ -64,12 +64,16 @@ func clientCommand(use, short string, args cobra.PositionalArgs, run func(*remot
 		if err == nil {
 			err = run(r)
 		}
-		if errors.Is(err, syscall.ECONNREFUSED) {
-			return fmt.Errorf("nothing answers at %s; start berth serve, or give --server", r.URL)
-		}
-		return err
+		return r.diagnose(err)
 	}
 	return cmd
+}
+
+func (r *remote) diagnose(err error) error {
+	if errors.Is(err, syscall.ECONNREFUSED) {
+		return fmt.Errorf("nothing answers at %s; start berth serve, or give --server", r.URL)
+	}
+	return err
 }
 
 func (r *remote) trust(file string) error {
@@ -132,6 +136,16 @@ func (r *remote) explain(file string, err error) error {
 		return errReported
 	}
 	return err
+}
+
+// report prints an error about one of several files or clusters, so that the command can go on with the others.
+func (r *remote) report(subject string, err error) error {
+	err = r.explain(subject, err)
+	if err == nil || errors.Is(err, errReported) {
+		return err
+	}
+	printf(r.ErrOrStderr(), "berth: %s\n", plain(subject+": "+r.diagnose(err).Error()))
+	return errReported
 }
 
 // progressOut keeps progress out of the way of output that a program reads.

@@ -37,7 +37,7 @@ func serveSandboxProvider(dir, name string) error {
 type sandboxAction func(cmd *cobra.Command, cloud *sandbox.Cloud, args []string) (any, error)
 
 func sandboxCommand() *cobra.Command {
-	group := &cobra.Command{Use: "sandbox", Short: "Look at and meddle with the simulated cloud, whether or not a server runs"}
+	group := groupCommand("sandbox", "Look at and meddle with the simulated cloud, whether or not a server runs")
 	var dir dataDir
 	dir.register(group.PersistentFlags())
 	sub := func(parent *cobra.Command, use, short string, args cobra.PositionalArgs, act sandboxAction) *cobra.Command {
@@ -73,18 +73,17 @@ func sandboxCommand() *cobra.Command {
 	sub(group, "latency none|realistic", "Make writes instant, or as slow as AWS", cobra.ExactArgs(1), sandboxLatency).
 		Flags().Float64("scale", 1, "multiplies the realistic times")
 
-	faults := &cobra.Command{Use: "fault", Short: "Make calls fail, dawdle or hang"}
+	faults := groupCommand("fault", "Make calls fail, dawdle or hang")
 	group.AddCommand(faults)
 	sub(faults, "clear", "Remove every fault", cobra.NoArgs, func(cmd *cobra.Command, cloud *sandbox.Cloud, _ []string) (any, error) {
 		return nil, cloud.ClearFaults(cmd.Context())
 	})
-	fault, matches := sandbox.Fault{Match: map[string]string{}}, []string{}
-	flags := sub(faults, "add", "Add a fault", cobra.NoArgs, func(cmd *cobra.Command, cloud *sandbox.Cloud, _ []string) (any, error) {
-		for _, match := range matches {
-			property, value, ok := strings.Cut(match, "=")
-			if fault.Match[property] = value; !ok {
-				return nil, fmt.Errorf("--match %q has no value; write it as PROPERTY=VALUE", match)
-			}
+	var fault sandbox.Fault
+	var matches []string
+	flags := sub(faults, "add", "Add a fault", cobra.NoArgs, func(cmd *cobra.Command, cloud *sandbox.Cloud, _ []string) (_ any, err error) {
+		fault.Match, err = keyValues("--match", matches)
+		if err != nil {
+			return nil, err
 		}
 		return nil, cloud.AddFault(cmd.Context(), fault)
 	}).Flags()
@@ -105,6 +104,9 @@ func sandboxAdd(cmd *cobra.Command, cloud *sandbox.Cloud, _ []string) (any, erro
 	data, err := readFile(cmd, cmd.Flag("file").Value.String())
 	if err != nil {
 		return nil, err
+	}
+	if hasSecondDocument(data) {
+		return nil, errors.New("the file has a second document; keep one resource in each file")
 	}
 	var r sandbox.Resource
 	if err := yaml.UnmarshalStrict(data, &r); err != nil {

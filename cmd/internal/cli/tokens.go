@@ -38,8 +38,13 @@ func tokensCommand() *cobra.Command {
 
 func createTokenCommand() *cobra.Command {
 	var wanted api.TokenRequest
-	cmd := clientCommand("create TOKEN", "Make a token of this name, and print its secret once", cobra.ExactArgs(1), func(r *remote) error {
+	var labels []string
+	cmd := clientCommand("create TOKEN", "Make a token of this name, and print its secret once", cobra.ExactArgs(1), func(r *remote) (err error) {
 		wanted.Name = r.args[0]
+		wanted.Labels, err = keyValues("--label", labels)
+		if err != nil {
+			return err
+		}
 		token, err := r.CreateToken(r.Context(), wanted)
 		if err != nil {
 			return err
@@ -49,7 +54,7 @@ func createTokenCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar((*string)(&wanted.Role), "role", string(access.Viewer), "viewer, operator or admin")
 	flags.StringVar(&wanted.ExpiresIn, "expires-in", "", "how long it lasts, such as 720h (default: until it is revoked)")
-	flags.StringToStringVarP(&wanted.Labels, "label", "l", nil, "only clusters with this key=value; repeatable")
+	flags.StringSliceVarP(&labels, "label", "l", nil, "only clusters with this key=value; repeatable")
 	flags.StringSliceVar(&wanted.Accounts, "accounts", nil, "the AWS accounts that its specs may name; for each such list, '' allows none")
 	flags.StringSliceVar(&wanted.Subscriptions, "subscriptions", nil, "the Azure subscriptions that they may name")
 	flags.StringSliceVar(&wanted.ClientIDs, "client-ids", nil, "the server's Azure identities that they may choose")

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"io"
 	"slices"
+	"strings"
 
+	"github.com/berth-infra/berth/server/api"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -22,18 +24,31 @@ type affected struct {
 
 // trouble is a cluster's gravest condition that is neither well nor merely under way. The console has the same rule.
 func trouble(conditions status.Conditions) (status.Condition, bool) {
-	if stalled := conditions.Get(status.Stalled); stalled.Status == status.True {
-		return stalled, true
+	// These are trouble when they are true, and they hold the cause of whatever else is wrong.
+	alarms := []string{status.Stalled, status.DeletionBlocked}
+	for _, typ := range alarms {
+		if alarm := conditions.Get(typ); alarm.Status == status.True {
+			return alarm, true
+		}
 	}
 	for _, c := range conditions {
 		switch {
-		case c.Type == status.Stalled || c.Type == status.Reconciling:
+		case slices.Contains(alarms, c.Type) || c.Type == status.Reconciling:
 		case slices.Contains([]string{status.ReasonProgressing, status.ReasonDeleting, status.ReasonNotChecked, status.ReasonManagedExternally, status.ReasonDenied}, c.Reason):
 		case c.Type == status.Drifted && c.Status != status.False, c.Type != status.Drifted && c.Status != status.True:
 			return c, true
 		}
 	}
 	return status.Condition{}, false
+}
+
+// troubleMessage is a condition's message. Of all drift, what others added is spelled out, since it may let them in.
+func troubleMessage(cluster api.Cluster, c status.Condition) string {
+	i := slices.IndexFunc(cluster.Status.Drift, func(d status.Drift) bool { return d.Kind == status.DriftAdded })
+	if i < 0 || strings.Contains(c.Message, cluster.Status.Drift[i].Message) {
+		return c.Message
+	}
+	return c.Message + "; added: " + cluster.Status.Drift[i].Message
 }
 
 func (r *remote) listUnhealthy(labels []string) error {
@@ -51,7 +66,7 @@ func (r *remote) listUnhealthy(labels []string) error {
 		if i < 0 {
 			i, causes = len(causes), append(causes, cause{Condition: c.Type, Reason: c.Reason})
 		}
-		causes[i].Clusters = append(causes[i].Clusters, affected{cluster.Name, c.Message})
+		causes[i].Clusters = append(causes[i].Clusters, affected{cluster.Name, troubleMessage(cluster, c)})
 	}
 	slices.SortStableFunc(causes, func(a, b cause) int { return cmp.Compare(len(b.Clusters), len(a.Clusters)) })
 	return printPage(r, causes, func(w io.Writer) {

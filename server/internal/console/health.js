@@ -5,6 +5,7 @@ const underWay = ['Progressing', 'Deleting', 'NotChecked', 'ManagedExternally', 
 
 export function tone({type, status, reason}) {
   if (type === 'Reconciling') return status === 'True' ? 'busy' : 'idle';
+  if (type === 'DeletionBlocked') return status === 'True' ? 'bad' : 'idle';
   if (underWay.includes(reason)) return reason === 'Progressing' || reason === 'Deleting' ? 'busy' : 'idle';
   if (status === (type === 'Stalled' || type === 'Drifted' ? 'False' : 'True')) return 'good';
   return ['Drifted', 'HubRegistered', 'TagsPropagated', 'KubernetesSynced'].includes(type) || reason === 'AwaitingIssuer' ? 'warn' : 'bad';
@@ -22,11 +23,13 @@ export const groups = [
 /** health gives a cluster's group, and the condition that put it there. */
 export function health({status: {conditions}}) {
   const toned = wanted => conditions.find(c => tone(c) === wanted);
-  const causes = [conditions.find(c => c.type === 'Stalled' && c.status === 'True'), toned('bad'), toned('warn'), toned('busy'), conditions[0]];
+  const raised = type => conditions.find(c => c.type === type && c.status === 'True');
+  const causes = [raised('Stalled'), raised('DeletionBlocked') ?? toned('bad'), toned('warn'), toned('busy'), conditions[0]];
   const rank = causes.findIndex(Boolean);
   return {...groups[rank], rank, cause: causes[rank]};
 }
 
-export const healthBadge = ({tone, label, cause}) => badge(tone, cause.reason === 'Deleting' ? 'Deleting' : cause.reason === 'DriftDetected' ? 'Drifted' : label);
+const labels = {DeletionBlocked: 'Deletion blocked', Deleting: 'Deleting', DriftDetected: 'Drifted'};
+export const healthBadge = ({tone, label, cause}) => badge(tone, labels[cause.type] ?? labels[cause.reason] ?? label);
 
 export const place = ({aws, azure}) => aws ? `AWS · ${aws.region}` : `Azure · ${azure.location}`;

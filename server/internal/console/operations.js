@@ -1,4 +1,4 @@
-import {action, get, route} from './api.js';
+import {action, get, pageQuery, route} from './api.js';
 import {badge, card, el, empty, heading, link, span, state, table, typeName, when} from './dom.js';
 
 const live = op => op.state === 'queued' || op.state === 'running';
@@ -14,7 +14,7 @@ export function operationTable(items, withCluster) {
 }
 
 export async function operations({query}) {
-  const page = await get(route`v1/operations?limit=50&cursor=${query.get('cursor') ?? ''}`);
+  const page = await get(`v1/operations${pageQuery(50, query.get('cursor'))}`);
   return [
     heading('Operations', 'Newest first'), el('section.card.flush', operationTable(page.items, true)),
     page.nextCursor && el('a', {href: route`#/operations?cursor=${page.nextCursor}`}, 'Older'),
@@ -57,6 +57,8 @@ function view({op, events}) {
       })),
     op.error && el('p.callout.bad', el('strong', `${op.error.code}. `), op.error.message),
     op.supersededBy && el('p.callout.idle', 'Superseded by ', link('operations', op.supersededBy, 'a later operation')),
+    op.left && card('Left in the cloud', table(['Resource', 'Type', 'ID', ''], op.left.map(r =>
+      [r.name, typeName(r.type), el('span.mono', r.id), r.owned ? badge('warn', 'no longer managed') : badge('idle', 'borrowed')]))),
     op.effects && card('What it means', table(['Effect', ''], op.effects.map(effect => [el('span.nowrap', effect.kind), effect.message]))),
     card(changes(op) ? `Resources: ${changes(op)}` : 'Resources', list.length ? timeline(list)
       : op.steps.length ? table(['Resource', 'Type', 'Step'], op.steps.map(step => [step.name, typeName(step.type), step.op]))

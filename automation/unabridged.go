@@ -1,0 +1,72 @@
+package automation
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// Stored messages name no other cluster, so any caller may have them as they are. The functions here put the names
+// back for a caller who sees every cluster. They change copies only.
+
+// unabridger replaces the messages of failures with their full texts, also where they stand within a longer message.
+func unabridger(ctx context.Context, failures ...spec.Failure) *strings.Replacer {
+	var pairs []string
+	for _, f := range failures {
+		if f.Message != "" && f.Unabridged != "" && !CallerOf(ctx).Selective() {
+			pairs = append(pairs, f.Message, f.Unabridged)
+		}
+	}
+	return strings.NewReplacer(pairs...)
+}
+
+func operationUnabridger(ctx context.Context, op *lifecycle.Operation) *strings.Replacer {
+	if op.Error == nil {
+		return unabridger(ctx)
+	}
+	return unabridger(ctx, spec.Failure{Message: op.Error.Message, Unabridged: op.Unabridged})
+}
+
+func replaceMessages(conditions status.Conditions, replacer *strings.Replacer) status.Conditions {
+	conditions = slices.Clone(conditions)
+	for i := range conditions {
+		conditions[i].Message = replacer.Replace(conditions[i].Message)
+	}
+	return conditions
+}
+
+// clusterFor is a cluster as the caller may see it.
+func clusterFor(ctx context.Context, c *lifecycle.Cluster) spec.StoredCluster {
+	cluster := c.StoredCluster
+	if len(c.Failures) > 0 {
+		cluster.Status.Conditions = replaceMessages(cluster.Status.Conditions, unabridger(ctx, c.Failures...))
+	}
+	return cluster
+}
+
+// operationFor is an operation as the caller may see it.
+func operationFor(ctx context.Context, record *lifecycle.Operation) status.Operation {
+	op := record.Operation
+	if op.Error == nil {
+		return op
+	}
+	replacer := operationUnabridger(ctx, record)
+	op.Error = new(*op.Error)
+	op.Error.Message = replacer.Replace(op.Error.Message)
+	op.Conditions = replaceMessages(op.Conditions, replacer)
+	return op
+}
+
+// eventsFor are an operation's events as the caller may see them.
+func eventsFor(ctx context.Context, op *lifecycle.Operation, events []status.Event) []status.Event {
+	replacer := operationUnabridger(ctx, op)
+	events = slices.Clone(events)
+	for i := range events {
+		events[i].Message = replacer.Replace(events[i].Message)
+	}
+	return events
+}
