@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/berth-infra/berth/stacks/spec/status"
+	h "github.com/berth-infra/berth/test/harness"
 )
 
 // platformKeys are the keys of the platform tags that a walk sets. No spec has them.
@@ -34,7 +35,22 @@ type oracle struct {
 	retagging bool
 	// tampered holds the facts that someone changed since the last up. A value is true once a refresh has run.
 	tampered map[fact]bool
+	// scope is how much the change in progress is to put right.
+	scope scope
+	// additions are in the cloud, and vanished are the resources that someone deleted since the last up.
+	additions []addition
+	vanished  h.Resources
 }
+
+type scope int
+
+const (
+	everything scope = iota
+	// onlyTags is the scope of a change of nothing but tags to a ready cluster.
+	onlyTags
+	// atLeastTags is the scope of a request that takes up such a change after it was cut short.
+	atLeastTags
+)
 
 // differences compares the cloud with a spec, and leaves out the differences that a claim does not cover.
 func (o *oracle) differences(c Cluster, cloud survey, excused func(difference) bool) []difference {
@@ -51,14 +67,30 @@ func refute(claim string, differences []difference) []string {
 	return lines
 }
 
-// upSucceeded covers everything, since an up and a repair read the cloud first.
+// upSucceeded covers everything, since an up and a repair read the cloud first. Only a change of tags leaves
+// other tampering in place.
 func (o *oracle) upSucceeded(cloud survey) []string {
 	o.applied = new(o.wanted)
 	o.appliedIDs = cloud.all.IDs()
 	o.unfinished = false
 	o.retagging = false
-	clear(o.tampered)
-	return refute("the up succeeded", o.differences(o.wanted, cloud, nothingExcused))
+	o.vanished = nil
+	left := map[fact]bool{}
+	differences := o.differences(o.wanted, cloud, func(d difference) bool {
+		seen, tampered := o.tampered[d.fact]
+		if !tampered || d.isTag() || o.scope == everything {
+			return false
+		}
+		left[d.fact] = seen
+		return true
+	})
+	o.tampered = left
+	return refute("the up succeeded", differences)
+}
+
+// onlyTagsChanged compares the cloud before and after a change of tags.
+func onlyTagsChanged(before, after survey) []string {
+	return refute("only tags were to change", slices.DeleteFunc(compare(before.facts, after.facts), difference.isTag))
 }
 
 // rolloutSucceeded covers the tags of what the last successful up left. An unfinished change may have moved
@@ -84,10 +116,21 @@ func (o *oracle) refreshSucceeded(cloud survey, drift []status.Drift) []string {
 	if o.applied == nil {
 		return nil
 	}
+	drift, lines := o.additionsReported(drift)
+	for _, r := range o.vanished {
+		missing := func(d status.Drift) bool { return d.Kind == status.DriftMissing && strings.EqualFold(d.ID, r.ID) }
+		if !o.unfinished && !slices.ContainsFunc(drift, missing) {
+			lines = append(lines, "the refresh missed that "+r.ID+" is gone")
+		}
+	}
+	return append(lines, o.driftHolds(cloud, drift)...)
+}
+
+func (o *oracle) driftHolds(cloud survey, drift []status.Drift) []string {
 	all := o.differences(*o.applied, cloud, nothingExcused)
-	if (o.unfinished || o.retagging) && len(all) > 0 {
+	if (o.unfinished || o.retagging || len(o.vanished) > 0) && len(all) > 0 {
 		if len(drift) > 0 {
-			return nil // The drift of a half-made change may spread to whatever depends on it.
+			return nil // The drift of a half-made change, or of what vanished, may spread to whatever depends on it.
 		}
 		// What that change added is wanted, and platform tags may be the old ones.
 		return refute("the refresh found no drift", slices.DeleteFunc(all, func(d difference) bool {
@@ -107,6 +150,22 @@ func (o *oracle) refreshSucceeded(cloud survey, drift []status.Drift) []string {
 		// A rollout that was cancelled may have tagged everything, and berth still compares with the old tags.
 		if !differs[strings.ToLower(reported.ID)] && !o.retagging {
 			lines = append(lines, fmt.Sprintf("the refresh reports drift that is none: %s", encode(reported)))
+		}
+	}
+	return lines
+}
+
+// driftShows judges the conditions of an idle cluster by its drift, and by the additions that berth has seen.
+func (o *oracle) driftShows(s status.Status) []string {
+	var lines []string
+	for _, d := range s.Drift {
+		if d.Kind == status.DriftMissing && s.Conditions.Get(status.Ready).Status != status.False {
+			lines = append(lines, "the cluster is Ready, but its drift says that "+d.Name+" is missing")
+		}
+	}
+	for _, a := range o.additions {
+		if a.seen && s.Conditions.Get(status.Drifted).Reason == status.ReasonInSync {
+			lines = append(lines, "the cluster is InSync, but "+a.String())
 		}
 	}
 	return lines

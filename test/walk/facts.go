@@ -17,6 +17,9 @@ type fact struct{ label, property string }
 // count is the property that says how many resources have a label.
 const count = "count"
 
+// block is the property that holds a subnet's addresses. Where none is expected, any will do.
+const block = "block"
+
 func (f fact) isTag() bool { return strings.HasPrefix(f.property, "tags.") }
 
 // facts describe a cloud. An absent fact has the value "".
@@ -72,11 +75,12 @@ type survey struct {
 	byLabel map[string]h.Resource
 }
 
-// observe turns a listing into facts. It leaves out what others have written, which the ledger checks.
-func observe(resources h.Resources) survey {
+// observe turns a listing into facts. It leaves out what others have written, which the ledger checks,
+// and others' resources: those with the given IDs, and those that are named as theirs.
+func observe(resources h.Resources, others ...string) survey {
 	s := survey{facts: facts{}, all: resources, byLabel: map[string]h.Resource{}}
 	for _, r := range resources {
-		if strings.Contains(r.ID, theirs) {
+		if strings.Contains(r.ID, theirs) || slices.Contains(others, r.ID) {
 			continue
 		}
 		label, v := s.describe(r)
@@ -98,6 +102,20 @@ func (s survey) describe(r h.Resource) (string, values) {
 	return s.describeOnAzure(r)
 }
 
+// find returns the resource with an ID.
+func (s survey) find(id string) (h.Resource, bool) {
+	i := slices.IndexFunc(s.all, func(r h.Resource) bool { return strings.EqualFold(r.ID, id) })
+	if i < 0 {
+		return h.Resource{}, false
+	}
+	return s.all[i], true
+}
+
+func (s survey) has(id string) bool {
+	_, found := s.find(id)
+	return found
+}
+
 // logicalName is the label of a kind that takes tags.
 func logicalName(r h.Resource) string {
 	return cmp.Or(r.Properties.Tags()["berth-resource"], "unmarked "+r.ID)
@@ -107,11 +125,10 @@ func logicalName(r h.Resource) string {
 func (s survey) labelsOf(ids ...string) string {
 	var labels []string
 	for _, id := range ids {
-		found := s.all.Where(func(r h.Resource) bool { return strings.EqualFold(r.ID, id) })
-		if len(found) == 0 {
-			labels = append(labels, "vanished "+id)
+		if r, found := s.find(id); found {
+			labels = append(labels, logicalName(r))
 		} else {
-			labels = append(labels, logicalName(found[0]))
+			labels = append(labels, "vanished "+id)
 		}
 	}
 	return set(labels...)
@@ -141,6 +158,9 @@ func compare(want, got facts) []difference {
 	maps.Copy(both, got)
 	var found []difference
 	for f := range both {
+		if f.property == block && want[f] == "" {
+			continue
+		}
 		if want[f] != got[f] && (f.property == count || want.count(f.label) == got.count(f.label)) {
 			found = append(found, difference{f, want[f], got[f]})
 		}

@@ -29,11 +29,11 @@ func (e expectation) awsNetwork(c Cluster) {
 	e.add("route in network-routes-public", values{"target": "network-igw"})
 	tables := []string{"network-routes-public"}
 	first := c.places()[0]
-	for _, zone := range c.places() {
+	for i, zone := range c.places() {
 		table := "network-routes-private-" + zone
 		tables = append(tables, table)
 		owned(table, values{})
-		owned("network-private-"+zone, values{"zone": zone, "tags.kubernetes.io/role/internal-elb": "1"})
+		owned("network-private-"+zone, values{"zone": zone, block: c.Blocks[i], "tags.kubernetes.io/role/internal-elb": "1"})
 		owned("network-public-"+zone, values{"zone": zone, "tags.kubernetes.io/role/elb": "1"})
 		e.add("association of network-private-"+zone, values{"table": table})
 		e.add("association of network-public-"+zone, values{"table": "network-routes-public"})
@@ -62,8 +62,8 @@ func (e expectation) awsLink(c Cluster) {
 	})
 	e.tagged(link+"-group", values{"ingress": "tcp " + port + "-" + port + " from 10.0.0.0/16"})
 	e.tagged(link+"-endpoint", values{"subnets": set(subnets...), "service": link + "-service"})
-	e.tagged("dns-local", values{"name": Name + ".hypershift.local"})
-	e.add("record api."+Name+".hypershift.local", values{"zone": "dns-local", "target": link + "-endpoint"})
+	e.tagged("dns-local", values{"name": c.zone()})
+	e.add("record api."+c.zone(), values{"zone": "dns-local", "target": link + "-endpoint"})
 }
 
 func targetsLabel(c Cluster) string { return link + "-targets-" + strconv.Itoa(c.Port) }
@@ -72,7 +72,11 @@ func (e expectation) awsIdentity(c Cluster) {
 	e.tagged("provider "+providerARN, values{"audiences": awsAudience})
 	for _, r := range c.roles() {
 		label := "trust-role-" + r.name
-		e.tagged(label, values{"trust": set(r.serviceAccounts...)})
+		v := values{"trust": set(r.serviceAccounts...)}
+		if c.Bounded {
+			v["boundary"] = boundary
+		}
+		e.tagged(label, v)
 		for _, grant := range r.grants {
 			e.add("policy "+grant+" of "+label, nil)
 		}
@@ -108,7 +112,7 @@ func (s survey) describeOnAWS(r h.Resource) (string, values) {
 	case spec.TypeVPC:
 		v = values{"range": p.Text("cidrBlock")}
 	case spec.TypeSubnet:
-		v = values{"zone": p.Text("availabilityZone")}
+		v = values{"zone": p.Text("availabilityZone"), block: p.Text("cidrBlock")}
 	case spec.TypeNAT:
 		v = values{"subnet": refs("subnetId")}
 	case spec.TypeLoadBalancer:
@@ -126,7 +130,7 @@ func (s survey) describeOnAWS(r h.Resource) (string, values) {
 	case spec.TypeZone:
 		v = values{"name": p.Text("name")}
 	case spec.TypeRole:
-		v = values{"trust": admitted(p.Text("assumeRolePolicy"))}
+		v = values{"trust": admitted(p.Text("assumeRolePolicy")), "boundary": p.Text("permissionsBoundary")}
 	}
 	return logicalName(r), v
 }

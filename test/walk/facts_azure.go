@@ -17,15 +17,19 @@ const natSubnet = "subnet " + Name + "-" + service + "-nat"
 func (e expectation) azureNetwork(c Cluster) {
 	e.tagged("network-group", nil)
 	e.tagged("network-vpc", values{"range": "10.0.0.0/16"})
-	e.tagged("network-nsg", nil)
+	securityGroup := "unmarked " + theirSecurityGroup
+	if !c.BorrowsSecurityGroup {
+		securityGroup = "network-nsg"
+		e.tagged(securityGroup, nil)
+	}
 	gateway := ""
 	if c.Egress {
 		gateway = "network-nat"
 		e.tagged("network-ip", nil)
 		e.tagged(gateway, values{"address": "network-ip"})
 	}
-	for _, name := range c.places() {
-		e.add("subnet "+name, values{"securityGroup": "network-nsg", "gateway": gateway})
+	for i, name := range c.places() {
+		e.add("subnet "+name, values{"securityGroup": securityGroup, "gateway": gateway, block: c.Blocks[i]})
 	}
 }
 
@@ -38,7 +42,7 @@ func (e expectation) azureLink(c Cluster) {
 	})
 	e.tagged(link+"-service", values{"balancer": link + "-nlb", "subnet": natSubnet, "visibleTo": subscriptions, "approves": subscriptions})
 	e.tagged(link+"-endpoint", values{"subnet": "subnet main", "service": link + "-service"})
-	e.tagged("dns-local", values{"name": Name + ".hypershift.local"})
+	e.tagged("dns-local", values{"name": c.zone()})
 	e.tagged("dns-local-link", values{"zone": "dns-local", "network": "network-vpc"})
 	e.add("record api", values{"zone": "dns-local", "target": link + "-endpoint"})
 }
@@ -65,6 +69,9 @@ var nameHash = regexp.MustCompile(`-[0-9a-f]{8}$`)
 // plainName is the last part of an ID, without the hash that berth may have added.
 func plainName(id string) string { return nameHash.ReplaceAllString(path.Base(id), "") }
 
+// isSubnet goes by the end of the token, which on Azure depends on the version of the API.
+func isSubnet(r h.Resource) bool { return strings.HasSuffix(r.Type, ":Subnet") }
+
 func parentID(id string) string { return path.Dir(path.Dir(id)) }
 
 func (s survey) describeOnAzure(r h.Resource) (string, values) {
@@ -74,8 +81,8 @@ func (s survey) describeOnAzure(r h.Resource) (string, values) {
 	having := func(typ, path, value string) string { return s.labelsOf(s.all.Of(typ).With(path, value).IDs()...) }
 	parent := s.labelsOf(parentID(r.ID))
 	switch {
-	case strings.HasSuffix(r.Type, ":Subnet"): // Its token depends on the version of the API.
-		return "subnet " + plainName(r.ID), values{"securityGroup": refs("networkSecurityGroup.id"), "gateway": refs("natGateway.id")}
+	case isSubnet(r):
+		return "subnet " + plainName(r.ID), values{"securityGroup": refs("networkSecurityGroup.id"), "gateway": refs("natGateway.id"), block: text("addressPrefix")}
 	case r.Type == spec.TypeAzureRecord:
 		return "record " + path.Base(r.ID), values{"zone": parent, "target": having(spec.TypeAzureEndpoint, "interfaceAddress", text("aRecords.ipv4Address"))}
 	case r.Type == spec.TypeAzureCredential:

@@ -56,8 +56,10 @@ type slot struct {
 
 const theirGroup = "/subscriptions/" + subscription + "/resourceGroups/" + theirs + "/providers/Microsoft.Network/"
 
+const securityRule = "security rule"
+
 var slots = map[string]slot{
-	"security rule": {label: "network-nsg", path: []string{"securityRules"}, mark: theirs, nested: true, value: func(_ h.Resource, version int) any {
+	securityRule: {label: "network-nsg", path: []string{"securityRules"}, mark: theirs, nested: true, value: func(_ h.Resource, version int) any {
 		return object{
 			"name": theirs, "priority": 500, "direction": "Inbound", "access": "Allow", "protocol": "Tcp", "sourceAddressPrefix": "Internet",
 			"sourcePortRange": "*", "destinationAddressPrefix": "*", "destinationPortRange": fmt.Sprint(9000 + version),
@@ -193,6 +195,11 @@ func (l ledger) note(f Foreign, r h.Resource) any {
 	}
 	l[ledgerKey{f.Label, r.ID, f.What}] = value
 	return value
+}
+
+// forget drops the writes to a resource that was deleted. Its successor may have the same ID.
+func (l ledger) forget(id string) {
+	maps.DeleteFunc(l, func(key ledgerKey, _ any) bool { return strings.EqualFold(key.id, id) })
 }
 
 // forgetGone drops the writes to resources that no longer exist, and returns the labels of those resources.

@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/berth-infra/berth/stacks/spec"
 	h "github.com/berth-infra/berth/test/harness"
 )
 
@@ -13,9 +12,11 @@ import (
 type planner struct {
 	*rand.Rand
 	platform Platform
-	// cluster is the last spec that it planned, and previous the one before.
-	cluster, previous Cluster
-	last              Step
+	// cluster is the last spec that it planned, previous the one before, and applied the last that is to succeed.
+	cluster, previous, applied Cluster
+	policies                   Policies
+	tenants                    []Tenant
+	last                       Step
 	// serial makes each value differ from all before it.
 	serial int
 	// written are others' writes that they have not removed.
@@ -30,14 +31,26 @@ func Plan(platform Platform, seed uint64, length int) []Step {
 	p.cluster.Egress = p.chance(70)
 	p.cluster.Wide = p.chance(30)
 	p.cluster.SecondRole = p.chance(30)
+	p.cluster.Bounded = platform == AWS && p.chance(40)
+	if p.chance(50) {
+		p.cluster.Blocks = [2]string{pick(p, blocks[0]), pick(p, blocks[1])}
+	}
 	p.previous = p.cluster
+	p.applied = p.cluster
 
 	p.last = Step{Action: Apply, Cluster: p.cluster}
 	p.disturb(&p.last, 25, everyType(h.Create, platform))
 	steps := []Step{p.last}
-	for range length {
+	for spent := 0; spent < length; spent++ {
+		// A change of policies costs next to nothing, and going back costs as much as a step.
+		if p.chance(25) {
+			steps = append(steps, p.adjustment())
+		}
 		p.last = p.step()
 		steps = append(steps, p.last)
+		if p.last.GoesBack {
+			spent++
+		}
 	}
 
 	// Applying an unchanged spec is free for a cluster that has converged.
@@ -67,17 +80,20 @@ func (p *planner) step() Step {
 	for range p.IntN(4) + max(6-len(p.written), 0) {
 		s.Before = append(s.Before, p.foreign(p.places()))
 	}
-	if p.chance(25) {
+	if p.chance(35) {
 		s.Tampering = p.tampering()
 	}
-	s.Action = p.action(s.Tampering != nil)
+	p.moveTenants(&s)
+	s.Action = p.action(s.Tampering)
 	switch s.Action {
 	case Apply:
 		p.apply(&s)
 	case Repair:
 		needed := p.pending
 		p.pending = nil
-		p.disturb(&s, 50, needed)
+		if !s.Tampering.deletes() {
+			p.disturb(&s, 50, needed)
+		}
 	case Rollout:
 		s.PlatformTags = map[string]string{platformKeys[0]: fmt.Sprint("f", p.next())}
 		if p.chance(50) {
@@ -87,16 +103,20 @@ func (p *planner) step() Step {
 	case Delete:
 		p.strike(&s, pick(p, []Trouble{DeniedAndCancelled, CancelledInFlight, CancelledUnanswered}), everyType(h.Delete, p.platform))
 		p.pending = append(p.pending, Write{h.Create, s.Write.Type})
+		p.policies.Protected = false
+		p.tenants = nil
 	case Refresh:
 	}
 	return s
 }
 
 // action favours the sequences in which one step works from what another has left in the state.
-func (p *planner) action(tampered bool) Action {
-	weights := map[Action]int{Apply: 8, Rollout: 4, Refresh: 3, Repair: 1, Delete: 1}
+func (p *planner) action(tampering *Tampering) Action {
+	weights := map[Action]int{Apply: 11, Rollout: 4, Refresh: 3, Repair: 1, Delete: 1}
 	switch {
-	case tampered:
+	case tampering.deletes():
+		weights = map[Action]int{Apply: 1, Refresh: 2, Repair: 1}
+	case tampering != nil:
 		weights[Refresh] += 6
 		weights[Repair] += 5
 	case p.last.Trouble.cancels():
@@ -108,59 +128,14 @@ func (p *planner) action(tampered bool) Action {
 		weights[Rollout] += 4
 		weights[Refresh] = 1
 	}
+	if p.policies.Paused {
+		weights[Rollout] = 0 // A rollout skips a paused cluster.
+	}
 	var lots []Action
 	for _, action := range []Action{Apply, Rollout, Refresh, Repair, Delete} {
 		lots = append(lots, slices.Repeat([]Action{action}, weights[action])...)
 	}
 	return pick(p, lots)
-}
-
-// apply changes the spec. After a cancel it often sends the same spec again, or goes back to the one before.
-func (p *planner) apply(s *Step) {
-	s.Cluster = p.cluster
-	switch cancelled := p.last.Trouble.cancels() && p.last.Action != Rollout; {
-	case cancelled && p.chance(35):
-	case cancelled && p.chance(50):
-		s.Cluster = p.previous
-	default:
-		for len(writesBetween(p.cluster, s.Cluster)) == 0 || p.chance(30) {
-			p.change(&s.Cluster)
-		}
-	}
-	needed := writesBetween(p.cluster, s.Cluster)
-	if len(needed) == 0 {
-		needed = p.pending
-	} else {
-		p.pending = nil
-	}
-	p.previous = p.cluster
-	p.cluster = s.Cluster
-	p.disturb(s, 60, needed)
-}
-
-func (p *planner) change(c *Cluster) {
-	switch p.IntN(11) {
-	case 0, 1:
-		c.Tags = map[string]string{"team": fmt.Sprint("t", p.next())}
-		if p.chance(50) {
-			c.Tags["tier"] = fmt.Sprint("t", p.next())
-		}
-	case 2, 3:
-		c.ServiceAccounts = p.subset(serviceAccounts, 1)
-	case 4:
-		c.Grants = p.subset(grants[p.platform], 0)
-		c.InlineAction = pick(p, inlineActions)
-	case 5:
-		c.SecondRole = !c.SecondRole
-	case 6:
-		c.Principals = p.subset(principals[p.platform], 0)
-	case 7, 8:
-		c.Port = pick(p, []int{443, 6443, 8443})
-	case 9:
-		c.Egress = !c.Egress
-	case 10:
-		c.Wide = !c.Wide
-	}
 }
 
 func (p *planner) subset(items []string, least int) []string {
@@ -218,7 +193,8 @@ func (p *planner) places() []Foreign {
 
 // safePlaces are where others may write while berth is at work. During a rollout, which only changes tags, every
 // place is safe. An up on Azure may be between its read of a resource and a PUT, which carries the tags and all
-// else but the nested lists. So during an up others tag only resources that no change deletes or, on Azure, PUTs.
+// else but the nested lists. So during an up others tag only resources that no change PUTs on Azure, or deletes
+// without consent. The walker leaves alone what it has consented to lose.
 func (p *planner) safePlaces(action Action) []Foreign {
 	lasting := []string{"network-vpc", "network-nsg", "dns-local", "trust-role-backups", "network-private-us-east-1a", link + "-group"}
 	return slices.DeleteFunc(p.places(), func(f Foreign) bool {
@@ -244,31 +220,4 @@ func (p *planner) foreign(places []Foreign) Foreign {
 		p.written = append(p.written, f)
 	}
 	return f
-}
-
-// tamperedTypes gives the types of the resources whose tags may be tampered with, by label.
-var tamperedTypes = map[Platform]map[string]string{
-	AWS: {
-		"network-vpc": spec.TypeVPC, "network-private-us-east-1a": spec.TypeSubnet, link + "-nlb": spec.TypeLoadBalancer, link + "-service": spec.TypeEndpointService,
-		"dns-local": spec.TypeZone, "provider " + providerARN: spec.TypeOIDCProvider, "trust-role-backups": spec.TypeRole,
-	},
-	Azure: {
-		"network-group": spec.TypeAzureGroup, "network-vpc": spec.TypeAzureNetwork, "network-nsg": spec.TypeAzureSecurityGroup, link + "-nlb": spec.TypeAzureLoadBalancer,
-		link + "-endpoint": spec.TypeAzureEndpoint, "dns-local": spec.TypeAzureZone, "trust-role-backups": spec.TypeAzureIdentity,
-	},
-}
-
-func (p *planner) tampering() *Tampering {
-	if p.chance(50) {
-		types := tamperedTypes[p.platform]
-		label := pick(p, sortedKeys(types))
-		p.pending = append(p.pending, Write{h.Update, types[label]})
-		return &Tampering{Label: label, What: pick(p, []string{tamperTag, tamperUntag})}
-	}
-	if p.platform == Azure {
-		p.pending = append(p.pending, Write{h.Update, spec.TypeAzureCredential})
-		return &Tampering{Label: credentialLabel(pick(p, p.cluster.ServiceAccounts), "trust-role-backups"), What: tamperTrust}
-	}
-	p.pending = append(p.pending, Write{h.Update, spec.TypeRole})
-	return &Tampering{Label: "trust-role-backups", What: tamperTrust}
 }

@@ -22,10 +22,18 @@ func TestSeedDecidesTheSteps(t *testing.T) {
 func TestLongWalkHasEveryMoveAndOnlyValidSpecs(t *testing.T) {
 	for _, platform := range []Platform{AWS, Azure} {
 		seen := map[string]bool{}
-		for seed := range uint64(20) {
+		for seed := range uint64(40) {
 			for _, s := range Plan(platform, seed+1, 20) {
 				seen[fmt.Sprint(s.Action, " ", s.Trouble)] = true
 				seen[s.Victim] = true
+				seen["declines"] = seen["declines"] || s.Declines
+				if s.GoesBack {
+					seen[fmt.Sprint("goes back ", s.Trouble)] = true
+					seen[fmt.Sprint("crowded ", s.Crowded)] = true
+				}
+				for _, tenant := range s.Arriving {
+					seen[tenant.String()] = true
+				}
 				if s.Tampering != nil {
 					seen[s.Tampering.What] = true
 				}
@@ -45,6 +53,14 @@ func TestLongWalkHasEveryMoveAndOnlyValidSpecs(t *testing.T) {
 		}
 		for _, place := range placesIn(Cluster{Platform: platform, Wide: true}) {
 			wanted = append(wanted, fmt.Sprint(place.What, true), fmt.Sprint(place.What, false))
+		}
+		wanted = append(wanted, tamperDelete, string(Adjust)+" ", "declines", "crowded true", "crowded false")
+		wanted = append(wanted, map[Platform][]string{AWS: {addPolicy, addRoute}, Azure: {addCredential, addAssignment}}[platform]...)
+		for _, trouble := range []Trouble{"", Denied, CancelledUnanswered, KilledUnanswered} {
+			wanted = append(wanted, fmt.Sprint("goes back ", trouble))
+		}
+		for _, tenant := range slices.Concat(otherTenants[platform], machinesIn(Cluster{Platform: platform, Wide: true})) {
+			wanted = append(wanted, tenant.String())
 		}
 		h.Equal(t, "what no walk on "+string(platform)+" does", slices.DeleteFunc(wanted, func(move string) bool { return seen[move] }), nil)
 	}

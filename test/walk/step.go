@@ -11,6 +11,7 @@ type Action string
 // The actions.
 const (
 	Apply   Action = "apply"
+	Adjust  Action = "change policies"
 	Refresh Action = "refresh"
 	Repair  Action = "repair"
 	Rollout Action = "roll out"
@@ -40,18 +41,21 @@ func (t Trouble) cancels() bool {
 // Write is a sort of call to the cloud: harness.Create, Update or Delete, and a type.
 type Write struct{ Op, Type string }
 
-// Tampering is a change by someone else to a property that is berth's.
+// Tampering is a change by someone else to a resource that is berth's.
 type Tampering struct {
 	Label string
-	// What is tamperTrust, tamperTag or tamperUntag.
+	// What is one of the constants below, or a key of additionKinds.
 	What string
 }
 
 const (
-	tamperTrust = "widens the trust of"
-	tamperTag   = "changes the tag team of"
-	tamperUntag = "removes the tag team from"
+	tamperTrust  = "widens the trust of"
+	tamperTag    = "changes the tag team of"
+	tamperUntag  = "removes the tag team from"
+	tamperDelete = "deletes"
 )
+
+func (t *Tampering) deletes() bool { return t != nil && t.What == tamperDelete }
 
 // victims are the processes that can be killed, by texts of their command lines. The server has none.
 var victims = map[string][]string{
@@ -62,11 +66,19 @@ var victims = map[string][]string{
 type Step struct {
 	Before    []Foreign
 	Tampering *Tampering
+	// Arriving are put in place before the action, and Leaving are taken away.
+	Arriving, Leaving []Tenant
 
 	Action Action
-	// Cluster is the spec to apply, and PlatformTags are the tags to roll out.
+	// Cluster is the spec to apply, Policies are those to change to, and PlatformTags are the tags to roll out.
 	Cluster      Cluster
+	Policies     Policies
 	PlatformTags map[string]string
+	// Declines gives up a spec for which berth asks consent.
+	Declines bool
+	// GoesBack applies the last applied spec again as soon as the change is refused as InUse, fails, is killed or
+	// ends. With Crowded, machines first move into that spec's subnets.
+	GoesBack, Crowded bool
 
 	// Trouble, if any, strikes Write. Victim is the process that a kill ends.
 	Trouble Trouble
@@ -86,7 +98,15 @@ func (s Step) String() string {
 	if s.Tampering != nil {
 		lines = append(lines, "someone "+s.Tampering.What+" "+s.Tampering.Label)
 	}
+	for _, tenant := range s.Leaving {
+		lines = append(lines, "others remove their "+tenant.String())
+	}
+	for _, tenant := range s.Arriving {
+		lines = append(lines, "others add a "+tenant.String())
+	}
 	switch s.Action {
+	case Adjust:
+		lines = append(lines, fmt.Sprintf("change policies to %+v", s.Policies))
 	case Apply:
 		lines = append(lines, fmt.Sprintf("apply %+v", s.Cluster))
 	case Rollout:
@@ -102,6 +122,15 @@ func (s Step) String() string {
 	}
 	for _, f := range s.During {
 		lines = append(lines, "meanwhile "+f.String())
+	}
+	if s.Declines {
+		lines = append(lines, "consent is withheld")
+	}
+	if s.Crowded {
+		lines = append(lines, "then machines move into the old subnets")
+	}
+	if s.GoesBack {
+		lines = append(lines, "then the previous spec is applied")
 	}
 	return strings.Join(lines, "\n")
 }

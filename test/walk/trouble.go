@@ -56,7 +56,9 @@ func (w *Walker) interfere(s Step, id string) (struck bool) {
 		return false
 	}
 	for _, f := range s.During {
-		w.write(f)
+		if _, mayGo := w.consents[consentName(w.cloud.byLabel[f.Label])]; !mayGo {
+			w.write(f)
+		}
 	}
 	switch {
 	case s.Trouble.denies():
@@ -83,10 +85,13 @@ func (w *Walker) cancel(id string) {
 }
 
 // pursue follows an operation and berth's own retries of it, until one succeeds, is cancelled, or fails in a way
-// that final accepts. It returns them all.
+// that final accepts. It returns them all. A step that goes back waits neither for a retry nor for a recovery.
 func (w *Walker) pursue(s Step, id string, final func(failed api.Operation) bool) (operations []api.Operation) {
 	w.t.Helper()
 	struck := w.interfere(s, id)
+	if struck && s.GoesBack && s.Victim != "" {
+		return []api.Operation{w.operation(id)}
+	}
 	for {
 		var op api.Operation
 		w.watch("operation "+id+" ends", func() bool {
@@ -105,29 +110,46 @@ func (w *Walker) pursue(s Step, id string, final func(failed api.Operation) bool
 		if s.WhileDenied != nil && w.b.Cloud.Struck() {
 			s.WhileDenied()
 		}
+		if s.GoesBack && s.Trouble != DeniedAndCancelled {
+			return operations
+		}
 		// A retry that only tags can fail before its cancel arrives, so no denial outlasts the second failure.
 		if len(operations) > 1 || s.Trouble != DeniedAndCancelled && s.Trouble != DeniedAgain {
 			w.b.Cloud.Heal()
 		}
-		id = w.retryOf(id)
+		id = w.retryOf(s, id)
 		if s.Trouble.cancels() {
 			w.cancel(id)
 		}
 	}
 }
 
-// retryOf waits for the operation that berth starts by itself after one that failed.
-func (w *Walker) retryOf(id string) (retry string) {
+// retryOf waits for the operation that berth starts by itself after one that failed. For a paused cluster it
+// repeats the request.
+func (w *Walker) retryOf(s Step, id string) (retry string) {
 	w.t.Helper()
+	switch paused := w.wanted.policies.Paused; {
+	case paused && s.Action == Repair:
+		return w.startRepair()
+	case paused:
+		return w.resend()
+	}
 	w.watch("berth tries again", func() bool {
 		stalled := w.b.Cluster(Name).Status.Conditions.Get(status.Stalled)
-		newest := h.Must(w.b.Operations(w.t.Context(), Name, 50))(w.t)
-		if i := slices.IndexFunc(newest, func(op api.Operation) bool { return op.ID == id }); i > 0 {
-			retry = newest[i-1].ID
-		} else if stalled.Status == status.True && !w.dismantled {
+		retry = w.successorOf(id)
+		if retry == "" && stalled.Status == status.True && !w.dismantled {
 			w.t.Fatalf("the cluster stalled: %s", stalled.Message)
 		}
 		return retry != ""
 	})
 	return retry
+}
+
+// successorOf is the ID of the cluster's next operation, if there is one yet.
+func (w *Walker) successorOf(id string) string {
+	newest := h.Must(w.b.Operations(w.t.Context(), Name, 50))(w.t)
+	if i := slices.IndexFunc(newest, func(op api.Operation) bool { return op.ID == id }); i > 0 {
+		return newest[i-1].ID
+	}
+	return ""
 }

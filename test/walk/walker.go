@@ -1,7 +1,6 @@
 package walk
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,23 +12,31 @@ import (
 	h "github.com/berth-infra/berth/test/harness"
 )
 
-// Walker takes steps on a server with an empty cloud. It fails the test at the first claim that is false, and at
-// the first write of others' that is lost.
+// Walker takes steps on a server with an empty cloud. It fails the test at the first claim that is false, at the
+// first loss without consent, and at the first write of others' that is lost.
 type Walker struct {
 	t *testing.T
 	b *h.Berth
+	// sandbox is nil on another cloud, which has no record of calls, and to which others add no resources.
+	sandbox *h.Sandbox
 	oracle
-	ledger ledger
+	ledger   ledger
+	consents consents
+	tenants  []tenant
+	// counted is the cloud as of the last search for losses.
+	counted snapshot
 	// cloud is what the last look found.
 	cloud survey
 	taken int
-	// mayLose is true from a consent or a deletion until an up succeeds. dismantled is the same for a deletion alone.
+	// mayLose is true from a consent or a deletion until an up succeeds. dismantled is the same for a deletion
+	// alone, be it the cluster's or a tampering.
 	mayLose, dismantled bool
 }
 
 // New prepares to take steps on a server.
 func New(b *h.Berth) *Walker {
-	return &Walker{t: b.T, b: b, oracle: oracle{tampered: map[fact]bool{}}, ledger: ledger{}}
+	sandbox, _ := b.Cloud.(*h.Sandbox)
+	return &Walker{t: b.T, b: b, sandbox: sandbox, oracle: oracle{tampered: map[fact]bool{}}, ledger: ledger{}, consents: consents{}}
 }
 
 // Take carries out a step, and returns the operations that it led to. berth is idle afterwards, and the cloud healed.
@@ -41,17 +48,22 @@ func (w *Walker) Take(s Step) (operations []api.Operation) {
 		w.write(f)
 	}
 	if s.Tampering != nil {
-		w.tamper(*s.Tampering)
+		w.tamper(s)
+	}
+	w.evict(func(t tenant) bool { return slices.Contains(s.Leaving, t.Tenant) })
+	for _, arriving := range s.Arriving {
+		w.admit(arriving)
 	}
 	w.arm(s)
 	switch s.Action {
 	case Apply:
-		operations = w.apply(s)
+		operations = w.change(s)
+	case Adjust:
+		operations = w.adjust(s.Policies)
 	case Repair:
-		operations = w.converge(s, h.Must(w.b.Repair(w.t.Context(), Name, client.RepairOptions{}))(w.t).ID, w.unfinished)
+		operations = w.repair(s)
 	case Refresh:
-		operations = []api.Operation{w.b.Do(w.b.Refresh(w.t.Context(), Name))}
-		w.judge(w.refreshSucceeded(w.look(), w.b.Cluster(Name).Status.Drift))
+		operations = w.refresh()
 	case Rollout:
 		operations = w.rollOut(s)
 	case Delete:
@@ -77,8 +89,19 @@ func (w *Walker) Everywhere(version int) []Foreign {
 }
 
 func (w *Walker) look() survey {
-	w.cloud = observe(w.b.Cloud.List())
+	var others []string
+	for _, t := range w.tenants {
+		others = append(others, t.resource.ID)
+	}
+	for _, a := range w.additions {
+		others = append(others, a.resource.ID)
+	}
+	w.cloud = observe(w.b.Cloud.List(), others...)
 	return w.cloud
+}
+
+func (w *Walker) ready() bool {
+	return w.uid != "" && w.b.Cluster(Name).Status.Conditions.Get(status.Ready).Status == status.True
 }
 
 func (w *Walker) judge(wrongs []string) {
@@ -88,11 +111,13 @@ func (w *Walker) judge(wrongs []string) {
 	}
 }
 
-// audit checks the conditions and others' writes.
+// audit checks the losses, the conditions, and all that others have written or added.
 func (w *Walker) audit() {
 	w.t.Helper()
-	cloud := w.look()
-	wrongs := slices.Concat(w.conditionsHold(cloud, w.b.Cluster(Name).Status.Conditions), w.ledger.losses(cloud.all))
+	w.countLosses()
+	cloud := w.cloud
+	reported := w.b.Cluster(Name).Status
+	wrongs := slices.Concat(w.conditionsHold(cloud, reported.Conditions), w.driftShows(reported), w.ledger.losses(cloud.all), w.tenantsUnharmed())
 	wanted := expect(w.wanted, w.uid, nil)
 	for _, label := range w.ledger.forgetGone(cloud.all) {
 		if !w.mayLose && wanted.count(label) > 0 {
@@ -100,58 +125,59 @@ func (w *Walker) audit() {
 		}
 	}
 	w.judge(wrongs)
+	w.consents.age()
 	if !w.unfinished {
 		w.mayLose = false
 		w.dismantled = false
+		w.scope = everything
+		clear(w.consents)
 	}
 }
 
-func (w *Walker) apply(s Step) []api.Operation {
+// refresh looks for drift, and follows the repair that berth may then start by itself.
+func (w *Walker) refresh() []api.Operation {
 	w.t.Helper()
-	wasUnfinished := w.unfinished
-	written, err := w.b.Put(w.t.Context(), Name, s.Cluster.document(), client.WriteOptions{})
-	problem, _ := errors.AsType[*api.Problem](err)
-	asked := problem != nil && problem.Code == status.ReasonDestructiveChange
-	if !wasUnfinished && w.uid != "" && asked != w.wanted.loses(s.Cluster) {
-		w.t.Fatalf("the change needs consent: %t, but berth answered %v", !asked, err)
+	wasReady := w.ready()
+	before := w.snapshot()
+	op := w.b.Do(w.b.Refresh(w.t.Context(), Name))
+	drift := w.b.Cluster(Name).Status.Drift
+	repair := w.successorOf(op.ID)
+	if repair == "" {
+		w.judge(w.writesSince(before, "a refresh"))
 	}
-	w.wanted = s.Cluster
-	if asked {
-		written, err = w.consent()
+	// A repair that has ended may have cleared the drift before it was read.
+	if repair == "" || w.operation(repair).State.Live() {
+		w.judge(w.refreshSucceeded(before.survey, drift))
 	}
-	h.OK(w.t, err)
-	w.uid = written.Cluster.UID
-	if written.OperationID == "" {
-		if wasUnfinished {
-			w.t.Fatal("applying the spec started nothing, although the last change is unfinished")
-		}
-		return nil
-	}
-	w.unfinished = true
-	return w.converge(s, written.OperationID, wasUnfinished)
-}
-
-func (w *Walker) consent() (client.Written, error) {
-	w.mayLose = true
-	return w.b.Put(w.t.Context(), Name, w.wanted.document(), client.WriteOptions{AllowDestructive: true})
-}
-
-// converge sees an up or a repair through. A cancel takes back the consent for an unfinished change, so the
-// operation that resumes the change may ask again.
-func (w *Walker) converge(s Step, id string, resumes bool) []api.Operation {
-	w.t.Helper()
-	operations := w.pursue(s, id, func(failed api.Operation) bool {
+	if wasReady && len(w.vanished) > 0 {
+		h.Equal(w.t, "why the cluster is not ready", op.Conditions.Get(status.Ready).Reason, status.ReasonResourceMissing)
 		w.unfinished = true
-		return resumes && failed.Error.Code == status.ReasonDestructiveChange
-	})
-	switch last := operations[len(operations)-1]; last.State {
-	case status.Failed:
-		return append(operations, w.converge(s, h.Must(w.consent())(w.t).OperationID, false)...)
-	case status.Succeeded:
-		w.judge(w.upSucceeded(w.look()))
-		w.b.Expect(Name, status.Ready, status.True, "")
-	default:
 	}
+	mayRepair := w.wanted.policies.RepairsDrift && !w.wanted.policies.Paused
+	repairable := slices.ContainsFunc(drift, func(d status.Drift) bool { return d.Kind != status.DriftAdded })
+	switch {
+	case repair == "" && mayRepair && wasReady && repairable:
+		w.t.Fatalf("the refresh found drift, and no repair followed: %s", encode(drift))
+	case repair == "":
+		return []api.Operation{op}
+	case !mayRepair:
+		w.t.Fatalf("berth started %+v by itself", w.operation(repair))
+	}
+	return append([]api.Operation{op}, w.followRepair(repair)...)
+}
+
+// followRepair follows an automatic repair. It has no consent, and stops where it would need some.
+func (w *Walker) followRepair(id string) []api.Operation {
+	w.t.Helper()
+	w.scope = everything
+	held := w.consents
+	w.consents = consents{}
+	operations := w.pursue(Step{}, id, func(failed api.Operation) bool { return w.dismantled && asksConsent(failed) })
+	if operations[0].State == status.Succeeded {
+		w.converged()
+	}
+	w.countLosses()
+	w.consents = held
 	return operations
 }
 
@@ -185,10 +211,31 @@ func (w *Walker) rollOut(s Step) []api.Operation {
 	return operations
 }
 
+// clearForDeletion demands that protection and others' resources each stop a deletion, and then takes them away.
+func (w *Walker) clearForDeletion() {
+	w.t.Helper()
+	if policies := w.wanted.policies; policies.Protected {
+		_, err := w.b.Delete(w.t.Context(), Name, client.DeleteOptions{})
+		h.Refused(w.t, err, status.CodeDeletionProtected)
+		policies.Protected = false
+		w.adjust(policies)
+	}
+	if len(w.tenants) == 0 {
+		return
+	}
+	before := w.snapshot()
+	op := w.awaitUnwritten(w.b.Remove(Name), before, "a deletion that others' resources stand in the way of")
+	w.judge(refusedAsInUse(op, w.tenants))
+	w.judge(w.tenantsUnharmed())
+	w.evict(func(tenant) bool { return true })
+}
+
 func (w *Walker) delete(s Step) api.Operation {
 	w.t.Helper()
+	w.clearForDeletion()
 	id := w.b.Remove(Name)
 	w.mayLose = true
+	w.scope = everything
 	w.interfere(s, id)
 	if s.Trouble == DeniedAndCancelled {
 		w.cancel(id)
@@ -198,15 +245,20 @@ func (w *Walker) delete(s Step) api.Operation {
 	op := w.b.Await(id)
 	w.t.Logf("the %s %s", op.Kind, op.State)
 	if op.State == status.Cancelled && s.Trouble.cancels() {
-		w.unfinished = w.b.Cluster(Name).Status.Conditions.Get(status.Ready).Status != status.True
+		w.unfinished = !w.ready()
 		w.dismantled = w.unfinished
+		w.excuseLosses()
 		return op
 	}
 	w.b.Succeeds(id)
+	if lent, exists := w.look().find(theirSecurityGroup); exists {
+		w.b.Cloud.Remove(lent)
+	}
 	h.Equal(w.t, "what is left in the cloud", w.b.Cloud.List().IDs(), nil)
 	w.b.Tidy()
 	w.oracle = oracle{wanted: w.wanted, platformTags: w.platformTags, tampered: map[fact]bool{}}
 	clear(w.ledger)
+	w.excuseLosses()
 	if s.Trouble.cancels() {
 		w.t.Log("the cancel came too late, so the cluster is made again")
 		w.b.Cloud.Heal()
@@ -222,7 +274,7 @@ func (w *Walker) write(f Foreign) {
 	s, isSlot := slots[f.What]
 	if isSlot {
 		// The whole property is written, so it must be current.
-		r, exists = observe(w.b.Cloud.List()).byLabel[f.Label]
+		r, exists = w.look().byLabel[f.Label]
 	}
 	if !exists {
 		w.t.Logf("there is no %s to write to", f.Label)
@@ -238,13 +290,21 @@ func (w *Walker) write(f Foreign) {
 	}
 }
 
-func (w *Walker) tamper(t Tampering) {
+func (w *Walker) tamper(s Step) {
 	w.t.Helper()
+	t := *s.Tampering
+	_, adds := additionKinds[t.What]
 	r, exists := w.cloud.byLabel[t.Label]
 	property := "tags.team"
 	switch {
 	case !exists:
 		w.t.Logf("there is no %s to tamper with", t.Label)
+		return
+	case adds:
+		w.add(t, r)
+		return
+	case t.What == tamperDelete:
+		w.vanish(s, r)
 		return
 	case t.What == tamperTag:
 		w.b.Cloud.Set(r, property, "intruders")
@@ -261,4 +321,20 @@ func (w *Walker) tamper(t Tampering) {
 		}}})))
 	}
 	w.tampered[fact{t.Label, property}] = false
+}
+
+// vanish deletes a resource behind berth's back, if the cluster is whole and the step will make berth notice.
+func (w *Walker) vanish(s Step, r h.Resource) {
+	w.t.Helper()
+	next := s.Cluster
+	next.policies = w.wanted.policies
+	if w.sandbox == nil || !w.ready() || s.Action == Apply && w.wanted.sameButForTags(next) {
+		w.t.Log("the resource is spared")
+		return
+	}
+	w.b.Cloud.Remove(r)
+	w.vanished = append(w.vanished, r)
+	w.mayLose = true
+	w.dismantled = true
+	w.excuseLosses()
 }

@@ -69,6 +69,7 @@ func updated(changed bool, types ...string) []Write {
 // writesBetween lists the writes that a change of spec needs, so that trouble can be aimed at one.
 func writesBetween(a, b Cluster) []Write {
 	tags := updated(!maps.Equal(a.Tags, b.Tags), taggedTypes[a.Platform]...)
+	renamesRole := a.SecondRole && b.SecondRole && a.RenamedRole != b.RenamedRole
 	if a.Platform == Azure {
 		return slices.Concat(tags,
 			exchanged(a.ServiceAccounts, b.ServiceAccounts, spec.TypeAzureCredential),
@@ -79,6 +80,12 @@ func writesBetween(a, b Cluster) []Write {
 			toggled(a.Egress, b.Egress, spec.TypeAzureAddress, spec.TypeAzureNAT),
 			updated(a.Egress != b.Egress, spec.TypeAzureSubnet),
 			toggled(a.Wide, b.Wide, spec.TypeAzureSubnet),
+			replaced(renamesRole, spec.TypeAzureIdentity, spec.TypeAzureAssignment),
+			replaced(a.RenamedZone != b.RenamedZone, spec.TypeAzureZone, spec.TypeAzureZoneLink, spec.TypeAzureRecord),
+			toggled(!a.BorrowsSecurityGroup, !b.BorrowsSecurityGroup, spec.TypeAzureSecurityGroup),
+			updated(a.BorrowsSecurityGroup != b.BorrowsSecurityGroup, spec.TypeAzureSubnet),
+			replaced(moves(a, b, 0) || moves(a, b, 1), spec.TypeAzureSubnet, spec.TypeAzureSubnet),
+			replaced(moves(a, b, 0), spec.TypeAzureLoadBalancer, spec.TypeAzureService, spec.TypeAzureEndpoint),
 		)
 	}
 	return slices.Concat(tags,
@@ -92,15 +99,23 @@ func writesBetween(a, b Cluster) []Write {
 		toggled(a.Egress, b.Egress, spec.TypeAddress, spec.TypeNAT, spec.TypeRoute),
 		toggled(a.Wide, b.Wide, spec.TypeSubnet, spec.TypeRouteTable, spec.TypeRouteAssociation),
 		updated(b.Wide && !a.Wide, spec.TypeLoadBalancer, spec.TypeEndpoint),
-		// A load balancer cannot give up a zone, so the whole chain is replaced.
-		exchangedChain(a.Wide && !b.Wide),
+		updated(a.Bounded != b.Bounded, spec.TypeRole),
+		replaced(renamesRole, spec.TypeRole, spec.TypeRoleAttachment),
+		replaced(a.RenamedZone != b.RenamedZone, spec.TypeZone, spec.TypeRecord),
+		replaced(moves(a, b, 0) || moves(a, b, 1), spec.TypeSubnet, spec.TypeSubnet, spec.TypeRouteAssociation),
+		// A load balancer cannot give up a subnet, so the whole chain is replaced.
+		replaced(a.Wide && !b.Wide || moves(a, b, 0) || moves(a, b, 1), spec.TypeLoadBalancer, spec.TypeEndpointService, spec.TypeEndpoint),
 	)
 }
 
-func exchangedChain(replaced bool) []Write {
-	if !replaced {
+// moves reports whether the first or the second subnet gets another block.
+func moves(a, b Cluster, i int) bool {
+	return i < min(len(a.places()), len(b.places())) && b.Blocks[i] != "" && a.Blocks[i] != b.Blocks[i]
+}
+
+func replaced(changed bool, types ...string) []Write {
+	if !changed {
 		return nil
 	}
-	chain := []string{spec.TypeLoadBalancer, spec.TypeEndpointService, spec.TypeEndpoint}
-	return slices.Concat(writes(h.Delete, chain...), writes(h.Create, chain...))
+	return slices.Concat(writes(h.Delete, types...), writes(h.Create, types...))
 }
