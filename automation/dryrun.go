@@ -22,12 +22,12 @@ func (s *Service) DryRunPut(ctx context.Context, w Write) error {
 		if err := w.check(c); err != nil {
 			return err
 		}
-		op, err := s.apply(ctx, tx, c, lifecycle.Change{Document: doc, By: by(ctx), AllowDestructive: w.AllowDestructive})
+		op, err := s.apply(ctx, tx, c, lifecycle.Change{Document: doc, By: by(ctx), AllowDestructive: w.AllowDestructive, Whole: true})
 		if err != nil {
 			return err
 		}
 		if op != nil {
-			if err := checkClaims(ctx, tx, c); err != nil {
+			if err := checkClaims(ctx, tx, c, CallerOf(ctx).Sees); err != nil {
 				return err
 			}
 		}

@@ -52,7 +52,7 @@ func (a *attempt) strays(ctx context.Context) (found []stray, failed failures) {
 			failed = failed.with(*failure)
 			continue
 		}
-		marked, err := account.Marked(ctx, inspect.Mark{UID: a.in.UID, InfraID: a.in.Spec.InfraID})
+		marked, err := account.Marked(ctx, inspect.MarkFor(a.in.UID, a.in.Spec.Defaulted(a.in.Name), access))
 		if err != nil {
 			failed = failed.with(*inspect.Failed(err, spec.PartNetwork, "", "look for resources with the cluster's mark in "+access.Account))
 		}
