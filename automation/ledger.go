@@ -16,6 +16,8 @@ const (
 	ledgerPatience = 10 * time.Second
 	// ledgerPoll is how often a server looks for decisions that no request waits to see written.
 	ledgerPoll = time.Second
+	// ledgerReread is how often a running server compares again, since a failover can set its database back too.
+	ledgerReread = time.Minute
 )
 
 // readLedger makes sure that this server has compared the database with the state backend's ledger once.
@@ -29,14 +31,14 @@ func (s *Service) readLedger() error {
 	if s.ledgerRead.Load() {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), ledgerTimeout)
-	defer cancel()
-	return s.recall(ctx)
+	return s.recall(context.Background())
 }
 
 // recall takes from the ledger what the database has lost. That is no part of any request, so ctx must not
 // carry a request's audit record.
 func (s *Service) recall(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, ledgerTimeout)
+	defer cancel()
 	ledger, err := s.engine.ReadLedger(ctx)
 	if err != nil {
 		return fmt.Errorf("reading the decisions on tokens and hubs from the state backend: %w", err)
@@ -100,6 +102,7 @@ func (s *Service) keepDecision() {
 
 // keepLedger writes the decisions that no request has, such as an acceptance that lapsed, until ctx ends.
 func (s *Service) keepLedger(ctx context.Context) {
+	compared := time.Now()
 	for failed := 0; ; {
 		wait := ledgerPoll
 		if failed > 0 {
@@ -111,10 +114,14 @@ func (s *Service) keepLedger(ctx context.Context) {
 			return
 		}
 		err := s.readLedger()
+		if err == nil && time.Since(compared) > ledgerReread {
+			compared = time.Now()
+			err = s.recall(ctx)
+		}
 		if err == nil {
 			err = s.writeLedger()
 		}
-		if err == nil {
+		if err == nil || ctx.Err() != nil {
 			failed = 0
 			continue
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -19,6 +20,9 @@ type PassphraseError struct {
 }
 
 func (e *PassphraseError) Error() string { return e.Problem + "; " + e.Remedy }
+
+// ErrStateNeeded is in the error of a config that has no passphrase yet, and whose state backend cannot be read.
+var ErrStateNeeded = errors.New("--state must be read before it gets one")
 
 // settlePassphrase returns the passphrase, and leaves it in the engine's file. The stacks themselves are the
 // judge, since the database may be lost too. It writes the file only once they have agreed.
@@ -42,7 +46,7 @@ func (c Config) settlePassphrase(ctx context.Context, e *engine.Engine) (string,
 		cmp.Or(c.Log, slog.Default()).Warn("could not check the passphrase against the stacks", "error", c.redactor().Replace(err.Error()))
 		return stored, nil
 	case err != nil:
-		return "", fmt.Errorf("%s has no passphrase yet, and --state must be read before it gets one: %s", c.DataDir, c.redactor().Replace(err.Error()))
+		return "", fmt.Errorf("%s has no passphrase yet, and %w: %s", c.DataDir, ErrStateNeeded, c.redactor().Replace(err.Error()))
 	case len(seals) > 0 && !slices.ContainsFunc(seals, func(s engine.Seal) bool { return s.Opens(ctx, candidate) }):
 		return "", lostPassphrase(e.PassphraseFile, seals[0].Stack, stored, given)
 	case len(seals) == 0 && len(torn) > 0 && candidate == "" && c.SecretsProvider == "":

@@ -42,8 +42,12 @@ func replaceMessages(conditions status.Conditions, replacer *strings.Replacer) s
 // clusterFor is a cluster as the caller may see it.
 func clusterFor(ctx context.Context, c *lifecycle.Cluster) spec.StoredCluster {
 	cluster := c.StoredCluster
-	if len(c.Failures) > 0 {
-		cluster.Status.Conditions = replaceMessages(cluster.Status.Conditions, unabridger(ctx, c.Failures...))
+	failures := slices.Clone(c.Failures)
+	if c.Teardown != nil && c.Teardown.Failure != nil {
+		failures = append(failures, *c.Teardown.Failure)
+	}
+	if len(failures) > 0 {
+		cluster.Status.Conditions = replaceMessages(cluster.Status.Conditions, unabridger(ctx, failures...))
 	}
 	return cluster
 }

@@ -4,10 +4,8 @@ import (
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
-	"encoding/json"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -59,10 +57,12 @@ var errNoToken = newProblem(status.CodeUnauthorized, "send a valid token as Auth
 // guard finds out who sent a request, and checks the form of its parameters, before any route sees it.
 func (s *server) guard(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		if !slices.Contains(public, c.Path()) {
-			if err := s.identify(c); err != nil {
-				return err
-			}
+		// The public routes take no parameters, and a link to the console may come with anything in its query.
+		if slices.Contains(public, c.Path()) {
+			return next(c)
+		}
+		if err := s.identify(c); err != nil {
+			return err
 		}
 		if err := checkParameters(c.Request()); err != nil {
 			return err
@@ -148,20 +148,4 @@ func (s *server) stillValid(ctx context.Context) bool {
 	}
 	caller, err := s.callerOf(ctx, x.token)
 	return err == nil && caller != nil
-}
-
-// otherClusters matches the two phrases in which a message about one cluster names others.
-var otherClusters = regexp.MustCompile(`(belongs to|borrowed by) cluster [a-z0-9-]+( and [a-z0-9-]+)*`)
-
-// masked takes the names of other clusters out of an answer for a caller who may see only some.
-func masked[T any](ctx context.Context, answer T) T {
-	if !automation.CallerOf(ctx).Selective() {
-		return answer
-	}
-	data, err := json.Marshal(answer)
-	var copied T
-	if err != nil || !otherClusters.Match(data) || json.Unmarshal(otherClusters.ReplaceAll(data, []byte("$1 another cluster")), &copied) != nil {
-		return answer
-	}
-	return copied
 }

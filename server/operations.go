@@ -109,7 +109,7 @@ func (s *server) stream(ctx huma.Context, op api.Operation, after int64) {
 		}
 		wrote = time.Now()
 		s.allowWriting(humaecho.UnwrapV4(ctx).Response())
-		return writeEvents(out, masked(ctx.Context(), events))
+		return writeEvents(out, events)
 	})
 	if err != nil && ctx.Context().Err() == nil && !errors.Is(err, errRevoked) {
 		s.Log.Warn("an event stream broke off", "operation", op.ID, "error", err)

@@ -79,7 +79,7 @@ func (s *server) problemOf(ctx context.Context, err error) *problem {
 		return own
 	}
 	if refusal, ok := errors.AsType[*automation.Refusal](err); ok {
-		return masked(ctx, newProblem(refusal.Code, refusal.Message, refusal.Faults...))
+		return newProblem(refusal.Code, refusal.Message, refusal.Faults...)
 	}
 	switch {
 	case errors.Is(err, echo.ErrNotFound):

@@ -121,9 +121,6 @@ func route[In, Out any](s *server, who audience, op huma.Operation, handle func(
 		if err != nil {
 			return nil, s.problemOf(ctx, err)
 		}
-		if _, streamed := any(out).(*huma.StreamResponse); !streamed {
-			out = masked(ctx, out)
-		}
 		return out, nil
 	})
 	item := s.api.OpenAPI().Paths[op.Path]

@@ -34,7 +34,13 @@ func (s *server) tokenRoutes() {
 		func(ctx context.Context, r *tokenRequest) (*struct{}, error) {
 			return &struct{}{}, s.Service.RevokeToken(ctx, r.Name)
 		})
-	s.confirmRoute()
+	route(s, admins, huma.Operation{
+		OperationID: "confirmToken", Method: http.MethodPost, Path: "/v1/tokens/{token}/confirm",
+		Summary: "End the suspension of a named token after a restore of the database",
+	}, func(ctx context.Context, r *tokenRequest) (*reply[api.Token], error) {
+		token, err := s.Service.ConfirmToken(ctx, r.Name)
+		return &reply[api.Token]{token}, err
+	})
 	route(s, admins, huma.Operation{OperationID: "listAudit", Method: http.MethodGet, Path: "/v1/audit", Summary: "List the requests that changed something, newest first"},
 		func(ctx context.Context, r *operationsRequest) (*reply[api.List[api.Record]], error) {
 			return list(s.Service.Audit(ctx, r.Cluster, r.page()))

@@ -34,6 +34,11 @@ func (c *Client) RevokeToken(ctx context.Context, name string) error {
 	return err
 }
 
+// ConfirmToken lets a named token work again that a restore of the database has suspended.
+func (c *Client) ConfirmToken(ctx context.Context, name string) (api.Token, error) {
+	return fetch[api.Token](ctx, c, request{method: http.MethodPost, route: "/v1/tokens/" + url.PathEscape(name) + "/confirm"})
+}
+
 // Audit returns the newest requests that changed a cluster, or with "" anything. most is 0 for no limit.
 func (c *Client) Audit(ctx context.Context, cluster string, most int) ([]api.Record, error) {
 	return all[api.Record](ctx, c, "/v1/audit", optional("cluster", cluster), most)

@@ -42,11 +42,11 @@ func emptyRemedy(owner reflect.Value, field reflect.StructField, blank bool) str
 	value := owner.FieldByIndex(field.Index)
 	switch kind := value.Kind(); {
 	case kind == reflect.String && value.IsZero():
-		return "is empty; give it a value, or leave the field out if you mean its default"
+		return "is empty; give it a value, or write null if you mean its default"
 	case kind == reflect.Int && value.IsZero():
-		return "is zero or empty; give a positive number, or leave the field out if you mean its default"
+		return "is zero or empty; give a positive number, or write null if you mean its default"
 	case kind == reflect.Slice && value.Len() == 0 && (field.Tag.Get("minItems") == "1" || hasDefaultRecords(owner, name)):
-		return "is empty, but berth would use its default and not none; give at least one entry, or leave the field out if you mean that default"
+		return "is empty, but berth would use its default and not none; give at least one entry, or write null if you mean that default"
 	case kind == reflect.Slice && blank && options == "omitzero":
 		// These are a grant's lists, of which an absent one allows everything.
 		return "has no value; write [] to allow nothing, or leave the field out to set no limit"

@@ -56,6 +56,10 @@ func TestUnclearRequestsAreRefused(t *testing.T) {
 		_, err := b.Export(t.Context(), "a", "")
 		h.Refused(t, err, status.CodeNotFound)
 	})
+	t.Run("what is clear all the same", func(t *testing.T) {
+		h.Equal(t, "a link to the console", raw(b, "GET", "/?from=&from=chat", "").status, 200)
+		h.Contains(t, run(b, 0, "", "get -o yaml -o json --server http://127.0.0.1:1 --server "+b.URL), `"items": []`)
+	})
 	valid := file(t, tiny("a", ""))
 	for want, args := range map[string][]string{
 		"--if-match is empty":           {"delete", "a", "--if-match", ""},

@@ -54,7 +54,8 @@ func (t *Tx) Update(ctx context.Context, name string, change Change) (*lifecycle
 	if err := t.lock(ctx, "cluster "+name); err != nil {
 		return nil, err
 	}
-	if err := t.checkClusterVersion(ctx, name); err != nil {
+	version, err := t.writableVersion(ctx, name)
+	if err != nil {
 		return nil, err
 	}
 	c, err := t.Cluster(ctx, name)
@@ -64,6 +65,9 @@ func (t *Tx) Update(ctx context.Context, name string, change Change) (*lifecycle
 	var before indexed
 	if c.UID != "" {
 		before = index(c)
+	}
+	if version < recordVersion {
+		before.claims = nil // A replica of an earlier release may have written the rows, by its own rules.
 	}
 	decided := c.HubDecision()
 	if err := change(t, c); err != nil || c.UID == "" {

@@ -166,6 +166,10 @@ func (t *Tx) suspendTokens(ctx context.Context) (int, error) {
 			return 0, err
 		}
 	}
+	// The backup may also hold sessions of the console whose owners have signed out.
+	if err := t.exec(ctx, `DELETE FROM sessions`); err != nil {
+		return 0, err
+	}
 	err = t.exec(ctx, `INSERT INTO settings VALUES ('tokens suspended', $1) ON CONFLICT (name) DO UPDATE SET value = excluded.value`, encode(now))
 	return len(tokens), err
 }

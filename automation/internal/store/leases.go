@@ -45,7 +45,7 @@ func (s *Store) Acquire(ctx context.Context, cluster string, duration time.Durat
 		if err := t.lock(ctx, "cluster "+cluster); err != nil {
 			return err
 		}
-		refused = t.checkClusterVersion(ctx, cluster)
+		_, refused = t.writableVersion(ctx, cluster)
 		if refused != nil {
 			// The job is used up, so a newer server's next sweep must not wait for it.
 			return t.exec(ctx, noLongerEnqueued, cluster)

@@ -11,11 +11,11 @@ import (
 	"github.com/pressly/goose/v3"
 )
 
-// abridgeMessages is migration 7. Up to schema version 4, a stored message could name other clusters, and the server
+// abridgeMessages is migration 8. Up to schema version 4, a stored message could name other clusters, and the server
 // hid those names from confined callers as it answered. Now a stored message names none, and a failure or an
 // operation keeps its full text beside it. SQL that both databases run has no regular expressions, hence Go.
 func abridgeMessages() *goose.Migration {
-	return goose.NewGoMigration(7, &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error {
+	return goose.NewGoMigration(8, &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error {
 		for _, table := range []struct{ name, first, second string }{
 			{"clusters", "name", "name"}, {"operations", "id", "id"}, {"events", "operation", "id"}, {"members", "rollout", "cluster"},
 		} {

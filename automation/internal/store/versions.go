@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -54,16 +55,17 @@ func (t *Tx) checkVersion(ctx context.Context, subject, query string, args ...an
 	return nil
 }
 
-// checkClusterVersion is checkVersion by the column, which spares decoding a large record twice.
-func (t *Tx) checkClusterVersion(ctx context.Context, name string) error {
-	newer, err := documents[int](ctx, t.sql, `SELECT CAST(version AS TEXT) FROM clusters WHERE name = $1 AND version > $2`, name, recordVersion)
-	if err != nil {
-		return fmt.Errorf("reading the version of cluster %s: %w", name, err)
+// writableVersion returns the version of a cluster's record, or 0 if there is none. It refuses a newer record as
+// checkVersion does, but goes by the column, which spares decoding a large record twice.
+func (t *Tx) writableVersion(ctx context.Context, name string) (int, error) {
+	version, err := document[int](ctx, t.sql, `SELECT CAST(version AS TEXT) FROM clusters WHERE name = $1`, name)
+	if err != nil && !errors.Is(err, ErrNotFound) {
+		return 0, fmt.Errorf("reading the version of cluster %s: %w", name, err)
 	}
-	if len(newer) > 0 {
-		return refuseNewer("cluster "+name, newer[0])
+	if version > recordVersion {
+		return version, refuseNewer("cluster "+name, version)
 	}
-	return nil
+	return version, nil
 }
 
 // newerClusters names a few of the clusters that this server cannot write.

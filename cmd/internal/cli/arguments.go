@@ -39,7 +39,8 @@ func watchFlags(cmd *cobra.Command) {
 	}
 }
 
-// checkArguments refuses an empty argument or flag, and a flag that is repeated although it takes one value.
+// checkArguments refuses an empty argument or flag, and a flag that is repeated although it takes one value. Settings
+// and -o may be repeated, since aliases and deployments override those by appending.
 func checkArguments(cmd *cobra.Command, args []string) error {
 	own := args
 	if dash := cmd.ArgsLenAtDash(); dash >= 0 && cmd.Name() == "pulumi" {
@@ -71,7 +72,7 @@ func flagFault(cmd *cobra.Command, flag *pflag.Flag) string {
 	switch {
 	case !mayBeEmpty && slices.ContainsFunc(value.given, isBlank):
 		return "is empty; give it a value, or leave it out"
-	case len(value.given) > 1 && !isList && cmd.Name() != "serve": // Deployments override a server's flags by appending.
+	case len(value.given) > 1 && !isList && !isSetting(cmd, flag.Name) && flag.Name != "output":
 		return fmt.Sprintf("is given %d times, and %s takes one; give it once", len(value.given), cmd.CommandPath())
 	}
 	return ""

@@ -69,9 +69,7 @@ func root(w Wiring) *cobra.Command {
 			if err := checkArguments(cmd, args); err != nil {
 				return err
 			}
-			return readEnvironment(cmd.Flags(), func(name string) bool {
-				return cmd.Name() == "serve" || slices.Contains([]string{"server", "token", "ca-file", "data-dir", "database", "state", "sandbox", untestedFlag}, name)
-			})
+			return readEnvironment(cmd.Flags(), func(name string) bool { return isSetting(cmd, name) })
 		},
 	}
 	cmd.AddCommand(serveCommand(w), validateCommand(), permissionsCommand(), sandboxCommand(), toolchainCommand())
@@ -82,6 +80,11 @@ func root(w Wiring) *cobra.Command {
 	cmd.AddCommand(previewCommand(), paged(orphansCommand(), 0), tagsCommand(), paged(rolloutsCommand(), 0))
 	watchFlags(cmd)
 	return cmd
+}
+
+// isSetting reports whether a flag says where and as whom a command runs, and not what it does.
+func isSetting(cmd *cobra.Command, flag string) bool {
+	return cmd.Name() == "serve" || slices.Contains([]string{"server", "token", "ca-file", "data-dir", "database", "state", "sandbox", untestedFlag}, flag)
 }
 
 // readEnvironment gives each chosen flag that was left out the value of BERTH_<FLAG>.

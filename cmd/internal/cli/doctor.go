@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -101,13 +102,16 @@ func (l *local) examine(cmd *cobra.Command, w Wiring, cluster *spec.Cluster) []f
 	}
 	findings = slices.Concat(findings, checkPlugins(c), checkCredentials(ctx, c, cluster))
 	if lost, ok := errors.AsType[*automation.PassphraseError](err); ok {
-		// Neither the state nor the database is opened without it.
-		return append(findings, finding{"passphrase", failed, lost.Problem, lost.Remedy})
+		// Neither the state nor the database is opened without it. The remedy is for the real directory, not the trial's.
+		outOfTrial := strings.NewReplacer(c.DataDir, dir)
+		return append(findings, finding{"passphrase", failed, outOfTrial.Replace(lost.Problem), outOfTrial.Replace(lost.Remedy)})
 	}
-	return slices.Concat(findings, []finding{
-		judge("state", cmp.Or(portable(c.StateURL), "files in "+dir), c.CheckState(), "give the server's --state, with its password or the backend's credentials"),
-		judge("database", cmp.Or(portable(c.Database), "SQLite in "+dir), err, "give the server's --database, with its password, and make sure that it runs"),
-	})
+	database := judge("database", cmp.Or(portable(c.Database), "SQLite in "+dir), err, "give the server's --database, with its password, and make sure that it runs")
+	if errors.Is(err, automation.ErrStateNeeded) {
+		database = finding{"database", "warning", "it was not tried, since the state comes first", "mend the state, and run this again"}
+	}
+	state := judge("state", cmp.Or(portable(c.StateURL), "files in "+dir), c.CheckState(), "give the server's --state, with its password or the backend's credentials")
+	return append(findings, state, database)
 }
 
 func checkPlugins(c automation.Config) (findings []finding) {

@@ -19,13 +19,13 @@ func tokensCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return printList(r, tokens, []string{"NAME", "STATE", "CREATED", "BY", "EXPIRES", "GRANT"}, func(t api.Token) [][]string {
+		return printList(r, tokens, []string{"NAME", "CREATED", "BY", "EXPIRES", "STATE", "GRANT"}, func(t api.Token) [][]string {
 			expires := "never"
 			if t.ExpiresAt != nil {
 				expires = t.ExpiresAt.Format(time.RFC3339)
 			}
 			grant, _ := json.Marshal(t.Grant) // It came from JSON.
-			return [][]string{{t.Name, tokenState(t), t.CreatedAt.Format(time.RFC3339), t.CreatedBy, expires, string(grant)}}
+			return [][]string{{t.Name, t.CreatedAt.Format(time.RFC3339), t.CreatedBy, expires, tokenState(t), string(grant)}}
 		})
 	}
 	cmd := paged(clientCommand("tokens", "List, make and revoke named tokens", cobra.NoArgs, list), 0)

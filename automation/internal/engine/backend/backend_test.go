@@ -99,8 +99,6 @@ func TestGoogleCloudStorage(t *testing.T) {
 	stored := map[string][]byte{}
 	server := httptest.NewServer(googleStandIn(t, stored))
 	t.Setenv("STORAGE_EMULATOR_HOST", strings.TrimPrefix(server.URL, "http://"))
-	t.Setenv("GOOGLE_CREDENTIALS", "")
-	t.Setenv("GOOGLE_OAUTH_ACCESS_TOKEN", "test")
 	conform(t, "gs://state/fleet")
 	server.Close()
 	if stored["fleet/.pulumi/h/a/1"] == nil {

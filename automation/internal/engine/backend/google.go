@@ -28,20 +28,30 @@ type googleBucket struct {
 }
 
 func openGoogle(ctx context.Context, location *url.URL) (Files, error) {
-	tokens, err := googleTokens(ctx)
+	options, err := googleOptions(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("finding credentials for Google Cloud Storage: %w", err)
+		return nil, err
 	}
-	options := []option.ClientOption{option.WithHTTPClient(oauth2.NewClient(ctx, tokens))}
-	emulator := os.Getenv("STORAGE_EMULATOR_HOST")
-	if emulator != "" {
-		options = []option.ClientOption{option.WithHTTPClient(http.DefaultClient), option.WithEndpoint("http://" + emulator + "/storage/v1/")}
+	if domain := location.Query().Get("universe_domain"); domain != "" {
+		options = append(options, option.WithUniverseDomain(domain))
 	}
 	service, err := storage.NewService(ctx, options...)
 	if err != nil {
 		return nil, err
 	}
 	return &googleBucket{objects: objectsAt(location), name: location.Host, service: service.Objects}, nil
+}
+
+// googleOptions looks for no credentials beside an emulator, since that search can end at the metadata server.
+func googleOptions(ctx context.Context) ([]option.ClientOption, error) {
+	if emulator := os.Getenv("STORAGE_EMULATOR_HOST"); emulator != "" {
+		return []option.ClientOption{option.WithHTTPClient(http.DefaultClient), option.WithEndpoint("http://" + emulator + "/storage/v1/")}, nil
+	}
+	tokens, err := googleTokens(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("finding credentials for Google Cloud Storage: %w", err)
+	}
+	return []option.ClientOption{option.WithHTTPClient(oauth2.NewClient(ctx, tokens))}, nil
 }
 
 // googleTokens looks for credentials in the order that Pulumi does.

@@ -18,6 +18,10 @@ import (
 // undefinedTable is PostgreSQL's code for a table that does not exist. The CLI makes the table at its first run.
 const undefinedTable = "42P01"
 
+// clientParameters are those of a URL that Pulumi or its driver, lib/pq, reads. pgx would send them to the server,
+// which refuses them.
+var clientParameters = []string{"table", "binary_parameters", "disable_prepared_binary_result", "fallback_application_name", "load_balance_hosts"}
+
 // postgres is a postgres:// backend: a table with a row for each file.
 type postgres struct {
 	conn *pgx.Conn
@@ -35,12 +39,16 @@ type postgresFile struct {
 func openPostgres(ctx context.Context, location *url.URL) (Files, error) {
 	query := location.Query()
 	p := &postgres{table: cmp.Or(query.Get("table"), "pulumi_state"), prefix: prefixOf(location)}
-	query.Del("table")
+	for _, name := range clientParameters {
+		query.Del(name)
+	}
 	location.RawQuery = query.Encode()
 	config, err := pgx.ParseConfig(location.String())
 	if err != nil {
 		return nil, errors.New("--state is not a PostgreSQL URL") // The parser's error could repeat a password.
 	}
+	// A connection serves a few queries, so prepared statements gain nothing, and a pooler may not carry them.
+	config.DefaultQueryExecMode = pgx.QueryExecModeExec
 	p.conn, err = pgx.ConnectConfig(ctx, config)
 	if err != nil {
 		return nil, err
@@ -92,8 +100,12 @@ func (p *postgres) Read(ctx context.Context, key string) ([]byte, error) {
 }
 
 func (p *postgres) Write(ctx context.Context, key string, data []byte) error {
-	_, err := p.conn.Exec(ctx, `INSERT INTO `+p.table+` (key, data) VALUES ($1, $2)
-		ON CONFLICT (key) DO UPDATE SET data = excluded.data, updated_at = now()`, p.prefix+key, postgresFile{Data: data})
+	row, err := json.Marshal(postgresFile{Data: data})
+	if err != nil {
+		return err
+	}
+	_, err = p.conn.Exec(ctx, `INSERT INTO `+p.table+` (key, data) VALUES ($1, $2)
+		ON CONFLICT (key) DO UPDATE SET data = excluded.data, updated_at = now()`, p.prefix+key, string(row))
 	return err
 }
 
