@@ -28,6 +28,10 @@ func (c *convergence) clearWay(ctx context.Context, r *spec.Resolved, losses []s
 	if err := c.displace(ctx, losses); err != nil {
 		return err
 	}
+	crowding := r.CrowdingCredentials(c.state.Standing())
+	if err := c.retire(ctx, func(n lifecycle.Node) bool { return slices.Contains(crowding, n.Name) }); err != nil {
+		return err
+	}
 	return c.detachAll(ctx, slices.DeleteFunc(c.state.Nodes(), func(n lifecycle.Node) bool { return !isLost(losses, n) }))
 }
 

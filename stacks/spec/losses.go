@@ -124,12 +124,13 @@ func (p Planned) keeps(s Standing, kept map[string]Standing) bool {
 		for _, name := range p.Refs[property] {
 			allowed = append(allowed, kept[name].ID, kept[name].ARN, kept[name].ServiceName)
 		}
-		for _, value := range values {
-			if !slices.ContainsFunc(allowed, func(a string) bool {
+		declared := func(value string) bool {
+			return slices.ContainsFunc(allowed, func(a string) bool {
 				return a == value || OnAzure(s.Type) && a != "" && arm.ID(value).Within(arm.ID(a))
-			}) {
-				return false
-			}
+			})
+		}
+		if !Kinds[s.Type].Writers.Keeps(property, values, declared) {
+			return false
 		}
 	}
 	return true
