@@ -47,6 +47,12 @@ func InlinePolicy(role, name string) Attachment {
 	return Attachment{Type: spec.TypeRolePolicy, ID: role + ":" + name, Noun: "inline policy", Label: name}
 }
 
+// InstanceProfile describes a profile that holds a role. Its ID is the ARN, because a profile often has the name
+// of its role, and would then pass for that role.
+func InstanceProfile(name, arn string) Attachment {
+	return Attachment{Type: spec.TypeInstanceProfile, ID: arn, Noun: "instance profile", Label: name}
+}
+
 // AccessPolicy describes a policy that is associated with an EKS access entry.
 func AccessPolicy(cluster, principalARN, policyARN string) Attachment {
 	return Attachment{Type: TypeAccessPolicy, ID: cluster + "#" + principalARN + "#" + policyARN, Noun: "access policy", Label: policyARN}

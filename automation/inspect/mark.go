@@ -27,7 +27,20 @@ func (m Mark) On(typ string, c Candidate) (name string, marked bool) {
 	if spec.Kinds[typ].Proof == spec.ByComment {
 		return strings.CutPrefix(c.Comment, names.ZoneComment(m.UID, ""))
 	}
-	return c.Tags[tags.KeyResource], m.UID != "" && c.Tags[tags.KeyUID] == m.UID
+	name = c.Tags[tags.KeyResource]
+	return name, m.UID != "" && c.Tags[tags.KeyUID] == m.UID && !copied(typ, name)
+}
+
+// copied reports whether a mark names a network or a resource group, but is on a resource of another kind. Azure
+// Policy and Terraform modules hand the tags of those two down to others' resources, which must not pass for strays.
+func copied(typ, name string) bool {
+	switch name {
+	case spec.NetworkName.VPC():
+		return typ != spec.TypeVPC && typ != spec.TypeAzureNetwork
+	case spec.NetworkName.Group():
+		return typ != spec.TypeAzureGroup
+	}
+	return false
 }
 
 // BalancersPerCall is how many load balancers or target groups one call of DescribeTags takes.
@@ -45,7 +58,12 @@ var tagReadLimits = map[string]int{
 // cluster's resources at each drift check. An OIDC provider's name is its ARN.
 func (m Mark) Examines(typ, name string, count int) bool {
 	limit, limited := tagReadLimits[typ]
-	if !limited || count <= limit || slices.Contains(m.Names, name) {
+	return !limited || count <= limit || m.Gives(typ, name)
+}
+
+// Gives reports whether berth may have given a name to one of the cluster's resources.
+func (m Mark) Gives(typ, name string) bool {
+	if slices.Contains(m.Names, name) {
 		return true
 	}
 	prefix := m.InfraID + "-"

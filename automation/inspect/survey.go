@@ -65,7 +65,7 @@ type Attachment struct {
 	// Type is a Pulumi type token, also for a kind that berth never declares.
 	Type string
 	// ID is, for a kind that berth declares, the ID that Candidates gives it. For a zone's association with
-	// a VPC it is the VPC's, and for a connection the endpoint's.
+	// a VPC it is the VPC's, for a connection the endpoint's, and for an instance profile the ARN.
 	ID string
 	// Noun and Label name the attachment in a message, such as "managed policy" and the policy's ARN.
 	Noun, Label string

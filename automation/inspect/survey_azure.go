@@ -69,9 +69,7 @@ func AzureMarked(id arm.ID, held map[string]string, mark Mark) (Marked, bool) {
 	found := Marked{Type: AzureType(id), Name: azureTag(held, tags.KeyResource), ID: string(id)}
 	// The interface of an endpoint or a service has its owner's tags, but is of no kind that berth declares.
 	declared := spec.Kinds[found.Type].TagLimit > 0
-	// Azure Policy can copy a group's tags to everything in the group, others' resources included.
-	inherited := found.Name == spec.NetworkName.Group() && found.Type != spec.TypeAzureGroup
-	return found, declared && !inherited && mark.UID != "" && azureTag(held, tags.KeyUID) == mark.UID
+	return found, declared && !copied(found.Type, found.Name) && mark.UID != "" && azureTag(held, tags.KeyUID) == mark.UID
 }
 
 // azureTag ignores letter case in a tag's name, as Azure does.

@@ -71,12 +71,13 @@ func (a *account) Network(ctx context.Context, id string) (*inspect.Network, err
 	if err != nil || len(vpcs) == 0 {
 		return nil, err
 	}
-	network := &inspect.Network{ID: id, Owner: vpcs[0].Account, Ranges: vpcs[0].Properties.Texts("cidrBlock")}
+	network := &inspect.Network{ID: id, Owner: vpcs[0].Account}
 	subnets, err := a.read(ctx, typeSubnet, with("vpcId", id))
 	if err != nil {
 		return nil, err
 	}
 	err = a.cloud.atomically(ctx, func(t *tx) error {
+		network.Ranges = t.rangesOf(vpcs[0])
 		for _, s := range subnets {
 			network.Subnets = append(network.Subnets, inspect.Subnet{
 				ID: s.ID, ZoneID: s.Properties.Text("availabilityZoneId"), CIDR: s.Properties.Text("cidrBlock"), Tags: t.tagsSeenBy(a.caller, s),

@@ -4,6 +4,7 @@ import "time"
 
 const (
 	typeVPC              = "aws:ec2/vpc:Vpc"
+	typeVPCRange         = "aws:ec2/vpcIpv4CidrBlockAssociation:VpcIpv4CidrBlockAssociation"
 	typeSubnet           = "aws:ec2/subnet:Subnet"
 	typeGateway          = "aws:ec2/internetGateway:InternetGateway"
 	typeAddress          = "aws:ec2/eip:Eip"

@@ -222,6 +222,8 @@ func attachmentOf(r *Resource) inspect.Attachment {
 		return inspect.InlinePolicy(p.Text("role"), p.Text("name"))
 	case inspect.TypeAccessPolicy:
 		return inspect.AccessPolicy(p.Text("clusterName"), p.Text("principalArn"), p.Text("policyArn"))
+	case typeInstanceProfile:
+		return inspect.InstanceProfile(r.ID, p.Text("arn"))
 	case typeListener:
 		port, _ := p["port"].(float64)
 		return inspect.Listener(r.ID, int32(port))

@@ -69,6 +69,22 @@ func TestOthersAttachmentsRefuseADelete(t *testing.T) {
 	}
 }
 
+func TestAVPCGainsOnlyRangesThatAWSAllows(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.added("range", typeVPCRange, `"vpcId":"$vpc","cidrBlock":"100.64.0.0/16"`)
+	w.make("pods", typeSubnet, `"vpcId":"$vpc","cidrBlock":"100.64.0.0/20","availabilityZone":"us-east-1a"`)
+	for block, code := range map[string]string{
+		"100.64.1.0/24": "CidrConflict", "10.0.1.0/24": "CidrConflict", "192.168.0.0/16": "InvalidVpc.Range", "10.2.0.0/15": "InvalidVpc.Range",
+	} {
+		_, err := w.Add(t.Context(), Resource{Type: typeVPCRange, Properties: w.properties(`"vpcId":"$vpc","cidrBlock":"` + block + `"`)})
+		wantCode(t, err, code)
+	}
+	network, err := w.direct().Network(t.Context(), w.ids["vpc"])
+	wantCode(t, err, "")
+	wantEqual(t, network.Ranges, []string{"10.0.0.0/16", "100.64.0.0/16"})
+}
+
 func TestAnAttachmentIsAddedWhereItsHostIs(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

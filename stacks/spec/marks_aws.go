@@ -15,13 +15,10 @@ var markedBy = map[string]Purpose{
 	TypeEndpointService: ForServices, TypeLoadBalancer: ForServices, TypeTargetGroup: ForServices,
 }
 
-// MarkedBy is the purpose whose provider makes and deletes a kind that bears the mark.
-func (a Accesses) MarkedBy(typ string) Purpose { return a.Provider(markedBy[typ]) }
-
 // MarkedTypes lists the kinds on AWS that one of the accesses is searched for. They include the kinds that the
 // spec does not use now, since an earlier spec may have left one behind.
 func (a Accesses) MarkedTypes(access Access) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(markedBy)), func(typ string) bool { return a[a.MarkedBy(typ)] != access })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(markedBy)), func(typ string) bool { return a[a.Provider(markedBy[typ])] != access })
 }
 
 // MarkedNames lists what a defaulted spec for AWS names without its infraId: the ARN of the issuer's provider,

@@ -257,6 +257,10 @@ func (m *moto) Remove(r h.Resource) {
 		h.Must(o.ec2.DeleteRoute(ctx, &ec2.DeleteRouteInput{RouteTableId: o.text("routeTableId"), DestinationCidrBlock: o.text("destinationCidrBlock")}))(t)
 	case spec.TypeRecord:
 		o.changeRecord(route53types.ChangeActionDelete)
+	case spec.TypeInstanceProfile:
+		client := iam.NewFromConfig(o.cfg)
+		h.Must(client.RemoveRoleFromInstanceProfile(ctx, &iam.RemoveRoleFromInstanceProfileInput{InstanceProfileName: o.text("name"), RoleName: o.text("role")}))(t)
+		h.Must(client.DeleteInstanceProfile(ctx, &iam.DeleteInstanceProfileInput{InstanceProfileName: o.text("name")}))(t)
 	case inspect.TypeZoneAssociation:
 		vpc := &route53types.VPC{VPCId: o.text("vpcId"), VPCRegion: route53types.VPCRegion(o.cfg.Region)}
 		h.Must(route53.NewFromConfig(o.cfg).DisassociateVPCFromHostedZone(ctx, &route53.DisassociateVPCFromHostedZoneInput{HostedZoneId: o.text("zoneId"), VPC: vpc}))(t)

@@ -94,7 +94,7 @@ var (
 			"DNS record <zone>_*.apps.x.internal_CNAME", "DNS record <zone>_sub.x.internal_NS", "association with VPC <vpc>", "association with VPC <peer>",
 		},
 		"namesake": {"association with VPC <vpc>"},
-		"role":     {"instance profile <profile>"},
+		"role":     {"instance profile arn:aws:iam::123456789012:instance-profile/<profile>"},
 	}
 )
 

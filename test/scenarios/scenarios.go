@@ -20,6 +20,7 @@ func Run(t *testing.T, newCloud h.NewCloud, flags ...string) {
 		{"SharedVPCWorksAcrossThreeAccounts", sharedVPC},
 		{"NetworkGrowsAndKeepsOthersTags", network},
 		{"BorrowedNetworkIsOnlyMarked", borrowedNetwork},
+		{"WhatOthersAddIsFoundAndGoesOnlyWhenAsked", additions},
 		{"SubnetGrowsInPlace", subnetGrowsInPlace},
 		{"HyperShiftPresetMakesRolesAndZones", hyperShift},
 		{"HubTrustsOnlyAnAcceptedCluster", hub},

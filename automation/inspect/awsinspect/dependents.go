@@ -8,7 +8,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
-	iamtypes "github.com/aws/aws-sdk-go-v2/service/iam/types"
 
 	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/stacks/spec"
@@ -105,10 +104,13 @@ func (a *account) servicesOver(ctx context.Context, balancerARN string) ([]inspe
 	}), err
 }
 
+// profilesOf matters because the provider takes a role out of every profile, anyone's, before it deletes the role.
 func (a *account) profilesOf(ctx context.Context, role string) ([]inspect.Attachment, error) {
 	pages := iam.NewListInstanceProfilesForRolePaginator(a.iam, &iam.ListInstanceProfilesForRoleInput{RoleName: &role})
-	profiles, err := all(ctx, pages, func(page *iam.ListInstanceProfilesForRoleOutput) []iamtypes.InstanceProfile {
-		return page.InstanceProfiles
+	return all(ctx, pages, func(page *iam.ListInstanceProfilesForRoleOutput) (list []inspect.Attachment) {
+		for _, profile := range page.InstanceProfiles {
+			list = append(list, inspect.InstanceProfile(aws.ToString(profile.InstanceProfileName), aws.ToString(profile.Arn)))
+		}
+		return list
 	}, noSuchEntity)
-	return byID(spec.TypeInstanceProfile, profiles, func(p iamtypes.InstanceProfile) *string { return p.InstanceProfileName }), err
 }

@@ -2,6 +2,7 @@ package awsinspect
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -92,7 +93,17 @@ func oneByOne(list entryLister) searcher {
 		if err != nil {
 			return nil, err
 		}
-		return a.describeEach(ctx, taggables[typ].describe, examined(entries, typ, mark))
+		describe := func(a *account, ctx context.Context, name string) (*inspect.Description, error) {
+			description, err := taggables[typ].describe(a, ctx, name)
+			// Organizations hide their own roles from an account's other principals. berth never makes a role
+			// or a profile under such a name, whereas a provider may be that of an earlier spec's issuer.
+			refusal, refused := errors.AsType[*inspect.Error](err)
+			if refused && refusal.Code == "AccessDenied" && typ != spec.TypeOIDCProvider && !mark.Gives(typ, name) {
+				return nil, nil
+			}
+			return description, err
+		}
+		return a.describeEach(ctx, describe, examined(entries, typ, mark))
 	}
 }
 

@@ -134,6 +134,19 @@ func TestADeniedSurveyIsAnError(t *testing.T) {
 	}
 }
 
+func TestAHiddenRoleFailsTheSearchOnlyIfItMayBeTheClusters(t *testing.T) {
+	for hidden, want := range map[string]string{"security-audit": codeOf(nil), "x-web": "AccessDenied"} {
+		f := openFake(t, func(action string, _ url.Values, _ int) reply {
+			if action == "ListRoles" {
+				return ok("<ListRolesResult><Roles><member><RoleName>%s</RoleName><Path>/</Path></member></Roles></ListRolesResult>", hidden)
+			}
+			return reply{http.StatusForbidden, "AccessDenied"}
+		})
+		_, err := f.Marked(t.Context(), markOn(spec.TypeRole))
+		equal(t, "the error with "+hidden+" hidden", codeOf(err), want)
+	}
+}
+
 func TestALargeAccountCostsFewCalls(t *testing.T) {
 	members := func(form string) string {
 		var list strings.Builder
