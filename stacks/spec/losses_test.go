@@ -112,3 +112,16 @@ func TestHeldPartsAreNotLost(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestOthersFrontendDoesNotCostAnAzureService(t *testing.T) {
+	t.Parallel()
+	r := forecast(t, onAzure("endpointAccess: Private, privateLink: {services: [{name: s, port: 1}]}"), spec.Input{})
+	for frontends, lost := range map[string]bool{"id-link-s-nlb theirs": false, "theirs": true} {
+		list := standing(r)
+		i := slices.IndexFunc(list, spec.Standing.IsService)
+		list[i].Fixed["loadBalancerFrontendIpConfigurations.id"] = strings.Fields(frontends)
+		if losses := spec.Losses(list, r); (len(losses) > 0) != lost {
+			t.Errorf("with the frontends %s, the losses are %v", frontends, losses)
+		}
+	}
+}
