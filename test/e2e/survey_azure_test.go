@@ -103,7 +103,7 @@ func TestAzureBorrowedZoneMustBeLinkedToTheBorrowedNetwork(t *testing.T) {
 	network, _ := othersNetwork(b, ownSubscription)
 	zone := others(b, spec.TypeAzureZone, ownSubscription, "privateZoneName: a.clusters.internal")
 	writesNothing(b, "a cluster whose names would not resolve", func() {
-		failed := b.Fails(b.Submit(azure("a", "network: {id: "+network+"}, dns: {privateZoneId: "+zone.ID+"}")), status.ReasonUnresolvable)
-		h.Contains(t, failed.Error.Message, "spec.dns.privateZoneId", network)
+		failed := b.Fails(b.Submit(azure("a", "network: {id: "+network+"}, dns: {privateZoneId: "+zone.ID+"}")), status.CodeNotFound)
+		h.Contains(t, failed.Error.Message, "association of "+zone.ID+" with "+network)
 	})
 }
