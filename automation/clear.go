@@ -52,10 +52,14 @@ func (c *convergence) displace(ctx context.Context, losses []spec.Loss) error {
 		if !loss.Displaced {
 			continue
 		}
-		if err := c.update(func(cluster *lifecycle.Cluster, _ *lifecycle.Operation) { cluster.Vacate([]string{loss.Name}) }); err != nil {
+		doomed := func(n lifecycle.Node) bool { return n.Name == loss.Name }
+		if loss.Reinstates != "" {
+			urns := c.state.SetAside(loss.ID)
+			doomed = func(n lifecycle.Node) bool { return slices.Contains(urns, n.URN) }
+		} else if err := c.update(func(cluster *lifecycle.Cluster, _ *lifecycle.Operation) { cluster.Vacate([]string{loss.Name}) }); err != nil {
 			return err
 		}
-		if err := c.retire(ctx, func(n lifecycle.Node) bool { return n.Name == loss.Name }); err != nil {
+		if err := c.retire(ctx, doomed); err != nil {
 			return err
 		}
 	}

@@ -42,13 +42,14 @@ func (a *attempt) converge(ctx context.Context, outcome *lifecycle.Outcome) erro
 			return err
 		}
 	}
+	outcome.Applied = &lifecycle.Applied{Spec: a.in.Spec, Resolved: r, Standing: a.state.Standing()}
+	outcome.Outputs = a.state.Outputs()
 	if !fresh {
 		if outcome.Additions, err = c.settleAdditions(ctx, r); err != nil {
+			outcome.Additions = unknownAdditions(failuresOf(err))
 			return c.withHub(err)
 		}
 	}
-	outcome.Applied = &lifecycle.Applied{Spec: a.in.Spec, Resolved: r, Standing: a.state.Standing()}
-	outcome.Outputs = a.state.Outputs()
 	if err := c.checkEndpoints(ctx); err != nil {
 		return c.withHub(err)
 	}

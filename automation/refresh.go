@@ -37,38 +37,69 @@ func (a *attempt) refresh(ctx context.Context) (*lifecycle.Reading, error) {
 		missing, err := a.vanished(ctx)
 		return &lifecycle.Reading{Missing: missing}, err
 	}
+	// A read that fails must not hide what the others found, so the reading is returned with the error.
 	reading := &lifecycle.Reading{Compared: true}
-	r, err := a.resolveApplied(ctx, reading)
-	if err != nil {
-		return nil, err
-	}
+	r, unresolved := a.resolveApplied(ctx, reading)
 	if err := a.compare(ctx, r, seen, reading); err != nil {
-		return nil, err
+		return nil, cmp.Or(unresolved, err)
 	}
-	grants, err := a.grants(ctx, r)
-	if err != nil {
-		return nil, err
+	down, unasked := a.downEndpoints(ctx)
+	for _, endpoint := range down {
+		reading.Drift = endpoint.addTo(reading.Drift)
 	}
-	strays, failed := a.strays(ctx)
-	if len(failed) > 0 {
-		return nil, failed
-	}
-	reading.Drift = slices.Concat(reading.Drift, additions(grants, strays))
+	added, unsurveyed := a.surveyAdditions(ctx, r)
+	reading.Drift = append(reading.Drift, added...)
 	if f := reading.Missing; f != nil && !slices.ContainsFunc(reading.Drift, func(d status.Drift) bool { return d.Name == f.Resource }) {
 		reading.Drift = append(reading.Drift, borrowedDrift(*f))
 	}
 	slices.SortFunc(reading.Drift, func(a, b status.Drift) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID)) })
-	return reading, nil
+	return reading, cmp.Or(unresolved, unasked, unsurveyed)
+}
+
+// surveyAdditions lists others' grants and the strays. With an error, the list also keeps the additions that were known before.
+func (a *attempt) surveyAdditions(ctx context.Context, r *spec.Resolved) ([]status.Drift, error) {
+	grants, err := a.grants(ctx, r)
+	strays, failed := a.strays(ctx)
+	found := additions(grants, strays)
+	if err == nil && len(failed) == 0 {
+		return found, nil
+	}
+	for _, known := range a.cluster.Status.Drift {
+		if known.Kind == status.DriftAdded && !slices.ContainsFunc(found, func(d status.Drift) bool { return d.ID == known.ID }) {
+			found = append(found, known)
+		}
+	}
+	return found, append(failuresOf(err), failed...)
 }
 
 // resolveApplied resolves the applied spec as an up would today, since the cloud's facts and this release may
-// give another result than they did. It notes in reading what has vanished or is no longer fit.
-func (a *attempt) resolveApplied(ctx context.Context, reading *lifecycle.Reading) (_ *spec.Resolved, err error) {
+// give another result than they did. It notes in reading what has vanished or is no longer fit. If the spec
+// cannot be resolved anew, the result is the one that was applied, also beside an error.
+func (a *attempt) resolveApplied(ctx context.Context, reading *lifecycle.Reading) (*spec.Resolved, error) {
 	applied := a.replay(a.cluster.Applied)
-	if !a.cluster.GroundApplied() {
-		reading.Missing, err = a.vanished(ctx) // The record has moved on to a change that did not finish.
-		return applied, err
+	var unresolved error
+	if a.cluster.GroundApplied() { // Otherwise the record has moved on to a change that did not finish.
+		r, err := a.resolveAnew(ctx)
+		if err == nil {
+			r.Generation, r.Tags, r.Hub, r.Held = applied.Generation, applied.Tags, applied.Hub, applied.Held
+			return r, nil
+		}
+		failure := failuresOf(err)[0]
+		if failure.Code == status.CodeNotFound {
+			failure.Code = status.ReasonResourceMissing // It was there when the spec was applied.
+		}
+		if _, severity := lifecycle.Classify(failure); severity == lifecycle.Stalling {
+			reading.Missing = &failure
+			return applied, nil
+		}
+		unresolved = err
 	}
+	missing, err := a.vanished(ctx)
+	reading.Missing = missing
+	return applied, cmp.Or(unresolved, err)
+}
+
+func (a *attempt) resolveAnew(ctx context.Context) (*spec.Resolved, error) {
 	bounded, cancel := context.WithTimeout(ctx, cloudTimeout)
 	defer cancel()
 	facts, err := inspect.Gather(bounded, a.accounts, a.in)
@@ -76,29 +107,19 @@ func (a *attempt) resolveApplied(ctx context.Context, reading *lifecycle.Reading
 		return nil, err
 	}
 	r, err := spec.Resolve(a.in, facts)
-	if err == nil {
-		err = a.checkAssociations(ctx, r)
-	}
-	if err == nil {
-		r.Generation, r.Tags, r.Hub, r.Held = applied.Generation, applied.Tags, applied.Hub, applied.Held
-		return r, nil
-	}
-	failure := failuresOf(err)[0]
-	if failure.Code == status.CodeNotFound {
-		failure.Code = status.ReasonResourceMissing // It was there when the spec was applied.
-	}
-	if _, severity := lifecycle.Classify(failure); severity != lifecycle.Stalling {
+	if err != nil {
 		return nil, err
 	}
-	reading.Missing = &failure
-	return applied, nil
+	return r, a.checkAssociations(ctx, r)
 }
 
 // compare notes in reading what an up of r would change.
 func (a *attempt) compare(ctx context.Context, r *spec.Resolved, seen []described, reading *lifecycle.Reading) error {
 	r = a.keeper(a.cluster).over(r, asStored(a.state), seen)
 	// Most refreshes read what the last one did, and so need no second run to judge it.
-	reading.Fingerprint = build() + a.state.Fingerprint(r, brokenDrift(nil, seen))
+	unstamped := *r
+	unstamped.Generation = 0 // A new policy raises it, and changes no resource.
+	reading.Fingerprint = build() + a.state.Fingerprint(&unstamped, brokenDrift(nil, seen))
 	if reading.Fingerprint == a.cluster.Drift.Fingerprint {
 		reading.Drift = slices.DeleteFunc(slices.Clone(a.cluster.Status.Drift), func(d status.Drift) bool { return d.Message != "" }) // Those are the survey's.
 		return nil

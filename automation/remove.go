@@ -146,7 +146,11 @@ func (r *removal) checkUnused(ctx context.Context, n lifecycle.Node) error {
 		}
 	}
 	if len(obstacles) > 0 {
-		r.stuck[n.Name] = *inUse(obstacles, "it is deleted once that has ended")
+		failure := *inUse(obstacles, "it is deleted once that has ended")
+		r.stuck[n.Name] = failure
+		for _, routing := range lifecycle.RoutingOf(r.nodes(), n) {
+			r.stuck[routing.Name] = failure
+		}
 	}
 	return nil
 }

@@ -37,19 +37,22 @@ func strayNodes(strays []stray) (nodes []lifecycle.Node) {
 	return nodes
 }
 
-// strays looks for the cluster's mark with each set of credentials that has resources in the stack, but the hub's.
+// strays looks for the cluster's mark with each set of credentials that the stack has used, but the hub's.
 func (a *attempt) strays(ctx context.Context) (found []stray, failed failures) {
 	ctx, cancel := context.WithTimeout(ctx, cloudTimeout)
 	defer cancel()
 	accesses, own := a.state.Accesses(), a.own()
 	for _, purpose := range []spec.Purpose{spec.ForCluster, spec.ForEndpoints, spec.ForDNS, spec.ForServices} {
 		access, declared := accesses[purpose]
-		if !declared || purpose != spec.ForCluster && !slices.ContainsFunc(a.state.Nodes(), func(n lifecycle.Node) bool { return n.Provider == purpose }) {
+		if !declared {
 			continue
 		}
 		account, failure := a.accounts.Open(ctx, purpose, access)
 		if failure != nil {
-			failed = failed.with(*failure)
+			// The owner of another account may end berth's access once the cluster has nothing there.
+			if purpose == spec.ForCluster || slices.ContainsFunc(a.state.Nodes(), func(n lifecycle.Node) bool { return n.Provider == purpose }) {
+				failed = failed.with(*failure)
+			}
 			continue
 		}
 		marked, err := account.Marked(ctx, inspect.MarkFor(a.in.UID, a.in.Spec.Defaulted(a.in.Name), access))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
@@ -55,8 +54,11 @@ func (c *convergence) settleAdditions(ctx context.Context, r *spec.Resolved) (*l
 }
 
 func unknownAdditions(failed failures) *lifecycle.Additions {
-	failure := failed[0]
-	failure.Detail = ""
+	failure := spec.Failure{Code: status.ReasonInterrupted, Message: "the survey was interrupted"}
+	if len(failed) > 0 {
+		failure = failed[0]
+		failure.Detail = ""
+	}
 	return &lifecycle.Additions{Failure: &failure}
 }
 
@@ -86,28 +88,3 @@ func (a *attempt) checkAssociations(ctx context.Context, r *spec.Resolved) error
 	return nil
 }
 
-// checkEndpoints asks whether each endpoint carries traffic. The provider is content with one that waits to be accepted.
-func (a *attempt) checkEndpoints(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, cloudTimeout)
-	defer cancel()
-	for _, n := range a.state.Nodes() {
-		if !n.IsEndpoint() {
-			continue
-		}
-		account, failure := a.accountOf(ctx, n)
-		if failure != nil {
-			return failure
-		}
-		switch state, err := account.EndpointState(ctx, n.ID); {
-		case err != nil:
-			return inspect.Failed(err, n.Part, n.Name, "read endpoint "+n.Name)
-		case strings.HasPrefix(state, "pending"):
-			return &spec.Failure{Code: status.ReasonPendingAcceptance, Part: n.Part, Resource: n.Name, Message: fmt.Sprintf(
-				"endpoint %s (%s) waits for the service's owner to accept it", n.Name, n.ID)}
-		case state != inspect.EndpointAvailable:
-			return &spec.Failure{Code: status.CodeEndpointDown, Part: n.Part, Resource: n.Name, Message: fmt.Sprintf(
-				"endpoint %s (%s) is rejected, failed or gone; delete it if it still exists, then run repair", n.Name, n.ID)}
-		}
-	}
-	return nil
-}

@@ -114,6 +114,7 @@ func (g *gatherer) subnet(subnet Subnet, own *Network) topology.Existing {
 			e.Name = topology.OwnedName(g.spec.InfraID, e.Key)
 		}
 	}
+	e.Undone = e.Key == "" && slices.ContainsFunc(g.in.Standing, func(s spec.Standing) bool { return s.ID == subnet.ID && s.IsSubnet() && !s.Replaced })
 	ours := slices.ContainsFunc(g.in.Standing, func(s spec.Standing) bool { return s.Name == spec.NetworkName.Of("tag", subnet.ID) })
 	e.Marked = !ours && own != nil && slices.ContainsFunc(own.Subnets, func(s Subnet) bool {
 		_, marked := s.Tags[tags.ClusterKey(g.spec.InfraID)]

@@ -2,8 +2,11 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
+	"github.com/berth-infra/berth/automation/sandbox"
+	"github.com/berth-infra/berth/server/client"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
@@ -55,6 +58,46 @@ func TestAnOccupiedSubnetIsNotTouchedAndGoingBackWorks(t *testing.T) {
 	h.Equal(t, "subnets after a kill", cloud.List().Of(spec.TypeSubnet).IDs(), before.Of(spec.TypeSubnet).IDs())
 	h.Equal(t, "resources", cloud.List().Counts(), before.Counts())
 	h.Equal(t, "drift", b.Drift("a"), nil)
+}
+
+func TestGoingBackOverShiftedBlocks(t *testing.T) {
+	b, cloud := start(t)
+	network := func(v, w int) string {
+		return fmt.Sprintf("paused: true, network: {zones: [us-east-1a], egress: None, workerSubnets: "+
+			"[{name: v, zone: us-east-1a, cidr: 10.0.%d.0/24}, {name: w, zone: us-east-1a, cidr: 10.0.%d.0/24}]}", v, w)
+	}
+	b.Apply("name: a\nspec: {aws: {region: us-east-1, account: '123456789012'}, " + network(128, 129) + "}")
+	before := cloud.List()
+	v := before.Named(t, "network-subnet-v").ID
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpDelete, Type: spec.TypeSubnet, ID: v, Error: "UnauthorizedOperation"})
+	b.Fails(h.Must(b.Propose("a", "{"+network(129, 130)+"}", true))(t), "UnauthorizedOperation")
+
+	b.Force("a", "{"+network(128, 129)+"}")
+	after := cloud.List()
+	h.Equal(t, "the subnet that never went", after.Named(t, "network-subnet-v").ID, v)
+	h.Equal(t, "the other's block", after.Named(t, "network-subnet-w").Properties.Text("cidrBlock"), "10.0.129.0/24")
+	h.Equal(t, "resources", after.Counts(), before.Counts())
+	after.Of(spec.TypeRouteAssociation).With("subnetId", v).One(t)
+}
+
+func TestAForcedDeletionLeavesABorrowedSubnetItsWayOut(t *testing.T) {
+	b, cloud := start(t)
+	b.Apply(small("a", ""))
+	network := b.Output("a").Network
+	subnet := network.WorkerSubnets[0].ID
+	b.Apply(fmt.Sprintf("name: b\nspec: {aws: {region: us-east-1, account: '123456789012'}, network: "+
+		"{id: %s, controlPlaneSubnets: [{id: %s}], workerSubnets: [{id: %[2]s}]}}", network.ID, subnet))
+	routing := func() []string {
+		return cloud.List().Where(func(r h.Resource) bool {
+			return slices.Contains([]string{spec.TypeRoute, spec.TypeRouteAssociation, spec.TypeNAT, spec.TypeGateway}, r.Type)
+		}).IDs()
+	}
+	before := routing()
+
+	h.Must(b.Delete(t.Context(), "a", client.DeleteOptions{Force: true}))(t)
+	b.Becomes("a", status.DeletionBlocked)
+	h.Contains(t, b.Expect("a", status.DeletionBlocked, status.True, status.ReasonInUse).Message, "borrowed by cluster b")
+	h.Equal(t, "routes, associations and gateways", routing(), before)
 }
 
 func TestASubnetThatAnotherClusterBorrowsIsInUse(t *testing.T) {

@@ -1,11 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/stacks/spec"
@@ -21,13 +23,44 @@ func (s *State) Reinstate(name, id string) {
 	}
 	s.swapIn(i)
 	for j, r := range list {
-		inputs, _ := json.Marshal(r.Inputs) // They came from JSON.
-		if r.Delete && spec.Kinds[typeOf(r.URN)].Loss == "" && strings.Contains(string(inputs), `"`+id+`"`) {
+		if r.Delete && isFittingOf(r, id) {
 			s.swapIn(j)
 		}
 	}
 	s.deployment.Resources = inOrder(list)
 	s.Edited = true
+}
+
+// isFittingOf reports whether a resource only serves others, and names the one with an ID.
+func isFittingOf(r apitype.ResourceV3, id string) bool {
+	inputs, _ := json.Marshal(r.Inputs) // They came from JSON.
+	return spec.Kinds[typeOf(r.URN)].Loss == "" && strings.Contains(string(inputs), `"`+id+`"`)
+}
+
+// SetAside gives URNs of their own to a resource that is due for deletion and to its fittings, and returns them.
+// A destroy goes by URN, and would also delete the resources that have taken their places.
+func (s *State) SetAside(id string) (urns []string) {
+	list := s.deployment.Resources
+	renamed := map[resource.URN]resource.URN{}
+	var aside []*apitype.ResourceV3
+	for i, r := range list {
+		if r.Delete && (r.ID.String() == id || isFittingOf(r, id)) {
+			renamed[r.URN] = r.URN.Rename(r.URN.Name() + "-undone")
+			aside = append(aside, &list[i])
+		}
+	}
+	for _, r := range aside {
+		r.URN = renamed[r.URN]
+		r.Delete = false
+		r.PropertyDependencies = nil
+		for i, urn := range r.Dependencies {
+			r.Dependencies[i] = cmp.Or(renamed[urn], urn)
+		}
+		urns = append(urns, string(r.URN))
+		s.Edited = true
+	}
+	s.deployment.Resources = inOrder(list)
+	return urns
 }
 
 func (s *State) swapIn(index int) {

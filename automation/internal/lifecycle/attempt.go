@@ -111,7 +111,7 @@ type Outcome struct {
 	Outputs *spec.Outputs
 	// Additions is set by an up that surveyed the cloud at its end.
 	Additions *Additions
-	// Reading is set by a refresh that ran to its end.
+	// Reading is set by a refresh that ran to its end. Beside failures, it holds what the other reads found.
 	Reading *Reading
 	// Plan is set by a preview that ran to its end.
 	Plan *Plan

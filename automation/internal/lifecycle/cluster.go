@@ -138,7 +138,7 @@ func (c *Cluster) Input(op *Operation) spec.Input {
 		return in
 	}
 	in := c.inputFor(c.Spec)
-	in.Recreate = op != nil && op.RepairsForPerson()
+	in.Recreate = op != nil && op.recreates()
 	return in
 }
 

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -84,6 +85,8 @@ func (c *Cluster) ready() verdict {
 		return broken
 	case c.Converged && len(c.Status.Drift) > 0:
 		return verdict{status.True, status.ReasonReconciled, "the spec was applied, and the cloud has drifted since; status.drift says how"}
+	case c.Converged && c.Drift.Failure != nil:
+		return verdict{status.True, status.ReasonReconciled, "the spec was applied, but berth cannot tell whether the cloud has drifted since"}
 	case c.Converged:
 		return verdict{status.True, status.ReasonReconciled, "the cloud is as the spec says"}
 	case c.Cancelled && !c.stalled():
@@ -165,8 +168,8 @@ func (c *Cluster) brokenByDrift(chosen func(spec.Part) bool) verdict {
 		if d.Kind == status.DriftMissing {
 			return verdict{status.False, status.ReasonResourceMissing, subject + " no longer exists; run repair to make it again"}
 		}
-		if slices.ContainsFunc(d.Properties, func(p status.Property) bool { return p.Path == StateProperty }) {
-			return verdict{status.False, status.ReasonDriftDetected, subject + " no longer works; run repair to mend it"}
+		if IsOutOfOrder(d) {
+			return verdict{status.False, status.ReasonDriftDetected, cmp.Or(d.Message, subject+" no longer works; run repair to mend it")}
 		}
 	}
 	return verdict{}

@@ -151,11 +151,15 @@ func (c *Cluster) appliedBoundary(s spec.Standing) string {
 	return c.Applied.Resolved.Identity.Boundary
 }
 
-// CheckConsent returns a failure unless every loss of running next has consent. A repair that a person asks for
-// is the consent to those that drift alone causes, such as replacing what relied on a resource that has vanished.
+// CheckConsent returns a failure unless every loss of running next has consent. A repair that a person asks for is
+// the consent to replacing what relied on a resource that has vanished, which no longer works anyway. It covers the
+// other losses that drift causes once they have been shown.
 func (c *Cluster) CheckConsent(op *Operation, next *spec.Resolved, losses []spec.Loss) *spec.Failure {
 	if op.RepairsForPerson() {
-		c.consent(c.causedByDrift(next, losses))
+		shown := slices.DeleteFunc(c.causedByDrift(next, losses), func(loss spec.Loss) bool {
+			return !slices.ContainsFunc(c.Shown, consentTo(loss).covers)
+		})
+		c.consent(slices.Concat(shown, c.sparedBy(c.withVanished(anyResource), next, losses)))
 	}
 	unconsented := c.Unconsented(losses)
 	if len(unconsented) == 0 {
@@ -176,18 +180,25 @@ func (c *Cluster) CheckConsent(op *Operation, next *spec.Resolved, losses []spec
 
 // causedByDrift lists those losses that running next would not have if the cloud were as the last up left it.
 func (c *Cluster) causedByDrift(next *spec.Resolved, losses []spec.Loss) []spec.Loss {
-	undrifted := c.withVanished(func(spec.Standing) bool { return true })
+	undrifted := c.withVanished(anyResource)
 	for i, s := range undrifted {
 		undrifted[i].Boundary = c.appliedBoundary(s)
 		if was, ok := c.appliedAs(s); ok {
 			undrifted[i].Fixed = was.Fixed
 		}
 	}
-	bySpec, foreseen := spec.Losses(undrifted, next), spec.Losses(c.Standing, next)
+	return c.sparedBy(undrifted, next, losses)
+}
+
+func anyResource(spec.Standing) bool { return true }
+
+// sparedBy lists those losses that running next would not have if some other resources stood.
+func (c *Cluster) sparedBy(other []spec.Standing, next *spec.Resolved, losses []spec.Loss) []spec.Loss {
+	remaining, foreseen := spec.Losses(other, next), spec.Losses(c.Standing, next)
 	among := func(list []spec.Loss, loss spec.Loss) bool {
 		return slices.ContainsFunc(list, func(other spec.Loss) bool { return other.Name == loss.Name })
 	}
-	return slices.DeleteFunc(slices.Clone(losses), func(loss spec.Loss) bool { return among(bySpec, loss) || !among(foreseen, loss) })
+	return slices.DeleteFunc(slices.Clone(losses), func(loss spec.Loss) bool { return among(remaining, loss) || !among(foreseen, loss) })
 }
 
 // appliedAs is a resource as the last up left it.

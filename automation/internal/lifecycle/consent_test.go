@@ -1,6 +1,7 @@
 package lifecycle_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -113,4 +114,46 @@ func TestGivingUpOnOrphansSaysWhatStaysAndTakesNoRetry(t *testing.T) {
 	f.Finish(f.moment(), f.policy, f.begin(), lifecycle.Outcome{Remains: &lifecycle.Remains{Left: f.Resources()[:1]}})
 	last := f.Outbox.Events[len(f.Outbox.Events)-1]
 	equal(t, "the last event says what stays", strings.Contains(last.Message, "stay in the cloud"), true)
+}
+
+func TestARepairTakesOffABoundaryOnlyOnceThatWasShown(t *testing.T) {
+	t.Parallel()
+	f := converged(t, "identity: {roles: [{name: r, services: [ec2.amazonaws.com]}]}")
+	f.Standing = slices.Clone(f.Standing)
+	f.Standing[slices.IndexFunc(f.Standing, func(s spec.Standing) bool { return s.Type == spec.TypeRole })].Boundary = "theirs"
+	losses := spec.Losses(f.Standing, f.Resolved)
+
+	f.accepted(f.Request(f.moment(), status.Repair, "user", lifecycle.Options{}))
+	op := f.begin()
+	stall := f.CheckConsent(op, f.Resolved, losses)
+	equal(t, "the first repair names the boundary", strings.Contains(stall.Message, "boundary theirs"), true)
+	f.finish(op, lifecycle.Outcome{Failures: []spec.Failure{*stall}})
+
+	f.accepted(f.Request(f.moment(), status.Repair, "user", lifecycle.Options{}))
+	equal(t, "the failure of the second", f.CheckConsent(f.begin(), f.Resolved, losses), nil)
+}
+
+func TestBerthsRetryOfARepairConsentsToNothing(t *testing.T) {
+	t.Parallel()
+	f := converged(t, "endpointAccess: Private")
+	f.accepted(f.Request(f.moment(), status.Repair, "user", lifecycle.Options{}))
+	asked := f.begin()
+	f.finish(asked, failure("AccessDenied"))
+
+	f.now = f.Retry.At
+	f.Standing = slices.DeleteFunc(slices.Clone(f.Standing), func(s spec.Standing) bool { return s.Type == spec.TypeLoadBalancer })
+	losses := spec.Losses(f.Standing, f.Resolved)
+	equal(t, "the retry's failure", f.CheckConsent(f.begin(), f.Resolved, losses).Code, status.ReasonDestructiveChange)
+	equal(t, "the failure of a person's repair", f.CheckConsent(asked, f.Resolved, losses), nil)
+}
+
+func TestADeniedSurveyHidesNoVanishedResource(t *testing.T) {
+	t.Parallel()
+	f := converged(t, "")
+	f.accepted(f.Request(f.moment(), status.Refresh, "user", lifecycle.Options{}))
+	outcome := failure("AccessDenied")
+	outcome.Reading = &lifecycle.Reading{Compared: true, Drift: []status.Drift{{Type: spec.TypeVPC, Name: "network-vpc", Kind: status.DriftMissing}}}
+	f.finish(f.begin(), outcome)
+	f.wantCondition(status.Drifted, status.Unknown, status.ReasonAccessDenied)
+	f.wantCondition(status.Ready, status.False, status.ReasonResourceMissing)
 }

@@ -11,6 +11,11 @@ import (
 // StateProperty is the path under which drift reports a resource that exists but does not work.
 const StateProperty = "state"
 
+// IsOutOfOrder reports whether a drift is that of a resource which exists but does not work.
+func IsOutOfOrder(d status.Drift) bool {
+	return slices.ContainsFunc(d.Properties, func(p status.Property) bool { return p.Path == StateProperty })
+}
+
 // DriftCheck is the state of the search for drift.
 type DriftCheck struct {
 	// Checked is true if the status's drift comes from an up or a refresh that ran to its end.
@@ -86,6 +91,13 @@ func (p Policy) nextDriftCheck(m Moment) time.Time {
 func (c *Cluster) finishRefresh(m Moment, p Policy, op *Operation, o Outcome) {
 	if len(o.Failures) > 0 {
 		f := o.Failures[0]
+		if o.Reading != nil && o.Reading.Compared {
+			c.Status.Drift = o.Reading.Drift
+			c.Drift.Fingerprint = o.Reading.Fingerprint
+		}
+		if o.Reading != nil && o.Reading.Missing != nil {
+			c.stall(*o.Reading.Missing)
+		}
 		if c.again(m, p, op, f) {
 			return
 		}

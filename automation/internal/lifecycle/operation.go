@@ -76,8 +76,12 @@ func (op *Operation) converges() bool {
 	return (op.Kind == status.Up || op.Kind == status.Repair) && !op.TagsOnly && !op.SyncOnly
 }
 
-// RepairsForPerson reports whether an operation is a repair that a person asked for, or berth's retry of one.
-func (op *Operation) RepairsForPerson() bool { return op.Kind == status.Repair && !op.KeepMissing }
+// RepairsForPerson reports whether an operation is a repair that a person has just asked for. berth's retry of
+// one may run days later, when the cloud is no longer as that person saw it.
+func (op *Operation) RepairsForPerson() bool { return op.recreates() && op.RequestedBy != Berth }
+
+// recreates reports whether an operation makes a vanished network or subnet again.
+func (op *Operation) recreates() bool { return op.Kind == status.Repair && !op.KeepMissing }
 
 // carriesOutSpec reports whether an operation was asked to apply the spec as it is now.
 func (c *Cluster) carriesOutSpec(op *Operation) bool {

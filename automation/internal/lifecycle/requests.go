@@ -136,9 +136,11 @@ func (c *Cluster) Request(m Moment, kind status.Kind, by string, options Options
 	}
 	if kind == status.Repair {
 		c.Cancelled = false
+		c.consent(c.repairLosses()) // The condition Drifted names them.
 	}
 	if op := c.live(func(op *Operation) bool {
-		return op.Kind == kind && op.State == status.Queued && op.Options == options && op.Generation == c.Generation
+		retry := kind == status.Repair && op.RequestedBy == Berth // It would do less.
+		return op.Kind == kind && op.State == status.Queued && op.Options == options && op.Generation == c.Generation && !retry
 	}); op != nil {
 		return op, nil
 	}

@@ -90,6 +90,9 @@ func (c *Cluster) resume(m Moment, by string, unpaused, newPlatformTags bool) *O
 		retag = c.enqueue(m, status.Up, by, retagging)
 	}
 	if retry := c.Retry; unpaused && retry != nil {
+		if retry.Kind == status.Repair {
+			by = Berth // Whoever unpauses has not agreed to what a repair removes.
+		}
 		return c.enqueue(m, retry.Kind, by, retry.Options)
 	}
 	return cmp.Or(c.live(c.carriesOutSpec), retag)

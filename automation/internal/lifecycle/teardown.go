@@ -98,6 +98,29 @@ func WithDependents(nodes []Node, chosen func(Node) bool) map[string]bool {
 	return urns
 }
 
+// RoutingOf lists the associations and routes that give a subnet on AWS its way out, through the subnets of its
+// NAT gateways too. They depend on the subnet and the gateways, so Deletable would not keep them.
+func RoutingOf(nodes []Node, subnet Node) (routing []Node) {
+	linked := func(from []Node, typ string, edge func(from, to Node) bool) (found []Node) {
+		for _, n := range nodes {
+			if n.Type == typ && slices.ContainsFunc(from, func(f Node) bool { return edge(f, n) }) {
+				found = append(found, n)
+			}
+		}
+		return found
+	}
+	uses := func(from, to Node) bool { return slices.Contains(from.Dependencies, to.URN) }
+	usedBy := func(from, to Node) bool { return uses(to, from) }
+	subnets := []Node{subnet}
+	for range 2 { // First the subnet itself, then the public ones.
+		associations := linked(subnets, spec.TypeRouteAssociation, usedBy)
+		routes := linked(linked(associations, spec.TypeRouteTable, uses), spec.TypeRoute, usedBy)
+		routing = slices.Concat(routing, associations, routes)
+		subnets = linked(linked(routes, spec.TypeNAT, uses), spec.TypeSubnet, uses)
+	}
+	return routing
+}
+
 // Remains is what is left after one pass of a teardown.
 type Remains struct {
 	Resources []Node

@@ -44,7 +44,7 @@ func (p *planner) assignAddresses() error {
 	for _, e := range p.Existing {
 		switch {
 		case e.Key == "":
-			taken = append(taken, cidr.Block{Prefix: prefix(e.CIDR), Holder: e.ID})
+			taken = append(taken, cidr.Block{Prefix: prefix(e.CIDR), Holder: e.ID, Yields: e.Undone && p.Displace})
 		case !kept[Existing{Key: e.Key, Entry: Entry{Zone: e.Zone, CIDR: e.CIDR}}]:
 			// Pulumi creates before it deletes, so a departing subnet's block is not free yet.
 			taken = append(taken, cidr.Block{Prefix: prefix(e.CIDR), Holder: e.Name + ", which must be removed in an earlier change", Yields: p.Displace})

@@ -37,6 +37,8 @@ type Existing struct {
 	Key string
 	// Marked is true if the subnet already carries this cluster's Kubernetes tag.
 	Marked bool
+	// Undone is true for a subnet that an unfinished change of this cluster's made, and that going back deletes.
+	Undone bool
 }
 
 // Request is everything that a layout depends on.
