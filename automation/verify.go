@@ -87,4 +87,3 @@ func (a *attempt) checkAssociations(ctx context.Context, r *spec.Resolved) error
 	}
 	return nil
 }
-

@@ -188,3 +188,17 @@ func TestEndpointsAdmitARangeThatTheNetworkGains(t *testing.T) {
 	b.Apply(cluster)
 	h.Equal(t, "who is let in", values(cloud.List().Of(spec.TypeSecurityGroup), "ingress.cidrBlocks"), []string{"10.0.0.0/16", "100.64.0.0/16"})
 }
+
+func TestADriftCheckFindsARejectedEndpoint(t *testing.T) {
+	for state, cluster := range map[string]string{"rejected": tiny("a", oneLink), "Rejected": azure("a", oneLink+", network: {egress: None}")} {
+		t.Run(state, func(t *testing.T) {
+			b, cloud := start(t)
+			b.Apply(cluster)
+			endpoint := cloud.List().Named(t, "link-s-endpoint")
+			cloud.Set(endpoint, "state", state)
+			h.Equal(t, "what has drifted", b.Drift("a")[0].ID, endpoint.ID)
+			h.Contains(t, b.Expect("a", status.Ready, status.False, status.ReasonDriftDetected).Message, "is rejected")
+			b.Expect("a", status.EndpointAvailable, status.False, status.ReasonDriftDetected)
+		})
+	}
+}
