@@ -140,8 +140,8 @@ func TestBerthsRetryOfARepairConsentsToNothing(t *testing.T) {
 	asked := f.begin()
 	f.finish(asked, failure("AccessDenied"))
 
-	f.now = f.Retry.At
-	f.Standing = slices.DeleteFunc(slices.Clone(f.Standing), func(s spec.Standing) bool { return s.Type == spec.TypeLoadBalancer })
+	f.Applied.Standing = f.Resolved.Finished(nil)
+	f.Standing = slices.DeleteFunc(f.Resolved.Finished(nil), func(s spec.Standing) bool { return s.Type == spec.TypeLoadBalancer })
 	losses := spec.Losses(f.Standing, f.Resolved)
 	equal(t, "the retry's failure", f.CheckConsent(f.begin(), f.Resolved, losses).Code, status.ReasonDestructiveChange)
 	equal(t, "the failure of a person's repair", f.CheckConsent(asked, f.Resolved, losses), nil)
