@@ -96,7 +96,7 @@ spec:
 	}
 	b.Apply(cluster(guest))
 	cloud := b.Cloud.List()
-	vpc, table, zone := cloud.Of(spec.TypeVPC).One(t), cloud.Of(spec.TypeRouteTable).One(t), cloud.Of(spec.TypeZone).One(t)
+	vpc, table, zone := cloud.Of(spec.TypeVPC).One(t), cloud.Named(t, "network-routes-private-us-east-1a"), cloud.Of(spec.TypeZone).One(t)
 
 	// None of these is drift.
 	peer := AddNetwork(b, "123456789012", "10.8", nil)[0]
