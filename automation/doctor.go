@@ -22,7 +22,6 @@ func (c Config) CheckState() (err error) {
 	if err != nil {
 		return err
 	}
-	session.Extend(time.Now().Add(time.Minute))
 	_, err = session.Load()
 	if failure, ok := errors.AsType[*spec.Failure](err); ok {
 		err = fmt.Errorf("%s: %s", failure.Message, c.redactor().Replace(failure.Detail))

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -152,7 +153,9 @@ func (c *Cloud) call(ctx context.Context, op string, about []*Resource, effect f
 	case fault.Error != "" && azure:
 		return fault.azureError()
 	case fault.Error != "":
-		return refuse(fault.Error, injected)
+		// As in an SDK's error, a text that follows the code is part of the message.
+		code, text, _ := strings.Cut(fault.Error, ": ")
+		return refuse(code, "%s", cmp.Or(text, injected))
 	}
 	err = c.atomically(context.WithoutCancel(ctx), effect)
 	if fault.Hang || azure && ctx.Err() != nil {

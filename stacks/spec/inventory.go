@@ -149,7 +149,7 @@ func (r *Resolved) linkInventory(s ResolvedService) []Planned {
 			balancer.Values["subnets"] = append(balancer.Values["subnets"], subnet.ID)
 		}
 	}
-	targets := Planned{Type: TypeTargetGroup, Name: link.Of("targets", strconv.Itoa(s.Port)), Part: PartService}
+	targets := r.inVPC(Planned{Type: TypeTargetGroup, Name: link.Of("targets", strconv.Itoa(s.Port)), Part: PartService, Values: props{}})
 	return []Planned{balancer, targets, service, endpoint}
 }
 

@@ -84,8 +84,8 @@ var awsKinds = map[string]Kind{
 	},
 	TypeTargetGroup: {
 		Noun: "target group", Proof: ByTags, Phase: PhaseRest, TagLimit: tags.AWSLimit,
-		Gone: []string{"TargetGroupNotFound"},
-		Loss: "its private link is down until the targets are registered again",
+		Gone:  []string{"TargetGroupNotFound"},
+		Fixed: []string{"vpcId"}, Loss: "its private link is down until the targets are registered again",
 	},
 	TypeListener: {
 		Noun: "listener", Proof: ByParent, Phase: PhaseRest, TagLimit: tags.AWSLimit,

@@ -49,7 +49,7 @@ func TestCommandsDoTheMainJob(t *testing.T) {
 	h.Contains(t, run(b, 1, "spec: {network: {egress: None}}", "patch a -f -"), "NAT gateway network-nat-us-east-1a", "--allow-destructive")
 
 	run(b, 0, "", "sandbox fault add --op update --type "+spec.TypeVPC+" --error UnauthorizedOperation")
-	h.Contains(t, run(b, 1, small("a", "paused: true, tags: {a: b}"), "apply -f -"), "could not update VPC network-vpc: UnauthorizedOperation")
+	h.Contains(t, run(b, 1, small("a", "paused: true, tags: {a: b}"), "apply -f -"), "could not tag VPC network-vpc: UnauthorizedOperation")
 	h.Contains(t, run(b, 0, "", "logs a"), "injected by a sandbox fault", "up failed")
 	run(b, 0, "", "sandbox fault clear")
 	h.Contains(t, run(b, 0, "", "delete a"), "13 deleted")

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/berth-infra/berth/automation/sandbox"
-	"github.com/berth-infra/berth/server/api"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
@@ -18,16 +17,6 @@ func named(b *h.Berth, patch string) (names []string) {
 	_, err := b.Propose("a", patch, false)
 	for _, loss := range h.Refused(b.T, err, status.ReasonDestructiveChange).Errors {
 		names = append(names, loss.Field)
-	}
-	return slices.Sorted(slices.Values(names))
-}
-
-// lost is the sorted list of what an operation deleted or replaced, of the kinds that need leave.
-func lost(op api.Operation) (names []string) {
-	for _, step := range op.Steps {
-		if spec.Kinds[step.Type].Loss != "" && (step.Op == status.OpDelete || step.Op == status.OpReplace) {
-			names = append(names, step.Name)
-		}
 	}
 	return slices.Sorted(slices.Values(names))
 }
@@ -79,10 +68,10 @@ func TestAzureSubnetsSwapBlocksAndSpareTheRest(t *testing.T) {
 	b.Apply(azure("a", private+", "+network("10.0.128.0/24", "10.0.129.0/24")))
 	counts, swapped := cloud.List().Counts(), "{"+network("10.0.129.0/24", "10.0.128.0/24")+"}"
 	losses := named(b, swapped)
-	h.Equal(t, "the losses", losses, []string{"link-private-router-endpoint", "network-subnet-one", "network-subnet-two"})
+	h.Equal(t, "the losses", losses, []string{"link-private-router-endpoint", "network-subnet-one", "network-subnet-two", "record-_any.apps", "record-api"})
 	cloud.Fault(sandbox.Fault{Op: sandbox.OpDelete, Type: spec.TypeAzureSubnet, Delay: time.Second})
 	op := b.Force("a", swapped)
-	h.Equal(t, "what the up lost, and its attempts", []any{lost(op), op.Attempt}, []any{losses, 1})
+	h.Equal(t, "what the up lost, and its attempts", []any{gone(op), op.Attempt}, []any{losses, 1})
 	h.Equal(t, "the first subnet's block", values(cloud.List().With("subnetName", "one"), "addressPrefix"), []string{"10.0.129.0/24"})
 	h.Equal(t, "resources", cloud.List().Counts(), counts)
 }

@@ -86,9 +86,9 @@ func TestAnUpThatFailsOrDiesPublishesNothing(t *testing.T) {
 	b.Fails(h.Must(b.Propose("a", change, true))(t), "AccessDenied")
 	agree("a failure")
 
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpDelete, Type: spec.TypeRole, Hang: true, Times: 1})
+	cloud.HangWrite(h.Delete, spec.TypeRole)
 	id := h.Must(b.Propose("a", change, true))(t)
-	h.Eventually(t, "the delete hangs", func() bool { return cloud.Hung() == 1 })
+	h.Eventually(t, "the delete hangs", func() bool { return len(cloud.List().Of(spec.TypeRole)) == 0 })
 	b.Restart()
 	h.Must(b.Cancel(t.Context(), id))(t)
 	b.Ends(id, status.Cancelled)
