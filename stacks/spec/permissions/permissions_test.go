@@ -222,7 +222,7 @@ func TestEachRoleSearchesOnlyForItsOwnKinds(t *testing.T) {
 	t.Parallel()
 	const owner = "arn:aws:iam::222222222222:role/"
 	list := roles(t, `aws: {region: us-east-1, account: "111111111111", sharedVpc: {endpointRoleArn: "`+owner+`e", route53RoleArn: "`+owner+`d"}},
-		endpointAccess: Private, privateLink: {roleArn: "`+owner+`s"}, `+borrowed)
+		endpointAccess: Private, privateLink: {roleArn: "`+owner+`s", services: [{name: private-router, loadBalancer: nlb}]}, `+borrowed)
 	for action, want := range map[string]string{
 		"iam:ListRoles": "", "ec2:DescribeAddresses": "", "ec2:DescribeSecurityGroups": owner + "e", "route53:ListHostedZones": owner + "d",
 		"elasticloadbalancing:DescribeTargetGroups": owner + "s",
