@@ -63,7 +63,7 @@ func TestChainsComeAndChangeInPlace(t *testing.T) {
 	b.Apply(small("a", ""))
 	b.Change("a", "{endpointAccess: PublicAndPrivate}")
 	endpoints := cloud.List().Of(spec.TypeEndpoint).IDs()
-	b.Change("a", "{network: {zones: [us-east-1a, us-east-1b]}, privateLink: {services: [{name: private-router, port: 8443, records: [api]}, {name: kube-apiserver-private, records: [kas]}]}}")
+	b.Force("a", "{network: {zones: [us-east-1a, us-east-1b]}, privateLink: {services: [{name: private-router, port: 8443, records: [api]}, {name: kube-apiserver-private, records: [kas]}]}}")
 	after := cloud.List()
 	h.Equal(t, "endpoints", after.Of(spec.TypeEndpoint).IDs(), endpoints)
 	router := after.Named(t, "link-private-router-endpoint")

@@ -110,7 +110,7 @@ func TestAFailedNATGatewayIsDriftAndIsReplaced(t *testing.T) {
 
 	// One that the cloud is still making may yet fail.
 	cloud.Set(nat, "state", "pending")
-	id := h.Must(b.Propose("a", "{tags: {k: v}}", false))(t)
+	id := h.Must(b.Propose("a", "{dns: {baseDomain: clusters.internal}}", false))(t)
 	h.Eventually(t, "berth waits", func() bool { return strings.Contains(b.Log(), "still at work on NAT gateway") })
 	b.Expect("a", status.Ready, status.False, "")
 	cloud.Set(nat, "state", "available")
