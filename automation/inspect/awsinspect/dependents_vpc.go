@@ -107,6 +107,8 @@ func (a *account) peerings(ctx context.Context, vpcID string) ([]inspect.Attachm
 		return side != nil && aws.ToString(side.VpcId) == vpcID
 	}
 	return byID(inspect.TypePeering, peerings, func(p types.VpcPeeringConnection) *string {
-		return when(isVPC(p.RequesterVpcInfo) || isVPC(p.AccepterVpcInfo), p.VpcPeeringConnectionId)
+		// An ended peering stays listed for a while, and moto ignores the filter.
+		ended := p.Status != nil && !slices.Contains(live, string(p.Status.Code))
+		return when(!ended && (isVPC(p.RequesterVpcInfo) || isVPC(p.AccepterVpcInfo)), p.VpcPeeringConnectionId)
 	}), err
 }
