@@ -83,7 +83,9 @@ func (t attached) obstacle() obstacle {
 
 // hasID also takes the end of an ARN for its resource, which is all that a load balancer's interface tells.
 func hasID(nodes []lifecycle.Node, id string) bool {
-	return slices.ContainsFunc(nodes, func(n lifecycle.Node) bool { return strings.HasSuffix(strings.ToLower(n.ID), strings.ToLower(id)) })
+	return slices.ContainsFunc(nodes, func(n lifecycle.Node) bool {
+		return strings.EqualFold(n.ID, id) || strings.HasPrefix(n.ID, "arn:") && strings.HasSuffix(n.ID, "/"+id)
+	})
 }
 
 // borrowers has an obstacle if other clusters borrow a resource.
