@@ -190,7 +190,7 @@ func TestUnsafeReplicaRefusesToStart(t *testing.T) {
 	for want, b := range map[string]*h.Berth{"another passphrase": s.replica("other"), "another state": s.replica("same")} {
 		args := append([]string{"serve", "--sandbox", "--listen", "127.0.0.1:0"}, b.Flags...)
 		if want == "another state" {
-			args = append(args, "--state", "")
+			args = append(args, "--state", "file://"+t.TempDir())
 		}
 		out, code := b.Run("", args...)
 		h.Contains(t, out, want)
