@@ -213,8 +213,13 @@ func (l *lister) identity() {
 		l.add(spec.TypeInstanceProfile, p.InstanceProfileName, p.Tags, nil)
 	}
 	for _, r := range h.Must(client.ListRoles(ctx, nil))(t).Roles {
-		tags := h.Must(client.ListRoleTags(ctx, &iam.ListRoleTagsInput{RoleName: r.RoleName}))(t).Tags
-		l.add(spec.TypeRole, r.RoleName, tags, props{"arn": r.Arn, "assumeRolePolicy": document(r.AssumeRolePolicyDocument)})
+		// A listing has neither the tags nor the boundary.
+		role := h.Must(client.GetRole(ctx, &iam.GetRoleInput{RoleName: r.RoleName}))(t).Role
+		properties := props{"arn": r.Arn, "assumeRolePolicy": document(r.AssumeRolePolicyDocument)}
+		if role.PermissionsBoundary != nil {
+			properties["permissionsBoundary"] = role.PermissionsBoundary.PermissionsBoundaryArn
+		}
+		l.add(spec.TypeRole, r.RoleName, role.Tags, properties)
 		for _, name := range h.Must(client.ListRolePolicies(ctx, &iam.ListRolePoliciesInput{RoleName: r.RoleName}))(t).PolicyNames {
 			policy := h.Must(client.GetRolePolicy(ctx, &iam.GetRolePolicyInput{RoleName: r.RoleName, PolicyName: &name}))(t)
 			l.add(spec.TypeRolePolicy, new(*r.RoleName+":"+name), nil, props{"role": r.RoleName, "policy": document(policy.PolicyDocument)})
