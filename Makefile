@@ -57,6 +57,7 @@ chaos: build
 	$(GO) test -count 1 -timeout 2h -parallel 6 -run TestWalk -v ./test/e2e -walk-seed $(SEED) -walk-seeds 20 -walk-steps 20
 	rig=$$(test/tools/install.sh rig) && GOGC=300 TEST_RIG=$$rig \
 		$(GO) test -tags emulated -count 1 -timeout 2h -run TestWalk -v ./test/emulated -walk-seed $(SEED) -walk-seeds 2 -walk-steps 20
+	$(MAKE) test-emulated FULL=1
 
 # Run it on an idle machine. ONLY narrows it to some comparisons.
 bench: build

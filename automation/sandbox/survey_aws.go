@@ -50,7 +50,7 @@ func patiently(call func() error) error {
 
 // survey is one call that lists resources of a type, subject to that type's read faults.
 func (a *account) survey(ctx context.Context, typ string, list func(*tx) []*Resource) (found []*Resource, err error) {
-	query := func(t *tx) error {
+	query := func(t *tx) error { //nolint:unparam // A transaction's work has this form.
 		found = list(t)
 		return nil
 	}

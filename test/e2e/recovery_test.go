@@ -207,10 +207,10 @@ func TestStackWithoutARecordIsTakenOverOnlyOnRequest(t *testing.T) {
 	b.Destroy("a")
 }
 
-// spoke is a cheap cluster that registers with a hub. more is added to its spec.
-func spoke(more string) string {
+// spoke is a cheap cluster that registers with a hub.
+func spoke() string {
 	return tiny("spoke", `identity: {issuerUrl: 'https://oidc.example.com/spoke'}, hub: {clusterArn: 'arn:aws:eks:us-east-1:123456789012:cluster/hub',
-		managedClusterArn: 'arn:aws:eks:us-east-1:123456789012:cluster/spoke'}, `+more)
+		managedClusterArn: 'arn:aws:eks:us-east-1:123456789012:cluster/spoke'}`)
 }
 
 func hubEntries(b *h.Berth) int { return len(b.Cloud.List().Of(spec.TypeAccessEntry)) }
@@ -226,7 +226,7 @@ func tokenWorks(b, holder *h.Berth) bool {
 
 func TestRestoredDatabaseRunsNothingButADenialUntilASpecIsApplied(t *testing.T) {
 	b, cloud := start(t, "--auto-approve-arn", ".*")
-	b.Apply(spoke(""))
+	b.Apply(spoke())
 	ci := as(b, "ci", "--role operator")
 	backup := backUp(b)
 	const zones = "{network: {zones: [us-east-1a, us-east-1b]}}"
@@ -257,14 +257,14 @@ func TestRestoredDatabaseRunsNothingButADenialUntilASpecIsApplied(t *testing.T) 
 	h.Equal(t, "access entries, and writes", []int{hubEntries(b), len(cloud.Writes("", "")) - writes}, []int{0, 2})
 	b.Expect("spoke", status.Stalled, status.True, status.ReasonDatabaseBehind)
 
-	b.Apply(strings.Replace(spoke(""), "[us-east-1a]", "[us-east-1a, us-east-1b]", 1))
+	b.Apply(strings.Replace(spoke(), "[us-east-1a]", "[us-east-1a, us-east-1b]", 1))
 	h.Equal(t, "the network", b.Output("spoke").Network, outputs.Network)
 	h.Equal(t, "access entries", hubEntries(b), 0)
 }
 
 func TestNoRestoreUndoesADenialOrARevocation(t *testing.T) {
 	b, _ := start(t, "--auto-approve-arn", ".*")
-	b.Apply(spoke(""))
+	b.Apply(spoke())
 	b.Change("spoke", "{driftPolicy: Repair}")
 	b.Change("spoke", "{driftPolicy: Report}")
 	leaked, kept := as(b, "leaked", "--role admin"), as(b, "kept", "--role viewer")
@@ -290,7 +290,7 @@ func TestNoRestoreUndoesADenialOrARevocation(t *testing.T) {
 	restore(b, accepted)
 	staysDenied(client.RepairOptions{})
 	restore(b, "")
-	b.Fails(b.Submit(spoke("")), status.ReasonUnknownStack)
+	b.Fails(b.Submit(spoke()), status.ReasonUnknownStack)
 	staysDenied(client.RepairOptions{Adopt: true})
 
 	// The adopted stack had seen more generations than the new record, which must not hide a later restore.

@@ -8,26 +8,33 @@ import (
 	h "github.com/berth-infra/berth/test/harness"
 )
 
-// Run runs every scenario side by side, each with a server and a cloud of its own.
+// scenario is one story. A long one tells of kinds that a short one has too, and is left out with -short.
+type scenario struct {
+	name string
+	run  func(*testing.T, *h.Berth)
+	long bool
+}
+
+// Run runs the scenarios side by side, each with a server and a cloud of its own.
 func Run(t *testing.T, newCloud h.NewCloud, flags ...string) {
-	for _, scenario := range []struct {
-		name string
-		run  func(*testing.T, *h.Berth)
-	}{
-		{"KillsDuringEveryCreateLeaveNoDuplicate", killsDuringCreates},
-		{"WholeLifeKeepsOthersTags", awsLife},
-		{"PrivateClusterGetsItsWholeChain", privateCluster},
-		{"SharedVPCWorksAcrossThreeAccounts", sharedVPC},
-		{"NetworkGrowsAndKeepsOthersTags", network},
-		{"BorrowedNetworkIsOnlyMarked", borrowedNetwork},
-		{"WhatOthersAddIsFoundAndGoesOnlyWhenAsked", additions},
-		{"SubnetGrowsInPlace", subnetGrowsInPlace},
-		{"HyperShiftPresetMakesRolesAndZones", hyperShift},
-		{"HubTrustsOnlyAnAcceptedCluster", hub},
+	for _, s := range []scenario{
+		{name: "KillsDuringEveryCreateLeaveNoDuplicate", run: killsDuringCreates},
+		{name: "WhatOthersAddIsFoundAndGoesOnlyWhenAsked", run: additions},
+		{name: "PrivateClusterGetsItsWholeChain", run: privateCluster},
+		{name: "SharedVPCWorksAcrossThreeAccounts", run: sharedVPC},
+		{name: "BorrowedNetworkIsOnlyMarked", run: borrowedNetwork},
+		{name: "WholeLifeKeepsOthersTags", run: awsLife, long: true},
+		{name: "NetworkGrowsAndKeepsOthersTags", run: network, long: true},
+		{name: "SubnetGrowsInPlace", run: subnetGrowsInPlace, long: true},
+		{name: "HyperShiftPresetMakesRolesAndZones", run: hyperShift, long: true},
+		{name: "HubTrustsOnlyAnAcceptedCluster", run: hub, long: true},
 	} {
-		t.Run(scenario.name, func(t *testing.T) {
+		if s.long && testing.Short() {
+			continue
+		}
+		t.Run(s.name, func(t *testing.T) {
 			t.Parallel()
-			scenario.run(t, h.Start(t, newCloud, flags...))
+			s.run(t, h.Start(t, newCloud, flags...))
 		})
 	}
 }

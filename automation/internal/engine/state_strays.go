@@ -25,7 +25,7 @@ func (s *State) AdoptStray(n lifecycle.Node) string {
 		URN:    resource.NewURN(provider.URN.Stack(), provider.URN.Project(), "", tokens.Type(n.Type), n.Name),
 		Custom: true, Type: tokens.Type(n.Type), ID: resource.ID(n.ID), Provider: string(provider.URN) + "::" + provider.ID.String(),
 	}
-	s.deployment.Resources = append(list, stray)
+	s.deployment.Resources = append(s.deployment.Resources, stray)
 	s.Edited = true
 	return string(stray.URN)
 }

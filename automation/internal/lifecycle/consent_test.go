@@ -10,11 +10,11 @@ import (
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
-func (f *fixture) force(body string) *lifecycle.Operation {
+func (f *fixture) force(body string) {
 	f.t.Helper()
 	forced := change(body)
 	forced.AllowDestructive = true
-	return f.accepted(f.Apply(f.moment(), forced))
+	f.accepted(f.Apply(f.moment(), forced))
 }
 
 func TestConsentCoversNoLossThatShowsLater(t *testing.T) {
@@ -26,7 +26,7 @@ func TestConsentCoversNoLossThatShowsLater(t *testing.T) {
 	foreseen := spec.Losses(f.Standing, f.Resolved)
 	equal(t, "the failure of what was shown", f.CheckConsent(op, f.Resolved, foreseen), nil)
 
-	all := append(foreseen, spec.Loss{Standing: f.Standing[0], Fate: spec.Replaced})
+	all := slices.Concat(foreseen, []spec.Loss{{Standing: f.Standing[0], Fate: spec.Replaced}})
 	stall := f.CheckConsent(op, f.Resolved, all)
 	equal(t, "the code for one more", stall.Code, status.ReasonDestructiveChange)
 	f.finish(op, lifecycle.Outcome{Failures: []spec.Failure{*stall}})

@@ -10,7 +10,7 @@ import (
 
 // standingOf names a Kubernetes object as the lists of a deletion name a cloud resource.
 func standingOf(o spec.Object) spec.Standing {
-	return spec.Standing{Type: "kubernetes:" + o.APIVersion + ":" + o.Kind, Name: o.Logical(), ID: o.Ref.String() + " in context " + o.Context}
+	return spec.Standing{Type: "kubernetes:" + o.APIVersion + ":" + o.Kind, Name: o.Logical(), ID: o.String() + " in context " + o.Context}
 }
 
 // RemainingBindings is what is left of a deletion that has emptied the cloud but could not take the cluster's

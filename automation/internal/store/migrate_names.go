@@ -41,7 +41,6 @@ func abridgeTable(ctx context.Context, tx *sql.Tx, table, first, second string) 
 		first, second any
 		doc           string
 	}
-	//nolint:gosec // The names are this file's own.
 	rows, err := tx.QueryContext(ctx, fmt.Sprintf(
 		`SELECT %s, %s, doc FROM %s WHERE doc LIKE '%%belongs to cluster %%' OR doc LIKE '%%borrowed by cluster %%'`, first, second, table))
 	if err != nil {

@@ -26,11 +26,13 @@ type Replica struct {
 
 // Announce records that a server runs, and forgets the servers that have been silent for too long.
 func (s *Store) Announce(ctx context.Context, self Replica, forgetAfter time.Duration) error {
+	//nolint:gosec // databaseNow is one of two constants.
 	_, err := s.writes.ExecContext(ctx, `INSERT INTO replicas (id, seen_at, doc) VALUES ($1, `+s.databaseNow()+`, $2)
 		ON CONFLICT (id) DO UPDATE SET seen_at = excluded.seen_at, doc = excluded.doc`, self.ID, encode(self))
 	if err != nil {
 		return fmt.Errorf("recording this server's settings: %w", err)
 	}
+	//nolint:gosec // databaseNow is one of two constants.
 	_, err = s.writes.ExecContext(ctx, `DELETE FROM replicas WHERE seen_at + $1 < `+s.databaseNow(), forgetAfter.Milliseconds())
 	if err != nil {
 		return fmt.Errorf("forgetting silent servers: %w", err)
@@ -40,6 +42,7 @@ func (s *Store) Announce(ctx context.Context, self Replica, forgetAfter time.Dur
 
 // Peers returns the servers that have announced themselves, except one.
 func (s *Store) Peers(ctx context.Context, except string) (peers []Replica, err error) {
+	//nolint:gosec // databaseNow is one of two constants.
 	rows, err := s.reads.QueryContext(ctx, `SELECT `+s.databaseNow()+` - seen_at, doc FROM replicas WHERE id <> $1 ORDER BY id`, except)
 	if err != nil {
 		return nil, fmt.Errorf("reading the other servers' settings: %w", err)
