@@ -19,6 +19,11 @@ func asksConsent(op api.Operation) bool {
 	return op.State == status.Failed && op.Error.Code == status.ReasonDestructiveChange
 }
 
+// undoneByUp reports whether there is drift beside additions, which only a person's repair removes.
+func undoneByUp(drift []status.Drift) bool {
+	return slices.ContainsFunc(drift, func(d status.Drift) bool { return d.Kind != status.DriftAdded })
+}
+
 // change applies a step's spec, and then the previous one if the step goes back.
 func (w *Walker) change(s Step) []api.Operation {
 	w.t.Helper()
@@ -50,7 +55,7 @@ func (w *Walker) apply(s Step) []api.Operation {
 	w.consents.age()
 	before := w.counted
 	wasUnfinished, wasReady, unchanged := w.unfinished, w.ready(), w.wanted.same(next)
-	mustRun := wasUnfinished || unchanged && wasReady && !next.policies.Paused && len(w.b.Cluster(Name).Status.Drift) > 0
+	mustRun := wasUnfinished || unchanged && wasReady && !next.policies.Paused && undoneByUp(w.b.Cluster(Name).Status.Drift)
 	scope := w.scopeOf(next, wasReady)
 
 	written, losses := w.propose(next)

@@ -154,9 +154,8 @@ func (w *Walker) refresh() []api.Operation {
 		w.unfinished = true
 	}
 	mayRepair := w.wanted.policies.RepairsDrift && !w.wanted.policies.Paused
-	repairable := slices.ContainsFunc(drift, func(d status.Drift) bool { return d.Kind != status.DriftAdded })
 	switch {
-	case repair == "" && mayRepair && wasReady && repairable:
+	case repair == "" && mayRepair && wasReady && undoneByUp(drift):
 		w.t.Fatalf("the refresh found drift, and no repair followed: %s", encode(drift))
 	case repair == "":
 		return []api.Operation{op}
