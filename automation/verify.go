@@ -17,7 +17,7 @@ func (c *convergence) settleAdditions(ctx context.Context, r *spec.Resolved) (*l
 	rejects := !c.op.KeepMissing && !c.op.FromApplied
 	grants, err := c.grants(ctx, r)
 	if err != nil {
-		if c.op.RepairsForPerson() || rejects && slices.ContainsFunc(failuresOf(err), func(f spec.Failure) bool { return f.Part == spec.PartService }) {
+		if c.op.FullRepair() || rejects && slices.ContainsFunc(failuresOf(err), func(f spec.Failure) bool { return f.Part == spec.PartService }) {
 			return nil, err
 		}
 		return unknownAdditions(failuresOf(err)), nil
@@ -25,7 +25,7 @@ func (c *convergence) settleAdditions(ctx context.Context, r *spec.Resolved) (*l
 	var due, left []attached
 	for _, grant := range grants {
 		// Taking a principal off a service does not end the connections that it has made.
-		if c.op.RepairsForPerson() || rejects && grant.host.IsService() {
+		if c.op.RepairsForPerson() || c.repairsShown(grant.ID) || rejects && grant.host.IsService() {
 			due = append(due, grant)
 		} else {
 			left = append(left, grant)
@@ -41,7 +41,7 @@ func (c *convergence) settleAdditions(ctx context.Context, r *spec.Resolved) (*l
 	// A stray may be a whole network, so a repair deletes only those that the status had shown.
 	var shown, unshown []stray
 	for _, s := range strays {
-		if c.op.RepairsForPerson() && slices.ContainsFunc(c.cluster.Status.Drift, func(d status.Drift) bool { return d.ID == s.ID }) {
+		if c.repairsShown(s.ID) {
 			shown = append(shown, s)
 		} else {
 			unshown = append(unshown, s)
@@ -51,6 +51,11 @@ func (c *convergence) settleAdditions(ctx context.Context, r *spec.Resolved) (*l
 		return nil, err
 	}
 	return &lifecycle.Additions{Drift: additions(left, unshown)}, nil
+}
+
+// repairsShown reports whether the operation is to remove an addition because the status lists it.
+func (c *convergence) repairsShown(id string) bool {
+	return c.op.FullRepair() && slices.ContainsFunc(c.cluster.Status.Drift, func(d status.Drift) bool { return d.ID == id })
 }
 
 func unknownAdditions(failed failures) *lifecycle.Additions {

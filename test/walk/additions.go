@@ -59,6 +59,11 @@ type addition struct {
 
 func (a addition) String() string { return "someone " + a.What + " " + a.Label + ", and that remains" }
 
+// isIn reports whether an entry of drift tells of the addition.
+func (a addition) isIn(d status.Drift) bool {
+	return d.Kind == status.DriftAdded && strings.Contains(d.ID, a.mark)
+}
+
 func (w *Walker) add(t Tampering, host h.Resource) {
 	w.t.Helper()
 	// An unfinished change may have made a resource that berth has yet to adopt, or have removed the gateway.
@@ -101,7 +106,7 @@ func (o *oracle) additionsReported(drift []status.Drift) (rest []status.Drift, w
 	rest = slices.Clone(drift)
 	for i, a := range o.additions {
 		o.additions[i].seen = true
-		at := slices.IndexFunc(rest, func(d status.Drift) bool { return d.Kind == status.DriftAdded && strings.Contains(d.ID, a.mark) })
+		at := slices.IndexFunc(rest, a.isIn)
 		if at < 0 {
 			wrongs = append(wrongs, fmt.Sprintf("%s, but the drift is %s", a, encode(drift)))
 			continue

@@ -238,11 +238,14 @@ func (w *Walker) startRepair() string {
 func (w *Walker) repair(s Step) []api.Operation {
 	w.t.Helper()
 	before := w.snapshot()
+	shown := w.b.Cluster(Name).Status.Drift
 	operations := w.converge(s, w.startRepair(), before, w.unfinished)
 	w.countLosses()
 	last := operations[len(operations)-1]
 	for i, a := range w.additions {
-		if last.Kind == status.Repair && last.State == status.Succeeded {
+		// berth's retry of the repair removes only what the person could have seen.
+		due := last.ID == operations[0].ID || slices.ContainsFunc(shown, a.isIn)
+		if last.Kind == status.Repair && last.State == status.Succeeded && due {
 			w.t.Fatalf("the repair succeeded, but %s", a)
 		}
 		w.additions[i].mayGo = false

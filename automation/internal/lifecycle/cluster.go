@@ -138,7 +138,7 @@ func (c *Cluster) Input(op *Operation) spec.Input {
 		return in
 	}
 	in := c.inputFor(c.Spec)
-	in.Recreate = op != nil && op.recreates()
+	in.Recreate = op != nil && op.FullRepair()
 	return in
 }
 

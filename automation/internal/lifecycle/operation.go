@@ -78,10 +78,11 @@ func (op *Operation) converges() bool {
 
 // RepairsForPerson reports whether an operation is a repair that a person has just asked for. berth's retry of
 // one may run days later, when the cloud is no longer as that person saw it.
-func (op *Operation) RepairsForPerson() bool { return op.recreates() && op.RequestedBy != Berth }
+func (op *Operation) RepairsForPerson() bool { return op.FullRepair() && op.RequestedBy != Berth }
 
-// recreates reports whether an operation makes a vanished network or subnet again.
-func (op *Operation) recreates() bool { return op.Kind == status.Repair && !op.KeepMissing }
+// FullRepair reports whether an operation is a person's repair or berth's retry of one. It makes a vanished
+// network or subnet again, and removes the additions that the status lists.
+func (op *Operation) FullRepair() bool { return op.Kind == status.Repair && !op.KeepMissing }
 
 // carriesOutSpec reports whether an operation was asked to apply the spec as it is now.
 func (c *Cluster) carriesOutSpec(op *Operation) bool {
