@@ -98,13 +98,13 @@ func TestClusterDeletedBeforeItRecoveredLeavesNothing(t *testing.T) {
 func TestInterruptedUpdateIsSettledByRefresh(t *testing.T) {
 	b, cloud := start(t)
 	const role = "identity: {roles: [{name: r, services: [%s.amazonaws.com]}]}"
-	b.Apply(tiny("a", fmt.Sprintf(role, "ec2")))
+	b.Apply(small("a", fmt.Sprintf(role, "ec2")))
 	cloud.Fault(sandbox.Fault{Op: sandbox.OpUpdate, Type: spec.TypeVPC, Hang: true, Times: 1})
-	b.Submit(tiny("a", fmt.Sprintf(role, "eks")+", tags: {a: b}")) // Tags alone would start no provider.
+	b.Submit(small("a", fmt.Sprintf(role, "eks")+", tags: {a: b}")) // Tags alone would start no provider.
 	h.Eventually(t, "the update has taken effect", func() bool { return len(cloud.Writes(sandbox.OpUpdate, spec.TypeVPC)) == 1 })
 	b.Restart()
 	// The state never saw the tag, so only a refresh can tell that there is one to remove.
-	b.Apply(tiny("a", fmt.Sprintf(role, "ec2")))
+	b.Apply(small("a", fmt.Sprintf(role, "ec2")))
 	h.Equal(t, "resources with the tag", cloud.List().With("tags.a", "b").IDs(), nil)
 }
 
