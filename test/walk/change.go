@@ -51,6 +51,12 @@ func (w *Walker) apply(s Step) []api.Operation {
 	if next.BorrowsSecurityGroup && !w.look().has(theirSecurityGroup) {
 		w.b.Cloud.Add(h.Resource{Type: spec.TypeAzureSecurityGroup, ID: theirSecurityGroup, Properties: h.Properties{"location": "eastus"}})
 	}
+	if len(w.vanished) > 0 && w.wanted.sameButForTags(next) && !w.wanted.same(next) {
+		w.t.Log("a change of tags makes nothing again, so a repair comes first")
+		w.b.Cloud.Heal()
+		w.repair(Step{Action: Repair})
+		w.arm(s)
+	}
 	w.countLosses()
 	w.consents.age()
 	before := w.counted
@@ -261,8 +267,8 @@ func (w *Walker) adjust(policies Policies) (operations []api.Operation) {
 	w.wanted.policies = policies
 	written := h.Must(w.b.Put(w.t.Context(), Name, w.wanted.document(), client.WriteOptions{}))(w.t)
 	if written.OperationID != "" {
-		if !wasReady {
-			w.t.Fatal("a change of policies started an operation on a cluster that is not ready")
+		if !wasReady && len(w.vanished) == 0 {
+			w.t.Fatal("a change of policies started an operation on a cluster whose last change is unfinished")
 		}
 		operations = append(operations, w.b.Succeeds(written.OperationID))
 	}

@@ -191,6 +191,11 @@ func (w *Walker) rollOut(s Step) []api.Operation {
 		members = h.Must(w.b.Members(ctx, rollout.ID))(w.t)
 		return len(members) != 1 || members[0].State != status.Pending
 	})
+	stalled := w.b.Cluster(Name).Status.Conditions.Get(status.Stalled).Status == status.True
+	if len(members) == 1 && (w.applied == nil || stalled) {
+		h.Equal(w.t, "the part of a cluster that only an up can tag", members[0].State, status.Skipped)
+		return nil
+	}
 	if len(members) != 1 || members[0].Operation == "" {
 		w.t.Fatalf("the rollout does not retag the cluster: %+v", members)
 	}
