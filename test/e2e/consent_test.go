@@ -114,3 +114,20 @@ func TestAChangeOfTagsOrPoliciesLeavesAChangeByHand(t *testing.T) {
 	h.Equal(t, "the drift that trust shows", h.Must(b.Trust(t.Context(), "a"))(t).Drift, b.Cluster("a").Status.Drift)
 	h.Equal(t, "the steps of applying the same spec", outline(b.Change("a", "{tags: {team: a}}")), []string{"update trust-role-r"})
 }
+
+func TestOnAzureNothingOwnIsBorrowedAndTagsLeaveAChangeByHand(t *testing.T) {
+	b, cloud := start(t)
+	b.Apply(azure("a", oneLink+", network: {egress: None}, identity: {issuerUrl: 'https://oidc.example.com/a', roles: [{name: r, serviceAccounts: [a/b]}]}"))
+	outputs := b.Output("a")
+	link := outputs.PrivateLink.Services["s"]
+	for field, value := range map[string]string{"loadBalancer": link.LoadBalancer, "serviceName": link.ServiceName} {
+		refusesField(b, fmt.Sprintf("{privateLink: {services: [{name: s, port: 1, %s: '%s'}]}}", field, value), "spec.privateLink.services[0]."+field)
+	}
+	refusesField(b, "{dns: {localZoneId: "+outputs.DNS.LocalZoneID+"}}", "spec.dns.localZoneId")
+	refusesField(b, "{network: {securityGroupId: "+outputs.Network.SecurityGroupID+"}}", "spec.network.securityGroupId")
+
+	cloud.Set(cloud.List().Of(spec.TypeAzureCredential).One(t), "subject", "by-hand")
+	b.Change("a", "{tags: {team: a}}")
+	h.Equal(t, "the tag", tagValues(b, "a", "team"), []string{"a"})
+	h.Equal(t, "the credential's subject", values(cloud.List(), "subject"), []string{"by-hand"})
+}

@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"database/sql"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -74,4 +76,26 @@ func TestThumbprintsThatLeaveTheSpecAreNoLongerTrusted(t *testing.T) {
 	h.Equal(t, "thumbprints in trust", h.Must(b.Trust(t.Context(), "a"))(t).Thumbprints, []string{authority})
 	b.Change("a", "{identity: {thumbprints: null}}")
 	h.Equal(t, "thumbprints", thumbprints(), []string{strings.Repeat("f", 40)})
+}
+
+func TestAPresetThatAReleaseHasChangedIsDriftAndApplyingUpdatesIt(t *testing.T) {
+	b, cloud := start(t)
+	cluster := tiny("a", hyperShiftPreset)
+	b.Apply(cluster)
+	workers := func() h.Resource { return cloud.List().Of(spec.TypeRolePolicy).One(t) }
+	current := workers().Properties.Text("policy")
+
+	// The record and the cloud are made as a release with another action would have left them.
+	const now, earlier = "ec2:DescribeRegions", "ec2:DescribeEarlier"
+	h.Contains(t, current, now)
+	b.Kill()
+	cloud.Set(workers(), "policy", strings.ReplaceAll(current, now, earlier))
+	db := h.Must(sql.Open("sqlite", filepath.Join(b.DataDir, "berth.db")))(t)
+	h.Must(db.ExecContext(t.Context(), "UPDATE clusters SET doc = replace(doc, ?, ?)", now, earlier))(t)
+	h.OK(t, db.Close())
+	b.Restart()
+
+	h.Equal(t, "what has drifted", firstDrift(b).ID, workers().ID)
+	b.Apply(cluster)
+	h.Equal(t, "the policy", workers().Properties.Text("policy"), current)
 }

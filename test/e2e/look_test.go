@@ -17,6 +17,16 @@ func addMachine(b *h.Berth, subnetID string) h.Resource {
 	return b.Cloud.Add(h.Resource{Type: "aws:ec2/instance:Instance", Properties: h.Properties{"subnetId": subnetID}})
 }
 
+// firstDrift refreshes the cluster, and demands that something has drifted.
+func firstDrift(b *h.Berth) status.Drift {
+	b.T.Helper()
+	drift := b.Drift("a")
+	if len(drift) == 0 {
+		b.T.Fatal("the refresh found no drift")
+	}
+	return drift[0]
+}
+
 func TestAnOccupiedSubnetIsNotTouchedAndGoingBackWorks(t *testing.T) {
 	b, cloud := start(t)
 	network := func(zones, block string) string {
@@ -167,7 +177,7 @@ func TestWhatIsBorrowedMustExistAndBeFit(t *testing.T) {
 
 	for _, borrowed := range []h.Resource{provider, zone} {
 		cloud.Remove(borrowed)
-		h.Equal(t, "drift without the "+borrowed.Type, b.Drift("a")[0].Kind, status.DriftMissing)
+		h.Equal(t, "drift without the "+borrowed.Type, firstDrift(b).Kind, status.DriftMissing)
 		b.Expect("a", status.Stalled, status.True, status.ReasonResourceMissing)
 		b.Expect("a", status.Ready, status.False, status.ReasonResourceMissing)
 		if borrowed.ID == provider.ID {
@@ -184,7 +194,7 @@ func TestEndpointsAdmitARangeThatTheNetworkGains(t *testing.T) {
 	cloud.Add(h.Resource{Type: "aws:ec2/vpcIpv4CidrBlockAssociation:VpcIpv4CidrBlockAssociation", Properties: h.Properties{
 		"vpcId": b.Output("a").Network.ID, "cidrBlock": "100.64.0.0/16",
 	}})
-	h.Equal(t, "what has drifted", b.Drift("a")[0].Name, "link-s-group")
+	h.Equal(t, "what has drifted", firstDrift(b).Name, "link-s-group")
 	b.Apply(cluster)
 	h.Equal(t, "who is let in", values(cloud.List().Of(spec.TypeSecurityGroup), "ingress.cidrBlocks"), []string{"10.0.0.0/16", "100.64.0.0/16"})
 }
@@ -196,7 +206,7 @@ func TestADriftCheckFindsARejectedEndpoint(t *testing.T) {
 			b.Apply(cluster)
 			endpoint := cloud.List().Named(t, "link-s-endpoint")
 			cloud.Set(endpoint, "state", state)
-			h.Equal(t, "what has drifted", b.Drift("a")[0].ID, endpoint.ID)
+			h.Equal(t, "what has drifted", firstDrift(b).ID, endpoint.ID)
 			h.Contains(t, b.Expect("a", status.Ready, status.False, status.ReasonDriftDetected).Message, "is rejected")
 			b.Expect("a", status.EndpointAvailable, status.False, status.ReasonDriftDetected)
 		})
