@@ -140,6 +140,9 @@ func (a *attempt) keptObjects() []spec.Object { return a.cluster.WantedObjects(n
 
 func (a *attempt) syncObjects(ctx context.Context, wanted []spec.Object, mode syncMode) (*spec.Failure, error) {
 	known := a.cluster.Sync.Known
+	if len(wanted)+len(known) == 0 {
+		return nil, nil // Not even a stop can leave that undone.
+	}
 	s := a.surveyObjects(ctx, slices.Concat(wanted, known))
 	if ctx.Err() != nil {
 		return nil, errStopped

@@ -84,7 +84,8 @@ var slots = map[string]slot{
 		return object{"name": fmt.Sprint(theirs, version), "serviceName": "Microsoft.ContainerInstance/containerGroups"}
 	}},
 	"pool member": {label: link + "-nlb", path: []string{"backendAddressPools", "loadBalancerBackendAddresses"}, mark: theirs, nested: true, value: func(_ h.Resource, version int) any {
-		return object{"name": theirs, "ipAddress": fmt.Sprintf("10.0.1.%d", version%256)}
+		// A member that is only an address would keep a Private Link service from being made again.
+		return object{"name": theirs, "ipAddress": fmt.Sprintf("10.0.1.%d", version%256), "networkInterfaceIPConfiguration": object{"id": theirs}}
 	}},
 	"frontend": {label: link + "-nlb", path: []string{"frontendIPConfigurations"}, mark: theirs, value: func(r h.Resource, version int) any {
 		return object{
