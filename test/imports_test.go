@@ -17,6 +17,7 @@ var layers = []struct{ pkg, may string }{
 	{`stacks/spec.*`, `components/plan/.*|stacks/spec.*`},
 	{`stacks`, `components/.*|stacks/spec.*`},
 	{`automation/internal/(lifecycle|kube|explain|export)`, `components/plan/.*|stacks/spec.*`},
+	{`automation/internal/engine`, `components/plan/.*|stacks/spec.*|automation/internal/(lifecycle|engine/backend)`},
 	{`automation/internal/.*`, `components/plan/.*|stacks/spec.*|automation/internal/lifecycle`},
 	{`automation/(inspect|sandbox).*`, `components/plan/.*|stacks/spec.*|automation/inspect`},
 	{`automation`, `components/plan/.*|stacks/spec.*|automation/(internal/.*|inspect)`},
