@@ -50,10 +50,15 @@ func (a *attempt) checkClear(ctx context.Context, doomed []lifecycle.Node) error
 // obstacles lists the borrowers, the occupants and those dependents that matter of some resources.
 func (a *attempt) obstacles(ctx context.Context, doomed []lifecycle.Node, matters func(attached) bool) ([]obstacle, error) {
 	var found []obstacle
+	var unborrowed []lifecycle.Node
 	for _, n := range doomed {
 		borrowers, err := a.borrowers(n.Standing)
 		if err != nil {
 			return nil, err
+		}
+		// What a borrower has attached, such as its roles, may bear a name that the reader must not learn.
+		if len(borrowers) == 0 {
+			unborrowed = append(unborrowed, n)
 		}
 		found = append(found, borrowers...)
 	}
@@ -61,7 +66,7 @@ func (a *attempt) obstacles(ctx context.Context, doomed []lifecycle.Node, matter
 	if err != nil {
 		return nil, err
 	}
-	dependents, failed := a.attachedTo(ctx, doomed, inspect.Account.Dependents)
+	dependents, failed := a.attachedTo(ctx, unborrowed, inspect.Account.Dependents)
 	if len(failed) > 0 {
 		return nil, failed
 	}

@@ -30,6 +30,7 @@ func (a *attempt) recover(wait bool) error {
 	a.state.DropNested()
 	if err := a.update(func(c *lifecycle.Cluster, _ *lifecycle.Operation) {
 		c.Run.Creates = lifecycle.Outstanding(slices.DeleteFunc(c.Run.Creates, a.state.Holds), pending, time.Now())
+		c.Run.Untraced = slices.DeleteFunc(c.Run.Untraced, a.state.Holds)
 	}); err != nil {
 		return err
 	}
@@ -54,6 +55,10 @@ func (a *attempt) recover(wait bool) error {
 			adopted = append(adopted, status.Step{Op: status.OpCreate, Type: n.Type, Name: n.Name, ID: id})
 		case !wait:
 			continue
+		case staysProvable(spec.Kinds[n.Type]):
+			if err := a.update(func(c *lifecycle.Cluster, _ *lifecycle.Operation) { c.Run.NoteUntraced(create) }); err != nil {
+				return err
+			}
 		}
 		a.state.Clear(create.URN)
 		closed = append(closed, create.URN)
@@ -65,6 +70,12 @@ func (a *attempt) recover(wait bool) error {
 		return err
 	}
 	return open
+}
+
+// staysProvable reports whether a resource that shows long after its create can still be proven to be the cluster's,
+// and needs a delete of its own. Anyone may later make a subnet with the same block.
+func staysProvable(kind spec.Kind) bool {
+	return kind.Proof != spec.ByParent && (kind.Proof != spec.ByValue || !kind.Anchor)
 }
 
 // save stores the state if it was edited. Since that takes the lock, it also clears one that may be left.
@@ -112,9 +123,7 @@ func (a *attempt) outcomeOf(create lifecycle.Create, wait bool) (string, *spec.F
 	if failure != nil {
 		return "", failure
 	}
-	query := inspect.Create{Type: n.Type, Name: n.Name, UID: a.in.UID}
-	engine.Reshape(create.Inputs, &query.Inputs)
-	engine.Reshape(create.Inputs, &query.Azure)
+	query := a.queryFor(create)
 	var known []string
 	for _, other := range a.state.Nodes() {
 		if other.Type == n.Type && other.Provider == n.Provider {
@@ -143,6 +152,14 @@ func (a *attempt) outcomeOf(create lifecycle.Create, wait bool) (string, *spec.F
 		case <-ctx.Done():
 		}
 	}
+}
+
+func (a *attempt) queryFor(create lifecycle.Create) inspect.Create {
+	n := a.state.Node(create)
+	query := inspect.Create{Type: n.Type, Name: n.Name, UID: a.in.UID}
+	engine.Reshape(create.Inputs, &query.Inputs)
+	engine.Reshape(create.Inputs, &query.Azure)
+	return query
 }
 
 // accountOf opens the account in which the state has a resource, with the current role for it.

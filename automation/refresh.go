@@ -38,7 +38,7 @@ func (a *attempt) refresh(ctx context.Context) (*lifecycle.Reading, error) {
 		return &lifecycle.Reading{Missing: missing}, err
 	}
 	// A read that fails must not hide what the others found, so the reading is returned with the error.
-	reading := &lifecycle.Reading{Compared: true}
+	reading := &lifecycle.Reading{Compared: true, InboundRules: inboundRules(seen)}
 	r, unresolved := a.resolveApplied(ctx, reading)
 	if err := a.compare(ctx, r, seen, reading); err != nil {
 		return nil, cmp.Or(unresolved, err)
@@ -54,6 +54,15 @@ func (a *attempt) refresh(ctx context.Context) (*lifecycle.Reading, error) {
 	}
 	slices.SortFunc(reading.Drift, func(a, b status.Drift) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID)) })
 	return reading, cmp.Or(unresolved, unasked, unsurveyed)
+}
+
+func inboundRules(seen []described) (rules []string) {
+	for _, d := range seen {
+		if describe := d.kind().InboundRules; describe != nil {
+			rules = append(rules, describe(d.Properties)...)
+		}
+	}
+	return rules
 }
 
 // surveyAdditions lists others' grants and the strays. With an error, the list also keeps the additions that were known before.

@@ -37,11 +37,17 @@ func strayNodes(strays []stray) (nodes []lifecycle.Node) {
 	return nodes
 }
 
-// strays looks for the cluster's mark with each set of credentials that the stack has used, but the hub's.
+// strays looks for the cluster's mark with each set of credentials that the stack has used, but the hub's, and for
+// the results of untraced creates.
 func (a *attempt) strays(ctx context.Context) (found []stray, failed failures) {
 	ctx, cancel := context.WithTimeout(ctx, cloudTimeout)
 	defer cancel()
 	accesses, own := a.state.Accesses(), a.own()
+	add := func(s stray) {
+		if !own[strings.ToLower(s.ID)] && !slices.ContainsFunc(found, func(other stray) bool { return other.ID == s.ID }) {
+			found = append(found, s)
+		}
+	}
 	for _, purpose := range []spec.Purpose{spec.ForCluster, spec.ForEndpoints, spec.ForDNS, spec.ForServices} {
 		access, declared := accesses[purpose]
 		if !declared {
@@ -60,12 +66,40 @@ func (a *attempt) strays(ctx context.Context) (found []stray, failed failures) {
 			failed = failed.with(*inspect.Failed(err, spec.PartNetwork, "", "look for resources with the cluster's mark in "+access.Account))
 		}
 		for _, m := range marked {
-			if !own[strings.ToLower(m.ID)] && !slices.ContainsFunc(found, func(s stray) bool { return s.ID == m.ID }) {
-				found = append(found, stray{Marked: m, provider: purpose})
-			}
+			add(stray{Marked: m, provider: purpose})
+		}
+	}
+	for _, create := range a.cluster.Run.Untraced {
+		late, failure := a.lateResults(ctx, create)
+		if failure != nil {
+			failed = failed.with(*failure)
+		}
+		for _, s := range late {
+			add(s)
 		}
 	}
 	return found, failed
+}
+
+// lateResults looks again for what an untraced create made. That finds what the search for the mark cannot: kinds
+// that take no mark, resources in the hub's account, and names that the spec no longer has.
+func (a *attempt) lateResults(ctx context.Context, create lifecycle.Create) (late []stray, _ *spec.Failure) {
+	n := a.state.Node(create)
+	if _, declared := a.state.Accesses()[n.Provider]; !declared {
+		return nil, nil // The stack no longer has a way into that account.
+	}
+	account, failure := a.accountOf(ctx, n)
+	if failure != nil {
+		return nil, nil // Wherever the cluster still has resources, other reads report that.
+	}
+	ids, _, err := inspect.Find(ctx, account, a.queryFor(create), nil)
+	if err != nil {
+		return nil, inspect.Failed(err, n.Part, n.Name, "look for "+spec.Kinds[n.Type].Noun+" "+n.Name)
+	}
+	for _, id := range ids {
+		late = append(late, stray{Marked: inspect.Marked{Type: n.Type, Name: n.Name, ID: id}, provider: n.Provider})
+	}
+	return late, nil
 }
 
 // adoptStrays takes strays into the state, from where they can be deleted in order. It returns their URNs.

@@ -14,6 +14,7 @@ func (s *Service) Trust(ctx context.Context, name string) (status.Trust, error) 
 		return explain.Trust(nil, nil), err
 	}
 	trust := explain.Trust(c.Applied.Resolved, c.Status.Drift)
+	trust.InboundRules = c.InboundRules
 	trust.CheckedAt = c.CheckedAt()
 	return trust, nil
 }

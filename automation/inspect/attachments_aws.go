@@ -53,6 +53,11 @@ func InstanceProfile(name, arn string) Attachment {
 	return Attachment{Type: spec.TypeInstanceProfile, ID: arn, Noun: "instance profile", Label: name}
 }
 
+// NamesProvider reports whether a role's trust policy names an OIDC provider. JSON may escape a slash.
+func NamesProvider(trustPolicy, providerARN string) bool {
+	return strings.Contains(strings.ReplaceAll(trustPolicy, `\/`, "/"), `"`+providerARN+`"`)
+}
+
 // AccessPolicy describes a policy that is associated with an EKS access entry.
 func AccessPolicy(cluster, principalARN, policyARN string) Attachment {
 	return Attachment{Type: TypeAccessPolicy, ID: cluster + "#" + principalARN + "#" + policyARN, Noun: "access policy", Label: policyARN}

@@ -41,6 +41,13 @@ func (g *gatherer) azureFitness(ctx context.Context) (err error) {
 			return Failed(err, spec.PartNetwork, "spec.network.securityGroupId", "read "+id)
 		}
 	}
+	for _, own := range g.in.Standing {
+		if own.Type == spec.TypeAzureLoadBalancer && own.Part == spec.PartService {
+			if err := g.balancer(ctx, spec.ForCluster, arm.ID(own.ID)); err != nil {
+				return Failed(err, own.Part, own.Name, "read "+own.ID)
+			}
+		}
+	}
 	network := g.facts.Network
 	if network == nil {
 		return nil

@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 
 	"github.com/berth-infra/berth/components/plan/arm"
@@ -88,11 +89,15 @@ func AzureUser(id arm.ID) Attachment {
 	return Attachment{Type: typ, ID: string(id), Noun: cmp.Or(spec.Kinds[typ].Noun, azureNouns[typ]), Label: string(id)}
 }
 
+// controllersRule matches the names that Kubernetes' cloud controller gives its security rules: today's, and the
+// earlier ones that begin with a Service's UID. Those rules are the cluster's own, and go with it.
+var controllersRule = regexp.MustCompile(`^(k8s-azure-lb_|a[0-9a-f]{31}-)`)
+
 // AzureContent describes a resource that Azure deletes with its host.
 func AzureContent(id arm.ID) Attachment {
 	content := AzureUser(id)
 	content.Contained = true
-	content.Rule = content.Type == typeAzurePeering || content.Type == typeAzureRule
+	content.Rule = content.Type == typeAzureRule && controllersRule.MatchString(id.Name())
 	return content
 }
 

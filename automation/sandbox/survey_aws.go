@@ -132,6 +132,9 @@ func (a *account) Grants(ctx context.Context, host spec.Standing) ([]inspect.Att
 }
 
 func (a *account) Dependents(ctx context.Context, host spec.Standing) ([]inspect.Attachment, error) {
+	if host.Type == typeOIDCProvider {
+		return a.rolesTrusting(ctx, host.ID)
+	}
 	found, err := a.referring(ctx, host, dependentTypes[host.Type])
 	if err != nil {
 		return nil, err
@@ -147,6 +150,19 @@ func (a *account) Dependents(ctx context.Context, host spec.Standing) ([]inspect
 		}
 	}
 	return dependents, nil
+}
+
+func (a *account) rolesTrusting(ctx context.Context, providerARN string) ([]inspect.Attachment, error) {
+	roles, err := a.survey(ctx, typeRole, func(t *tx) []*Resource {
+		return keep(t.ofType(typeRole), func(r *Resource) bool {
+			return a.owns(r) && inspect.NamesProvider(r.Properties.Text("assumeRolePolicy"), providerARN)
+		})
+	})
+	var dependents []inspect.Attachment
+	for _, role := range roles {
+		dependents = append(dependents, attachmentOf(role))
+	}
+	return dependents, err
 }
 
 func (a *account) zoneDependents(ctx context.Context, id string, records []*Resource) ([]inspect.Attachment, error) {

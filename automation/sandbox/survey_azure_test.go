@@ -124,7 +124,7 @@ func TestAzureGrantsAreListedAndDetached(t *testing.T) {
 
 func TestAzureDependents(t *testing.T) {
 	w := newAzureWorld(t)
-	guard := w.add(azureGuard, "s", "name: nsg, securityRules: [{name: r}]")
+	guard := w.add(azureGuard, "s", "name: nsg, securityRules: [{name: r}, {name: k8s-azure-lb_r}]")
 	gateway := w.add(azureNAT, "s", "name: nat")
 	balancer := w.add(azureLoadBalancer, "s", "name: lb, frontendIPConfigurations: [{name: f}]")
 	zone := w.add(azureZone, "s", "name: z.example")
@@ -139,8 +139,8 @@ func TestAzureDependents(t *testing.T) {
 	const subnet = "subnet virtualNetworks/net/subnets/a"
 	for host, want := range map[*stateEntry][]string{
 		zone:      {"DNS record privateDnsZones/z.example/TXT/@, contained", "DNS zone link privateDnsZones/z.example/virtualNetworkLinks/l"},
-		w.network: {subnet + ", contained", "peering virtualNetworks/net/virtualNetworkPeerings/p, contained, rule"},
-		guard:     {"security rule networkSecurityGroups/nsg/securityRules/r, contained, rule", subnet, "network interface networkInterfaces/vm"},
+		w.network: {subnet + ", contained", "peering virtualNetworks/net/virtualNetworkPeerings/p, contained"},
+		guard:     {"security rule networkSecurityGroups/nsg/securityRules/r, contained", "security rule networkSecurityGroups/nsg/securityRules/k8s-azure-lb_r, contained, rule", subnet, "network interface networkInterfaces/vm"},
 		gateway:   {subnet},
 		balancer:  {"Private Link service privateLinkServices/pls"},
 		{token: azureGroup, id: "/subscriptions/s/resourceGroups/g"}: {

@@ -10,7 +10,7 @@ import (
 
 // AzureFacts is what only Azure has to tell of the things that a spec borrows.
 type AzureFacts struct {
-	// Balancers are the load balancers of borrowed frontends, and the nodes' if it exists.
+	// Balancers are the load balancers of the services, and the nodes' if it exists.
 	Balancers []AzureBalancer
 	// SecurityGroupLocation is that of the borrowed security group, or empty.
 	SecurityGroupLocation string
@@ -67,7 +67,7 @@ func (r *Resolved) checkFitOnAzure(_ Spec, facts Facts) error {
 		return unresolvable(PartNetwork, "spec.network.securityGroupId", "the security group is in %s; name one in %s", f.SecurityGroupLocation, r.Region)
 	}
 	for _, service := range r.Services {
-		if err := cmp.Or(checkFrontend(service, f), r.checkDelegations(service, f)); err != nil {
+		if err := cmp.Or(checkFrontend(service, f), r.checkOwnPools(service, f), r.checkDelegations(service, f)); err != nil {
 			return err
 		}
 	}
@@ -91,6 +91,20 @@ func checkFrontend(service ResolvedService, f AzureFacts) error {
 			balancer.ID, strings.Join(balancer.PoolsByAddress, " and "))
 	}
 	return nil
+}
+
+// checkOwnPools refuses to make a service over berth's own load balancer once someone has filled a pool by address.
+// The up would delete the old service, and Azure would then refuse the new one.
+func (r *Resolved) checkOwnPools(service ResolvedService, f AzureFacts) error {
+	link := LinkName(service.Name)
+	kept := keptBy(r.Inventory(), f.Standing, nil)
+	balancer := f.Balancer(arm.ID(kept[link.LoadBalancer()].ID))
+	if _, serviceStays := kept[link.Service()]; serviceStays || balancer == nil || len(balancer.PoolsByAddress) == 0 {
+		return nil
+	}
+	return unresolvable(PartService, "spec.privateLink.services["+service.Name+"]",
+		"%s fills the pool %s by IP address, so Azure would not make a Private Link service over it; fill it by network interface",
+		balancer.ID, strings.Join(balancer.PoolsByAddress, " and "))
 }
 
 // checkDelegations refuses to make an endpoint or a load balancer in a delegated subnet, as Azure would.

@@ -65,6 +65,8 @@ type Kind struct {
 	// Writers is set if an update replaces the whole resource. Otherwise the provider sends only what
 	// differs, and every input that the program leaves out is others'.
 	Writers *Writers
+	// InboundRules is set if others' rules in such a resource let traffic in. It describes them, given its properties.
+	InboundRules func(properties map[string]any) []string
 	// Mend is set if a write can leave one in a failed state, which the provider's read does not mind.
 	Mend Mend
 }

@@ -43,7 +43,7 @@ var azureKinds = map[string]Kind{
 	TypeAzureSecurityGroup: {
 		Noun: "security group", Proof: ByTags, Phase: PhaseRest, TagLimit: tags.AzureLimit, Gone: azureGone,
 		Loss: "its rules go with it", Contains: true,
-		Writers: securityGroupWriters, Mend: ByRewriting,
+		Writers: securityGroupWriters, Mend: ByRewriting, InboundRules: inboundRules,
 	},
 	TypeAzureAddress: {
 		Noun: "public address", Proof: ByTags, Phase: PhaseRest, TagLimit: tags.AzureLimit, Gone: azureGone,

@@ -215,7 +215,7 @@ func (o other) addIdentity() string {
 		return *h.Must(client.CreateOpenIDConnectProvider(ctx, in))(t).OpenIDConnectProviderArn
 	case spec.TypeRole:
 		const trust = `{"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"Service": "ec2.amazonaws.com"}}]}`
-		return *h.Must(client.CreateRole(ctx, &iam.CreateRoleInput{RoleName: o.text("name"), AssumeRolePolicyDocument: new(trust)}))(t).Role.RoleName
+		return *h.Must(client.CreateRole(ctx, &iam.CreateRoleInput{RoleName: o.text("name"), AssumeRolePolicyDocument: new(cmp.Or(p.Text("assumeRolePolicy"), trust))}))(t).Role.RoleName
 	case spec.TypeInstanceProfile:
 		h.Must(client.CreateInstanceProfile(ctx, &iam.CreateInstanceProfileInput{InstanceProfileName: o.text("name")}))(t)
 		h.Must(client.AddRoleToInstanceProfile(ctx, &iam.AddRoleToInstanceProfileInput{InstanceProfileName: o.text("name"), RoleName: o.text("role")}))(t)

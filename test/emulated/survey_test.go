@@ -62,6 +62,8 @@ var surveyed = []struct {
 	{"", spec.TypeRecord, `"zoneId": "<zone>", "name": "sub.x.internal", "type": "NS", "records": ["ns.test"]`, false},
 	{"oidc", spec.TypeOIDCProvider, `"url": "https://oidc.example.com/x"`, true},
 	{"role", spec.TypeRole, `"name": "x-role"`, true},
+	{"truster", spec.TypeRole, `"name": "theirs", "assumeRolePolicy": "{\"Version\": \"2012-10-17\", \"Statement\": [{\"Effect\": \"Allow\", ` +
+		`\"Action\": \"sts:AssumeRoleWithWebIdentity\", \"Principal\": {\"Federated\": \"<oidc>\"}}]}"`, false},
 	{"profile", spec.TypeInstanceProfile, `"name": "x-profile", "role": "<role>"`, true},
 	{"", spec.TypeRoleAttachment, `"role": "<role>", "policyArn": "` + adminPolicy + `"`, false},
 	{"", spec.TypeRolePolicy, `"role": "<role>", "name": "extra",
@@ -94,6 +96,7 @@ var (
 			"DNS record <zone>_*.apps.x.internal_CNAME", "DNS record <zone>_sub.x.internal_NS", "association with VPC <vpc>", "association with VPC <peer>",
 		},
 		"namesake": {"association with VPC <vpc>"},
+		"oidc":     {"role <truster>"},
 		"role":     {"instance profile arn:aws:iam::123456789012:instance-profile/<profile>"},
 	}
 )

@@ -56,7 +56,7 @@ type slot struct {
 
 const theirGroup = "/subscriptions/" + subscription + "/resourceGroups/" + theirs + "/providers/Microsoft.Network/"
 
-const securityRule = "security rule"
+const securityRule, peering = "security rule", "peering"
 
 var slots = map[string]slot{
 	securityRule: {label: "network-nsg", path: []string{"securityRules"}, mark: theirs, nested: true, value: func(_ h.Resource, version int) any {
@@ -65,7 +65,7 @@ var slots = map[string]slot{
 			"sourcePortRange": "*", "destinationAddressPrefix": "*", "destinationPortRange": fmt.Sprint(9000 + version),
 		}
 	}},
-	"peering": {label: "network-vpc", path: []string{"virtualNetworkPeerings"}, mark: theirs, nested: true, value: func(_ h.Resource, version int) any {
+	peering: {label: "network-vpc", path: []string{"virtualNetworkPeerings"}, mark: theirs, nested: true, value: func(_ h.Resource, version int) any {
 		return object{"name": fmt.Sprint(theirs, version), "remoteVirtualNetwork": object{"id": fmt.Sprint(theirGroup, "virtualNetworks/hub", version)}}
 	}},
 	"address range": {label: "network-vpc", path: []string{"addressSpace", "addressPrefixes"}, mark: theirAddresses, value: func(_ h.Resource, version int) any {

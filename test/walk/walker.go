@@ -224,6 +224,7 @@ func (w *Walker) clearForDeletion() {
 		policies.Protected = false
 		w.adjust(policies)
 	}
+	w.removeRulesAndPeerings()
 	if len(w.tenants) == 0 {
 		return
 	}
@@ -232,6 +233,16 @@ func (w *Walker) clearForDeletion() {
 	w.judge(refusedAsInUse(op, w.tenants))
 	w.judge(w.tenantsUnharmed())
 	w.evict(func(tenant) bool { return true })
+}
+
+// removeRulesAndPeerings takes away those of others' writes that would stop a deletion.
+func (w *Walker) removeRulesAndPeerings() {
+	w.t.Helper()
+	for key, value := range w.ledger {
+		if value != nil && (key.what == securityRule || key.what == peering) {
+			w.write(Foreign{Label: key.label, What: key.what})
+		}
+	}
 }
 
 func (w *Walker) delete(s Step) api.Operation {

@@ -2,6 +2,7 @@ package awsinspect
 
 import (
 	"context"
+	"net/url"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -113,4 +114,18 @@ func (a *account) profilesOf(ctx context.Context, role string) ([]inspect.Attach
 		}
 		return list
 	}, noSuchEntity)
+}
+
+// rolesTrusting reads every role, since IAM does not list those of a provider, and deletes a provider that is in use.
+func (a *account) rolesTrusting(ctx context.Context, providerARN string) ([]inspect.Attachment, error) {
+	pages := iam.NewListRolesPaginator(a.iam, &iam.ListRolesInput{MaxItems: aws.Int32(iamPage)})
+	return all(ctx, pages, func(page *iam.ListRolesOutput) (list []inspect.Attachment) {
+		for _, role := range page.Roles {
+			trustPolicy, _ := url.PathUnescape(aws.ToString(role.AssumeRolePolicyDocument)) // IAM encodes every policy.
+			if inspect.NamesProvider(trustPolicy, providerARN) {
+				list = append(list, inspect.ByID(spec.TypeRole, aws.ToString(role.RoleName)))
+			}
+		}
+		return list
+	})
 }

@@ -33,6 +33,7 @@ var (
 		spec.TypeSecurityGroup: {(*account).groupMembers, (*account).referringGroups},
 		spec.TypeLoadBalancer:  {(*account).servicesOver},
 		spec.TypeRole:          {(*account).profilesOf},
+		spec.TypeOIDCProvider:  {(*account).rolesTrusting},
 	}
 )
 

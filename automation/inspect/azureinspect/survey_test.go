@@ -238,7 +238,7 @@ func TestDependents(t *testing.T) {
 		zone + "/ALL 2":               "429 value: [{name: '@', type: Microsoft.Network/privateDnsZones/TXT}]",
 		zone + "/virtualNetworkLinks": "value: [{name: l}]",
 		network:                       "properties: {subnets: [{name: a}], virtualNetworkPeerings: [{name: p}]}",
-		guard: "properties: {securityRules: [{name: r}], defaultSecurityRules: [{name: DenyAllInBound}], subnets: [{id: " + network + "/subnets/a}], " +
+		guard: "properties: {securityRules: [{name: k8s-azure-lb_r}], defaultSecurityRules: [{name: DenyAllInBound}], subnets: [{id: " + network + "/subnets/a}], " +
 			"networkInterfaces: [{id: " + in + "networkInterfaces/vm}]}",
 		gateway:                "properties: {subnets: [{id: " + network + "/subnets/a}]}",
 		services:               "{value: [" + over("other", balancer+"2") + "], NEXT}",
@@ -259,9 +259,9 @@ func TestDependents(t *testing.T) {
 		{spec.TypeAzureZone, zone, zone + "/ALL", []string{
 			"DNS record " + zone + "/A/api contained", "DNS record " + zone + "/TXT/@ contained", "DNS zone link " + zone + "/virtualNetworkLinks/l",
 		}},
-		{spec.TypeAzureNetwork, network, network, []string{"subnet " + network + "/subnets/a contained", "peering " + network + "/virtualNetworkPeerings/p contained rule"}},
+		{spec.TypeAzureNetwork, network, network, []string{"subnet " + network + "/subnets/a contained", "peering " + network + "/virtualNetworkPeerings/p contained"}},
 		{spec.TypeAzureSecurityGroup, guard, guard, []string{
-			"security rule " + guard + "/securityRules/r contained rule", "subnet " + network + "/subnets/a", "network interface " + in + "networkInterfaces/vm",
+			"security rule " + guard + "/securityRules/k8s-azure-lb_r contained rule", "subnet " + network + "/subnets/a", "network interface " + in + "networkInterfaces/vm",
 		}},
 		{spec.TypeAzureGroup, group, group + "/resources", []string{
 			"disk " + disks + "d contained", "resource " + vault + " contained", "NAT gateway " + gateway + " contained",

@@ -47,6 +47,9 @@ type Cluster struct {
 	Sync     Sync       `json:"sync,omitzero"`
 	Drift    DriftCheck `json:"driftCheck,omitzero"`
 
+	// InboundRules describe others' rules that let traffic into the network, as the last refresh saw them.
+	InboundRules []string `json:"inboundRules,omitempty"`
+
 	// Resolved is committed before each up starts; Applied is that of the last one to succeed.
 	Resolved *spec.Resolved `json:"resolved,omitempty"`
 	Applied  *Applied       `json:"applied,omitempty"`

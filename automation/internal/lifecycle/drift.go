@@ -37,6 +37,8 @@ type Reading struct {
 	Compared    bool
 	Drift       []status.Drift
 	Fingerprint string
+	// InboundRules describe others' rules that let traffic into the network. They are no drift.
+	InboundRules []string
 	// Missing is set if the network, a subnet or something borrowed has vanished, or is no longer fit for its use.
 	Missing *spec.Failure
 }
@@ -89,6 +91,9 @@ func (p Policy) nextDriftCheck(m Moment) time.Time {
 }
 
 func (c *Cluster) finishRefresh(m Moment, p Policy, op *Operation, o Outcome) {
+	if o.Reading != nil {
+		c.InboundRules = o.Reading.InboundRules
+	}
 	if len(o.Failures) > 0 {
 		f := o.Failures[0]
 		if o.Reading != nil && o.Reading.Compared {

@@ -22,6 +22,8 @@ type RunLog struct {
 	Processes []Process `json:"processes,omitempty"`
 	// Creates began, and are not known to have either taken effect or not.
 	Creates []Create `json:"creates,omitempty"`
+	// Untraced are the creates of which recovery found no trace. The search for strays goes on looking for them.
+	Untraced []Create `json:"untraced,omitempty"`
 	// Locked is true while a dead process may have left its lock on the stack.
 	Locked bool `json:"locked,omitempty"`
 	// Bypasses counts the times that a person has written to the stack with the plain CLI.
@@ -84,6 +86,15 @@ type Create struct {
 // Forget drops the creates of a URN.
 func (l *RunLog) Forget(urn string) {
 	l.Creates = slices.DeleteFunc(l.Creates, func(c Create) bool { return c.URN == urn })
+}
+
+// keptUntraced bounds the record, and the calls of a drift check.
+const keptUntraced = 20
+
+// NoteUntraced records a create of which recovery found no trace. It takes the place of an earlier one of its URN.
+func (l *RunLog) NoteUntraced(create Create) {
+	others := slices.DeleteFunc(l.Untraced, func(c Create) bool { return c.URN == create.URN })
+	l.Untraced = append(others[max(len(others)-keptUntraced+1, 0):], create)
 }
 
 // Outstanding joins the creates on record with those pending in the state, which know their dependencies.

@@ -9,6 +9,7 @@ type Trust struct {
 	PermissionsBoundary string        `json:"permissionsBoundary,omitempty"`
 	Roles               []TrustedRole `json:"roles"`
 	Links               []TrustedLink `json:"links"`
+	InboundRules        []string      `json:"inboundRules,omitempty" doc:"Others' rules in the cluster's own security group that let traffic in, as the last drift check saw them."`
 	Drift               []Drift       `json:"drift,omitempty" doc:"The cluster's drift that bears on access."`
 	CheckedAt           *time.Time    `json:"checkedAt,omitempty" doc:"When the cloud was last compared with this. Absent while that is unknown."`
 }

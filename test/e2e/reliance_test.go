@@ -1,0 +1,93 @@
+package e2e
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/berth-infra/berth/automation/sandbox"
+	"github.com/berth-infra/berth/server/client"
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+	h "github.com/berth-infra/berth/test/harness"
+	"github.com/berth-infra/berth/test/scenarios"
+)
+
+func TestAzureRulesAndPeeringsOfOthersAreShownAndStopADeletion(t *testing.T) {
+	b, cloud := start(t)
+	b.Apply(azure("a", "network: {egress: None}"))
+	group, network := cloud.List().Named(t, "network-nsg"), cloud.List().Named(t, "network-vpc")
+	const inbound = "access: Allow, direction: Inbound, protocol: Tcp"
+	const controllers = "{name: k8s-azure-lb_allow_IPv4_0a1b, priority: 500, sourceAddressPrefix: Internet, destinationPortRanges: ['80', '443'], " + inbound + "}"
+	write(b, group, "securityRules: ["+controllers+", {name: ssh, priority: 100, sourceAddressPrefix: '*', destinationPortRange: '22', "+inbound+"}, "+
+		"{name: no-mail, priority: 101, access: Deny, direction: Outbound, protocol: Tcp}]")
+	write(b, network, "virtualNetworkPeerings: [{name: hub}]")
+
+	t.Run("trust shows what the rules let in", func(t *testing.T) {
+		h.Equal(t, "drift", b.Drift("a"), nil)
+		h.Equal(t, "the inbound rules", h.Must(b.Trust(t.Context(), "a"))(t).InboundRules, []string{
+			"k8s-azure-lb_allow_IPv4_0a1b: Tcp 80,443 from Internet", "ssh: Tcp 22 from *",
+		})
+	})
+	writesNothing(b, "deleting a network with others' rules and peerings", func() {
+		h.Equal(t, "the obstacles", b.Fails(b.Remove("a"), status.ReasonInUse).Error.Message, fmt.Sprintf(
+			"peering %[1]s/virtualNetworkPeerings/hub is in virtual network network-vpc (%[1]s); "+
+				"security rule %[2]s/securityRules/no-mail is in security group network-nsg (%[2]s); "+
+				"security rule %[2]s/securityRules/ssh is in security group network-nsg (%[2]s); remove them first, or delete with force=true", network.ID, group.ID))
+	})
+	write(b, group, "securityRules: ["+controllers+"]")
+	write(b, network, "virtualNetworkPeerings: []")
+	h.Contains(t, fmt.Sprint(scenarios.Deleted(b.Destroy("a"))), group.ID+"/securityRules/k8s-azure-lb_allow_IPv4_0a1b")
+}
+
+func TestAProviderThatOthersRolesTrustIsInUse(t *testing.T) {
+	b, cloud := start(t)
+	b.Apply(tiny("a", "paused: true, identity: {issuerUrl: 'https://oidc.example.com/a', roles: [{name: web, serviceAccounts: [web/web]}]}"))
+	provider := cloud.List().Of(spec.TypeOIDCProvider).One(t).ID
+	trusting := func(name, provider string) h.Resource {
+		return cloud.Add(h.Resource{Type: spec.TypeRole, Properties: h.Properties{"name": name, "assumeRolePolicy": `{"Version": "2012-10-17", "Statement": [
+			{"Effect": "Allow", "Action": "sts:AssumeRoleWithWebIdentity", "Principal": {"Federated": "` + provider + `"}}]}`}})
+	}
+	theirs, unrelated := trusting("deployer", provider), trusting("neighbour", provider+"2")
+	writesNothing(b, "deleting a provider that others' roles trust", func() {
+		obstacle := "role deployer relies on OIDC provider "
+		h.Contains(t, b.Fails(b.Remove("a"), status.ReasonInUse).Error.Message, obstacle, "("+provider+"); remove them first")
+		h.Contains(t, b.Fails(h.Must(b.Propose("a", "{identity: {issuerUrl: 'https://oidc.example.com/b'}}", true))(t), status.ReasonInUse).Error.Message, obstacle)
+	})
+	b.Do(b.Delete(t.Context(), "a", client.DeleteOptions{Force: true}))
+	h.Equal(t, "what is left", cloud.List().IDs(), h.Resources{theirs, unrelated}.IDs())
+}
+
+func TestALateCreateOfAKindWithNoMarkIsAStray(t *testing.T) {
+	b, cloud := start(t)
+	withRecords := func(records string) string {
+		return "endpointAccess: Private, privateLink: {services: [{name: s, port: 1, records: [" + records + "]}]}"
+	}
+	b.Apply(tiny("a", withRecords("api")))
+	record := cloud.List().Of(spec.TypeRecord).One(t)
+
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: spec.TypeRecord, Delay: time.Hour, Times: 1})
+	h.Must(b.Propose("a", "{"+withRecords("api, late")+"}", false))(t)
+	h.Eventually(t, "the create has reached the cloud", cloud.Struck)
+	back := h.Must(b.Propose("a", "{"+withRecords("api")+"}", false))(t)
+	b.Restart()
+	b.Succeeds(back)
+
+	late := cloud.Add(h.Resource{Type: spec.TypeRecord, Properties: h.Properties{
+		"zoneId": record.Properties["zoneId"], "name": "late.a.hypershift.local", "type": "CNAME", "ttl": 300, "records": record.Properties["records"],
+	}})
+	h.Equal(t, "drift", firstDrift(b).ID, late.ID)
+	h.Equal(t, "what a repair removes", scenarios.Deleted(b.Mend("a")), []string{late.ID})
+}
+
+func TestAzureServiceIsNotRemadeOverAPoolThatIsFilledByAddress(t *testing.T) {
+	b, cloud := start(t)
+	b.Apply(azure("a", oneLink+", paused: true, network: {egress: None}"))
+	others(b, spec.TypeAzureGroup, ownSubscription, "")
+	write(b, cloud.List().Named(t, "link-s-nlb"), "backendAddressPools: [{name: default, loadBalancerBackendAddresses: [{name: node, ipAddress: 10.0.0.9}]}]")
+	h.Equal(t, "drift", b.Drift("a"), nil)
+	writesNothing(b, "replacing a service that Azure would not make again", func() {
+		failed := b.Fails(h.Must(b.Propose("a", "{privateLink: {resourceGroup: theirs}}", true))(t), status.ReasonUnresolvable)
+		h.Contains(t, failed.Error.Message, "fills the pool default by IP address")
+	})
+}
