@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/berth-infra/berth/components/plan/cidr"
+	"github.com/berth-infra/berth/test/property"
 )
 
 var (
@@ -22,7 +23,7 @@ var (
 
 func TestPlanFitsWheneverThereIsRoom(t *testing.T) {
 	t.Parallel()
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		within := block(fmt.Sprintf("10.0.0.0/%d", rapid.IntRange(18, 28).Draw(t, "bits")))
 		nth := func(n int) netip.Addr { return netip.AddrFrom4([4]byte{10, 0, byte(n >> 4), byte(n << 4)}) }
 		slots := 1 << (28 - within.Bits())

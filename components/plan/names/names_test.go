@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/berth-infra/berth/components/plan/names"
+	"github.com/berth-infra/berth/test/property"
 )
 
 // A change to these names replaces resources in stacks that exist.
@@ -29,7 +30,7 @@ func TestPhysicalNamesAreLegalAndDistinct(t *testing.T) {
 	t.Parallel()
 	legal := regexp.MustCompile(`^[a-z0-9][-a-z0-9]{0,30}[a-z0-9]$`)
 	label := rapid.OneOf(rapid.StringMatching(`[a-z0-9]([-a-z0-9]{0,38}[a-z0-9])?`), rapid.SampledFrom([]string{"internal", "sg"}))
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		cluster, service := label.Draw(t, "cluster"), label.Draw(t, "service")
 		name := names.Physical(32, "uid", cluster, service)
 		if !legal.MatchString(name) || strings.HasPrefix(name, "internal-") || strings.HasPrefix(name, "sg-") {

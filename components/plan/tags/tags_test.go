@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/berth-infra/berth/components/plan/tags"
+	"github.com/berth-infra/berth/test/property"
 )
 
 type set = map[string]string
@@ -49,7 +50,7 @@ func TestDefaultTagsMatchTheOperator(t *testing.T) {
 
 func TestAcceptedTagsSurviveTheControllersParser(t *testing.T) {
 	t.Parallel()
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		text := rapid.OneOf(rapid.StringMatching(`[a-c0-9_.:/=+@-]{0,6}`), rapid.StringMatching(`[a,"= \n]{1,4}`))
 		want := set{"always": text.Filter(func(s string) bool { return !strings.ContainsAny(s, ",\" \n") }).Draw(t, "value")}
 		for key, value := range rapid.MapOfN(text, text, 0, 12).Draw(t, "tags") {

@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/berth-infra/berth/components/plan/topology"
+	"github.com/berth-infra/berth/test/property"
 )
 
 func drawRequest(t *rapid.T) request {
@@ -51,7 +52,7 @@ func built(l topology.Layout, foreign []topology.Existing) []topology.Existing {
 
 func TestLayoutIgnoresOrderAndRepeats(t *testing.T) {
 	t.Parallel()
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		r := drawRequest(t)
 		r.Ranges = []string{fmt.Sprint("10.0.0.0/", rapid.IntRange(16, 24).Draw(t, "bits"))}
 		first := mustPlan(t, r)
@@ -67,7 +68,7 @@ func TestLayoutIgnoresOrderAndRepeats(t *testing.T) {
 
 func TestNothingMovesAsZonesAndSubnetsComeAndGo(t *testing.T) {
 	t.Parallel()
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var foreign []topology.Existing
 		var networkID string
 		if rapid.Bool().Draw(t, "borrowed") {
@@ -103,7 +104,7 @@ func TestNothingMovesAsZonesAndSubnetsComeAndGo(t *testing.T) {
 
 func TestDefaultZonesDoNotDependOnWhatWasNamedBefore(t *testing.T) {
 	t.Parallel()
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var previous topology.Layout
 		for range 3 {
 			r := drawRequest(t)
@@ -120,7 +121,7 @@ func TestDefaultZonesDoNotDependOnWhatWasNamedBefore(t *testing.T) {
 
 func TestANewZoneOnlyAdds(t *testing.T) {
 	t.Parallel()
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		r := drawRequest(t)
 		before := mustPlan(t, r)
 		r.Zones, r.Previous = region, &before
