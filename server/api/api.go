@@ -13,7 +13,7 @@ import (
 type (
 	// Cluster is a cluster as the server returns it.
 	Cluster = spec.StoredCluster
-	// Outputs are those of a cluster's stack.
+	// Outputs are the outputs of a cluster's stack.
 	Outputs = spec.Outputs
 	// Operation is one piece of work on a cluster.
 	Operation = status.Operation

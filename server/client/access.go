@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/url"
 
@@ -23,7 +24,7 @@ func (c *Client) Tokens(ctx context.Context) ([]api.Token, error) {
 func (c *Client) CreateToken(ctx context.Context, wanted api.TokenRequest) (api.Token, error) {
 	body, err := json.Marshal(wanted)
 	if err != nil {
-		return api.Token{}, err
+		return api.Token{}, fmt.Errorf("encoding the request: %w", err)
 	}
 	return fetch[api.Token](ctx, c, request{method: http.MethodPost, route: "/v1/tokens", body: body})
 }

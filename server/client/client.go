@@ -3,6 +3,7 @@ package client
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -78,7 +79,8 @@ func (c *Client) write(ctx context.Context, method, route string, body []byte, o
 		method: method, route: route, body: body, query: flags(map[string]bool{"allowDestructive": o.AllowDestructive}),
 		header: map[string]string{"If-Match": o.IfMatch, "If-None-Match": o.IfNoneMatch, "Idempotency-Key": o.IdempotencyKey},
 	}, &w.Cluster)
-	w.ETag, w.Created = header.Get("ETag"), code == http.StatusCreated
+	w.ETag = header.Get("ETag")
+	w.Created = code == http.StatusCreated
 	if location := header.Get("Operation-Location"); location != "" {
 		w.OperationID = path.Base(location)
 	}
@@ -92,7 +94,7 @@ func (c *Client) List(ctx context.Context, selectors ...string) ([]api.Cluster, 
 	return all[api.Cluster](ctx, c, "/v1/clusters", url.Values{"label": labels}, 0)
 }
 
-// Outputs returns those of a cluster's last successful up.
+// Outputs returns the outputs of a cluster's last successful up.
 func (c *Client) Outputs(ctx context.Context, name string) (api.Outputs, error) {
 	return fetch[api.Outputs](ctx, c, request{method: http.MethodGet, route: clusterPath(name) + "/outputs"})
 }
@@ -104,7 +106,11 @@ func (c *Client) Export(ctx context.Context, name, format string) ([]byte, error
 		return nil, err
 	}
 	defer func() { _ = response.Body.Close() }()
-	return io.ReadAll(response.Body)
+	data, err := io.ReadAll(response.Body)
+	if err != nil {
+		return nil, fmt.Errorf("reading the server's answer: %w", err)
+	}
+	return data, nil
 }
 
 // Preview starts to work out what a cluster in body, or with no body the stored one, would change.
@@ -124,7 +130,7 @@ func (c *Client) Resources(ctx context.Context, name string) ([]api.Resource, er
 
 // DeleteOptions modify a deletion.
 type DeleteOptions struct {
-	// Force skips the look for what others have in the cluster's resources. Retain forgets the cluster and deletes nothing.
+	// Force skips the check for what others have in the cluster's resources. Retain forgets the cluster and deletes nothing.
 	Force, Retain bool
 	IfMatch       string
 }
@@ -170,7 +176,7 @@ func (c *Client) Decide(ctx context.Context, name string, d Decision) (api.Opera
 	return fetch[api.Operation](ctx, c, request{method: http.MethodPost, route: clusterPath(name) + verb, header: map[string]string{"If-Match": d.IfMatch}})
 }
 
-// Accept accepts a cluster's registration as it is when the request arrives. Decide accepts only the one that was seen.
+// Accept accepts a cluster's registration as it is when the request arrives. Decide accepts only the registration that was seen.
 func (c *Client) Accept(ctx context.Context, name string) (api.Operation, error) {
 	return c.Decide(ctx, name, Decision{Accept: true})
 }
@@ -197,6 +203,7 @@ func (c *Client) AbandonOrphans(ctx context.Context, cluster string) (api.Operat
 
 func clusterPath(name string) string { return "/v1/clusters/" + url.PathEscape(name) }
 
+// flags is a query that has name=true for each flag that is set.
 func flags(set map[string]bool) url.Values {
 	query := url.Values{}
 	for name, on := range set {

@@ -41,17 +41,18 @@ func (c *Client) Cancel(ctx context.Context, id string) (api.Operation, error) {
 func (c *Client) Follow(ctx context.Context, id string, see func(api.Event)) (api.Operation, error) {
 	var last api.Event
 	var heard time.Time
-	for last.Type != status.EventFinished {
-		response, err := c.send(ctx, request{
-			method: http.MethodGet, route: operationPath(id) + "/events", header: map[string]string{"Last-Event-ID": strconv.FormatInt(last.ID, 10)},
-		})
-		if err == nil {
-			readEvents(response.Body, func(event api.Event) { last = event; see(event) })
-			_ = response.Body.Close()
-			if heard = time.Now(); last.Type == status.EventFinished {
-				break
-			}
-		} else if problem, ok := errors.AsType[*api.Problem](err); ok && problem.Code != status.CodeUnavailable || time.Since(heard) > outage {
+	remember := func(event api.Event) {
+		last = event
+		see(event)
+	}
+	for {
+		err := c.streamEvents(ctx, id, last.ID, remember)
+		switch {
+		case err == nil && last.Type == status.EventFinished:
+			return c.Operation(ctx, id, 0)
+		case err == nil:
+			heard = time.Now()
+		case isRefusal(err), time.Since(heard) > outage:
 			return api.Operation{}, err
 		}
 		select {
@@ -60,12 +61,34 @@ func (c *Client) Follow(ctx context.Context, id string, see func(api.Event)) (ap
 			return api.Operation{}, ctx.Err()
 		}
 	}
-	return c.Operation(ctx, id, 0)
+}
+
+// isRefusal reports whether the server answered with a problem that waiting does not mend.
+func isRefusal(err error) bool {
+	problem, ok := errors.AsType[*api.Problem](err)
+	return ok && problem.Code != status.CodeUnavailable
+}
+
+// streamEvents passes on an operation's events after a given ID, until the stream ends. It fails only if the
+// stream cannot be opened.
+func (c *Client) streamEvents(ctx context.Context, id string, after int64, see func(api.Event)) error {
+	response, err := c.send(ctx, request{
+		method: http.MethodGet,
+		route:  operationPath(id) + "/events",
+		header: map[string]string{"Last-Event-ID": strconv.FormatInt(after, 10)},
+	})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = response.Body.Close() }()
+	readEvents(response.Body, see)
+	return nil
 }
 
 // readEvents returns at the stream's end, however it ends.
 func readEvents(stream io.Reader, see func(api.Event)) {
-	for reader := bufio.NewReader(stream); ; {
+	reader := bufio.NewReader(stream)
+	for {
 		line, err := reader.ReadString('\n')
 		if err != nil {
 			return

@@ -34,7 +34,9 @@ func (c *Client) Paged(page *Page) *Client {
 func all[T any](ctx context.Context, c *Client, route string, query url.Values, most int) ([]T, error) {
 	page := cmp.Or(c.page, &Page{})
 	most = cmp.Or(page.Limit, most)
-	for items, cursor := []T{}, page.Cursor; ; {
+	items := []T{}
+	cursor := page.Cursor
+	for {
 		if cursor != "" {
 			query.Set("cursor", cursor)
 		}
@@ -42,7 +44,8 @@ func all[T any](ctx context.Context, c *Client, route string, query url.Values, 
 			query.Set("limit", strconv.Itoa(min(most-len(items), largestPage)))
 		}
 		answer, err := fetch[api.List[T]](ctx, c, request{method: http.MethodGet, route: route, query: query})
-		items, cursor = append(items, answer.Items...), answer.NextCursor
+		items = append(items, answer.Items...)
+		cursor = answer.NextCursor
 		if err != nil || cursor == "" || most > 0 && len(items) >= most {
 			page.Next = cursor
 			return items, err

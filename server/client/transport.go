@@ -16,6 +16,9 @@ import (
 	"github.com/berth-infra/berth/server/api"
 )
 
+// rateLimitRetries is how often a request is repeated after a 429.
+const rateLimitRetries = 3
+
 type request struct {
 	method, route string
 	query         url.Values
@@ -28,6 +31,7 @@ func fetch[T any](ctx context.Context, c *Client, r request) (answer T, err erro
 	return answer, err
 }
 
+// call sends a request, decodes the body into answer, and returns the header and the status.
 func (c *Client) call(ctx context.Context, r request, answer any) (http.Header, int, error) {
 	response, err := c.send(ctx, r)
 	if err != nil {
@@ -37,14 +41,19 @@ func (c *Client) call(ctx context.Context, r request, answer any) (http.Header, 
 	if response.StatusCode == http.StatusNoContent {
 		return response.Header, response.StatusCode, nil
 	}
-	return response.Header, response.StatusCode, json.NewDecoder(response.Body).Decode(answer)
+	if err := json.NewDecoder(response.Body).Decode(answer); err != nil {
+		return response.Header, response.StatusCode, fmt.Errorf("reading the server's answer: %w", err)
+	}
+	return response.Header, response.StatusCode, nil
 }
 
-// send returns a response only if it is a success. It waits out a rate limit a few times, since such a request had no effect.
+// send returns a response only if it is a success. It waits out a rate limit a few times, since a limited request had no effect.
 func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
 	for tries := 1; ; tries++ {
 		response, err := c.sendOnce(ctx, r)
-		if problem, ok := errors.AsType[*api.Problem](err); !ok || problem.Status != http.StatusTooManyRequests || tries > 3 {
+		problem, ok := errors.AsType[*api.Problem](err)
+		limited := ok && problem.Status == http.StatusTooManyRequests
+		if !limited || tries > rateLimitRetries {
 			return response, err
 		}
 		select {

@@ -27,7 +27,7 @@ type Args struct {
 	Zones   []Zone
 	Tagging tagging.Policy
 	// KeepVPCs holds, by a zone's key, the other VPCs that the zone is associated with now and that must stay.
-	// They are declared beside VPCID, since the provider ends every association that is not.
+	// They are declared beside VPCID, since the provider ends every association that is not declared.
 	KeepVPCs map[string][]VPC
 }
 
@@ -55,7 +55,7 @@ type Zones struct {
 func New(ctx *pulumi.Context, name string, args Args, opts ...pulumi.ResourceOption) (*Zones, error) {
 	z := &Zones{IDs: map[string]pulumi.StringOutput{}}
 	if err := ctx.RegisterComponentResource(names.TypeZones, name, z, append(opts, args.Tagging.Option())...); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("registering the component %s: %w", name, err)
 	}
 	outputs := pulumi.Map{}
 	for _, zone := range args.Zones {
@@ -72,7 +72,8 @@ func New(ctx *pulumi.Context, name string, args Args, opts ...pulumi.ResourceOpt
 			}
 			id = made.ID().ToStringOutput()
 		}
-		z.IDs[zone.Key], outputs[zone.Key] = id, id
+		z.IDs[zone.Key] = id
+		outputs[zone.Key] = id
 	}
 	return z, ctx.RegisterResourceOutputs(z, outputs)
 }

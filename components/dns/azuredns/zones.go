@@ -40,7 +40,7 @@ type Zones struct {
 func New(ctx *pulumi.Context, name string, args Args, opts ...pulumi.ResourceOption) (*Zones, error) {
 	z := &Zones{IDs: map[string]pulumi.StringOutput{}}
 	if err := ctx.RegisterComponentResource(names.TypeAzureZones, name, z, append(opts, args.Tagging.Option())...); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("registering the component %s: %w", name, err)
 	}
 	outputs := pulumi.Map{}
 	for _, zone := range args.Zones {
@@ -48,28 +48,39 @@ func New(ctx *pulumi.Context, name string, args Args, opts ...pulumi.ResourceOpt
 		if err != nil {
 			return nil, fmt.Errorf("zone %s: %w", zone.Name, err)
 		}
-		z.IDs[zone.Key], outputs[zone.Key] = id, id
+		z.IDs[zone.Key] = id
+		outputs[zone.Key] = id
 	}
 	return z, ctx.RegisterResourceOutputs(z, outputs)
 }
 
-func (z *Zones) declare(ctx *pulumi.Context, child names.Child, zone Zone, args Args) (id pulumi.StringOutput, err error) {
+// declare declares a zone unless it is borrowed, and its link unless it has one. It returns the zone's ID.
+func (z *Zones) declare(ctx *pulumi.Context, child names.Child, zone Zone, args Args) (pulumi.StringOutput, error) {
 	const global = pulumi.String("global")
-	if id = pulumi.String(zone.ID).ToStringOutput(); zone.ID == "" {
+	id := pulumi.String(zone.ID).ToStringOutput()
+	if zone.ID == "" {
 		made, err := network.NewPrivateZone(ctx, child.Zone(zone.Key), &network.PrivateZoneArgs{
-			ResourceGroupName: armid.Group(args.GroupID), PrivateZoneName: pulumi.String(zone.Name), Location: global,
+			ResourceGroupName: armid.Group(args.GroupID),
+			PrivateZoneName:   pulumi.String(zone.Name),
+			Location:          global,
 		}, pulumi.Parent(z))
 		if err != nil {
-			return id, err
+			return id, fmt.Errorf("declaring the zone: %w", err)
 		}
 		id = made.ID().ToStringOutput()
 	} else if zone.Linked {
 		return id, nil
 	}
-	_, err = network.NewVirtualNetworkLink(ctx, child.Of(zone.Key, "link"), &network.VirtualNetworkLinkArgs{
-		ResourceGroupName: armid.Group(id), PrivateZoneName: armid.Name(id), Location: global,
+	_, err := network.NewVirtualNetworkLink(ctx, child.Of(zone.Key, "link"), &network.VirtualNetworkLinkArgs{
+		ResourceGroupName:      armid.Group(id),
+		PrivateZoneName:        armid.Name(id),
+		Location:               global,
 		VirtualNetworkLinkName: pulumi.String(names.Azure(args.Tagging.Owner, args.Name, "link")),
-		VirtualNetwork:         network.SubResourceArgs{Id: args.NetworkID}, RegistrationEnabled: pulumi.Bool(false),
+		VirtualNetwork:         network.SubResourceArgs{Id: args.NetworkID},
+		RegistrationEnabled:    pulumi.Bool(false),
 	}, pulumi.Parent(z))
-	return id, err
+	if err != nil {
+		return id, fmt.Errorf("declaring the zone's link: %w", err)
+	}
+	return id, nil
 }

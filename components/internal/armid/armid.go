@@ -15,5 +15,5 @@ func Map(id pulumi.StringInput, f func(arm.ID) string) pulumi.StringOutput {
 // Name is the resource's own name.
 func Name(id pulumi.StringInput) pulumi.StringOutput { return Map(id, arm.ID.Name) }
 
-// Group is the name of its resource group.
+// Group is the name of the resource's group.
 func Group(id pulumi.StringInput) pulumi.StringOutput { return Map(id, arm.ID.GroupName) }

@@ -32,7 +32,7 @@ type Network struct {
 	SubnetIDs map[string]pulumi.StringOutput
 	// EgressIPs are the NAT gateways' addresses, in the order of their zones.
 	EgressIPs pulumi.StringArray
-	// RouteTableIDs are those of the private zones in order, then the public one.
+	// RouteTableIDs are the tables of the private zones in order, then the public table.
 	RouteTableIDs pulumi.StringArray
 }
 
@@ -43,7 +43,7 @@ func New(ctx *pulumi.Context, name string, args Args, opts ...pulumi.ResourceOpt
 	}
 	n := &Network{SubnetIDs: map[string]pulumi.StringOutput{}, EgressIPs: pulumi.StringArray{}, RouteTableIDs: pulumi.StringArray{}}
 	if err := ctx.RegisterComponentResource(names.TypeNetwork, name, n, append(opts, args.Tagging.Option())...); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("registering the component %s: %w", name, err)
 	}
 	b := builder{Network: n, Args: args, ctx: ctx, name: names.Child(name), parent: pulumi.Parent(n), nats: map[string]*ec2.NatGateway{}}
 	for _, step := range []func() error{b.vpc, b.subnets, b.gateways, b.privateRoutes, b.publicRoutes, b.storageEndpoint} {
@@ -65,7 +65,7 @@ type builder struct {
 	nats      map[string]*ec2.NatGateway
 }
 
-// named are the tags of a resource that shows in the console as <infraId>-<suffix>.
+// named returns the tags of a resource that shows in the console as <infraId>-<suffix>.
 func (b *builder) named(suffix string) pulumi.StringMap {
 	return pulumi.StringMap{
 		"Name":                            pulumi.String(b.Layout.InfraID + "-" + suffix),
@@ -85,7 +85,7 @@ func (b *builder) vpc() error {
 		Tags:               b.named("vpc"),
 	}, b.parent)
 	if err != nil {
-		return err
+		return fmt.Errorf("declaring the VPC: %w", err)
 	}
 	b.ID = vpc.ID().ToStringOutput()
 	return nil
@@ -110,7 +110,8 @@ func (b *builder) makeSubnet(s topology.Subnet) error {
 		role = "kubernetes.io/role/elb"
 	}
 	own := b.named("")
-	own["Name"], own[role] = pulumi.String(s.Name), pulumi.String("1")
+	own["Name"] = pulumi.String(s.Name)
+	own[role] = pulumi.String("1")
 	subnet, err := ec2.NewSubnet(b.ctx, b.name.Subnet(s.Key), &ec2.SubnetArgs{
 		VpcId:            b.ID,
 		AvailabilityZone: pulumi.String(s.Zone),
@@ -118,7 +119,7 @@ func (b *builder) makeSubnet(s topology.Subnet) error {
 		Tags:             own,
 	}, b.parent)
 	if err != nil {
-		return err
+		return fmt.Errorf("declaring subnet %s: %w", s.Key, err)
 	}
 	b.SubnetIDs[s.Key] = subnet.ID().ToStringOutput()
 	return nil
@@ -134,7 +135,10 @@ func (b *builder) borrowSubnet(s topology.Subnet) error {
 		Key:        pulumi.String(tags.ClusterKey(b.Layout.InfraID)),
 		Value:      pulumi.String("shared"),
 	}, b.parent)
-	return err
+	if err != nil {
+		return fmt.Errorf("declaring the tag on %s: %w", s.ID, err)
+	}
+	return nil
 }
 
 // storageEndpoint keeps S3 traffic, which includes image layers, off the NAT gateways.
@@ -149,5 +153,8 @@ func (b *builder) storageEndpoint() error {
 		RouteTableIds:   b.RouteTableIDs,
 		Tags:            b.named("s3"),
 	}, b.parent)
-	return err
+	if err != nil {
+		return fmt.Errorf("declaring the S3 endpoint: %w", err)
+	}
+	return nil
 }

@@ -2,6 +2,7 @@ package awsnetwork
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/ec2"
@@ -21,30 +22,31 @@ func (b *builder) gateways() error {
 	if b.Layout.GatewayID == "" {
 		gateway, err := ec2.NewInternetGateway(b.ctx, b.name.Of("igw"), &ec2.InternetGatewayArgs{VpcId: b.ID, Tags: b.named("igw")}, b.parent)
 		if err != nil {
-			return err
+			return fmt.Errorf("declaring the internet gateway: %w", err)
 		}
-		b.gatewayID, attached = gateway.ID().ToStringOutput(), []pulumi.Resource{gateway}
+		b.gatewayID = gateway.ID().ToStringOutput()
+		attached = []pulumi.Resource{gateway}
 	}
 	for _, zone := range b.Layout.NATZones {
 		address, err := ec2.NewEip(b.ctx, b.name.Address(zone), &ec2.EipArgs{Domain: pulumi.String("vpc"), Tags: b.named("eip-" + zone)}, b.parent)
 		if err != nil {
-			return err
+			return fmt.Errorf("declaring the address in %s: %w", zone, err)
 		}
-		// A NAT gateway fails unless the internet gateway is attached, and an address serves one at a time.
+		// A NAT gateway fails unless the internet gateway is attached, and an address serves one NAT gateway at a time.
 		b.nats[zone], err = ec2.NewNatGateway(b.ctx, b.name.NAT(zone), &ec2.NatGatewayArgs{
 			AllocationId: address.ID().ToStringOutput(),
 			SubnetId:     b.SubnetIDs["public-"+zone],
 			Tags:         b.named("nat-" + zone),
 		}, b.parent, pulumi.DependsOn(attached), pulumi.DeleteBeforeReplace(true))
 		if err != nil {
-			return err
+			return fmt.Errorf("declaring the NAT gateway in %s: %w", zone, err)
 		}
 		b.EgressIPs = append(b.EgressIPs, address.PublicIp)
 	}
 	return nil
 }
 
-// privateRoutes gives each zone one table, whatever the egress, so that changing it only moves routes.
+// privateRoutes gives each zone one table, whatever the egress, so that changing the egress only moves routes.
 func (b *builder) privateRoutes() error {
 	if b.Layout.NetworkID != "" && len(b.nats) == 0 {
 		return nil // The subnets follow the main table, which is the owner's way out.
@@ -73,14 +75,15 @@ func (b *builder) publicRoutes() error {
 func (b *builder) routeTable(key string, route *ec2.RouteArgs, member func(topology.Subnet) bool) error {
 	table, err := ec2.NewRouteTable(b.ctx, b.name.Of("routes", key), &ec2.RouteTableArgs{VpcId: b.ID, Tags: b.named(key)}, b.parent)
 	if err != nil {
-		return err
+		return fmt.Errorf("declaring route table %s: %w", key, err)
 	}
 	id := table.ID().ToStringOutput()
 	b.RouteTableIDs = append(b.RouteTableIDs, id)
 	if route != nil {
-		route.RouteTableId, route.DestinationCidrBlock = id, pulumi.String("0.0.0.0/0")
+		route.RouteTableId = id
+		route.DestinationCidrBlock = pulumi.String("0.0.0.0/0")
 		if _, err := ec2.NewRoute(b.ctx, b.name.Of("default", key), route, b.parent); err != nil {
-			return err
+			return fmt.Errorf("declaring the default route of %s: %w", key, err)
 		}
 	}
 	for _, s := range b.Layout.Subnets {
@@ -89,7 +92,7 @@ func (b *builder) routeTable(key string, route *ec2.RouteArgs, member func(topol
 		}
 		args := &ec2.RouteTableAssociationArgs{RouteTableId: id, SubnetId: b.SubnetIDs[s.Key]}
 		if _, err := ec2.NewRouteTableAssociation(b.ctx, b.name.Of("association", s.Key), args, b.parent); err != nil {
-			return err
+			return fmt.Errorf("declaring the association of subnet %s: %w", s.Key, err)
 		}
 	}
 	return nil

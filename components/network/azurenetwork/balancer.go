@@ -1,6 +1,7 @@
 package azurenetwork
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/pulumi/pulumi-azure-native-sdk/network/v2"
@@ -32,30 +33,44 @@ func (b *builder) nodeBalancer() error {
 	if b.args.NodeBalancer == nil {
 		return nil
 	}
-	group, location, standard := armid.Group(b.made.GroupID), pulumi.String(b.args.Location), pulumi.String("Standard")
+	group := armid.Group(b.made.GroupID)
+	location := pulumi.String(b.args.Location)
 	// The frontend is there even without an outbound rule: the cloud provider deletes a load balancer when its last frontend goes.
 	address, err := network.NewPublicIPAddress(b.ctx, b.child.NodeBalancerAddress(), &network.PublicIPAddressArgs{
-		ResourceGroupName: group, PublicIpAddressName: b.name("lb", "ip"), Location: location, Sku: network.PublicIPAddressSkuArgs{Name: standard},
-		PublicIPAllocationMethod: pulumi.String("Static"), PublicIPAddressVersion: pulumi.String("IPv4"),
+		ResourceGroupName:        group,
+		PublicIpAddressName:      b.name("lb", "ip"),
+		Location:                 location,
+		Sku:                      network.PublicIPAddressSkuArgs{Name: standardSKU},
+		PublicIPAllocationMethod: pulumi.String("Static"),
+		PublicIPAddressVersion:   pulumi.String("IPv4"),
 	}, pulumi.Parent(b.made))
 	if err != nil {
-		return err
+		return fmt.Errorf("declaring the load balancer's address: %w", err)
 	}
 	name := pulumi.String(b.args.Layout.InfraID)
 	_, err = network.NewLoadBalancer(b.ctx, b.child.NodeBalancer(), &network.LoadBalancerArgs{
-		ResourceGroupName: group, LoadBalancerName: name, Location: location, Sku: network.LoadBalancerSkuArgs{Name: standard},
+		ResourceGroupName: group,
+		LoadBalancerName:  name,
+		Location:          location,
+		Sku:               network.LoadBalancerSkuArgs{Name: standardSKU},
 		FrontendIPConfigurations: network.FrontendIPConfigurationArray{network.FrontendIPConfigurationArgs{
-			Name: name, PrivateIPAllocationMethod: pulumi.String("Dynamic"), PublicIPAddress: network.PublicIPAddressTypeArgs{Id: address.ID()},
+			Name:                      name,
+			PrivateIPAllocationMethod: pulumi.String("Dynamic"),
+			PublicIPAddress:           network.PublicIPAddressTypeArgs{Id: address.ID()},
 		}},
 		BackendAddressPools: network.BackendAddressPoolArray{network.BackendAddressPoolArgs{Name: name}},
 		Probes: network.ProbeArray{network.ProbeArgs{
-			Name: name, Protocol: pulumi.String("Http"), Port: pulumi.Int(probePort), RequestPath: pulumi.String("/healthz"),
-			IntervalInSeconds: pulumi.Int(probeSeconds), ProbeThreshold: pulumi.Int(probeThreshold),
+			Name:              name,
+			Protocol:          pulumi.String("Http"),
+			Port:              pulumi.Int(probePort),
+			RequestPath:       pulumi.String("/healthz"),
+			IntervalInSeconds: pulumi.Int(probeSeconds),
+			ProbeThreshold:    pulumi.Int(probeThreshold),
 		}},
 		OutboundRules: b.outboundRules(),
 	}, pulumi.Parent(b.made))
 	if err != nil {
-		return err
+		return fmt.Errorf("declaring the load balancer: %w", err)
 	}
 	// The subnets that the component makes leave through its NAT gateway.
 	borrows := slices.ContainsFunc(b.args.Layout.Subnets, func(s topology.Subnet) bool { return !s.Owned() })
@@ -77,8 +92,12 @@ func (b *builder) outboundRules() network.OutboundRuleArray {
 		})}
 	}
 	return network.OutboundRuleArray{network.OutboundRuleArgs{
-		Name: pulumi.String(name), Protocol: pulumi.String("All"), EnableTcpReset: pulumi.Bool(true),
-		BackendAddressPool: part("backendAddressPools"), FrontendIPConfigurations: network.SubResourceArray{part("frontendIPConfigurations")},
-		AllocatedOutboundPorts: pulumi.Int(portsPerNode), IdleTimeoutInMinutes: pulumi.Int(idleTimeoutMinutes),
+		Name:                     pulumi.String(name),
+		Protocol:                 pulumi.String("All"),
+		EnableTcpReset:           pulumi.Bool(true),
+		BackendAddressPool:       part("backendAddressPools"),
+		FrontendIPConfigurations: network.SubResourceArray{part("frontendIPConfigurations")},
+		AllocatedOutboundPorts:   pulumi.Int(portsPerNode),
+		IdleTimeoutInMinutes:     pulumi.Int(idleTimeoutMinutes),
 	}}
 }

@@ -15,11 +15,15 @@ import (
 	"github.com/berth-infra/berth/components/tagging"
 )
 
+// standardSKU is the SKU of every address, gateway and load balancer.
+const standardSKU = pulumi.String("Standard")
+
 // Args describe a network.
 type Args struct {
 	Location string
 	Layout   topology.Layout
-	// GroupID and SecurityGroupID name those to borrow. Without one it is made.
+	// GroupID and SecurityGroupID name a resource group and a security group to borrow. If an ID is
+	// empty, the component makes the resource.
 	GroupID, SecurityGroupID string
 	// NodeBalancer, if set, adds a public load balancer for the nodes.
 	NodeBalancer *NodeBalancer
@@ -35,7 +39,7 @@ type Network struct {
 	SubnetIDs map[string]pulumi.StringOutput
 	EgressIPs pulumi.StringArray
 	// LastSubnet is what another subnet of this VNet must depend on, since Azure refuses parallel writes
-	// to one. It is nil if no subnet is made.
+	// to a VNet. It is nil if no subnet is made.
 	LastSubnet pulumi.Resource
 }
 
@@ -43,7 +47,7 @@ type Network struct {
 func New(ctx *pulumi.Context, name string, args Args, opts ...pulumi.ResourceOption) (*Network, error) {
 	n := &Network{SubnetIDs: map[string]pulumi.StringOutput{}, EgressIPs: pulumi.StringArray{}}
 	if err := ctx.RegisterComponentResource(names.TypeAzureNetwork, name, n, append(opts, args.Tagging.Option())...); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("registering the component %s: %w", name, err)
 	}
 	b := &builder{args: args, made: n, ctx: ctx, child: names.Child(name)}
 	for _, step := range []func() error{b.group, b.vnet, b.securityGroup, b.gateway, b.subnets, b.nodeBalancer} {
@@ -67,75 +71,97 @@ func (b *builder) name(suffix ...string) pulumi.String {
 }
 
 func (b *builder) group() error {
-	if b.made.GroupID = pulumi.String(b.args.GroupID).ToStringOutput(); b.args.GroupID != "" {
+	if b.args.GroupID != "" {
+		b.made.GroupID = pulumi.String(b.args.GroupID).ToStringOutput()
 		return nil
 	}
 	group, err := resources.NewResourceGroup(b.ctx, b.child.Group(), &resources.ResourceGroupArgs{
-		ResourceGroupName: b.name(), Location: pulumi.String(b.args.Location),
+		ResourceGroupName: b.name(),
+		Location:          pulumi.String(b.args.Location),
 	}, pulumi.Parent(b.made))
-	if err == nil {
-		b.made.GroupID = group.ID().ToStringOutput()
+	if err != nil {
+		return fmt.Errorf("declaring the resource group: %w", err)
 	}
-	return err
+	b.made.GroupID = group.ID().ToStringOutput()
+	return nil
 }
 
 func (b *builder) vnet() error {
 	layout := b.args.Layout
-	if b.made.ID = pulumi.String(layout.NetworkID).ToStringOutput(); layout.NetworkID != "" {
+	if layout.NetworkID != "" {
+		b.made.ID = pulumi.String(layout.NetworkID).ToStringOutput()
 		return nil
 	}
 	// Subnets and peerings are resources of their own. Listing them here would delete everyone else's, and
 	// so would ignoring them: a refresh puts empty lists in the state, which the engine would then send.
 	vnet, err := network.NewVirtualNetwork(b.ctx, b.child.VPC(), &network.VirtualNetworkArgs{
-		ResourceGroupName: armid.Group(b.made.GroupID), VirtualNetworkName: b.name("vnet"), Location: pulumi.String(b.args.Location),
-		AddressSpace: network.AddressSpaceArgs{AddressPrefixes: pulumi.ToStringArray(layout.Ranges)},
+		ResourceGroupName:  armid.Group(b.made.GroupID),
+		VirtualNetworkName: b.name("vnet"),
+		Location:           pulumi.String(b.args.Location),
+		AddressSpace:       network.AddressSpaceArgs{AddressPrefixes: pulumi.ToStringArray(layout.Ranges)},
 	}, pulumi.Parent(b.made))
-	if err == nil {
-		b.made.ID = vnet.ID().ToStringOutput()
+	if err != nil {
+		return fmt.Errorf("declaring the VNet: %w", err)
 	}
-	return err
+	b.made.ID = vnet.ID().ToStringOutput()
+	return nil
 }
 
 func (b *builder) securityGroup() error {
-	if b.made.SecurityGroupID = pulumi.String(b.args.SecurityGroupID).ToStringOutput(); b.args.SecurityGroupID != "" {
+	if b.args.SecurityGroupID != "" {
+		b.made.SecurityGroupID = pulumi.String(b.args.SecurityGroupID).ToStringOutput()
 		return nil
 	}
 	// The cluster's cloud provider writes the rules, for its load balancers.
 	group, err := network.NewNetworkSecurityGroup(b.ctx, b.child.Of("nsg"), &network.NetworkSecurityGroupArgs{
-		ResourceGroupName: armid.Group(b.made.GroupID), NetworkSecurityGroupName: b.name("nsg"), Location: pulumi.String(b.args.Location),
+		ResourceGroupName:        armid.Group(b.made.GroupID),
+		NetworkSecurityGroupName: b.name("nsg"),
+		Location:                 pulumi.String(b.args.Location),
 	}, pulumi.Parent(b.made))
-	if err == nil {
-		b.made.SecurityGroupID = group.ID().ToStringOutput()
+	if err != nil {
+		return fmt.Errorf("declaring the security group: %w", err)
 	}
-	return err
+	b.made.SecurityGroupID = group.ID().ToStringOutput()
+	return nil
 }
 
 func (b *builder) gateway() error {
 	if !b.args.Layout.NAT {
 		return nil
 	}
-	group, location, standard := armid.Group(b.made.GroupID), pulumi.String(b.args.Location), pulumi.String("Standard")
+	group := armid.Group(b.made.GroupID)
+	location := pulumi.String(b.args.Location)
 	address, err := network.NewPublicIPAddress(b.ctx, b.child.GatewayAddress(), &network.PublicIPAddressArgs{
-		ResourceGroupName: group, PublicIpAddressName: b.name("ip"), Location: location, Sku: network.PublicIPAddressSkuArgs{Name: standard},
-		PublicIPAllocationMethod: pulumi.String("Static"), PublicIPAddressVersion: pulumi.String("IPv4"),
+		ResourceGroupName:        group,
+		PublicIpAddressName:      b.name("ip"),
+		Location:                 location,
+		Sku:                      network.PublicIPAddressSkuArgs{Name: standardSKU},
+		PublicIPAllocationMethod: pulumi.String("Static"),
+		PublicIPAddressVersion:   pulumi.String("IPv4"),
 	}, pulumi.Parent(b.made), pulumi.IgnoreChanges([]string{"natGateway"}))
 	if err != nil {
-		return err
+		return fmt.Errorf("declaring the NAT gateway's address: %w", err)
 	}
 	gateway, err := network.NewNatGateway(b.ctx, b.child.Gateway(), &network.NatGatewayArgs{
-		ResourceGroupName: group, NatGatewayName: b.name("nat"), Location: location, Sku: network.NatGatewaySkuArgs{Name: standard},
+		ResourceGroupName: group,
+		NatGatewayName:    b.name("nat"),
+		Location:          location,
+		Sku:               network.NatGatewaySkuArgs{Name: standardSKU},
 		PublicIpAddresses: network.SubResourceArray{network.SubResourceArgs{Id: address.ID()}},
 	}, pulumi.Parent(b.made))
-	if err == nil {
-		b.nat, b.made.EgressIPs = gateway.ID().ToStringOutput(), pulumi.StringArray{address.IpAddress.Elem()}
+	if err != nil {
+		return fmt.Errorf("declaring the NAT gateway: %w", err)
 	}
-	return err
+	b.nat = gateway.ID().ToStringOutput()
+	b.made.EgressIPs = pulumi.StringArray{address.IpAddress.Elem()}
+	return nil
 }
 
 func (b *builder) subnets() error {
 	n := b.made
 	for _, s := range b.args.Layout.Subnets {
-		if n.SubnetIDs[s.Key] = pulumi.String(s.ID).ToStringOutput(); !s.Owned() {
+		if !s.Owned() {
+			n.SubnetIDs[s.Key] = pulumi.String(s.ID).ToStringOutput()
 			continue
 		}
 		opts := []pulumi.ResourceOption{pulumi.Parent(n)}
@@ -143,12 +169,17 @@ func (b *builder) subnets() error {
 			opts = append(opts, pulumi.DependsOn([]pulumi.Resource{n.LastSubnet}))
 		}
 		subnet, err := NewSubnet(b.ctx, b.child.Subnet(s.Key), SubnetArgs{
-			NetworkID: n.ID, Name: s.Name, Block: s.CIDR, SecurityGroupID: n.SecurityGroupID, GatewayID: b.nat,
+			NetworkID:       n.ID,
+			Name:            s.Name,
+			Block:           s.CIDR,
+			SecurityGroupID: n.SecurityGroupID,
+			GatewayID:       b.nat,
 		}, opts...)
 		if err != nil {
-			return err
+			return fmt.Errorf("declaring subnet %s: %w", s.Key, err)
 		}
-		n.SubnetIDs[s.Key], n.LastSubnet = subnet.ID().ToStringOutput(), subnet
+		n.SubnetIDs[s.Key] = subnet.ID().ToStringOutput()
+		n.LastSubnet = subnet
 	}
 	return nil
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // The provider's default version of the API cannot turn off a subnet's implicit way to the internet, so
-// subnets use a later one. Its Go package has 150,000 lines, which is why the few inputs are declared here.
+// subnets use a later version. Its Go package has 150,000 lines, which is why the few inputs are declared here.
 const (
 	subnetType        = "azure-native:network/v20230901:Subnet"
 	defaultSubnetType = "azure-native:network:Subnet"
@@ -31,9 +31,13 @@ type SubnetArgs struct {
 // that exists already keeps Azure's default outbound access if it has it, since its machines may depend on that.
 func NewSubnet(ctx *pulumi.Context, name string, args SubnetArgs, opts ...pulumi.ResourceOption) (*network.Subnet, error) {
 	inputs := &subnetInputs{
-		ResourceGroupName: armid.Group(args.NetworkID), VirtualNetworkName: armid.Name(args.NetworkID), SubnetName: pulumi.String(args.Name),
-		AddressPrefix: pulumi.String(args.Block), DefaultOutboundAccess: pulumi.Bool(false),
-		PrivateEndpointNetworkPolicies: pulumi.String("Disabled"), PrivateLinkServiceNetworkPolicies: pulumi.String("Enabled"),
+		ResourceGroupName:                 armid.Group(args.NetworkID),
+		VirtualNetworkName:                armid.Name(args.NetworkID),
+		SubnetName:                        pulumi.String(args.Name),
+		AddressPrefix:                     pulumi.String(args.Block),
+		DefaultOutboundAccess:             pulumi.Bool(false),
+		PrivateEndpointNetworkPolicies:    pulumi.String("Disabled"),
+		PrivateLinkServiceNetworkPolicies: pulumi.String("Enabled"),
 	}
 	if args.SecurityGroupID != nil {
 		inputs.NetworkSecurityGroup = network.SubResourceArgs{Id: args.SecurityGroupID}

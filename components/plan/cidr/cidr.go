@@ -14,7 +14,7 @@ const (
 	// Smallest is the prefix length of the smallest subnet that every supported cloud accepts.
 	Smallest = 28
 
-	// A private subnet starts at a sixteenth of the range and a public one, which holds only
+	// A private subnet starts at a sixteenth of the range and a public subnet, which holds only
 	// gateways and load balancers, at a sixty-fourth. Neither depends on the number of zones.
 	privateShare = 4
 	publicShare  = 6
@@ -31,7 +31,7 @@ type Request struct {
 // Block is an address block that a plan must stay clear of.
 type Block struct {
 	Prefix netip.Prefix
-	// Holder says whose it is, for error messages.
+	// Holder says whose the block is, for error messages.
 	Holder string
 	// Yields is true if its holder can be deleted first. A fixed request may then overlap it, and the
 	// others do so if there is no room elsewhere.
@@ -78,7 +78,7 @@ func Plan(ranges []netip.Prefix, taken []Block, requests []Request) (map[string]
 
 // Last returns the highest of the smallest blocks that is inside ranges and clear of taken.
 func Last(ranges []netip.Prefix, taken []Block) (netip.Prefix, bool) {
-	return firstFree(ranges, taken, true, Smallest)
+	return firstFree(ranges, taken, Request{Public: true}, Smallest)
 }
 
 // Contains reports whether inner lies wholly within outer.
@@ -88,10 +88,10 @@ func Contains(outer, inner netip.Prefix) bool {
 
 func checkFixed(ranges []netip.Prefix, taken []Block, r Request) error {
 	if !slices.ContainsFunc(ranges, func(p netip.Prefix) bool { return Contains(p, r.Fixed) }) {
-		return &Error{r.Key, fmt.Sprintf("%s is outside the network's range %v; choose a block inside it", r.Fixed, ranges)}
+		return &Error{Key: r.Key, Message: fmt.Sprintf("%s is outside the network's range %v; choose a block inside it", r.Fixed, ranges)}
 	}
 	if i := overlap(taken, r.Fixed); i >= 0 {
-		return &Error{r.Key, fmt.Sprintf("%s overlaps %s of %s; choose a free block, or leave cidr out to have one chosen",
+		return &Error{Key: r.Key, Message: fmt.Sprintf("%s overlaps %s of %s; choose a free block, or leave cidr out to have one chosen",
 			r.Fixed, taken[i].Prefix, taken[i].Holder)}
 	}
 	return nil
@@ -101,7 +101,7 @@ func checkFixed(ranges []netip.Prefix, taken []Block, r Request) error {
 func place(ranges []netip.Prefix, taken []Block, open []Request, shrink int, plan map[string]netip.Prefix) bool {
 	taken = slices.Clone(taken)
 	for _, r := range open {
-		block, ok := firstFree(ranges, taken, r.Public, shrink)
+		block, ok := firstFree(ranges, taken, r, shrink)
 		if !ok {
 			return false
 		}
@@ -111,11 +111,11 @@ func place(ranges []netip.Prefix, taken []Block, open []Request, shrink int, pla
 	return true
 }
 
-// firstFree fills private subnets from the bottom and public ones from the top, so that the small
-// blocks do not split the room for large ones.
-func firstFree(ranges []netip.Prefix, taken []Block, public bool, shrink int) (netip.Prefix, bool) {
+// firstFree fills private subnets from the bottom and public subnets from the top, so that the small
+// blocks do not split the room for large blocks.
+func firstFree(ranges []netip.Prefix, taken []Block, r Request, shrink int) (netip.Prefix, bool) {
 	share := privateShare
-	if public {
+	if r.Public {
 		share = publicShare
 	}
 	for _, within := range ranges {
@@ -125,10 +125,11 @@ func firstFree(ranges []netip.Prefix, taken []Block, public bool, shrink int) (n
 		}
 		count := 1 << (bits - within.Bits())
 		for i := range count {
-			if public {
+			if r.Public {
 				i = count - 1 - i
 			}
-			if block := nth(within, bits, i); overlap(taken, block) < 0 {
+			block := nth(within, bits, i)
+			if overlap(taken, block) < 0 {
 				return block, true
 			}
 		}
@@ -136,16 +137,19 @@ func firstFree(ranges []netip.Prefix, taken []Block, public bool, shrink int) (n
 	return netip.Prefix{}, false
 }
 
+// nth returns the block with index n among the blocks of a prefix length within a range.
 func nth(within netip.Prefix, bits, n int) netip.Prefix {
 	addr := within.Masked().Addr().As4()
 	binary.BigEndian.PutUint32(addr[:], binary.BigEndian.Uint32(addr[:])+uint32(n)<<(32-bits)) //nolint:gosec // It is within an IPv4 range.
 	return netip.PrefixFrom(netip.AddrFrom4(addr), bits)
 }
 
+// overlap returns the index of the first block that overlaps p, or -1.
 func overlap(taken []Block, p netip.Prefix) int {
 	return slices.IndexFunc(taken, func(b Block) bool { return b.Prefix.Overlaps(p) })
 }
 
+// free counts the addresses that lie in wholly free blocks of the smallest size.
 func free(ranges []netip.Prefix, taken []Block) int {
 	total := 0
 	for _, within := range ranges {

@@ -17,7 +17,11 @@ type AzureOperator struct {
 
 // AzureOperators lists the identities that HyperShift needs.
 func AzureOperators() []AzureOperator {
-	const contributor, csi, registry = "b24988ac-6180-42a0-ab88-20f7382dd24c", "openshift-cluster-csi-drivers/azure-", "openshift-image-registry/"
+	const (
+		contributor = "b24988ac-6180-42a0-ab88-20f7382dd24c"
+		csi         = "openshift-cluster-csi-drivers/azure-"
+		registry    = "openshift-image-registry/"
+	)
 	driver := func(name string) []string {
 		return []string{csi + name + "-csi-driver-controller-sa", csi + name + "-csi-driver-node-sa", csi + name + "-csi-driver-operator"}
 	}

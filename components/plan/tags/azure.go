@@ -31,13 +31,14 @@ func FitType(typ string, first, rest map[string]string) (fitted map[string]strin
 	case "aws:route53/zone:Zone":
 		return Fit(AWSZoneLimit, first, rest)
 	case "azure-native:network:PrivateZone", "azure-native:network:VirtualNetworkLink":
-		kept := Merge(rest)
-		maps.DeleteFunc(kept, func(key, _ string) bool {
-			if !azureDNSKey.MatchString(key) {
+		kept := map[string]string{}
+		for key, value := range rest {
+			if azureDNSKey.MatchString(key) {
+				kept[key] = value
+			} else {
 				leftOff = append(leftOff, key)
 			}
-			return !azureDNSKey.MatchString(key)
-		})
+		}
 		fitted, crowded := Fit(AzureDNSLimit, first, kept)
 		return fitted, slices.Sorted(slices.Values(append(leftOff, crowded...)))
 	}
@@ -52,7 +53,8 @@ func CheckAzure(set map[string]string) []Fault {
 	}
 	seen := map[string]string{}
 	for _, key := range slices.Sorted(maps.Keys(set)) {
-		switch twin := seen[strings.ToLower(key)]; {
+		twin := seen[strings.ToLower(key)]
+		switch {
 		case key == "" || utf8.RuneCountInString(key) > azureKeyLength || utf8.RuneCountInString(set[key]) > azureValueLength:
 			faults = append(faults, Fault{key, fmt.Sprintf("Azure takes keys of 1 to %d characters and values of up to %d; change its length", azureKeyLength, azureValueLength)})
 		case strings.ContainsAny(key, `<>%&\?/`):

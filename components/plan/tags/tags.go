@@ -36,7 +36,7 @@ const (
 // ClusterKey is the tag by which Kubernetes finds a cluster's resources.
 func ClusterKey(infraID string) string { return "kubernetes.io/cluster/" + infraID }
 
-// Merge lays the sets over each other. On a clash the later one wins. The result is never nil.
+// Merge lays the sets over each other. On a clash the later set wins. The result is never nil.
 func Merge(sets ...map[string]string) map[string]string {
 	merged := map[string]string{}
 	for _, set := range sets {
@@ -116,7 +116,8 @@ func CheckAWS(set map[string]string) []Fault {
 }
 
 func reservedOnAWS(key string) string {
-	switch lower := strings.ToLower(key); {
+	lower := strings.ToLower(key)
+	switch {
 	case key == "":
 		return "a tag's key is empty; give it one"
 	case lower == KeyUID, lower == KeyResource, lower == "name":
@@ -128,7 +129,8 @@ func reservedOnAWS(key string) string {
 }
 
 func checkAWSText(what, text string, limit int) string {
-	switch length := utf8.RuneCountInString(text); {
+	length := utf8.RuneCountInString(text)
+	switch {
 	case length > limit:
 		return fmt.Sprintf("the %s has %d characters; shorten it to %d", what, length, limit)
 	case !awsCharacters.MatchString(text):

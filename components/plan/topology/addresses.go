@@ -10,7 +10,7 @@ import (
 	"github.com/berth-infra/berth/components/plan/cidr"
 )
 
-// pinned is the block that a subnet has now. The cloud outranks the previous layout, which may be
+// pinned returns the block that a subnet has now. The cloud outranks the previous layout, which may be
 // of a change that never happened.
 func (p *planner) pinned(s Subnet) string {
 	if i := slices.IndexFunc(p.Existing, func(e Existing) bool { return e.Key == s.Key && e.Zone == s.Zone }); i >= 0 {
@@ -52,7 +52,8 @@ func (p *planner) assignAddresses() error {
 	}
 	ranges := make([]netip.Prefix, len(p.Ranges))
 	for i, r := range p.Ranges {
-		if ranges[i] = prefix(r); !ranges[i].Addr().Is4() {
+		ranges[i] = prefix(r)
+		if !ranges[i].Addr().Is4() {
 			return &Error{Field: "cidr", Message: fmt.Sprintf("%q is not an IPv4 range; write it like 10.0.0.0/16", r)}
 		}
 	}
@@ -68,14 +69,16 @@ func (p *planner) assignAddresses() error {
 	return err
 }
 
-// addressField blames a subnet's own cidr if it has one, else the first one given, else the range.
+// addressField returns the field to blame for a subnet's addresses: the subnet's own cidr if it was given, else
+// the first cidr of any subnet, else the network's range.
 func (p *planner) addressField(key string) string {
 	field := "cidr"
 	for _, s := range slices.Backward(p.subnets) {
 		if key == "" || !s.Owned() || s.CIDR == "" {
 			continue
 		}
-		if field = s.field + ".cidr"; s.Key == key {
+		field = s.field + ".cidr"
+		if s.Key == key {
 			break
 		}
 	}

@@ -14,7 +14,10 @@ func (p *planner) addEntries() error {
 		field   string
 		entries []Entry
 		worker  bool
-	}{{"controlPlaneSubnets", p.ControlPlane, false}, {"workerSubnets", p.Workers, true}}
+	}{
+		{field: "controlPlaneSubnets", entries: p.ControlPlane},
+		{field: "workerSubnets", entries: p.Workers, worker: true},
+	}
 	for _, plane := range planes {
 		for i, entry := range plane.entries {
 			field := fmt.Sprintf("%s[%d]", plane.field, i)
@@ -22,7 +25,9 @@ func (p *planner) addEntries() error {
 			if err != nil {
 				return err
 			}
-			subnet.field, subnet.Worker, subnet.ControlPlane = field, plane.worker, !plane.worker
+			subnet.field = field
+			subnet.Worker = plane.worker
+			subnet.ControlPlane = !plane.worker
 			if err := p.add(subnet); err != nil {
 				return err
 			}
@@ -44,10 +49,12 @@ func (p *planner) add(s Subnet) error {
 			"%s is named twice with different zones or blocks; make the entries agree", s.Name)}
 	}
 	first.CIDR = cmp.Or(first.CIDR, s.CIDR)
-	first.Worker, first.ControlPlane = first.Worker || s.Worker, first.ControlPlane || s.ControlPlane
+	first.Worker = first.Worker || s.Worker
+	first.ControlPlane = first.ControlPlane || s.ControlPlane
 	return nil
 }
 
+// match finds the existing subnet that an entry names, or else plans a new subnet.
 func (p *planner) match(field string, e Entry) (Subnet, error) {
 	if e.ID != "" {
 		return p.matchID(field, e)
@@ -62,7 +69,7 @@ func (p *planner) match(field string, e Entry) (Subnet, error) {
 			others = append(others, existing)
 		}
 	}
-	// A subnet that was borrowed once stays the one, even if a namesake appears.
+	// A subnet that was borrowed once stays borrowed, even if another subnet takes the same name.
 	if i := slices.IndexFunc(others, p.borrowedBefore); i >= 0 {
 		others = others[i : i+1]
 	}
@@ -92,7 +99,7 @@ func (p *planner) matchID(field string, e Entry) (Subnet, error) {
 	i := slices.IndexFunc(p.Existing, func(existing Existing) bool { return existing.ID == e.ID })
 	switch {
 	case i >= 0 && p.Existing[i].Key != "":
-		// To borrow one's own subnet would be to drop it from the stack, which deletes it.
+		// Borrowing a subnet that the cluster made would drop it from the stack, and so delete it.
 		e.Name = p.Existing[i].Name
 		return p.own(field, e, p.Existing[i])
 	case i >= 0:

@@ -44,7 +44,7 @@ type Existing struct {
 // Request is everything that a layout depends on.
 type Request struct {
 	InfraID string
-	// NetworkID names a network to borrow. Without it one is made.
+	// NetworkID names a network to borrow. Without it a network is made.
 	NetworkID string
 	// Ranges are the network's address ranges, the primary one first.
 	Ranges []string
@@ -69,7 +69,7 @@ type Request struct {
 	// Unverified says that Existing may be incomplete, so that a subnet which is not in it is taken on trust.
 	Unverified bool
 	// Displace lets a subnet take the addresses of one of the cluster's own that the layout drops or changes.
-	// The caller must then delete that one ahead of the up.
+	// The caller must then delete the old subnet ahead of the up.
 	Displace bool
 }
 
@@ -131,7 +131,7 @@ type Error struct {
 	// Field is the part of the request at fault, such as "workerSubnets[1].cidr".
 	Field   string
 	Message string
-	// NotFound is true if something to be borrowed is absent, which may pass.
+	// NotFound is true if something to be borrowed is absent, which may be transient.
 	NotFound bool
 }
 
@@ -143,7 +143,8 @@ func Plan(r Request) (Layout, error) {
 	if err := p.addEntries(); err != nil {
 		return Layout{}, err
 	}
-	layout, complete := Layout{InfraID: r.InfraID, NetworkID: r.NetworkID, Ranges: r.Ranges}, p.completeZonal
+	layout := Layout{InfraID: r.InfraID, NetworkID: r.NetworkID, Ranges: r.Ranges}
+	complete := p.completeZonal
 	if r.Regional {
 		complete = p.completeRegional
 	}
@@ -195,9 +196,11 @@ func (p *planner) completeZonal(layout *Layout) error {
 }
 
 func (p *planner) completeRegional(layout *Layout) error {
-	err := p.addDefaults([]string{""})
+	if err := p.addDefaults([]string{""}); err != nil {
+		return err
+	}
 	layout.NAT = p.Egress != None && slices.ContainsFunc(p.subnets, Subnet.Owned)
-	return err
+	return nil
 }
 
 func (p *planner) chooseZones(layout *Layout) error {
@@ -206,11 +209,14 @@ func (p *planner) chooseZones(layout *Layout) error {
 			return err
 		}
 	}
-	switch defaults := p.defaultZones(); {
+	defaults := p.defaultZones()
+	switch {
 	case len(p.Zones) > 0:
-		layout.Zones, layout.DefaultZones = union(p.Zones), defaults
+		layout.Zones = union(p.Zones)
+		layout.DefaultZones = defaults
 	case len(p.ControlPlane) > 0 && len(p.Workers) > 0:
-		layout.Zones, layout.DefaultZones = zonesOf(p.subnets, func(s Subnet) bool { return s.Zone != "" }), defaults
+		layout.Zones = zonesOf(p.subnets, func(s Subnet) bool { return s.Zone != "" })
+		layout.DefaultZones = defaults
 	case len(defaults) == 0:
 		return &Error{Field: "zones", Message: "the region lists no available zone; name the zones"}
 	default:
@@ -257,7 +263,7 @@ func (p *planner) checkZone(field, zone string) error {
 	return &Error{Field: field, Message: fmt.Sprintf("%s is not an availability zone of this account; use one of %v", zone, p.Available)}
 }
 
-// addDefaults gives each plane that named no subnet one per zone. Both planes use the same keys, so
+// addDefaults gives each plane that named no subnet a subnet in each zone. Both planes use the same keys, so
 // that naming subnets for one plane later leaves the other's where they are.
 func (p *planner) addDefaults(zones []string) error {
 	controlPlane, worker := len(p.ControlPlane) == 0, len(p.Workers) == 0

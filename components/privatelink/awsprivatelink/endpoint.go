@@ -52,16 +52,18 @@ func NewEndpoint(ctx *pulumi.Context, name string, args EndpointArgs, opts ...pu
 	}
 	e := &Endpoint{}
 	if err := ctx.RegisterComponentResource(names.TypeEndpoint, name, e, append(opts, args.Tagging.Option())...); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("registering the component %s: %w", name, err)
 	}
 	own := pulumi.StringMap{"Name": pulumi.String(args.Name)}
-	// The rules are inline, which makes them the whole set: one that someone adds is drift.
+	// The rules are inline, which makes them the whole set: a rule that someone adds is drift.
 	group, err := ec2.NewSecurityGroup(ctx, names.Child(name).Of("group"), &ec2.SecurityGroupArgs{
 		Name:        pulumi.String(names.Physical(groupNameLimit, args.Tagging.Owner, args.Name, "vpce")),
 		Description: pulumi.String("PrivateLink endpoint " + args.Name),
 		VpcId:       args.VPCID.ToStringOutput(),
 		Ingress: ec2.SecurityGroupIngressArray{ec2.SecurityGroupIngressArgs{
-			Protocol: pulumi.String("tcp"), FromPort: pulumi.Int(args.Port), ToPort: pulumi.Int(args.Port),
+			Protocol:   pulumi.String("tcp"),
+			FromPort:   pulumi.Int(args.Port),
+			ToPort:     pulumi.Int(args.Port),
 			CidrBlocks: pulumi.ToStringArray(args.IngressCIDRs),
 		}},
 		Tags: own,
@@ -108,10 +110,14 @@ func (e *Endpoint) makeRecords(ctx *pulumi.Context, endpoint *ec2.VpcEndpoint, a
 	}
 	for _, record := range args.Records {
 		_, err := route53.NewRecord(ctx, names.Record(record), &route53.RecordArgs{
-			ZoneId: args.ZoneID, Name: pulumi.String(record), Type: pulumi.String("CNAME"), Ttl: pulumi.Int(recordTTL), Records: target,
+			ZoneId:  args.ZoneID,
+			Name:    pulumi.String(record),
+			Type:    pulumi.String("CNAME"),
+			Ttl:     pulumi.Int(recordTTL),
+			Records: target,
 		}, opts...)
 		if err != nil {
-			return err
+			return fmt.Errorf("declaring record %s: %w", record, err)
 		}
 	}
 	return nil

@@ -21,7 +21,7 @@ import (
 type ServiceArgs struct {
 	// Name begins the names of its resources in the cloud.
 	Name string
-	// LoadBalancerARN publishes an existing network load balancer. Without it an internal one is made
+	// LoadBalancerARN publishes an existing network load balancer. Without it an internal load balancer is made
 	// in SubnetIDs, one per zone of VPCID, that listens on Port.
 	LoadBalancerARN pulumi.StringInput
 	VPCID           pulumi.StringInput
@@ -52,7 +52,7 @@ func NewService(ctx *pulumi.Context, name string, args ServiceArgs, opts ...pulu
 	}
 	s := &Service{TargetGroupARN: pulumi.String("").ToStringOutput()}
 	if err := ctx.RegisterComponentResource(names.TypeService, name, s, append(opts, args.Tagging.Option())...); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("registering the component %s: %w", name, err)
 	}
 	if args.LoadBalancerARN != nil {
 		s.LoadBalancerARN = args.LoadBalancerARN.ToStringOutput()
@@ -73,7 +73,8 @@ func NewService(ctx *pulumi.Context, name string, args ServiceArgs, opts ...pulu
 }
 
 func (s *Service) makeLoadBalancer(ctx *pulumi.Context, name names.Child, args ServiceArgs) error {
-	parent, port := pulumi.Parent(s), strconv.Itoa(args.Port)
+	parent := pulumi.Parent(s)
+	port := strconv.Itoa(args.Port)
 	balancer, err := lb.NewLoadBalancer(ctx, name.LoadBalancer(), &lb.LoadBalancerArgs{
 		Name:                         pulumi.String(names.Physical(names.BalancerLimit, args.Tagging.Owner, args.Name)),
 		LoadBalancerType:             pulumi.String("network"),
@@ -82,7 +83,7 @@ func (s *Service) makeLoadBalancer(ctx *pulumi.Context, name names.Child, args S
 		Subnets:                      args.SubnetIDs,
 	}, parent, pulumi.DeleteBeforeReplace(true))
 	if err != nil {
-		return err
+		return fmt.Errorf("declaring the load balancer: %w", err)
 	}
 	// The port is in both names, so that a new port gets a new group before the listener leaves the old one.
 	group, err := lb.NewTargetGroup(ctx, name.Of("targets", port), &lb.TargetGroupArgs{
@@ -93,7 +94,7 @@ func (s *Service) makeLoadBalancer(ctx *pulumi.Context, name names.Child, args S
 		TargetType: pulumi.String("ip"),
 	}, parent, pulumi.DeleteBeforeReplace(true))
 	if err != nil {
-		return err
+		return fmt.Errorf("declaring the target group: %w", err)
 	}
 	_, err = lb.NewListener(ctx, name.Of("listener"), &lb.ListenerArgs{
 		LoadBalancerArn: balancer.Arn,
@@ -101,6 +102,10 @@ func (s *Service) makeLoadBalancer(ctx *pulumi.Context, name names.Child, args S
 		Protocol:        pulumi.String("TCP"),
 		DefaultActions:  lb.ListenerDefaultActionArray{lb.ListenerDefaultActionArgs{Type: pulumi.String("forward"), TargetGroupArn: group.Arn}},
 	}, parent)
-	s.LoadBalancerARN, s.TargetGroupARN = balancer.Arn, group.Arn
-	return err
+	if err != nil {
+		return fmt.Errorf("declaring the listener: %w", err)
+	}
+	s.LoadBalancerARN = balancer.Arn
+	s.TargetGroupARN = group.Arn
+	return nil
 }

@@ -32,7 +32,7 @@ type Endpoint struct {
 	ID, Address pulumi.StringOutput
 }
 
-// NewEndpoint declares the consumer side. The connection is a manual one, since only that works by alias
+// NewEndpoint declares the consumer side. The connection is manual, since only a manual connection works by alias
 // and without rights on the service; it carries traffic once the service has approved it.
 func NewEndpoint(ctx *pulumi.Context, name string, args EndpointArgs, opts ...pulumi.ResourceOption) (*Endpoint, error) {
 	if len(args.Records) > 0 && args.ZoneID == nil {
@@ -40,26 +40,35 @@ func NewEndpoint(ctx *pulumi.Context, name string, args EndpointArgs, opts ...pu
 	}
 	e := &Endpoint{}
 	if err := ctx.RegisterComponentResource(names.TypeAzureEndpoint, name, e, append(opts, args.Tagging.Option())...); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("registering the component %s: %w", name, err)
 	}
-	// The SDK adds a subnet's default policies even to a reference to one, and Azure does not give them back.
+	// The SDK adds a subnet's default policies even to a reference to the subnet, and Azure does not give them back.
 	ignored := pulumi.IgnoreChanges([]string{"subnet.privateEndpointNetworkPolicies", "subnet.privateLinkServiceNetworkPolicies"})
 	endpoint, err := network.NewPrivateEndpoint(ctx, names.Child(name).Endpoint(), &network.PrivateEndpointArgs{
-		ResourceGroupName: armid.Group(args.GroupID), PrivateEndpointName: pulumi.String(names.Azure(args.Tagging.Owner, args.Name, "pe")),
-		Location: pulumi.String(args.Location), Subnet: network.SubnetTypeArgs{Id: args.SubnetID},
+		ResourceGroupName:   armid.Group(args.GroupID),
+		PrivateEndpointName: pulumi.String(names.Azure(args.Tagging.Owner, args.Name, "pe")),
+		Location:            pulumi.String(args.Location),
+		Subnet:              network.SubnetTypeArgs{Id: args.SubnetID},
 		ManualPrivateLinkServiceConnections: network.PrivateLinkServiceConnectionArray{network.PrivateLinkServiceConnectionArgs{
-			Name: pulumi.String("default"), PrivateLinkServiceId: args.Alias,
+			Name:                 pulumi.String("default"),
+			PrivateLinkServiceId: args.Alias,
 		}},
 	}, pulumi.Parent(e), ignored)
 	if err != nil {
 		return nil, fmt.Errorf("endpoint %s: %w", name, err)
 	}
-	e.ID, e.Address = endpoint.ID().ToStringOutput(), e.addressOf(ctx, endpoint)
+	e.ID = endpoint.ID().ToStringOutput()
+	e.Address = e.addressOf(ctx, endpoint)
 	for _, record := range args.Records {
-		if _, err := network.NewPrivateRecordSet(ctx, names.Record(record), &network.PrivateRecordSetArgs{
-			ResourceGroupName: armid.Group(args.ZoneID), PrivateZoneName: armid.Name(args.ZoneID), RelativeRecordSetName: pulumi.String(record),
-			RecordType: pulumi.String("A"), Ttl: pulumi.Float64(recordTTL), ARecords: network.ARecordArray{network.ARecordArgs{Ipv4Address: e.Address}},
-		}, pulumi.Parent(e)); err != nil {
+		_, err := network.NewPrivateRecordSet(ctx, names.Record(record), &network.PrivateRecordSetArgs{
+			ResourceGroupName:     armid.Group(args.ZoneID),
+			PrivateZoneName:       armid.Name(args.ZoneID),
+			RelativeRecordSetName: pulumi.String(record),
+			RecordType:            pulumi.String("A"),
+			Ttl:                   pulumi.Float64(recordTTL),
+			ARecords:              network.ARecordArray{network.ARecordArgs{Ipv4Address: e.Address}},
+		}, pulumi.Parent(e))
+		if err != nil {
 			return nil, fmt.Errorf("record %s: %w", record, err)
 		}
 	}
@@ -70,7 +79,8 @@ func NewEndpoint(ctx *pulumi.Context, name string, args EndpointArgs, opts ...pu
 func (e *Endpoint) addressOf(ctx *pulumi.Context, endpoint *network.PrivateEndpoint) pulumi.StringOutput {
 	id := endpoint.NetworkInterfaces.Index(pulumi.Int(0)).Id().Elem()
 	found := network.LookupNetworkInterfaceOutput(ctx, network.LookupNetworkInterfaceOutputArgs{
-		ResourceGroupName: armid.Group(id), NetworkInterfaceName: armid.Name(id),
+		ResourceGroupName:    armid.Group(id),
+		NetworkInterfaceName: armid.Name(id),
 	}, pulumi.Parent(e))
 	return found.IpConfigurations().ApplyT(func(list []network.NetworkInterfaceIPConfigurationResponse) (string, error) { //nolint:forcetypeassert // The output's type follows from the callback's.
 		if len(list) == 0 || list[0].PrivateIPAddress == nil {

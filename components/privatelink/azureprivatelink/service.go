@@ -22,7 +22,7 @@ type ServiceArgs struct {
 	// Name begins the resources' names.
 	Name, Location string
 	GroupID        pulumi.StringInput
-	// Subscriptions may see the service and are approved at once. No other is.
+	// Subscriptions may see the service and are approved at once. No other subscription is.
 	Subscriptions []string
 
 	// FrontendID is an internal load balancer's frontend to publish. Without it a load balancer is made,
@@ -30,7 +30,7 @@ type ServiceArgs struct {
 	FrontendID, SubnetID pulumi.StringInput
 	Port                 int
 
-	// NATSubnetID is a subnet to borrow. Without it one is made in NetworkID, the load balancer's VNet,
+	// NATSubnetID is a subnet to borrow. Without it a subnet is made in NetworkID, the load balancer's VNet,
 	// with NATBlock, and only once the resources in After are written.
 	NATSubnetID, NetworkID pulumi.StringInput
 	NATBlock               string
@@ -58,21 +58,29 @@ func NewService(ctx *pulumi.Context, name string, args ServiceArgs, opts ...pulu
 	if args.FrontendID == nil && args.SubnetID == nil || args.NATSubnetID == nil && args.NetworkID == nil {
 		return nil, errors.New("a service needs a FrontendID or a SubnetID, and a NATSubnetID or a NetworkID")
 	}
-	s, child := &Service{}, names.Child(name)
+	s := &Service{}
+	child := names.Child(name)
 	if err := ctx.RegisterComponentResource(names.TypeAzureService, name, s, append(opts, args.Tagging.Option())...); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("registering the component %s: %w", name, err)
 	}
-	if err := errors.Join(s.makeNATSubnet(ctx, child, &args), s.makeLoadBalancer(ctx, child, args)); err != nil {
+	natSubnetID, err := s.makeNATSubnet(ctx, child, args)
+	if err != nil {
+		return nil, fmt.Errorf("service %s: %w", name, err)
+	}
+	if err := s.makeLoadBalancer(ctx, child, args); err != nil {
 		return nil, fmt.Errorf("service %s: %w", name, err)
 	}
 	subscriptions := pulumi.ToStringArray(args.Subscriptions)
 	service, err := network.NewPrivateLinkService(ctx, child.Service(), &network.PrivateLinkServiceArgs{
-		ResourceGroupName: armid.Group(args.GroupID), ServiceName: pulumi.String(names.Azure(args.Tagging.Owner, args.Name, "pls")),
+		ResourceGroupName:                    armid.Group(args.GroupID),
+		ServiceName:                          pulumi.String(names.Azure(args.Tagging.Owner, args.Name, "pls")),
 		Location:                             pulumi.String(args.Location),
 		LoadBalancerFrontendIpConfigurations: network.FrontendIPConfigurationArray{network.FrontendIPConfigurationArgs{Id: s.FrontendID}},
 		IpConfigurations: network.PrivateLinkServiceIpConfigurationArray{network.PrivateLinkServiceIpConfigurationArgs{
-			Name: pulumi.String("nat"), Primary: pulumi.Bool(true), PrivateIPAllocationMethod: pulumi.String("Dynamic"),
-			Subnet: network.SubnetTypeArgs{Id: args.NATSubnetID},
+			Name:                      pulumi.String("nat"),
+			Primary:                   pulumi.Bool(true),
+			PrivateIPAllocationMethod: pulumi.String("Dynamic"),
+			Subnet:                    network.SubnetTypeArgs{Id: natSubnetID},
 		}},
 		Visibility:          network.PrivateLinkServicePropertiesVisibilityArgs{Subscriptions: subscriptions},
 		AutoApproval:        network.PrivateLinkServicePropertiesAutoApprovalArgs{Subscriptions: subscriptions},
@@ -85,17 +93,22 @@ func NewService(ctx *pulumi.Context, name string, args ServiceArgs, opts ...pulu
 	return s, ctx.RegisterResourceOutputs(s, pulumi.Map{"alias": s.Alias})
 }
 
-func (s *Service) makeNATSubnet(ctx *pulumi.Context, child names.Child, args *ServiceArgs) error {
+// makeNATSubnet declares the service's subnet unless it is borrowed, and returns the subnet's ID.
+func (s *Service) makeNATSubnet(ctx *pulumi.Context, child names.Child, args ServiceArgs) (pulumi.StringInput, error) {
 	if args.NATSubnetID != nil {
-		return nil
+		return args.NATSubnetID, nil
 	}
 	subnet, err := azurenetwork.NewSubnet(ctx, child.NATSubnet(), azurenetwork.SubnetArgs{
-		NetworkID: args.NetworkID, Name: names.Azure(args.Tagging.Owner, args.Name, "nat"), Block: args.NATBlock, ForPrivateLink: true,
+		NetworkID:      args.NetworkID,
+		Name:           names.Azure(args.Tagging.Owner, args.Name, "nat"),
+		Block:          args.NATBlock,
+		ForPrivateLink: true,
 	}, pulumi.Parent(s), pulumi.DependsOn(args.After))
-	if err == nil {
-		s.NATSubnet, args.NATSubnetID = subnet, subnet.ID().ToStringOutput()
+	if err != nil {
+		return nil, fmt.Errorf("declaring the NAT subnet: %w", err)
 	}
-	return err
+	s.NATSubnet = subnet
+	return subnet.ID().ToStringOutput(), nil
 }
 
 func (s *Service) makeLoadBalancer(ctx *pulumi.Context, child names.Child, args ServiceArgs) error {
@@ -105,7 +118,9 @@ func (s *Service) makeLoadBalancer(ctx *pulumi.Context, child names.Child, args 
 	}
 	// A load balancer's parts name each other by ID, in the very call that makes them.
 	const only = pulumi.String("default")
-	name, port, tcp := names.Azure(args.Tagging.Owner, args.Name, "lb"), pulumi.Int(args.Port), pulumi.String("Tcp")
+	const tcp = pulumi.String("Tcp")
+	name := names.Azure(args.Tagging.Owner, args.Name, "lb")
+	port := pulumi.Int(args.Port)
 	part := func(within pulumi.StringInput, kind string) pulumi.StringOutput {
 		return armid.Map(within, func(id arm.ID) string {
 			return string(arm.Group(id.Subscription(), id.GroupName()).Provided(arm.LoadBalancers, name).Child(kind, string(only)))
@@ -116,20 +131,31 @@ func (s *Service) makeLoadBalancer(ctx *pulumi.Context, child names.Child, args 
 	}
 	// The cluster puts its machines in the pool.
 	balancer, err := network.NewLoadBalancer(ctx, child.LoadBalancer(), &network.LoadBalancerArgs{
-		ResourceGroupName: armid.Group(args.GroupID), LoadBalancerName: pulumi.String(name), Location: pulumi.String(args.Location),
-		Sku: network.LoadBalancerSkuArgs{Name: pulumi.String("Standard")},
+		ResourceGroupName: armid.Group(args.GroupID),
+		LoadBalancerName:  pulumi.String(name),
+		Location:          pulumi.String(args.Location),
+		Sku:               network.LoadBalancerSkuArgs{Name: pulumi.String("Standard")},
 		FrontendIPConfigurations: network.FrontendIPConfigurationArray{network.FrontendIPConfigurationArgs{
-			Name: only, PrivateIPAllocationMethod: pulumi.String("Dynamic"), Subnet: network.SubnetTypeArgs{Id: args.SubnetID},
+			Name:                      only,
+			PrivateIPAllocationMethod: pulumi.String("Dynamic"),
+			Subnet:                    network.SubnetTypeArgs{Id: args.SubnetID},
 		}},
 		BackendAddressPools: network.BackendAddressPoolArray{network.BackendAddressPoolArgs{Name: only}},
 		Probes:              network.ProbeArray{network.ProbeArgs{Name: only, Protocol: tcp, Port: port}},
 		LoadBalancingRules: network.LoadBalancingRuleArray{network.LoadBalancingRuleArgs{
-			Name: only, Protocol: tcp, FrontendPort: port, BackendPort: port,
-			FrontendIPConfiguration: reference("frontendIPConfigurations"), BackendAddressPool: reference("backendAddressPools"), Probe: reference("probes"),
+			Name:                    only,
+			Protocol:                tcp,
+			FrontendPort:            port,
+			BackendPort:             port,
+			FrontendIPConfiguration: reference("frontendIPConfigurations"),
+			BackendAddressPool:      reference("backendAddressPools"),
+			Probe:                   reference("probes"),
 		}},
 	}, pulumi.Parent(s), pulumi.IgnoreChanges([]string{"backendAddressPools"}))
-	if err == nil {
-		s.FrontendID, s.BackendPoolID = part(balancer.ID().ToStringOutput(), "frontendIPConfigurations"), part(balancer.ID().ToStringOutput(), "backendAddressPools")
+	if err != nil {
+		return fmt.Errorf("declaring the load balancer: %w", err)
 	}
-	return err
+	s.FrontendID = part(balancer.ID().ToStringOutput(), "frontendIPConfigurations")
+	s.BackendPoolID = part(balancer.ID().ToStringOutput(), "backendAddressPools")
+	return nil
 }

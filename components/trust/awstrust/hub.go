@@ -33,7 +33,7 @@ type HubAccess struct {
 func NewHubAccess(ctx *pulumi.Context, name string, args HubArgs, opts ...pulumi.ResourceOption) (*HubAccess, error) {
 	h := &HubAccess{}
 	if err := ctx.RegisterComponentResource(names.TypeHub, name, h, append(opts, args.Tagging.Option())...); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("registering the component %s: %w", name, err)
 	}
 	var first []pulumi.Resource
 	if args.ManagedRole != nil {

@@ -76,7 +76,7 @@ type Trust struct {
 func New(ctx *pulumi.Context, name string, args Args, opts ...pulumi.ResourceOption) (*Trust, error) {
 	t := &Trust{Roles: map[string]*iam.Role{}}
 	if err := ctx.RegisterComponentResource(names.TypeTrust, name, t, append(opts, args.Tagging.Option())...); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("registering the component %s: %w", name, err)
 	}
 	if len(args.Audiences) == 0 {
 		args.Audiences = []string{policy.DefaultAudience}
@@ -87,7 +87,9 @@ func New(ctx *pulumi.Context, name string, args Args, opts ...pulumi.ResourceOpt
 	var providers []pulumi.Resource
 	if args.IssuerURL != "" && !args.BorrowProvider {
 		provider, err := iam.NewOpenIdConnectProvider(ctx, names.Child(name).Provider(args.IssuerURL), &iam.OpenIdConnectProviderArgs{
-			Url: pulumi.String(args.IssuerURL), ClientIdLists: pulumi.ToStringArray(args.Audiences), ThumbprintLists: args.thumbprints(),
+			Url:             pulumi.String(args.IssuerURL),
+			ClientIdLists:   pulumi.ToStringArray(args.Audiences),
+			ThumbprintLists: args.thumbprints(),
 		}, pulumi.Parent(t))
 		if err != nil {
 			return nil, fmt.Errorf("trust %s: %w", name, err)
@@ -122,30 +124,33 @@ func (t *Trust) makeRole(ctx *pulumi.Context, name names.Child, args Args, r Rol
 	}
 	role, err := iam.NewRole(ctx, name.Role(r.Key), roleArgs, pulumi.Parent(t), pulumi.DependsOn(providers))
 	if err != nil {
-		return err
+		return fmt.Errorf("declaring the role: %w", err)
 	}
 	t.Roles[r.Key] = role
-	return t.equip(ctx, name, role, r)
+	return t.attach(ctx, name, role, r)
 }
 
-// equip declares what hangs on a role: its policies and its instance profile.
-func (t *Trust) equip(ctx *pulumi.Context, name names.Child, role *iam.Role, r Role) error {
+// attach declares a role's policies and its instance profile.
+func (t *Trust) attach(ctx *pulumi.Context, name names.Child, role *iam.Role, r Role) error {
 	parent := pulumi.Parent(t)
 	for _, arn := range r.PolicyARNs {
 		args := &iam.RolePolicyAttachmentArgs{Role: role.Name, PolicyArn: pulumi.String(arn)}
 		if _, err := iam.NewRolePolicyAttachment(ctx, name.Of("attachment", r.Key, names.Hash(arn)), args, parent); err != nil {
-			return err
+			return fmt.Errorf("attaching %s: %w", arn, err)
 		}
 	}
 	if r.Policy != nil {
 		args := &iam.RolePolicyArgs{Role: role.Name, Name: pulumi.String(r.Name), Policy: r.Policy}
 		if _, err := iam.NewRolePolicy(ctx, name.Of("policy", r.Key), args, parent); err != nil {
-			return err
+			return fmt.Errorf("declaring the inline policy: %w", err)
 		}
 	}
 	if r.InstanceProfile == "" {
 		return nil
 	}
 	_, err := iam.NewInstanceProfile(ctx, name.Of("profile", r.Key), &iam.InstanceProfileArgs{Name: pulumi.String(r.InstanceProfile), Role: role.Name}, parent)
-	return err
+	if err != nil {
+		return fmt.Errorf("declaring the instance profile: %w", err)
+	}
+	return nil
 }

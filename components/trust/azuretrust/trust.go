@@ -25,7 +25,7 @@ type Assignment struct {
 
 // Identity is one user-assigned identity.
 type Identity struct {
-	// Key names it in Pulumi, and Name begins its name in Azure.
+	// Key names the identity in Pulumi, and Name begins its name in Azure.
 	Key, Name string
 	// ServiceAccounts are written namespace/name. There may be 20.
 	ServiceAccounts []string
@@ -45,7 +45,7 @@ type Args struct {
 type Trust struct {
 	pulumi.ResourceState
 
-	// Identities holds each by its key.
+	// Identities holds each identity by its key.
 	Identities map[string]*managedidentity.UserAssignedIdentity
 }
 
@@ -53,7 +53,7 @@ type Trust struct {
 func New(ctx *pulumi.Context, name string, args Args, opts ...pulumi.ResourceOption) (*Trust, error) {
 	t := &Trust{Identities: map[string]*managedidentity.UserAssignedIdentity{}}
 	if err := ctx.RegisterComponentResource(names.TypeAzureTrust, name, t, append(opts, args.Tagging.Option())...); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("registering the component %s: %w", name, err)
 	}
 	for _, identity := range args.Identities {
 		if err := t.declare(ctx, names.Child(name), identity, args); err != nil {
@@ -65,10 +65,12 @@ func New(ctx *pulumi.Context, name string, args Args, opts ...pulumi.ResourceOpt
 
 func (t *Trust) declare(ctx *pulumi.Context, child names.Child, identity Identity, args Args) error {
 	made, err := managedidentity.NewUserAssignedIdentity(ctx, child.Role(identity.Key), &managedidentity.UserAssignedIdentityArgs{
-		ResourceGroupName: armid.Group(args.GroupID), ResourceName: pulumi.String(names.Azure(args.Tagging.Owner, identity.Name)), Location: pulumi.String(args.Location),
+		ResourceGroupName: armid.Group(args.GroupID),
+		ResourceName:      pulumi.String(names.Azure(args.Tagging.Owner, identity.Name)),
+		Location:          pulumi.String(args.Location),
 	}, pulumi.Parent(t))
 	if err != nil {
-		return err
+		return fmt.Errorf("declaring the identity: %w", err)
 	}
 	t.Identities[identity.Key] = made
 
@@ -76,13 +78,15 @@ func (t *Trust) declare(ctx *pulumi.Context, child names.Child, identity Identit
 	var previous []pulumi.Resource
 	for _, account := range identity.ServiceAccounts {
 		credential, err := managedidentity.NewFederatedIdentityCredential(ctx, child.Of("credential", identity.Key+"/"+account), &managedidentity.FederatedIdentityCredentialArgs{
-			ResourceGroupName: armid.Group(made.ID().ToStringOutput()), ResourceName: armid.Name(made.ID().ToStringOutput()),
+			ResourceGroupName:                       armid.Group(made.ID().ToStringOutput()),
+			ResourceName:                            armid.Name(made.ID().ToStringOutput()),
 			FederatedIdentityCredentialResourceName: pulumi.String(names.Azure(account, strings.NewReplacer("/", "_", ".", "-").Replace(account))),
-			Issuer:                                  pulumi.String(args.IssuerURL), Audiences: pulumi.StringArray{pulumi.String(identity.Audience)},
-			Subject: pulumi.String("system:serviceaccount:" + strings.Replace(account, "/", ":", 1)),
+			Issuer:                                  pulumi.String(args.IssuerURL),
+			Audiences:                               pulumi.StringArray{pulumi.String(identity.Audience)},
+			Subject:                                 pulumi.String("system:serviceaccount:" + strings.Replace(account, "/", ":", 1)),
 		}, pulumi.Parent(t), pulumi.DependsOn(previous))
 		if err != nil {
-			return err
+			return fmt.Errorf("declaring the credential for %s: %w", account, err)
 		}
 		previous = []pulumi.Resource{credential}
 	}
@@ -91,12 +95,15 @@ func (t *Trust) declare(ctx *pulumi.Context, child names.Child, identity Identit
 		role := string(arm.RoleDefinition(arm.ID(a.Scope), a.RoleDefinitionID))
 		what := strings.ToLower(role + " " + a.Scope)
 		// With the principal's type given, Azure does not wait for a new identity to be known everywhere.
-		if _, err := authorization.NewRoleAssignment(ctx, child.Of("assignment", identity.Key, names.Hash(what)), &authorization.RoleAssignmentArgs{
+		_, err := authorization.NewRoleAssignment(ctx, child.Of("assignment", identity.Key, names.Hash(what)), &authorization.RoleAssignmentArgs{
 			RoleAssignmentName: pulumi.String(uuid.NewSHA1(uuid.NameSpaceURL, []byte(args.Tagging.Owner+" "+identity.Name+" "+what)).String()),
-			Scope:              pulumi.String(a.Scope), RoleDefinitionId: pulumi.String(role),
-			PrincipalId: made.PrincipalId, PrincipalType: pulumi.String("ServicePrincipal"),
-		}, pulumi.Parent(t), pulumi.DeleteBeforeReplace(true)); err != nil {
-			return err
+			Scope:              pulumi.String(a.Scope),
+			RoleDefinitionId:   pulumi.String(role),
+			PrincipalId:        made.PrincipalId,
+			PrincipalType:      pulumi.String("ServicePrincipal"),
+		}, pulumi.Parent(t), pulumi.DeleteBeforeReplace(true))
+		if err != nil {
+			return fmt.Errorf("declaring the assignment on %s: %w", a.Scope, err)
 		}
 	}
 	return nil
