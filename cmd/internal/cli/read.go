@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/shlex"
 	"github.com/spf13/cobra"
 
 	"github.com/berth-infra/berth/server/api"
+	"github.com/berth-infra/berth/stacks/spec/envvars"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -90,26 +90,29 @@ func outputsCommand() *cobra.Command {
 
 // export prints a file for another tool as it is or, with -o, its values.
 func (r *remote) export(name, format string) error {
+	if format == "env" && r.output != "" {
+		return r.printVariables(name)
+	}
 	data, err := r.Export(r.Context(), name, format)
 	if err != nil {
 		return err
 	}
-	switch {
-	case r.output == "":
+	if r.output == "" {
 		_, err = r.OutOrStdout().Write(data)
 		return err
-	case format != "env":
-		return r.output.print(r.Command, json.RawMessage(data), nil)
 	}
-	words, err := shlex.Split(string(data))
+	return r.output.print(r.Command, json.RawMessage(data), nil)
+}
+
+// printVariables prints the variables of the env format as an object.
+func (r *remote) printVariables(name string) error {
+	outputs, err := r.Outputs(r.Context(), name)
 	if err != nil {
 		return err
 	}
-	variables := map[string]string{}
-	for _, word := range words {
-		if variable, value, ok := strings.Cut(word, "="); ok {
-			variables[variable] = value
-		}
+	variables, err := envvars.Of(&outputs)
+	if err != nil {
+		return err
 	}
 	return r.output.print(r.Command, variables, nil)
 }
