@@ -5,63 +5,72 @@ import (
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/store"
-	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/access"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
-type callerKey struct{}
-
-// As returns a context under which a Service holds one request to a caller's limits, and records what it
-// changes under id, which must be unique and sort by time. Roles are for the one who calls to check. Without
-// As, a Service acts for the admin and keeps no audit record.
-func As(ctx context.Context, caller access.Caller, id, request string) context.Context {
-	return context.WithValue(store.Audited(ctx, access.Record{ID: id, By: caller.Name, Request: request}), callerKey{}, caller)
+// Caller is who asks for something, with what the audit record says of the request. Every use case takes a
+// Caller, and holds it to its role and its limits. The zero Caller may do nothing.
+type Caller struct {
+	access.Caller
+	// RequestID must be unique, and sort by time.
+	RequestID string
+	// Request says what was asked, such as a method with its path and query.
+	Request string
 }
 
-// CallerOf is who a Service acts for under a context.
-func CallerOf(ctx context.Context) access.Caller {
-	if caller, ok := ctx.Value(callerKey{}).(access.Caller); ok {
-		return caller
+// Audience is who may ask for something.
+type Audience int
+
+// The audiences. What tells of the whole fleet is not for a caller who may see only some clusters.
+const (
+	Viewers Audience = iota + 1
+	FleetViewers
+	Operators
+	FleetOperators
+	Admins
+)
+
+// Role is the least role in the audience. An unknown audience has a role that no caller's includes.
+func (a Audience) Role() access.Role {
+	switch a {
+	case Viewers, FleetViewers:
+		return access.Viewer
+	case Operators, FleetOperators:
+		return access.Operator
+	case Admins:
+		return access.Admin
 	}
-	return access.Caller{Name: "admin", Grant: access.Grant{Role: access.Admin}}
+	return ""
 }
 
-func by(ctx context.Context) string { return CallerOf(ctx).Name }
-
-// hidden reports whether a record is of a cluster that does not exist for the caller.
-func hidden(ctx context.Context, c *lifecycle.Cluster) bool {
-	return c.UID != "" && !CallerOf(ctx).Sees(c.Labels)
-}
-
-// selector is the caller's labels, as the store takes them.
-func selector(ctx context.Context) (labels [][2]string) {
-	for key, value := range CallerOf(ctx).Labels {
-		labels = append(labels, [2]string{key, value})
-	}
-	return labels
-}
-
-// reach refuses to act on a cluster in an account that is not the caller's.
-func reach(ctx context.Context, c *lifecycle.Cluster) error {
-	if !CallerOf(ctx).Reaches(c.Subject()) {
-		return lifecycle.Refuse(status.CodeForbidden, "%s is in an account or subscription that this token may not act in", lifecycle.Subject(c.Name))
+// Admit returns a *Refusal unless the caller is in the audience.
+func (a Audience) Admit(caller Caller) error {
+	wholeFleet := a != Viewers && a != Operators
+	switch {
+	case caller.Name == "":
+		return lifecycle.Refuse(status.CodeUnauthorized, "the request names no caller")
+	case !caller.Role.Includes(a.Role()):
+		return lifecycle.Refuse(status.CodeForbidden, "this needs the role %s, and %s is a %s; ask an admin", a.Role(), caller.Name, caller.Role)
+	case wholeFleet && caller.Selective():
+		return lifecycle.Refuse(status.CodeForbidden, "this tells of every cluster, and the token is confined to some; use one without labels")
 	}
 	return nil
 }
 
-// confine refuses a valid document that names what the caller may not.
-func confine(ctx context.Context, doc spec.Document) error {
-	if len(doc.Check()) > 0 {
-		return nil // It will be refused for its faults.
+// authorize admits the caller to a use case that writes. A transaction under the returned context also writes
+// the request's audit record, so that the two commit together.
+func (c Caller) authorize(ctx context.Context, audience Audience) (context.Context, error) {
+	if err := audience.Admit(c); err != nil {
+		return nil, err
 	}
-	faults := doc.Check(CallerOf(ctx).Oversteps(doc.Cluster)...)
-	if len(faults) == 0 {
-		return nil
-	}
-	return &Refusal{Code: status.CodeForbidden, Message: faults.Error(), Faults: faults}
+	return store.Audited(ctx, access.Record{ID: c.RequestID, By: c.Name, Request: c.Request}), nil
 }
 
-func nameTaken(name string) error {
-	return lifecycle.Refuse(status.CodeForbidden, "the name %q is not available to this token; use another", name)
+// mayUse refuses an option that only an admin may set.
+func (c Caller) mayUse(option string) error {
+	if Admins.Admit(c) != nil {
+		return lifecycle.Refuse(status.CodeForbidden, "%s needs the role admin; leave it out, or ask an admin", option)
+	}
+	return nil
 }

@@ -76,9 +76,6 @@ func DefaultConfig() Config {
 	}
 }
 
-// keptTagPrefixes are those of the tags that Kubernetes' controllers and Karpenter put on subnets and groups.
-var keptTagPrefixes = []string{"kubernetes.io/", "kubernetes.io_", "karpenter.sh/"}
-
 func (c Config) policy() (lifecycle.Policy, error) {
 	var faults []error
 	require := func(ok bool, format string, args ...any) {
@@ -121,7 +118,7 @@ func (c Config) databaseLocation() (string, error) {
 	if store.IsPostgres(c.Database) {
 		return c.Database, nil
 	}
-	path := strings.TrimPrefix(cmp.Or(c.Database, c.path("berth.db")), "sqlite://")
+	path := strings.TrimPrefix(cmp.Or(c.Database, filepath.Join(c.DataDir, "berth.db")), "sqlite://")
 	if strings.Contains(path, "://") {
 		return "", errors.New("--database is of a kind that berth does not know; give a postgres:// or sqlite:// URL")
 	}

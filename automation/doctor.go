@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/automation/internal/run"
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
@@ -18,7 +19,7 @@ func (c Config) CheckState() (err error) {
 	if err != nil {
 		return err
 	}
-	session, err := e.OpenAside("berth.doctor", fmt.Sprint(time.Now().UnixNano()), bystander{})
+	session, err := e.OpenAside("berth.doctor", fmt.Sprint(time.Now().UnixNano()), run.Bystander{})
 	if err != nil {
 		return err
 	}

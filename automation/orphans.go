@@ -3,7 +3,9 @@ package automation
 import (
 	"bytes"
 	"context"
+	"fmt"
 
+	"github.com/berth-infra/berth/automation/internal/authz"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/store"
 	"github.com/berth-infra/berth/stacks/spec"
@@ -11,21 +13,27 @@ import (
 )
 
 // Orphans lists what deleted clusters left behind.
-func (s *Service) Orphans(ctx context.Context, page Page) (items []status.Orphans, next string, err error) {
-	records, err := s.store.Clusters(ctx, store.Selection{Labels: selector(ctx), Orphaned: true, After: page.Cursor, Limit: page.Limit + 1})
+func (s *Service) Orphans(ctx context.Context, caller Caller, page Page) (items []status.Orphans, next string, err error) {
+	if err := Viewers.Admit(caller); err != nil {
+		return nil, "", err
+	}
+	records, err := s.store.Clusters(ctx, store.Selection{Requirements: visibleTo(caller), Orphaned: true, After: page.Cursor, Limit: page.Limit + 1})
+	if err != nil {
+		return nil, "", fmt.Errorf("listing the orphans: %w", err)
+	}
 	items = make([]status.Orphans, len(records))
 	for i, c := range records {
 		items[i] = c.OrphanReport()
 	}
 	items, next = cut(items, page, func(o status.Orphans) string { return o.Cluster })
-	return items, next, err
+	return items, next, nil
 }
 
 // RetryOrphans tries again now. patch may be a merge patch of the cluster that corrects its roles.
-func (s *Service) RetryOrphans(ctx context.Context, name string, patch []byte) (status.Operation, error) {
-	return s.onOrphans(ctx, name, func(c *lifecycle.Cluster) (*lifecycle.Operation, error) {
+func (s *Service) RetryOrphans(ctx context.Context, caller Caller, name string, patch []byte) (status.Operation, error) {
+	return s.onOrphans(ctx, caller, Operators, name, func(c *lifecycle.Cluster) (*lifecycle.Operation, error) {
 		if len(bytes.TrimSpace(patch)) == 0 {
-			return c.RetryOrphans(s.moment(), by(ctx), nil)
+			return c.RetryOrphans(s.moment(), caller.Name, nil)
 		}
 		doc := spec.Patch(c.Cluster, patch)
 		doc.Provisioned = true
@@ -35,22 +43,22 @@ func (s *Service) RetryOrphans(ctx context.Context, name string, patch []byte) (
 		if !spec.Equivalent(name, c.Spec.WithoutRoles(), doc.Spec.WithoutRoles()) {
 			return nil, lifecycle.Invalid(spec.Faults{{Field: "spec", Message: "changes more than roles and external IDs; send only those"}})
 		}
-		if err := confine(ctx, doc); err != nil {
+		if err := authz.CheckDocument(caller.Grant, doc); err != nil {
 			return nil, err
 		}
-		return c.RetryOrphans(s.moment(), by(ctx), &doc.Spec)
+		return c.RetryOrphans(s.moment(), caller.Name, &doc.Spec)
 	})
 }
 
 // AbandonOrphans gives up on what a deleted cluster left, and frees its name.
-func (s *Service) AbandonOrphans(ctx context.Context, name string) (status.Operation, error) {
-	return s.onOrphans(ctx, name, func(c *lifecycle.Cluster) (*lifecycle.Operation, error) {
-		return c.AbandonOrphans(s.moment(), by(ctx)), nil
+func (s *Service) AbandonOrphans(ctx context.Context, caller Caller, name string) (status.Operation, error) {
+	return s.onOrphans(ctx, caller, Admins, name, func(c *lifecycle.Cluster) (*lifecycle.Operation, error) {
+		return c.AbandonOrphans(s.moment(), caller.Name), nil
 	})
 }
 
-func (s *Service) onOrphans(ctx context.Context, name string, decide func(*lifecycle.Cluster) (*lifecycle.Operation, error)) (status.Operation, error) {
-	return s.operate(ctx, name, func(c *lifecycle.Cluster) (*lifecycle.Operation, error) {
+func (s *Service) onOrphans(ctx context.Context, caller Caller, audience Audience, name string, decide decision) (status.Operation, error) {
+	return s.operate(ctx, caller, audience, name, func(c *lifecycle.Cluster) (*lifecycle.Operation, error) {
 		if c.Orphans == nil {
 			return nil, lifecycle.Refuse(status.CodeNotFound, "no cluster %q has left orphans", name)
 		}

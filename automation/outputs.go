@@ -11,8 +11,8 @@ import (
 
 // Export returns the outputs of a cluster's last successful up, and their media type. format is empty for
 // the stack's own, or one of hypershift-infra, hypershift-iam and env.
-func (s *Service) Export(ctx context.Context, name, format string) (data []byte, mediaType string, err error) {
-	c, err := s.record(ctx, name)
+func (s *Service) Export(ctx context.Context, caller Caller, name, format string) (data []byte, mediaType string, err error) {
+	c, err := s.record(ctx, caller, name)
 	if err != nil {
 		return nil, "", err
 	}

@@ -41,3 +41,9 @@ func parseSelectors(selectors []string) (labels.Requirements, error) {
 	}
 	return all, nil
 }
+
+// visibleTo selects the clusters that a caller may see.
+func visibleTo(caller Caller) labels.Requirements {
+	requirements, _ := labels.SelectorFromValidatedSet(caller.Labels).Requirements() // A set is always selectable.
+	return requirements
+}

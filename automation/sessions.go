@@ -2,8 +2,12 @@ package automation
 
 import (
 	"context"
+	"crypto/rand"
+	"crypto/sha256"
 	"fmt"
 	"time"
+
+	"github.com/berth-infra/berth/automation/internal/store"
 )
 
 // BeginSession records a session of the console for all servers on the database. id must be random.
@@ -29,4 +33,16 @@ func (s *Service) EndSession(ctx context.Context, id string) error {
 		return fmt.Errorf("ending a session: %w", err)
 	}
 	return nil
+}
+
+// SessionKey is a secret that all servers on the database share, for sealing what they give to browsers.
+func (s *Service) SessionKey() [sha256.Size]byte { return s.sessionKey }
+
+// loadSessionKey returns the database's session key, which the first server on the database makes.
+func loadSessionKey(ctx context.Context, db *store.Store) ([sha256.Size]byte, error) {
+	key, err := db.Pin(ctx, "session key", rand.Text()+rand.Text())
+	if err != nil {
+		return [sha256.Size]byte{}, fmt.Errorf("reading the session key: %w", err)
+	}
+	return sha256.Sum256([]byte(key)), nil
 }

@@ -8,8 +8,8 @@ import (
 )
 
 // Trust lists whom a cluster's roles and private links let in.
-func (s *Service) Trust(ctx context.Context, name string) (status.Trust, error) {
-	c, err := s.record(ctx, name)
+func (s *Service) Trust(ctx context.Context, caller Caller, name string) (status.Trust, error) {
+	c, err := s.record(ctx, caller, name)
 	if err != nil || c.Applied == nil {
 		return explain.Trust(nil, nil), err
 	}

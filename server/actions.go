@@ -20,7 +20,7 @@ type started struct {
 func operationLocation(id string) string { return "/v1/operations/" + id }
 
 // action declares a route that answers 202 with an operation.
-func action[In any](s *server, who audience, op huma.Operation, start func(context.Context, *In) (api.Operation, error)) {
+func action[In any](s *server, who automation.Audience, op huma.Operation, start func(context.Context, *In) (api.Operation, error)) {
 	op.DefaultStatus = http.StatusAccepted
 	if op.Method == "" {
 		op.Method = http.MethodPost
@@ -55,37 +55,31 @@ type previewRequest struct {
 }
 
 func (s *server) actionRoutes() {
-	action(s, operators, huma.Operation{OperationID: "deleteCluster", Method: http.MethodDelete, Path: clusterPath, Summary: "Tear a cluster down"},
+	action(s, automation.Operators, huma.Operation{OperationID: "deleteCluster", Method: http.MethodDelete, Path: clusterPath, Summary: "Tear a cluster down"},
 		func(ctx context.Context, r *deleteRequest) (api.Operation, error) {
-			if err := needsAdmin(ctx, r.Retain, "retain"); err != nil {
-				return api.Operation{}, err
-			}
-			return s.Service.Delete(ctx, automation.Deletion{Name: r.Name, Force: r.Force, Retain: r.Retain, Preconditions: r.preconditions()})
+			return s.Service.Delete(ctx, callerOf(ctx), automation.Deletion{Name: r.Name, Force: r.Force, Retain: r.Retain, Preconditions: r.preconditions()})
 		})
-	action(s, operators, huma.Operation{OperationID: "refreshCluster", Path: clusterPath + "/refresh", Summary: "Read the cloud and report drift"},
+	action(s, automation.Operators, huma.Operation{OperationID: "refreshCluster", Path: clusterPath + "/refresh", Summary: "Read the cloud and report drift"},
 		func(ctx context.Context, r *Named) (api.Operation, error) {
-			return s.Service.Refresh(ctx, r.Name)
+			return s.Service.Refresh(ctx, callerOf(ctx), r.Name)
 		})
-	action(s, operators, huma.Operation{OperationID: "repairCluster", Path: clusterPath + "/repair", Summary: "Refresh, then apply the spec"},
+	action(s, automation.Operators, huma.Operation{OperationID: "repairCluster", Path: clusterPath + "/repair", Summary: "Refresh, then apply the spec"},
 		func(ctx context.Context, r *repairRequest) (api.Operation, error) {
-			if err := needsAdmin(ctx, r.Adopt, "adopt"); err != nil {
-				return api.Operation{}, err
-			}
-			return s.Service.Repair(ctx, r.Name, r.Adopt)
+			return s.Service.Repair(ctx, callerOf(ctx), automation.Repair{Name: r.Name, Adopt: r.Adopt})
 		})
-	action(s, operators, huma.Operation{
+	action(s, automation.Operators, huma.Operation{
 		OperationID: "previewCluster", Path: clusterPath + "/preview", Summary: "Show what a spec would change, and change nothing",
 		Description: "The cluster need not exist. Without a body, the stored spec is previewed.",
 		RequestBody: textBody[spec.Cluster](s, false, "application/json"),
 	}, func(ctx context.Context, r *previewRequest) (api.Operation, error) {
-		return s.Service.Preview(ctx, automation.Write{Name: r.Name, Body: r.data})
+		return s.Service.Preview(ctx, callerOf(ctx), automation.Write{Name: r.Name, Body: r.data})
 	})
-	action(s, admins, huma.Operation{OperationID: "acceptCluster", Path: clusterPath + "/accept", Summary: "Accept a cluster's registration with its hub"},
+	action(s, automation.Admins, huma.Operation{OperationID: "acceptCluster", Path: clusterPath + "/accept", Summary: "Accept a cluster's registration with its hub"},
 		func(ctx context.Context, r *decisionRequest) (api.Operation, error) {
-			return s.Service.Decide(ctx, r.Name, true, r.preconditions())
+			return s.Service.Decide(ctx, callerOf(ctx), automation.HubDecision{Name: r.Name, Accept: true, Preconditions: r.preconditions()})
 		})
-	action(s, admins, huma.Operation{OperationID: "denyCluster", Path: clusterPath + "/deny", Summary: "Deny a cluster's registration with its hub"},
+	action(s, automation.Admins, huma.Operation{OperationID: "denyCluster", Path: clusterPath + "/deny", Summary: "Deny a cluster's registration with its hub"},
 		func(ctx context.Context, r *decisionRequest) (api.Operation, error) {
-			return s.Service.Decide(ctx, r.Name, false, r.preconditions())
+			return s.Service.Decide(ctx, callerOf(ctx), automation.HubDecision{Name: r.Name, Accept: false, Preconditions: r.preconditions()})
 		})
 }

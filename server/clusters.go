@@ -37,9 +37,9 @@ type putRequest struct {
 func (s *server) putCluster(ctx context.Context, r *putRequest) (*clusterReply, error) {
 	write := automation.Write{Name: r.Name, Body: r.data, AllowDestructive: r.AllowDestructive, Preconditions: r.preconditions()}
 	if r.DryRun {
-		return &clusterReply{Status: http.StatusNoContent}, s.Service.DryRunPut(ctx, write)
+		return &clusterReply{Status: http.StatusNoContent}, s.Service.DryRunPut(ctx, callerOf(ctx), write)
 	}
-	return written(s.Service.Put(ctx, write))
+	return written(s.Service.Put(ctx, callerOf(ctx), write))
 }
 
 type createRequest struct {
@@ -90,42 +90,42 @@ func written(w automation.Written, err error) (*clusterReply, error) {
 
 func (s *server) clusterRoutes() {
 	cluster := textBody[spec.Cluster](s, true, "application/json")
-	route(s, operators, huma.Operation{OperationID: "putCluster", Method: http.MethodPut, Path: clusterPath, Summary: "Create a cluster, or replace its spec and labels", RequestBody: cluster},
+	route(s, automation.Operators, huma.Operation{OperationID: "putCluster", Method: http.MethodPut, Path: clusterPath, Summary: "Create a cluster, or replace its spec and labels", RequestBody: cluster},
 		s.putCluster)
 	put := s.api.OpenAPI().Paths[clusterPath].Put
 	put.Responses["201"] = put.Responses["200"]
 	put.Responses["204"] = &huma.Response{Description: "A dry run found nothing to refuse."}
 
-	route(s, operators, huma.Operation{
+	route(s, automation.Operators, huma.Operation{
 		OperationID: "patchCluster", Method: http.MethodPatch, Path: clusterPath, Summary: "Change a cluster with a JSON merge patch",
 		RequestBody: textBody[map[string]any](s, true, "application/merge-patch+json"),
 	}, func(ctx context.Context, r *patchRequest) (*clusterReply, error) {
-		return written(s.Service.Patch(ctx, r.write()))
+		return written(s.Service.Patch(ctx, callerOf(ctx), r.write()))
 	})
 
-	route(s, operators, huma.Operation{
+	route(s, automation.Operators, huma.Operation{
 		OperationID: "createCluster", Method: http.MethodPost, Path: "/v1/clusters", Summary: "Create a cluster that must not exist",
 		RequestBody: cluster, DefaultStatus: http.StatusCreated,
 	}, func(ctx context.Context, r *createRequest) (*clusterReply, error) {
-		return written(s.Service.Create(ctx, automation.Write{Body: r.data}, r.IdempotencyKey))
+		return written(s.Service.Create(ctx, callerOf(ctx), automation.Write{Body: r.data}, r.IdempotencyKey))
 	})
 
-	route(s, viewers, huma.Operation{OperationID: "getCluster", Method: http.MethodGet, Path: clusterPath, Summary: "Get a cluster"},
+	route(s, automation.Viewers, huma.Operation{OperationID: "getCluster", Method: http.MethodGet, Path: clusterPath, Summary: "Get a cluster"},
 		func(ctx context.Context, r *Named) (*clusterReply, error) {
-			c, err := s.Service.Get(ctx, r.Name)
+			c, err := s.Service.Get(ctx, callerOf(ctx), r.Name)
 			return written(automation.Written{Cluster: c}, err)
 		})
 
-	route(s, viewers, huma.Operation{OperationID: "listClusters", Method: http.MethodGet, Path: "/v1/clusters", Summary: "List clusters by name"},
+	route(s, automation.Viewers, huma.Operation{OperationID: "listClusters", Method: http.MethodGet, Path: "/v1/clusters", Summary: "List clusters by name"},
 		func(ctx context.Context, r *listRequest) (*reply[api.List[api.Cluster]], error) {
-			return list(s.Service.List(ctx, r.Labels, r.page()))
+			return list(s.Service.List(ctx, callerOf(ctx), r.Labels, r.page()))
 		})
 }
 
 func (s *server) resultRoutes() {
-	route(s, viewers, huma.Operation{OperationID: "getOutputs", Method: http.MethodGet, Path: clusterPath + "/outputs", Summary: "Get the outputs of the last successful up"},
+	route(s, automation.Viewers, huma.Operation{OperationID: "getOutputs", Method: http.MethodGet, Path: clusterPath + "/outputs", Summary: "Get the outputs of the last successful up"},
 		func(ctx context.Context, r *outputsRequest) (*outputsReply, error) {
-			data, mediaType, err := s.Service.Export(ctx, r.Name, r.Format)
+			data, mediaType, err := s.Service.Export(ctx, callerOf(ctx), r.Name, r.Format)
 			return &outputsReply{ContentType: mediaType, Body: data}, err
 		})
 	schemas := s.api.OpenAPI().Components.Schemas
@@ -136,15 +136,15 @@ func (s *server) resultRoutes() {
 		"text/plain": {Schema: &huma.Schema{Type: huma.TypeString}},
 	}
 
-	route(s, viewers, huma.Operation{OperationID: "getTrust", Method: http.MethodGet, Path: clusterPath + "/trust", Summary: "List whom a cluster's roles and private links let in"},
+	route(s, automation.Viewers, huma.Operation{OperationID: "getTrust", Method: http.MethodGet, Path: clusterPath + "/trust", Summary: "List whom a cluster's roles and private links let in"},
 		func(ctx context.Context, r *Named) (*reply[api.Trust], error) {
-			trust, err := s.Service.Trust(ctx, r.Name)
+			trust, err := s.Service.Trust(ctx, callerOf(ctx), r.Name)
 			return &reply[api.Trust]{trust}, err
 		})
 
-	route(s, viewers, huma.Operation{OperationID: "listResources", Method: http.MethodGet, Path: clusterPath + "/resources", Summary: "List what a cluster made and borrows"},
+	route(s, automation.Viewers, huma.Operation{OperationID: "listResources", Method: http.MethodGet, Path: clusterPath + "/resources", Summary: "List what a cluster made and borrows"},
 		func(ctx context.Context, r *resourcesRequest) (*reply[api.List[api.Resource]], error) {
-			resources, err := s.Service.Resources(ctx, r.Name)
+			resources, err := s.Service.Resources(ctx, callerOf(ctx), r.Name)
 			resources = resources[min(r.Cursor, len(resources)):]
 			if r.Limit == 0 || len(resources) <= r.Limit {
 				return list(resources, "", err)

@@ -10,12 +10,15 @@ import (
 	"github.com/google/uuid"
 	"github.com/labstack/echo/v4"
 
+	"github.com/berth-infra/berth/automation"
 	"github.com/berth-infra/berth/stacks/spec/access"
 )
 
 // exchange is what the server knows of a request beside its content.
 type exchange struct {
 	id, token string
+	// request is the method with the path and the query.
+	request string
 	// session is the ID of the console's session that the token came from, if any.
 	session string
 	// caller is nil on a public route.
@@ -29,10 +32,21 @@ func exchangeOf(ctx context.Context) *exchange {
 	return x
 }
 
+// callerOf is who sent the request that ctx belongs to. On a public route it is the zero caller, who may do nothing.
+func callerOf(ctx context.Context) automation.Caller {
+	x := exchangeOf(ctx)
+	if x.caller == nil {
+		return automation.Caller{}
+	}
+	return automation.Caller{Caller: *x.caller, RequestID: x.id, Request: x.request}
+}
+
 // observe gives a request its ID and every answer its common headers, and logs the exchange.
 func (s *server) observe(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		began, x, response := time.Now(), &exchange{id: uuid.Must(uuid.NewV7()).String()}, c.Response()
+		began := time.Now()
+		x := &exchange{id: uuid.Must(uuid.NewV7()).String(), request: c.Request().Method + " " + c.Request().URL.RequestURI()}
+		response := c.Response()
 		c.SetRequest(c.Request().WithContext(context.WithValue(c.Request().Context(), exchangeKey{}, x)))
 		header := response.Header()
 		header.Set("X-Request-Id", x.id)

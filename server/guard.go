@@ -19,38 +19,8 @@ import (
 // public are the routes that need no token, as echo knows them.
 var public = []string{"/healthz", "/readyz", "/openapi.json", "/", assetPath, sessionPath}
 
-// audience is who may call a route.
-type audience struct {
-	role access.Role
-	// fleet is true if the route tells of every cluster, and so is not for a caller who may see only some.
-	fleet bool
-}
-
-var (
-	anyone                    = audience{}
-	viewers, fleetViewers     = audience{role: access.Viewer}, audience{access.Viewer, true}
-	operators, fleetOperators = audience{role: access.Operator}, audience{access.Operator, true}
-	admins                    = audience{access.Admin, true}
-)
-
-func (a audience) admit(ctx context.Context) error {
-	switch caller := exchangeOf(ctx).caller; {
-	case caller == nil:
-		return errNoToken
-	case !caller.Role.Includes(a.role):
-		return newProblem(status.CodeForbidden, fmt.Sprintf("this needs the role %s, and %s is a %s; ask an admin", a.role, caller.Name, caller.Role))
-	case a.fleet && caller.Selective():
-		return newProblem(status.CodeForbidden, "this tells of every cluster, and the token is confined to some; use one without labels")
-	}
-	return nil
-}
-
-func needsAdmin(ctx context.Context, asked bool, option string) error {
-	if asked && admins.admit(ctx) != nil {
-		return newProblem(status.CodeForbidden, option+" needs the role admin; leave it out, or ask an admin")
-	}
-	return nil
-}
+// anyone is the audience of a public route, for which no caller is identified.
+const anyone automation.Audience = 0
 
 var errNoToken = newProblem(status.CodeUnauthorized, "send a valid token as Authorization: Bearer TOKEN")
 
@@ -71,20 +41,17 @@ func (s *server) guard(next echo.HandlerFunc) echo.HandlerFunc {
 	}
 }
 
-// identify has the service act for a request's caller.
-func (s *server) identify(c echo.Context) (err error) {
-	request := c.Request()
-	x := exchangeOf(request.Context())
-	x.token, x.session, err = s.credentialsOf(request)
+// identify notes a request's caller in its exchange.
+func (s *server) identify(c echo.Context) error {
+	x := exchangeOf(c.Request().Context())
+	token, sessionID, err := s.credentialsOf(c.Request())
 	if err != nil {
 		return err
 	}
-	x.caller, err = s.authenticate(c, x.token)
-	if err != nil {
-		return err
-	}
-	c.SetRequest(request.WithContext(automation.As(request.Context(), *x.caller, x.id, request.Method+" "+request.URL.RequestURI())))
-	return nil
+	x.token = token
+	x.session = sessionID
+	x.caller, err = s.authenticate(c, token)
+	return err
 }
 
 // credentialsOf returns a request's token, and the ID of the console's session if the token came from its cookie.
@@ -105,7 +72,7 @@ func (s *server) credentialsOf(request *http.Request) (token, sessionID string, 
 
 // authenticate returns a token's caller, and charges the request to them or, if there is none, to its address.
 func (s *server) authenticate(c echo.Context, token string) (*access.Caller, error) {
-	caller, err := s.callerOf(c.Request().Context(), token)
+	caller, err := s.holderOf(c.Request().Context(), token)
 	if err != nil {
 		return nil, err
 	}
@@ -123,8 +90,8 @@ func (s *server) authenticate(c echo.Context, token string) (*access.Caller, err
 	return caller, nil
 }
 
-// callerOf returns nil for a token that is not valid.
-func (s *server) callerOf(ctx context.Context, token string) (*access.Caller, error) {
+// holderOf returns nil for a token that is not valid.
+func (s *server) holderOf(ctx context.Context, token string) (*access.Caller, error) {
 	got, want := sha256.Sum256([]byte(token)), sha256.Sum256([]byte(s.AdminToken))
 	switch {
 	case token == "":
@@ -146,6 +113,6 @@ func (s *server) stillValid(ctx context.Context) bool {
 			return false
 		}
 	}
-	caller, err := s.callerOf(ctx, x.token)
+	caller, err := s.holderOf(ctx, x.token)
 	return err == nil && caller != nil
 }

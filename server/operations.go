@@ -13,6 +13,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humaecho"
 
+	"github.com/berth-infra/berth/automation"
 	"github.com/berth-infra/berth/server/api"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -49,11 +50,11 @@ type eventsRequest struct {
 }
 
 func (s *server) operationRoutes() {
-	route(s, viewers, huma.Operation{OperationID: "listOperations", Method: http.MethodGet, Path: "/v1/operations", Summary: "List operations, newest first"},
+	route(s, automation.Viewers, huma.Operation{OperationID: "listOperations", Method: http.MethodGet, Path: "/v1/operations", Summary: "List operations, newest first"},
 		func(ctx context.Context, r *operationsRequest) (*reply[api.List[api.Operation]], error) {
-			return list(s.Service.Operations(ctx, r.Cluster, r.page()))
+			return list(s.Service.Operations(ctx, callerOf(ctx), r.Cluster, r.page()))
 		})
-	route(s, viewers, huma.Operation{OperationID: "getOperation", Method: http.MethodGet, Path: operationPath, Summary: "Get an operation"},
+	route(s, automation.Viewers, huma.Operation{OperationID: "getOperation", Method: http.MethodGet, Path: operationPath, Summary: "Get an operation"},
 		func(ctx context.Context, r *operationRequest) (*reply[api.Operation], error) {
 			patience, err := time.ParseDuration(r.Wait)
 			if err != nil || patience < 0 {
@@ -67,17 +68,19 @@ func (s *server) operationRoutes() {
 			op, err := s.wait(ctx, r.ID, min(patience, maxWait))
 			return &reply[api.Operation]{op}, err
 		})
-	action(s, operators, huma.Operation{OperationID: "cancelOperation", Path: operationPath + "/cancel", Summary: "Cancel an operation once its steps in flight are done"},
-		func(ctx context.Context, r *Identified) (api.Operation, error) { return s.Service.Cancel(ctx, r.ID) })
+	action(s, automation.Operators, huma.Operation{OperationID: "cancelOperation", Path: operationPath + "/cancel", Summary: "Cancel an operation once its steps in flight are done"},
+		func(ctx context.Context, r *Identified) (api.Operation, error) {
+			return s.Service.Cancel(ctx, callerOf(ctx), r.ID)
+		})
 
 	event := s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[api.Event](), true, "")
-	route(s, viewers, huma.Operation{
+	route(s, automation.Viewers, huma.Operation{
 		OperationID: "streamEvents", Method: http.MethodGet, Path: operationPath + "/events", Summary: "Stream an operation's events until its last",
 		Responses: map[string]*huma.Response{"200": {
 			Description: "Server-sent events, each with this as its data.", Content: map[string]*huma.MediaType{"text/event-stream": {Schema: event}},
 		}},
 	}, func(ctx context.Context, r *eventsRequest) (*huma.StreamResponse, error) {
-		op, err := s.Service.Operation(ctx, r.ID)
+		op, err := s.Service.Operation(ctx, callerOf(ctx), r.ID)
 		if err == nil {
 			err = s.streams.open(ctx)
 		}
@@ -88,7 +91,7 @@ func (s *server) operationRoutes() {
 func (s *server) wait(ctx context.Context, id string, patience time.Duration) (api.Operation, error) {
 	until, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	return s.Service.Wait(ctx, until, id)
+	return s.Service.Wait(ctx, until, callerOf(ctx), id)
 }
 
 func (s *server) stream(ctx huma.Context, op api.Operation, after int64) {
@@ -98,7 +101,7 @@ func (s *server) stream(ctx huma.Context, op api.Operation, after int64) {
 	out := ctx.BodyWriter()
 	var wrote time.Time
 	checked := time.Now()
-	err := s.Service.Follow(ctx.Context(), op, after, func(events []api.Event) error {
+	err := s.Service.Follow(ctx.Context(), callerOf(ctx.Context()), op, after, func(events []api.Event) error {
 		if time.Since(checked) > recheck {
 			if checked = time.Now(); !s.stillValid(ctx.Context()) {
 				return errRevoked

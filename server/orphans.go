@@ -7,6 +7,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/berth-infra/berth/automation"
 	"github.com/berth-infra/berth/server/api"
 )
 
@@ -24,20 +25,20 @@ type retryRequest struct {
 }
 
 func (s *server) orphanRoutes() {
-	route(s, viewers, huma.Operation{OperationID: "listOrphans", Method: http.MethodGet, Path: "/v1/orphans", Summary: "List what deleted clusters left behind"},
+	route(s, automation.Viewers, huma.Operation{OperationID: "listOrphans", Method: http.MethodGet, Path: "/v1/orphans", Summary: "List what deleted clusters left behind"},
 		func(ctx context.Context, r *Paged) (*reply[api.List[api.Orphans]], error) {
-			return list(s.Service.Orphans(ctx, r.page()))
+			return list(s.Service.Orphans(ctx, callerOf(ctx), r.page()))
 		})
-	action(s, operators, huma.Operation{
+	action(s, automation.Operators, huma.Operation{
 		OperationID: "retryOrphans", Path: "/v1/orphans/{cluster}/retry", Summary: "Try again now",
 		Description: "The body may be a merge patch of the cluster that corrects its roles.",
 		RequestBody: textBody[map[string]any](s, false, "application/merge-patch+json"),
 	}, func(ctx context.Context, r *retryRequest) (api.Operation, error) {
-		return s.Service.RetryOrphans(ctx, r.Cluster, r.data)
+		return s.Service.RetryOrphans(ctx, callerOf(ctx), r.Cluster, r.data)
 	})
-	action(s, admins, huma.Operation{OperationID: "abandonOrphans", Method: http.MethodDelete, Path: "/v1/orphans/{cluster}", Summary: "Give up on orphans and free the name"},
+	action(s, automation.Admins, huma.Operation{OperationID: "abandonOrphans", Method: http.MethodDelete, Path: "/v1/orphans/{cluster}", Summary: "Give up on orphans and free the name"},
 		func(ctx context.Context, r *Orphaned) (api.Operation, error) {
-			op, err := s.Service.AbandonOrphans(ctx, r.Cluster)
+			op, err := s.Service.AbandonOrphans(ctx, callerOf(ctx), r.Cluster)
 			if err != nil {
 				return op, err
 			}

@@ -73,14 +73,14 @@ func New(config Config) *http.Server {
 	s.actionRoutes()
 	s.operationRoutes()
 	s.orphanRoutes()
-	s.platformRoutes()
+	s.fleetRoutes()
 	s.tokenRoutes()
 	s.probeRoutes()
 	s.consoleRoutes(e)
 	describeStrings(s.api.OpenAPI().Components.Schemas)
 	metrics := echo.WrapHandler(promhttp.HandlerFor(config.Service.Metrics(), promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}))
 	e.GET("/metrics", func(c echo.Context) error {
-		if err := fleetViewers.admit(c.Request().Context()); err != nil {
+		if err := automation.FleetViewers.Admit(callerOf(c.Request().Context())); err != nil {
 			return err
 		}
 		return metrics(c)
@@ -92,14 +92,14 @@ func New(config Config) *http.Server {
 }
 
 // route declares one route and who may call it. Its handler's errors become problem documents.
-func route[In, Out any](s *server, who audience, op huma.Operation, handle func(context.Context, *In) (*Out, error)) {
+func route[In, Out any](s *server, who automation.Audience, op huma.Operation, handle func(context.Context, *In) (*Out, error)) {
 	// huma would consume a body that it knew of, and Text needs it as it was typed.
 	body := op.RequestBody
 	op.RequestBody = nil
 	if who == anyone {
 		op.Security = []map[string][]string{{}}
 	} else {
-		op.Extensions = map[string]any{"x-role": who.role}
+		op.Extensions = map[string]any{"x-role": who.Role()}
 	}
 	op.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
 		c := humaecho.UnwrapV4(ctx)
@@ -132,9 +132,9 @@ func route[In, Out any](s *server, who audience, op huma.Operation, handle func(
 }
 
 // admit checks a request against its route's declaration, and waits until there is room for its body.
-func (s *server) admit(request *http.Request, who audience, op *huma.Operation, takesBody bool) (release func(), err error) {
+func (s *server) admit(request *http.Request, who automation.Audience, op *huma.Operation, takesBody bool) (release func(), err error) {
 	if who != anyone {
-		if err := who.admit(request.Context()); err != nil {
+		if err := who.Admit(callerOf(request.Context())); err != nil {
 			return nil, err
 		}
 	}

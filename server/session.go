@@ -105,7 +105,7 @@ func (s *server) consoleRoutes(e *echo.Echo) {
 		if err != nil {
 			return err
 		}
-		caller, err := s.callerOf(c.Request().Context(), opened.Token)
+		caller, err := s.holderOf(c.Request().Context(), opened.Token)
 		if err != nil {
 			return err
 		}

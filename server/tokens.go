@@ -15,34 +15,34 @@ type tokenRequest struct {
 }
 
 func (s *server) tokenRoutes() {
-	route(s, viewers, huma.Operation{OperationID: "whoami", Method: http.MethodGet, Path: "/v1/whoami", Summary: "Get the caller's name, role and limits"},
+	route(s, automation.Viewers, huma.Operation{OperationID: "whoami", Method: http.MethodGet, Path: "/v1/whoami", Summary: "Get the caller's name, role and limits"},
 		func(ctx context.Context, _ *struct{}) (*reply[api.Caller], error) {
-			return &reply[api.Caller]{automation.CallerOf(ctx)}, nil
+			return &reply[api.Caller]{callerOf(ctx).Caller}, nil
 		})
-	route(s, admins, huma.Operation{OperationID: "listTokens", Method: http.MethodGet, Path: "/v1/tokens", Summary: "List the named tokens"},
+	route(s, automation.Admins, huma.Operation{OperationID: "listTokens", Method: http.MethodGet, Path: "/v1/tokens", Summary: "List the named tokens"},
 		func(ctx context.Context, r *Paged) (*reply[api.List[api.Token]], error) {
-			return list(s.Service.Tokens(ctx, r.page()))
+			return list(s.Service.Tokens(ctx, callerOf(ctx), r.page()))
 		})
-	route(s, admins, huma.Operation{
+	route(s, automation.Admins, huma.Operation{
 		OperationID: "createToken", Method: http.MethodPost, Path: "/v1/tokens", Summary: "Make a named token, and show its secret once",
 		RequestBody: textBody[api.TokenRequest](s, true, "application/json"), DefaultStatus: http.StatusCreated,
 	}, func(ctx context.Context, r *struct{ Text }) (*reply[api.Token], error) {
-		token, err := s.Service.CreateToken(ctx, r.data)
+		token, err := s.Service.CreateToken(ctx, callerOf(ctx), r.data)
 		return &reply[api.Token]{token}, err
 	})
-	route(s, admins, huma.Operation{OperationID: "revokeToken", Method: http.MethodDelete, Path: "/v1/tokens/{token}", Summary: "Revoke a named token"},
+	route(s, automation.Admins, huma.Operation{OperationID: "revokeToken", Method: http.MethodDelete, Path: "/v1/tokens/{token}", Summary: "Revoke a named token"},
 		func(ctx context.Context, r *tokenRequest) (*struct{}, error) {
-			return &struct{}{}, s.Service.RevokeToken(ctx, r.Name)
+			return &struct{}{}, s.Service.RevokeToken(ctx, callerOf(ctx), r.Name)
 		})
-	route(s, admins, huma.Operation{
+	route(s, automation.Admins, huma.Operation{
 		OperationID: "confirmToken", Method: http.MethodPost, Path: "/v1/tokens/{token}/confirm",
 		Summary: "End the suspension of a named token after a restore of the database",
 	}, func(ctx context.Context, r *tokenRequest) (*reply[api.Token], error) {
-		token, err := s.Service.ConfirmToken(ctx, r.Name)
+		token, err := s.Service.ConfirmToken(ctx, callerOf(ctx), r.Name)
 		return &reply[api.Token]{token}, err
 	})
-	route(s, admins, huma.Operation{OperationID: "listAudit", Method: http.MethodGet, Path: "/v1/audit", Summary: "List the requests that changed something, newest first"},
+	route(s, automation.Admins, huma.Operation{OperationID: "listAudit", Method: http.MethodGet, Path: "/v1/audit", Summary: "List the requests that changed something, newest first"},
 		func(ctx context.Context, r *operationsRequest) (*reply[api.List[api.Record]], error) {
-			return list(s.Service.Audit(ctx, r.Cluster, r.page()))
+			return list(s.Service.Audit(ctx, callerOf(ctx), r.Cluster, r.page()))
 		})
 }

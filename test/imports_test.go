@@ -18,9 +18,16 @@ var layers = []struct{ pkg, may string }{
 	{`stacks`, `components/.*|stacks/spec.*`},
 	{`automation/internal/(lifecycle|kube|explain|export)`, `components/plan/.*|stacks/spec.*`},
 	{`automation/internal/engine`, `components/plan/.*|stacks/spec.*|automation/internal/(lifecycle|engine/backend)`},
+	{`automation/internal/run`, `components/plan/.*|stacks/spec.*|automation/(inspect|internal/(lifecycle|engine|explain))`},
+	{`automation/internal/kubesync`, `stacks/spec.*|automation/internal/(lifecycle|engine|kube|run)`},
+	{`automation/internal/(authz|telemetry)`, `stacks/spec.*|automation/internal/(lifecycle|store)`},
+	{`automation/internal/intake`, `stacks/spec.*|automation/internal/(lifecycle|store|authz)`},
+	{`automation/internal/rollout`, `stacks/spec.*|automation/internal/(lifecycle|store|kube)`},
+	{`automation/(internal/worker|plaincli)`, `components/plan/.*|stacks/spec.*|automation/(internal/.*|inspect)`},
+	{`automation/datadir`, `automation/internal/engine.*`},
 	{`automation/internal/.*`, `components/plan/.*|stacks/spec.*|automation/internal/lifecycle`},
 	{`automation/(inspect|sandbox).*`, `components/plan/.*|stacks/spec.*|automation/inspect`},
-	{`automation`, `components/plan/.*|stacks/spec.*|automation/(internal/.*|inspect)`},
+	{`automation`, `components/plan/.*|stacks/spec.*|automation/(internal/.*|inspect|datadir|plaincli)`},
 	{`server/(api|client)`, `stacks/spec.*|server/api`},
 	{`server.*`, `components/plan/.*|stacks/spec.*|automation|server/.*`},
 	{`cmd/.*`, `(components|stacks|automation|server|cmd).*`},
@@ -30,8 +37,8 @@ var layers = []struct{ pkg, may string }{
 // fences say who alone may depend on others' packages, even through a third.
 var fences = []struct{ dependency, who string }{
 	{`github.com/pulumi/pulumi-(aws|azure-native-sdk|kubernetes)/.*`, `components/(network|dns|privatelink|trust)/.*|stacks|cmd/(berth.*|internal/wiring)|test/.*`},
-	{`github.com/pulumi/pulumi/sdk/v3/go/auto`, `automation|automation/internal/engine|server|cmd/.*|test/.*`},
-	{`github.com/pulumi/pulumi/sdk/.*`, `components/(network|dns|privatelink|trust|tagging|internal).*|stacks|automation(/internal/engine.*|/sandbox)?|server|cmd/.*|test/.*`},
+	{`github.com/pulumi/pulumi/sdk/v3/go/auto`, `automation(/datadir|/plaincli|/internal/(engine|run|kubesync|worker))?|server|cmd/.*|test/.*`},
+	{`github.com/pulumi/pulumi/sdk/.*`, `components/(network|dns|privatelink|trust|tagging|internal).*|stacks|automation(/datadir|/plaincli|/internal/(engine.*|run|kubesync|worker)|/sandbox)?|server|cmd/.*|test/.*`},
 }
 
 func matches(pattern, text string) bool {

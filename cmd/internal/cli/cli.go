@@ -15,6 +15,7 @@ import (
 
 	"github.com/berth-infra/berth/automation"
 	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/automation/plaincli"
 	"github.com/berth-infra/berth/automation/sandbox"
 )
 
@@ -41,7 +42,7 @@ func Main(w Wiring) int {
 		err = automation.Supervise(w.Programs, os.Stdin, os.Stdout)
 	case len(args) > 2 && args[0] == sandbox.PluginCommand:
 		err = serveSandboxProvider(args[1], args[2])
-	case len(args) > 0 && args[0] == automation.ProgramCommand:
+	case len(args) > 0 && args[0] == plaincli.ProgramCommand:
 		return StackMain(w)
 	default:
 		err = root(w).ExecuteContext(context.Background())

@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/berth-infra/berth/automation"
+	"github.com/berth-infra/berth/automation/datadir"
 	"github.com/berth-infra/berth/server/api"
 	"github.com/berth-infra/berth/stacks/spec"
 )
@@ -101,13 +102,13 @@ func (l *local) examine(cmd *cobra.Command, w Wiring, cluster *spec.Cluster) []f
 		err = service.Close()
 	}
 	findings = slices.Concat(findings, checkPlugins(c), checkCredentials(ctx, c, cluster))
-	if lost, ok := errors.AsType[*automation.PassphraseError](err); ok {
+	if lost, ok := errors.AsType[*datadir.PassphraseError](err); ok {
 		// Neither the state nor the database is opened without it. The remedy is for the real directory, not the trial's.
 		outOfTrial := strings.NewReplacer(c.DataDir, dir)
 		return append(findings, finding{"passphrase", failed, outOfTrial.Replace(lost.Problem), outOfTrial.Replace(lost.Remedy)})
 	}
 	database := judge("database", cmp.Or(portable(c.Database), "SQLite in "+dir), err, "give the server's --database, with its password, and make sure that it runs")
-	if errors.Is(err, automation.ErrStateNeeded) {
+	if errors.Is(err, datadir.ErrStateNeeded) {
 		database = finding{"database", "warning", "it was not tried, since the state comes first", "mend the state, and run this again"}
 	}
 	state := judge("state", cmp.Or(portable(c.StateURL), "files in "+dir), c.CheckState(), "give the server's --state, with its password or the backend's credentials")

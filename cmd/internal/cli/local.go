@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/berth-infra/berth/automation"
+	"github.com/berth-infra/berth/automation/datadir"
 	"github.com/berth-infra/berth/automation/sandbox"
 )
 
@@ -102,7 +103,7 @@ func newLocal(cmd *cobra.Command) *local {
 
 // untouched is the data directory's path if no server has left anything to work on, and otherwise "".
 func (l *local) untouched() string {
-	if dir, err := l.dir.path(); err == nil && l.config.Database == "" && automation.IsNew(dir) {
+	if dir, err := l.dir.path(); err == nil && l.config.Database == "" && datadir.IsNew(dir) {
 		return dir
 	}
 	return ""
@@ -124,7 +125,7 @@ func (l *local) wire(cmd *cobra.Command, w Wiring) (release func(), err error) {
 	}
 	c := &l.config
 	c.Database, c.StateURL = cmp.Or(c.Database, recorded.Database), cmp.Or(c.StateURL, recorded.State)
-	c.SecretsProvider, c.KeepTagPrefixes, c.Sandbox = recorded.SecretsProvider, recorded.KeepTagPrefixes, c.Sandbox || automation.IsSandbox(dir)
+	c.SecretsProvider, c.KeepTagPrefixes, c.Sandbox = recorded.SecretsProvider, recorded.KeepTagPrefixes, c.Sandbox || datadir.IsSandbox(dir)
 	c.Log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelWarn}))
 	return wire(cmd, w, l.dir, c)
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/berth-infra/berth/automation"
+	"github.com/berth-infra/berth/automation/plaincli"
 	"github.com/berth-infra/berth/automation/sandbox"
 	"github.com/berth-infra/berth/stacks/spec/access"
 )
@@ -34,7 +35,7 @@ func StackMain(w Wiring) int {
 		defer func() { _ = cloud.Close() }() // It was only read.
 		w.Cloud = cloud
 	}
-	pulumi.Run(automation.StackProgram(w.Programs, w.Cloud))
+	pulumi.Run(plaincli.StackProgram(w.Programs, w.Cloud))
 	return 0
 }
 
@@ -58,12 +59,17 @@ func pulumiCommand(w Wiring) *cobra.Command {
 			return err
 		}
 		defer func() { err = errors.Join(err, service.Close()) }()
-		invocation := automation.Invocation{
+		invocation := plaincli.Invocation{
 			Cluster: args[0], Args: args[1:], Unsafe: *unsafe, Stdin: cmd.InOrStdin(), Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(),
 		}
 		// Flags are left out of the record, since a config value may be a secret.
-		ctx = automation.As(ctx, access.Caller{Name: localUser()}, uuid.Must(uuid.NewV7()).String(), "pulumi "+invocation.Command())
-		err = service.Pulumi(ctx, invocation)
+		caller := automation.Caller{
+			// Whoever can open the data directory has all that an admin has.
+			Caller:    access.Caller{Name: localUser(), Grant: access.Grant{Role: access.Admin}},
+			RequestID: uuid.Must(uuid.NewV7()).String(),
+			Request:   "pulumi " + invocation.Command(),
+		}
+		err = service.Pulumi(ctx, caller, invocation)
 		if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() > 0 {
 			return exitCode(exit.ExitCode())
 		}

@@ -12,14 +12,14 @@ import (
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/yaml"
 
-	"github.com/berth-infra/berth/automation"
+	"github.com/berth-infra/berth/automation/datadir"
 	"github.com/berth-infra/berth/automation/sandbox"
 )
 
 func sandboxDir(dataDir string) string { return filepath.Join(dataDir, "sandbox") }
 
 func openSandbox(ctx context.Context, dataDir string) (*sandbox.Cloud, error) {
-	if err := automation.ClaimDataDir(dataDir, true); err != nil {
+	if err := datadir.Claim(dataDir, datadir.Sandbox); err != nil {
 		return nil, err
 	}
 	return sandbox.Open(ctx, sandboxDir(dataDir))

@@ -18,6 +18,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/berth-infra/berth/automation"
+	"github.com/berth-infra/berth/automation/datadir"
 	"github.com/berth-infra/berth/server"
 )
 
@@ -109,7 +110,7 @@ func serve(ctx context.Context, config automation.Config, flags webFlags) (err e
 	}
 	token := strings.TrimSpace(os.Getenv("BERTH_ADMIN_TOKEN"))
 	if token == "" {
-		if token, err = automation.EnsureFile(filepath.Join(config.DataDir, tokenFile), rand.Text()+rand.Text()); err != nil {
+		if token, err = datadir.EnsureFile(filepath.Join(config.DataDir, tokenFile), rand.Text()+rand.Text()); err != nil {
 			return err
 		}
 	}

@@ -1,0 +1,45 @@
+// Package authz decides who a token stands for and what a confined caller may see and touch. It also keeps the
+// ledger that makes revocations and hub decisions outlast a restore of the database.
+package authz
+
+import (
+	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/access"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// Hidden reports whether a record is of a cluster that does not exist for the holder of a grant.
+func Hidden(grant access.Grant, c *lifecycle.Cluster) bool {
+	return c.UID != "" && !grant.Sees(c.Labels)
+}
+
+// CheckAccount refuses to act on a cluster in an account that the grant does not cover.
+func CheckAccount(grant access.Grant, c *lifecycle.Cluster) error {
+	if !grant.Reaches(c.Subject()) {
+		return lifecycle.Refuse(status.CodeForbidden, "%s is in an account or subscription that this token may not act in", lifecycle.Subject(c.Name))
+	}
+	return nil
+}
+
+// CheckDocument refuses a valid document that names what the grant does not cover.
+func CheckDocument(grant access.Grant, doc spec.Document) error {
+	if len(doc.Check()) > 0 {
+		return nil // The document will be refused for its faults.
+	}
+	faults := doc.Check(grant.Oversteps(doc.Cluster)...)
+	if len(faults) == 0 {
+		return nil
+	}
+	return &lifecycle.Refusal{Code: status.CodeForbidden, Message: faults.Error(), Faults: faults}
+}
+
+// NameTaken is the refusal to write to a hidden cluster. It tells nothing of that cluster.
+func NameTaken(name string) error {
+	return lifecycle.Refuse(status.CodeForbidden, "the name %q is not available to this token; use another", name)
+}
+
+// NoCluster is the refusal for a cluster that does not exist, or is hidden.
+func NoCluster(name string) error {
+	return lifecycle.Refuse(status.CodeNotFound, "there is no cluster %q", name)
+}

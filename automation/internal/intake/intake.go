@@ -1,0 +1,77 @@
+// Package intake applies a new spec to a cluster's record within a transaction. It adds what only the server and
+// the other clusters can tell: the hub drivers on offer, the fleet's tags, the caller's limits and others' claims.
+// Writes, dry runs and previews all go through it, so they refuse the same specs.
+package intake
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/berth-infra/berth/automation/internal/authz"
+	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/automation/internal/store"
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/access"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// Intake holds the server's settings that bear on a new spec.
+type Intake struct {
+	HubDrivers []string
+	Sandbox    bool
+	Moment     func() lifecycle.Moment
+}
+
+// Apply makes a change for the holder of a grant. The operation is nil if there is nothing to do. Apply does not
+// check others' claims.
+func (in Intake) Apply(ctx context.Context, tx *store.Tx, grant access.Grant, c *lifecycle.Cluster, change lifecycle.Change) (*lifecycle.Operation, error) {
+	if c.Proposal != nil {
+		return nil, authz.NoCluster(c.Name)
+	}
+	doc := &change.Document
+	if doc.Name != "" && doc.Name != c.Name {
+		change.Faults = spec.Faults{{Field: "name", Message: fmt.Sprintf("is %q, but the path says %q; make them agree", doc.Name, c.Name)}}
+	}
+	doc.Name = c.Name
+	doc.Provisioned = c.Resolved != nil
+	doc.Accepted = c.Accepted()
+	c.Sandbox = in.Sandbox
+	change.Faults = append(change.Faults, spec.CheckHubDriver(doc.Cluster, in.HubDrivers)...)
+	if err := authz.CheckDocument(grant, *doc); err != nil {
+		return nil, err
+	}
+	if !c.Exists() {
+		fleetTags, err := tx.PlatformTags(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("reading the fleet's tags: %w", err)
+		}
+		change.PlatformTags = fleetTags.For(doc.Spec)
+	}
+	return c.Apply(in.Moment(), change)
+}
+
+// Rehearse applies a document to a copy of a record that is never saved. It allows destructive changes.
+func (in Intake) Rehearse(ctx context.Context, tx *store.Tx, grant access.Grant, c *lifecycle.Cluster, doc spec.Document) error {
+	if err := in.applyToCopy(ctx, tx, grant, c, doc); err != nil {
+		return err
+	}
+	return CheckClaims(ctx, tx, c, grant.Sees)
+}
+
+// RehearseAgain is Rehearse for the worker of a preview. The document was held to its caller's limits when the
+// preview was accepted, so no limit applies now. A refusal is stored for any reader, and so names no other cluster.
+func (in Intake) RehearseAgain(ctx context.Context, tx *store.Tx, c *lifecycle.Cluster, doc spec.Document) error {
+	var noLimits access.Grant
+	if err := in.applyToCopy(ctx, tx, noLimits, c, doc); err != nil {
+		return err
+	}
+	return CheckClaims(ctx, tx, c, func(map[string]string) bool { return false })
+}
+
+func (in Intake) applyToCopy(ctx context.Context, tx *store.Tx, grant access.Grant, c *lifecycle.Cluster, doc spec.Document) error {
+	if c.Exists() && c.DeletionRequestedAt != nil {
+		return lifecycle.Refuse(status.ReasonDeleting, "%s is being deleted, so there is nothing to preview", c.Name)
+	}
+	_, err := in.Apply(ctx, tx, grant, c, lifecycle.Change{Document: doc, AllowDestructive: true})
+	return err
+}

@@ -1,0 +1,39 @@
+package run
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// Failures is the error of a step that failed in one or more ways.
+type Failures []spec.Failure
+
+func (f Failures) Error() string { return f[0].Error() }
+
+// with adds a failure unless the list has the same message already.
+func (f Failures) with(failure spec.Failure) Failures {
+	if slices.ContainsFunc(f, func(seen spec.Failure) bool { return seen.Message == failure.Message }) {
+		return f
+	}
+	return append(f, failure)
+}
+
+// ErrStopped is the error of a step that was cut short on purpose.
+var ErrStopped = errors.New("stopped")
+
+// FailuresOf unpacks any error of an attempt. One that nobody classified is the database's or the disk's.
+func FailuresOf(err error) Failures {
+	if list, ok := errors.AsType[Failures](err); ok {
+		return list
+	}
+	if failure, ok := errors.AsType[*spec.Failure](err); ok {
+		return Failures{*failure}
+	}
+	if err == nil || errors.Is(err, ErrStopped) {
+		return nil
+	}
+	return Failures{{Code: status.ReasonInterrupted, Message: "berth could not record its progress", Detail: err.Error()}}
+}

@@ -1,0 +1,121 @@
+package run
+
+import (
+	"context"
+	"slices"
+
+	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/automation/internal/engine"
+	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// approve works out all that running r would lose, and fails unless that has consent and nothing stands in the
+// way. It writes nothing to the cloud.
+func (c *convergence) approve(ctx context.Context, r *spec.Resolved) ([]spec.Loss, error) {
+	losses := spec.Losses(c.state.Standing(), r)
+	if err := c.vet(ctx, r, losses); err != nil {
+		return nil, err
+	}
+	if len(c.state.Nodes()) == 0 {
+		return nil, nil
+	}
+	planned, err := c.foresee(ctx, r, losses)
+	if err != nil {
+		return nil, err
+	}
+	unforeseen := unforeseenLosses(c.state.Nodes(), planned, losses)
+	if len(unforeseen) == 0 {
+		return losses, nil
+	}
+	losses = append(losses, unforeseen...)
+	return losses, c.vet(ctx, r, losses)
+}
+
+func (c *convergence) vet(ctx context.Context, r *spec.Resolved, losses []spec.Loss) error {
+	var failure *spec.Failure
+	if len(losses) > 0 {
+		if err := c.Record.Update(func(cluster *lifecycle.Cluster, op *lifecycle.Operation) {
+			failure = cluster.CheckConsent(op, r, losses)
+		}); err != nil {
+			return err
+		}
+	}
+	if failure != nil {
+		return failure
+	}
+	return c.look(ctx, r, losses)
+}
+
+// look fails if r could not run to its end: it borrows what it deletes, others use what it deletes, or others
+// hold a name that it needs.
+func (c *convergence) look(ctx context.Context, r *spec.Resolved, losses []spec.Loss) error {
+	lost := slices.Concat(losses, spec.LostFittings(c.state.Standing(), r, losses))
+	var doomed []lifecycle.Node
+	var going, staying []spec.Standing
+	for _, n := range c.state.Nodes() {
+		if isLost(lost, n) || n.Replaced && r.Declares(n.Part) && !isReinstated(losses, n) {
+			doomed = append(doomed, n)
+			going = append(going, n.Standing)
+		} else {
+			staying = append(staying, n.Standing)
+		}
+	}
+	if faults := spec.CheckOwnBorrowing(r.Borrows(), going); len(faults) > 0 {
+		return &spec.Failure{Code: status.ReasonUnresolvable, Resource: faults[0].Field, Message: "what the spec borrows as " + faults.Error()}
+	}
+	if err := c.checkClear(ctx, doomed); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, CloudTimeout)
+	defer cancel()
+	if failure := inspect.CheckNames(ctx, c.accounts, r, staying, c.own()); failure != nil {
+		return failure
+	}
+	return nil
+}
+
+func isReinstated(losses []spec.Loss, n lifecycle.Node) bool {
+	return slices.ContainsFunc(losses, func(l spec.Loss) bool { return l.Name == n.Name && l.Reinstates == n.ID })
+}
+
+// foresee has the engine and the providers say what an up of r would do.
+func (c *convergence) foresee(ctx context.Context, r *spec.Resolved, losses []spec.Loss) ([]engine.Event, error) {
+	for _, loss := range losses {
+		if loss.Reinstates != "" {
+			c.state.Reinstate(loss.Name, loss.Reinstates)
+		}
+	}
+	var seen []Described
+	var err error
+	if r.Declares(spec.PartNetwork) {
+		if seen, err = c.inspected(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if err := c.remember(seen); err != nil {
+		return nil, err
+	}
+	result, err := c.pulumi(ctx, engine.Request{Action: engine.Preview, Resolved: c.keeper().Over(r, asStored(c.state), seen), Excludes: c.state.Held(r.Held)})
+	return result.Planned, err
+}
+
+// unforeseenLosses are those that a provider plans although the table of kinds does not expect them.
+func unforeseenLosses(nodes []lifecycle.Node, planned []engine.Event, losses []spec.Loss) (unforeseen []spec.Loss) {
+	for _, e := range planned {
+		i := slices.IndexFunc(nodes, func(n lifecycle.Node) bool { return n.URN == e.URN && !n.Replaced })
+		if i < 0 || spec.Kinds[nodes[i].Type].Loss == "" || isLost(losses, nodes[i]) {
+			continue
+		}
+		// A preview also replaces a resource for a value that it cannot know yet, which mostly turns out the same.
+		guessed := len(e.Changes) > 0 && !slices.ContainsFunc(e.Changes, func(p status.Property) bool { return !p.Unknown })
+		switch {
+		case e.Step.Op == status.OpDelete:
+			unforeseen = append(unforeseen, spec.Loss{Standing: nodes[i].Standing, Fate: spec.Deleted})
+		case e.Step.Op == status.OpReplace && !guessed:
+			unforeseen = append(unforeseen, spec.Loss{Standing: nodes[i].Standing, Fate: spec.Replaced})
+		}
+	}
+	return unforeseen
+}

@@ -1,0 +1,207 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/berth-infra/berth/automation/internal/engine"
+	"github.com/berth-infra/berth/automation/internal/explain"
+	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// runPreview takes the steps of an up that come before its first write, on copies of the record and the state.
+// If others' things would stop that up, it returns both the plan and their failure.
+func (a *attempt) runPreview(ctx context.Context) (*lifecycle.Plan, error) {
+	if a.op().Exhausted() {
+		return nil, &spec.Failure{Code: status.ReasonInterrupted, Message: "the preview was interrupted too often"}
+	}
+	cluster, idle, err := a.Proposal.Apply()
+	if err != nil {
+		return nil, err
+	}
+	if idle {
+		return &lifecycle.Plan{Standing: len(cluster.Standing)}, nil
+	}
+	c, err := a.onCopies(cluster)
+	if err != nil {
+		return nil, err
+	}
+	if err := a.tell(status.EventInfo, "reading the cloud"); err != nil {
+		return nil, err
+	}
+	if cluster.Narrow {
+		return c.previewTags(ctx)
+	}
+	if err := c.catchUp(ctx); err != nil {
+		return nil, err
+	}
+	r, err := c.resolve(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, failure := range c.hub {
+		if err := a.warn("the hub's part is left out: %s", failure.Message); err != nil {
+			return nil, err
+		}
+	}
+	if err := a.tell(status.EventInfo, "comparing the spec with the cloud"); err != nil {
+		return nil, err
+	}
+	return c.previewUp(ctx, r)
+}
+
+// onCopies returns an attempt that works on a cluster's record in memory, and on a copy of its state.
+func (a *attempt) onCopies(cluster *lifecycle.Cluster) (*convergence, error) {
+	state, err := a.Stack.Load()
+	if err != nil {
+		return nil, err
+	}
+	if failure := cluster.CheckStack(&lifecycle.Operation{}, state.Stamp()); failure != nil {
+		return nil, failure
+	}
+	writing := slices.ContainsFunc(cluster.Live, func(op *lifecycle.Operation) bool { return op.Active && op.Kind != status.Refresh })
+	if len(state.Creates()) > 0 || writing {
+		if err := a.warn("another operation has not finished with %s, so some of these steps may be its own", cluster.Name); err != nil {
+			return nil, err
+		}
+	}
+	copied := &attempt{Deps: a.Deps, accounts: a.accounts, events: a.events, in: cluster.Foresee(a.Policy)}
+	copied.Record = &recordCopy{
+		Record:    a.Record,
+		cluster:   cluster,
+		operation: &lifecycle.Operation{Operation: status.Operation{Kind: status.Preview}},
+	}
+	copied.OnAdopted = nil // What a preview adopts is only in its copy of the state.
+	copied.state, err = a.Stack.UseCopy(state)
+	return &convergence{attempt: copied}, err
+}
+
+// recordCopy is a cluster's record in memory. Changes to it are never stored.
+type recordCopy struct {
+	// Record is the preview's own record, which gives the lease's context.
+	Record
+	cluster   *lifecycle.Cluster
+	operation *lifecycle.Operation
+}
+
+func (m *recordCopy) Cluster() *lifecycle.Cluster     { return m.cluster }
+func (m *recordCopy) Operation() *lifecycle.Operation { return m.operation }
+
+func (m *recordCopy) Update(change func(*lifecycle.Cluster, *lifecycle.Operation)) error {
+	change(m.cluster, m.operation)
+	return nil
+}
+
+func (c *convergence) previewUp(ctx context.Context, r *spec.Resolved) (*lifecycle.Plan, error) {
+	change := explain.Change{After: r, Losses: spec.Losses(c.state.Standing(), r)}
+	if c.cluster().Applied != nil {
+		change.Before = c.cluster().Applied.Resolved
+	}
+	obstacle := c.look(ctx, r, change.Losses)
+	planned, err := c.foresee(ctx, r, change.Losses)
+	if err != nil {
+		return nil, cmp.Or(obstacle, err)
+	}
+	change.Losses = append(change.Losses, unforeseenLosses(c.state.Nodes(), planned, change.Losses)...)
+	change.Steps = stepsOf(planned, slices.Concat(change.Losses, spec.LostFittings(c.state.Standing(), r, change.Losses)), c.seen)
+	if len(c.state.Nodes()) > 0 {
+		if err := c.previewAdditions(ctx, &change); err != nil {
+			return nil, err
+		}
+	}
+	slices.SortStableFunc(change.Steps, func(a, b status.Step) int { return cmp.Compare(a.Name, b.Name) })
+	return &lifecycle.Plan{Steps: change.Steps, Effects: change.Effects(), Standing: len(c.state.Nodes())}, obstacle
+}
+
+// previewAdditions adds to a change what the survey finds: the connections that it would end, and what it would leave.
+func (c *convergence) previewAdditions(ctx context.Context, change *explain.Change) error {
+	grants, err := c.grants(ctx, change.After)
+	if err != nil {
+		return err
+	}
+	strays, failed := c.strays(ctx)
+	if len(failed) > 0 {
+		return failed
+	}
+	var left []attached
+	for _, grant := range grants {
+		switch {
+		case grant.host.IsService():
+			change.Steps = append(change.Steps, grant.step())
+			change.Rejected = append(change.Rejected, explain.Connection{Endpoint: grant.ID, Account: grant.Consumer, Service: grant.host.Name})
+		case isLost(change.Losses, grant.host):
+			change.Steps = append(change.Steps, grant.step())
+		default:
+			left = append(left, grant)
+		}
+	}
+	change.Additions = additions(left, strays)
+	return nil
+}
+
+// previewTags plans a change that concerns only berth or tags.
+func (c *convergence) previewTags(ctx context.Context) (*lifecycle.Plan, error) {
+	plan := &lifecycle.Plan{Standing: len(c.state.Nodes())}
+	r := c.narrowed()
+	if !c.retags(r) {
+		return plan, nil
+	}
+	c.state.UseRoles(r.Access)
+	seen, err := c.taggable(ctx, r)
+	for _, d := range seen {
+		step := status.Step{Op: status.OpUpdate, Type: d.Type, Name: d.Name, ID: d.ID, Properties: tagProperties(d.Tags, c.retagged(r, d))}
+		if len(step.Properties) > 0 {
+			plan.Steps = append(plan.Steps, step)
+		}
+	}
+	slices.SortFunc(plan.Steps, func(a, b status.Step) int { return cmp.Compare(a.Name, b.Name) })
+	return plan, err
+}
+
+func tagProperties(have, want map[string]string) (properties []status.Property) {
+	change := tagChange(have, want)
+	for _, key := range slices.Sorted(maps.Keys(change.Remove)) {
+		properties = append(properties, status.Property{Path: "tags." + key, Got: have[key]})
+	}
+	for _, key := range slices.Sorted(maps.Keys(change.Set)) {
+		property := status.Property{Path: "tags." + key, Want: want[key]}
+		if value, has := have[key]; has {
+			property.Got = value
+		}
+		properties = append(properties, property)
+	}
+	return properties
+}
+
+// stepsOf adds to the engine's steps what berth does around it: it replaces some resources that the provider
+// would update in place, and mends those in a failed state.
+func stepsOf(planned []engine.Event, lost []spec.Loss, seen []Described) (steps []status.Step) {
+	for _, e := range planned {
+		e.Step.Properties = e.Changes
+		steps = append(steps, *e.Step)
+	}
+	ensure := func(op string, s spec.Standing) {
+		switch i := slices.IndexFunc(steps, func(step status.Step) bool { return step.Name == s.Name }); {
+		case i < 0:
+			steps = append(steps, status.Step{Op: op, Type: s.Type, Name: s.Name, ID: s.ID})
+		case op == status.OpReplace && steps[i].Op != status.OpDelete:
+			steps[i].Op = op
+		}
+	}
+	for _, loss := range lost {
+		if loss.Fate == spec.Replaced {
+			ensure(status.OpReplace, loss.Standing)
+		}
+	}
+	for _, d := range broken(seen, spec.ByReplacing) {
+		ensure(status.OpReplace, d.Standing)
+	}
+	for _, d := range broken(seen, spec.ByRewriting) {
+		ensure(status.OpUpdate, d.Standing)
+	}
+	return steps
+}

@@ -1,0 +1,143 @@
+package run
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/automation/internal/engine"
+	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// busyTimeout is how long one attempt waits for the cloud to finish a write that berth did not see end.
+const busyTimeout = 5 * time.Minute
+
+// read has the providers refresh some resources, or with nil all of them.
+func (a *attempt) read(ctx context.Context, urns []string) error {
+	if len(a.state.Nodes()) == 0 {
+		return nil
+	}
+	_, err := a.pulumi(ctx, engine.Request{Action: engine.Refresh, Targets: urns})
+	return err
+}
+
+// reachable returns the resources whose accounts berth can get into, and why it cannot into the others'.
+// A provider would fail too, but with a message that names neither the role nor the code.
+func (a *attempt) reachable(ctx context.Context) (nodes []lifecycle.Node, shutOut Failures) {
+	ctx, cancel := context.WithTimeout(ctx, CloudTimeout)
+	defer cancel()
+	for _, n := range a.state.Nodes() {
+		if _, failure := a.accountOf(ctx, n); failure != nil {
+			shutOut = shutOut.with(*failure)
+		} else {
+			nodes = append(nodes, n)
+		}
+	}
+	return nodes, shutOut
+}
+
+// readReachable refreshes every resource that berth can get at. It fails for the others.
+func (a *attempt) readReachable(ctx context.Context) error {
+	nodes, shutOut := a.reachable(ctx)
+	if len(shutOut) == 0 {
+		return a.read(ctx, nil)
+	}
+	var urns []string
+	for _, n := range nodes {
+		urns = append(urns, n.URN)
+	}
+	if len(urns) > 0 {
+		if err := a.read(ctx, urns); err != nil {
+			return err
+		}
+	}
+	return shutOut
+}
+
+// inspected reads, past the providers, the resources of which a refresh does not tell enough: those that
+// can be in a failed state, and those whose updates must carry others' values. The result holds until the
+// engine next runs.
+func (a *attempt) inspected(ctx context.Context) ([]Described, error) {
+	if a.seen != nil {
+		return a.seen, nil
+	}
+	nodes := slices.DeleteFunc(a.state.Nodes(), func(n lifecycle.Node) bool {
+		kind := spec.Kinds[n.Type]
+		return n.Replaced || kind.Writers == nil && kind.Mend == 0
+	})
+	seen, failed := Describe(ctx, a.accounts, a.state.Accesses(), nodes)
+	if len(failed) > 0 {
+		return nil, failed
+	}
+	// A delete has ended since the refresh. The next attempt's refresh takes the resource out of the state.
+	for _, n := range nodes {
+		if !slices.ContainsFunc(seen, func(d Described) bool { return d.URN == n.URN }) {
+			return nil, &spec.Failure{Code: status.ReasonInterrupted, Part: n.Part, Resource: n.Name, Message: fmt.Sprintf(
+				"%s %s (%s) went away while berth read the cloud", spec.Kinds[n.Type].Noun, n.Name, n.ID)}
+		}
+	}
+	a.seen = seen
+	return seen, nil
+}
+
+// remember puts what direct reads found into the state, for the kinds whose provider compares with the old inputs.
+func (a *attempt) remember(seen []Described) error {
+	for _, d := range seen {
+		if d.kind().Writers == nil {
+			continue
+		}
+		a.state.SetProperties(d.Node, d.Properties)
+		if d.kind().TagLimit > 0 {
+			a.state.SetTags(d.Node, d.Tags)
+		}
+	}
+	return a.save()
+}
+
+func isBusy(d Described) bool { return d.Health == inspect.Busy }
+
+// awaitQuiet returns once the cloud is at work on none of the cluster's resources, and reports whether it
+// had to wait. A write that outlived its run may yet fail, and a delete may yet take the resource away.
+func (a *attempt) awaitQuiet(ctx context.Context) (waited bool, err error) {
+	for deadline := a.now().Add(busyTimeout); ; waited = true {
+		seen, err := a.inspected(ctx)
+		i := slices.IndexFunc(seen, isBusy)
+		if err != nil || i < 0 {
+			return waited, err
+		}
+		busy := seen[i]
+		message := fmt.Sprintf("the cloud is still at work on %s %s (%s)", busy.kind().Noun, busy.Name, busy.ID)
+		if a.now().After(deadline) {
+			return waited, &spec.Failure{Code: "IncorrectState", Part: busy.Part, Resource: busy.Name, Message: message}
+		}
+		if !waited {
+			if err := a.warn("%s; waiting for it", message); err != nil {
+				return waited, err
+			}
+		}
+		select {
+		case <-time.After(a.accounts.Settle()):
+			a.seen = nil
+		case <-ctx.Done():
+			return waited, ErrStopped
+		}
+	}
+}
+
+// endVacating goes by the state, which must have been refreshed.
+func (a *attempt) endVacating() error {
+	if len(a.cluster().Vacating) == 0 {
+		return nil
+	}
+	if err := a.Record.Update(func(c *lifecycle.Cluster, _ *lifecycle.Operation) { c.EndVacating() }); err != nil {
+		return err
+	}
+	a.in.Recorded = maps.Clone(a.cluster().Recorded)
+	a.in.Vacating = nil
+	return nil
+}

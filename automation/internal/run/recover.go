@@ -1,0 +1,176 @@
+package run
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/automation/internal/engine"
+	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// CloudTimeout bounds the direct calls of one step, so that one that hangs cannot hold a worker for ever.
+const CloudTimeout = 2 * time.Minute
+
+// recover finds out what became of every create whose end was not seen, and repairs the state. It runs
+// before and after each run of the engine, and does nothing when all is in order.
+//
+// With wait, a create that left no trace is given time to show, and is then forgotten. Without, it stays
+// on record for the next time. A create that could not be looked for stays too, and gives a failure.
+func (a *attempt) recover(wait bool) error {
+	// Saving the state drops its pending operations, so the record must have them first.
+	pending := a.state.Creates()
+	a.state.ClearChanges()
+	a.state.DropNested()
+	if err := a.Record.Update(func(c *lifecycle.Cluster, _ *lifecycle.Operation) {
+		c.Run.Creates = lifecycle.Outstanding(slices.DeleteFunc(c.Run.Creates, a.state.Holds), pending, time.Now())
+		c.Run.Untraced = slices.DeleteFunc(c.Run.Untraced, a.state.Holds)
+	}); err != nil {
+		return err
+	}
+	if err := a.Stack.Redact(a.state, a.Redactor); err != nil {
+		return err
+	}
+	a.state.UseRoles(a.cluster().Spec.Defaulted(a.in.Name).Accesses())
+
+	var open Failures
+	var closed []string
+	var adopted []status.Step
+	for _, create := range a.cluster().Run.Creates {
+		id, failure := a.outcomeOf(create, wait)
+		switch n := a.state.Node(create); {
+		case failure != nil:
+			open = append(open, *failure)
+			if failure.Code != status.ReasonAlreadyExists {
+				continue
+			}
+		case id != "":
+			a.state.Adopt(create, id)
+			adopted = append(adopted, status.Step{Op: status.OpCreate, Type: n.Type, Name: n.Name, ID: id})
+		case !wait:
+			continue
+		case staysProvable(spec.Kinds[n.Type]):
+			if err := a.Record.Update(func(c *lifecycle.Cluster, _ *lifecycle.Operation) { c.Run.NoteUntraced(create) }); err != nil {
+				return err
+			}
+		}
+		a.state.Clear(create.URN)
+		closed = append(closed, create.URN)
+	}
+	if err := a.save(); err != nil {
+		return err
+	}
+	if err := a.noteRecovery(closed, adopted); err != nil || len(open) == 0 {
+		return err
+	}
+	return open
+}
+
+// staysProvable reports whether a resource that shows long after its create can still be proven to be the cluster's,
+// and needs a delete of its own. Anyone may later make a subnet with the same block.
+func staysProvable(kind spec.Kind) bool {
+	return kind.Proof != spec.ByParent && (kind.Proof != spec.ByValue || !kind.Anchor)
+}
+
+// save stores the state if it was edited. Since that takes the lock, it also clears one that may be left.
+func (a *attempt) save() error {
+	if !a.state.Exists || !a.state.Edited && !a.cluster().Run.Locked {
+		return nil
+	}
+	if err := a.Stack.Save(a.state); err != nil {
+		return err
+	}
+	state, err := a.Stack.Load()
+	if err != nil {
+		return err
+	}
+	a.state = state
+	return a.Record.Update(func(c *lifecycle.Cluster, _ *lifecycle.Operation) { c.Run.Locked = false })
+}
+
+func (a *attempt) noteRecovery(closed []string, adopted []status.Step) error {
+	if a.OnAdopted != nil && len(adopted) > 0 {
+		a.OnAdopted(len(adopted))
+	}
+	err := a.Record.Update(func(c *lifecycle.Cluster, op *lifecycle.Operation) {
+		for _, urn := range closed {
+			c.Run.Forget(urn)
+		}
+		for _, step := range adopted {
+			c.Emit(a.now(), op, status.Event{Type: status.EventInfo, Message: fmt.Sprintf("adopted %s (%s), which an interrupted create had made", step.Name, step.ID)})
+			if op.Kind == status.Up || op.Kind == status.Repair {
+				c.Emit(a.now(), op, status.Event{Type: status.EventStepDone, Step: &step})
+			}
+		}
+		c.Observe(a.state.Standing())
+	})
+	a.in.Recorded, a.in.Standing = maps.Clone(a.cluster().Recorded), a.cluster().Standing
+	return err
+}
+
+// outcomeOf returns the ID of the one resource that a create made, or "" if it made none.
+func (a *attempt) outcomeOf(create lifecycle.Create, wait bool) (string, *spec.Failure) {
+	ctx, cancel := context.WithTimeout(a.Record.Context(), CloudTimeout)
+	defer cancel()
+	n := a.state.Node(create)
+	account, failure := a.accountOf(ctx, n)
+	if failure != nil {
+		return "", failure
+	}
+	query := a.queryFor(create)
+	var known []string
+	for _, other := range a.state.Nodes() {
+		if other.Type == n.Type && other.Provider == n.Provider {
+			known = append(known, other.ID)
+		}
+	}
+	for {
+		early := time.Until(create.Ended.Add(a.accounts.Settle()))
+		ours, others, err := inspect.Find(ctx, account, query, known)
+		switch noun := spec.Kinds[n.Type].Noun; {
+		case err != nil:
+			return "", inspect.Failed(err, n.Part, n.Name, "look for "+noun+" "+n.Name)
+		case len(ours) == 1:
+			return ours[0], nil
+		case len(ours) > 1:
+			return "", &spec.Failure{Code: status.ReasonDuplicateResources, Part: n.Part, Resource: n.Name, Message: fmt.Sprintf(
+				"%s are all marked as this cluster's %s %s; delete all but one, then apply the spec again", strings.Join(ours, ", "), noun, n.Name)}
+		case len(others) > 0:
+			return "", &spec.Failure{Code: status.ReasonAlreadyExists, Part: n.Part, Resource: n.Name, Message: fmt.Sprintf(
+				"%s %s exists and is not this cluster's, so %s cannot be made; %s", noun, strings.Join(others, ", "), n.Name, inspect.Remedy(n.Type))}
+		case !wait || early <= 0:
+			return "", nil
+		}
+		select {
+		case <-time.After(early):
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (a *attempt) queryFor(create lifecycle.Create) inspect.Create {
+	n := a.state.Node(create)
+	query := inspect.Create{Type: n.Type, Name: n.Name, UID: a.in.UID}
+	engine.Reshape(create.Inputs, &query.Inputs)
+	engine.Reshape(create.Inputs, &query.Azure)
+	return query
+}
+
+// accountOf opens the account in which the state has a resource, with the current role for it.
+func (a *attempt) accountOf(ctx context.Context, n lifecycle.Node) (inspect.Account, *spec.Failure) {
+	return openFor(ctx, a.accounts, a.state.Accesses(), n)
+}
+
+func openFor(ctx context.Context, accounts *inspect.Accounts, accesses spec.Accesses, n lifecycle.Node) (inspect.Account, *spec.Failure) {
+	account, failure := accounts.Open(ctx, n.Provider, accesses.For(n.Provider))
+	if failure != nil {
+		failure.Part, failure.Resource = n.Part, n.Name
+	}
+	return account, failure
+}

@@ -1,0 +1,205 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"sync"
+
+	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/automation/internal/engine"
+	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/components/plan/names"
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// build identifies this release, whose program may declare something else for the same input.
+var build = sync.OnceValue(func() string {
+	info, _ := debug.ReadBuildInfo()
+	return names.Hash(fmt.Sprint(info))
+})
+
+// refresh reads the cloud into the state, and then previews the last applied spec: whatever an up would
+// change is drift. That way the provider itself judges what counts as a difference. The survey adds what
+// no provider sees.
+func (a *attempt) refresh(ctx context.Context) (*lifecycle.Reading, error) {
+	if err := a.recover(true); err != nil {
+		return nil, err
+	}
+	seen, err := a.readAll(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if a.cluster().Applied == nil {
+		missing, err := a.vanished(ctx)
+		return &lifecycle.Reading{Missing: missing}, err
+	}
+	// A read that fails must not hide what the others found, so the reading is returned with the error.
+	reading := &lifecycle.Reading{Compared: true, InboundRules: inboundRules(seen)}
+	r, unresolved := a.resolveApplied(ctx, reading)
+	if err := a.compare(ctx, r, seen, reading); err != nil {
+		return nil, cmp.Or(unresolved, err)
+	}
+	down, unasked := a.downEndpoints(ctx)
+	for _, endpoint := range down {
+		reading.Drift = endpoint.addTo(reading.Drift)
+	}
+	added, unsurveyed := a.surveyAdditions(ctx, r)
+	reading.Drift = append(reading.Drift, added...)
+	if f := reading.Missing; f != nil && !slices.ContainsFunc(reading.Drift, func(d status.Drift) bool { return d.Name == f.Resource }) {
+		reading.Drift = append(reading.Drift, borrowedDrift(*f))
+	}
+	slices.SortFunc(reading.Drift, func(a, b status.Drift) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID)) })
+	return reading, cmp.Or(unresolved, unasked, unsurveyed)
+}
+
+func inboundRules(seen []Described) (rules []string) {
+	for _, d := range seen {
+		if describe := d.kind().InboundRules; describe != nil {
+			rules = append(rules, describe(d.Properties)...)
+		}
+	}
+	return rules
+}
+
+// surveyAdditions lists others' grants and the strays. With an error, the list also keeps the additions that were known before.
+func (a *attempt) surveyAdditions(ctx context.Context, r *spec.Resolved) ([]status.Drift, error) {
+	grants, err := a.grants(ctx, r)
+	strays, failed := a.strays(ctx)
+	found := additions(grants, strays)
+	if err == nil && len(failed) == 0 {
+		return found, nil
+	}
+	for _, known := range a.cluster().Status.Drift {
+		if known.Kind == status.DriftAdded && !slices.ContainsFunc(found, func(d status.Drift) bool { return d.ID == known.ID }) {
+			found = append(found, known)
+		}
+	}
+	return found, append(FailuresOf(err), failed...)
+}
+
+// resolveApplied resolves the applied spec as an up would today, since the cloud's facts and this release may
+// give another result than they did. It notes in reading what has vanished or is no longer fit. If the spec
+// cannot be resolved anew, the result is the one that was applied, also beside an error.
+func (a *attempt) resolveApplied(ctx context.Context, reading *lifecycle.Reading) (*spec.Resolved, error) {
+	applied := a.replay(a.cluster().Applied)
+	var unresolved error
+	if a.cluster().GroundApplied() { // Otherwise the record has moved on to a change that did not finish.
+		r, err := a.resolveAnew(ctx)
+		if err == nil {
+			r.Generation, r.Tags, r.Hub, r.Held = applied.Generation, applied.Tags, applied.Hub, applied.Held
+			return r, nil
+		}
+		failure := FailuresOf(err)[0]
+		if failure.Code == status.CodeNotFound {
+			failure.Code = status.ReasonResourceMissing // It was there when the spec was applied.
+		}
+		if _, severity := lifecycle.Classify(failure); severity == lifecycle.Stalling {
+			reading.Missing = &failure
+			return applied, nil
+		}
+		unresolved = err
+	}
+	missing, err := a.vanished(ctx)
+	reading.Missing = missing
+	return applied, cmp.Or(unresolved, err)
+}
+
+func (a *attempt) resolveAnew(ctx context.Context) (*spec.Resolved, error) {
+	bounded, cancel := context.WithTimeout(ctx, CloudTimeout)
+	defer cancel()
+	facts, err := inspect.Gather(bounded, a.accounts, a.in)
+	if err != nil {
+		return nil, err
+	}
+	r, err := spec.Resolve(a.in, facts)
+	if err != nil {
+		return nil, err
+	}
+	return r, a.checkAssociations(ctx, r)
+}
+
+// compare notes in reading what an up of r would change.
+func (a *attempt) compare(ctx context.Context, r *spec.Resolved, seen []Described, reading *lifecycle.Reading) error {
+	r = a.keeper().Over(r, asStored(a.state), seen)
+	// Most refreshes read what the last one did, and so need no second run to judge it.
+	unstamped := *r
+	unstamped.Generation = 0 // A new policy raises it, and changes no resource.
+	reading.Fingerprint = build() + a.state.Fingerprint(&unstamped, brokenDrift(nil, seen))
+	if reading.Fingerprint == a.cluster().Drift.Fingerprint {
+		reading.Drift = slices.DeleteFunc(slices.Clone(a.cluster().Status.Drift), func(d status.Drift) bool { return d.Message != "" }) // Those are the survey's.
+		return nil
+	}
+	result, err := a.pulumi(ctx, engine.Request{Action: engine.Preview, Resolved: r, Excludes: a.state.Held(r.Held)})
+	if err != nil {
+		return err
+	}
+	reading.Drift = brokenDrift(driftOf(result.Planned, a.cluster().Applied.Standing), seen)
+	return nil
+}
+
+// borrowedDrift reports something borrowed that has vanished or is unfit, under the name or the field that stands for it.
+func borrowedDrift(f spec.Failure) status.Drift {
+	drift := status.Drift{Name: f.Resource, Kind: status.DriftChanged, Message: f.Message}
+	if f.Code == status.ReasonResourceMissing {
+		drift.Kind = status.DriftMissing
+	}
+	return drift
+}
+
+// readAll brings the whole state up to date, and returns what the direct reads found.
+func (a *attempt) readAll(ctx context.Context) ([]Described, error) {
+	if _, shutOut := a.reachable(ctx); len(shutOut) > 0 {
+		return nil, shutOut
+	}
+	if err := a.read(ctx, nil); err != nil {
+		return nil, err
+	}
+	seen, err := a.inspected(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(seen, isBusy) {
+		if err := a.endVacating(); err != nil {
+			return nil, err
+		}
+	}
+	return seen, a.remember(seen)
+}
+
+// vanished returns a failure if the network or a subnet is gone.
+func (a *attempt) vanished(ctx context.Context) (*spec.Failure, error) {
+	ctx, cancel := context.WithTimeout(ctx, CloudTimeout)
+	defer cancel()
+	// The spec may have changed since, and name things that this run does not use, but its roles are the current ones.
+	in := a.in
+	in.Spec = a.cluster().Spec
+	network, err := inspect.GatherNetwork(ctx, a.accounts, in)
+	if err != nil {
+		return nil, err
+	}
+	return spec.CheckPresent(in, network), nil
+}
+
+func driftOf(planned []engine.Event, applied []spec.Standing) []status.Drift {
+	var drift []status.Drift
+	for _, e := range planned {
+		d := status.Drift{Type: e.Step.Type, Name: e.Step.Name, ID: e.Step.ID, Kind: status.DriftChanged}
+		if e.Step.Op != status.OpCreate {
+			d.Properties = slices.DeleteFunc(e.Changes, func(p status.Property) bool { return p.Unknown })
+		} else {
+			d.Kind = status.DriftMissing // One that the last up did not make is new in this release, and has no ID.
+		}
+		if i := slices.IndexFunc(applied, func(s spec.Standing) bool { return s.Name == d.Name }); i >= 0 && d.Kind == status.DriftMissing {
+			d.ID = applied[i].ID
+		}
+		// A step with no known difference only follows from another resource's drift.
+		if d.Kind == status.DriftMissing || len(d.Properties) > 0 {
+			drift = append(drift, d)
+		}
+	}
+	return drift
+}

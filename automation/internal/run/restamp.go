@@ -1,0 +1,53 @@
+package run
+
+import (
+	"context"
+	"maps"
+
+	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/components/plan/tags"
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+// restamp carries out a change that concerns only berth, such as pausing, or only tags. An up would undo whatever
+// someone has changed by hand, so this sets the tags directly, and notes the new generation in the state.
+func (a *attempt) restamp(ctx context.Context, outcome *lifecycle.Outcome) error {
+	applied := a.cluster().Applied
+	c := &convergence{attempt: a}
+	r := a.narrowed()
+	retags := a.retags(r)
+	if err := a.Record.Update(func(c *lifecycle.Cluster, _ *lifecycle.Operation) { c.Commit(r) }); err != nil {
+		return err
+	}
+	if retags {
+		if err := c.tolerateHub(c.setTags(ctx, r)); err != nil {
+			return err
+		}
+		if len(c.hub) > 0 {
+			r.Held = []spec.Part{spec.PartHub}
+			if err := c.setTags(ctx, r); err != nil {
+				return err
+			}
+		}
+	}
+	a.state.SetGeneration(r.Generation)
+	if err := a.save(); err != nil {
+		return err
+	}
+	outcome.Applied = &lifecycle.Applied{Spec: a.in.Spec, Resolved: r, Standing: applied.Standing}
+	outcome.Outputs = withTags(a.cluster().Published(), r)
+	return c.withHub(nil)
+}
+
+// narrowed is the applied program's input, with the generation and the tags of a narrow change.
+func (a *attempt) narrowed() *spec.Resolved {
+	r := a.replay(a.cluster().Applied)
+	r.Generation = a.in.Generation
+	r.Tags = tags.Merge(a.in.PlatformTags, a.in.Spec.Tags)
+	return r
+}
+
+// retags reports whether r has other tags than the cloud may have, from the last up or from a change since.
+func (a *attempt) retags(r *spec.Resolved) bool {
+	return a.cluster().Run.Retagging || !maps.Equal(r.Tags, a.cluster().Applied.Resolved.Tags)
+}

@@ -1,0 +1,101 @@
+package run
+
+import (
+	"context"
+	"slices"
+
+	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// checkStack makes sure that the state which was just read belongs to the cluster's record, and that neither
+// is older than the other.
+func (a *attempt) checkStack() error {
+	stamp, err := a.fullStamp()
+	if err != nil {
+		return err
+	}
+	wasBehind := a.cluster().Behind
+	var failure *spec.Failure
+	if err := a.Record.Update(func(c *lifecycle.Cluster, op *lifecycle.Operation) { failure = c.CheckStack(op, stamp) }); err != nil {
+		return err
+	}
+	if a.in.UID != a.cluster().UID {
+		a.in = a.cluster().Input(a.op()) // The stack was adopted, with its UID, generation and acceptance.
+	}
+	if a.cluster().Hub.Denied {
+		a.in.HubAccepted = false // The denial may only just have been recalled.
+	}
+	switch {
+	case failure == nil && wasBehind:
+		return lifecycle.DatabaseBehind("this operation began before the spec was applied again")
+	case failure == nil:
+		return nil
+	case failure.Code == status.ReasonDatabaseBehind:
+		if err := a.suspendTokens(stamp); err != nil {
+			return err
+		}
+	}
+	return failure
+}
+
+// fullStamp is the state's stamp with all that a record takes over if it turns out to know less.
+func (a *attempt) fullStamp() (stamp lifecycle.Stamp, err error) {
+	if a.cluster().Spec.Hub != nil && a.op().Kind != status.Destroy || a.op().Adopt {
+		if err := a.Ledger.EnsureCompared(); err != nil {
+			return stamp, &spec.Failure{
+				Code: status.CodeEngineFailed, Message: "the hub decisions in the state backend cannot be read", Detail: err.Error(),
+			}
+		}
+	}
+	stamp = a.state.Stamp()
+	stamp.Written = a.state.Written()
+	stamp.Outputs = a.state.Published()
+	if a.op().Adopt {
+		stamp.Hub, err = a.Ledger.HubDecision(a.Record.Context(), stamp.UID)
+	}
+	return stamp, err
+}
+
+func (a *attempt) suspendTokens(stamp lifecycle.Stamp) error {
+	suspended, err := a.Ledger.SuspendTokens(a.Record.Context(), stamp.Written)
+	if err != nil {
+		return err
+	}
+	if suspended == 0 {
+		return nil
+	}
+	a.Log.Warn("the database is from a backup; its tokens wait for berth tokens confirm", "cluster", a.cluster().Name, "suspendedTokens", suspended)
+	return a.warn("the named tokens are suspended until an admin confirms them, since the backup may hold some that were revoked")
+}
+
+// denyRegardless carries out a denial on a cluster that waits for its spec, where nothing else may run. It only
+// deletes, and needs no spec for that. stall is the error of checkStack, which it returns unless the denial was
+// all that the operation was for.
+func (a *attempt) denyRegardless(ctx context.Context, outcome *lifecycle.Outcome, stall error) error {
+	behind := slices.ContainsFunc(FailuresOf(stall), func(f spec.Failure) bool { return f.Code == status.ReasonDatabaseBehind })
+	if !behind || !a.cluster().Hub.Denied || a.op().Kind == status.Refresh || a.op().TagsOnly || ctx.Err() != nil {
+		return stall
+	}
+	var err error
+	if !a.op().SyncOnly {
+		err = a.withdrawHubAccess(ctx)
+	}
+	outcome.Synced = a.Objects.Sync(ctx, a.keptObjects)
+	if a.op().FromApplied {
+		return err
+	}
+	return append(FailuresOf(stall), FailuresOf(err)...)
+}
+
+func (a *attempt) withdrawHubAccess(ctx context.Context) error {
+	c := &convergence{attempt: a}
+	if err := c.tolerateHub(c.recover(true)); err != nil {
+		return err
+	}
+	return c.withHub(c.retire(ctx, func(n lifecycle.Node) bool { return n.Part == spec.PartHub }))
+}
+
+// keptObjects are the objects that are wanted while no spec is known to be the current one.
+func (a *attempt) keptObjects() []spec.Object { return a.cluster().WantedObjects(nil, nil) }

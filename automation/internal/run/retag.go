@@ -1,0 +1,172 @@
+package run
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/components/plan/tags"
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// retag gives every resource the tags of the last applied spec over the cluster's current platform tags.
+// It calls the cloud's tagging APIs and runs no provider, so nothing else can change, whatever the state
+// holds. It touches only the keys that berth has set or is to set.
+func (a *attempt) retag(ctx context.Context, outcome *lifecycle.Outcome) error {
+	applied := a.cluster().Applied
+	if applied == nil {
+		return nil // Its first up will use them.
+	}
+	r := a.replay(applied)
+	r.Tags = tags.Merge(a.in.PlatformTags, applied.Spec.Tags)
+	if err := (&convergence{attempt: a}).setTags(ctx, r); err != nil {
+		return err
+	}
+	if err := a.save(); err != nil {
+		return err
+	}
+	outcome.Applied = &lifecycle.Applied{Spec: applied.Spec, Resolved: r, Standing: applied.Standing}
+	outcome.Outputs = withTags(a.cluster().Published(), r)
+	return nil
+}
+
+// setTags gives the cloud the tags of r, and notes them in the state, which is then to be saved.
+func (c *convergence) setTags(ctx context.Context, r *spec.Resolved) error {
+	if err := c.tolerateHub(c.recover(true)); err != nil {
+		return err
+	}
+	if missing, err := c.vanished(ctx); err != nil {
+		return err
+	} else if missing != nil {
+		return missing
+	}
+	if err := c.Record.Update(func(cluster *lifecycle.Cluster, _ *lifecycle.Operation) { cluster.Run.BeginRetag(r.Tags) }); err != nil {
+		return err
+	}
+	seen, err := c.taggable(ctx, r)
+	if err != nil {
+		return err
+	}
+	if err := c.writeTags(ctx, seen, func(d Described) map[string]string { return c.retagged(r, d) }); err != nil {
+		return err
+	}
+	for _, d := range seen {
+		c.state.SetTags(d.Node, d.Tags)
+	}
+	c.state.SetOutputTags(r)
+	return nil
+}
+
+// taggable reads the resources of r that take tags.
+func (a *attempt) taggable(ctx context.Context, r *spec.Resolved) ([]Described, error) {
+	nodes := slices.DeleteFunc(a.state.Nodes(), func(n lifecycle.Node) bool { return !r.Declares(n.Part) || spec.Kinds[n.Type].TagLimit == 0 })
+	seen, failed := Describe(ctx, a.accounts, a.state.Accesses(), nodes)
+	if len(failed) > 0 {
+		return nil, failed
+	}
+	return seen, nil
+}
+
+// retagged are a resource's tags with those of r in the place of the ones that berth has set before.
+func (a *attempt) retagged(r *spec.Resolved, d Described) map[string]string {
+	users, own := r.TagsOf(d.Standing)
+	others := maps.Clone(d.Tags)
+	maps.DeleteFunc(others, func(key, _ string) bool { return slices.Contains(a.cluster().Run.TagKeys, key) && own[key] == "" })
+	return tags.Merge(others, users)
+}
+
+func withTags(outputs *spec.Outputs, r *spec.Resolved) *spec.Outputs {
+	if outputs == nil {
+		return nil
+	}
+	tagged := *outputs
+	tagged.Tags = r.Tags
+	tagged.DefaultTags = r.DefaultTags()
+	return &tagged
+}
+
+// retagAhead changes tags ahead of an up, for the kinds whose provider would rewrite the whole resource to do so.
+func (c *convergence) retagAhead(ctx context.Context, r *spec.Resolved, seen []Described) error {
+	keeper := c.keeper()
+	return c.writeTags(ctx, seen, func(d Described) map[string]string {
+		if kind := d.kind(); kind.Writers == nil || kind.TagLimit == 0 || d.Health == inspect.Broken {
+			return d.Tags
+		}
+		users, own := r.TagsOf(d.Standing)
+		return tags.Merge(keeper.kept(d.Tags), users, own)
+	})
+}
+
+// writeTags gives each resource the tags that it should have, as steps of the operation, and notes them in seen.
+func (a *attempt) writeTags(ctx context.Context, seen []Described, wanted func(Described) map[string]string) error {
+	var due []*Described
+	for i, d := range seen {
+		if !maps.Equal(d.Tags, wanted(d)) {
+			due = append(due, &seen[i])
+		}
+	}
+	if len(due) == 0 {
+		return nil
+	}
+	if err := a.noteUpdates(due, func(int) status.EventType { return status.EventStepStarted }); err != nil {
+		return err
+	}
+	errs := sideBySide(len(due), func(i int) error {
+		ctx, cancel := context.WithTimeout(ctx, busyTimeout+CloudTimeout) // On Azure it waits for the write to end.
+		defer cancel()
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		return due[i].account.Retag(ctx, due[i].Standing, tagChange(due[i].Tags, wanted(*due[i])))
+	})
+	var failed Failures
+	for i, d := range due {
+		if errs[i] != nil {
+			failed = append(failed, *inspect.Failed(errs[i], d.Part, d.Name, "tag "+d.kind().Noun+" "+d.Name))
+		} else {
+			d.Tags = wanted(*d)
+		}
+	}
+	if err := a.noteUpdates(due, func(i int) status.EventType {
+		if errs[i] != nil {
+			return status.EventStepFailed
+		}
+		return status.EventStepDone
+	}); err != nil || len(failed) == 0 {
+		return err
+	}
+	return failed
+}
+
+func (a *attempt) noteUpdates(resources []*Described, event func(i int) status.EventType) error {
+	return a.Record.Update(func(c *lifecycle.Cluster, op *lifecycle.Operation) {
+		for i, d := range resources {
+			c.Emit(a.now(), op, status.Event{Type: event(i), Step: &status.Step{Op: status.OpUpdate, Type: d.Type, Name: d.Name, ID: d.ID}})
+		}
+	})
+}
+
+func tagChange(have, want map[string]string) inspect.TagChange {
+	change := inspect.TagChange{Remove: map[string]string{}, Set: map[string]string{}}
+	for key, value := range have {
+		if _, wanted := want[key]; !wanted {
+			change.Remove[key] = value
+		}
+	}
+	for key, value := range want {
+		if held, has := have[key]; !has || held != value {
+			change.Set[key] = value
+		}
+	}
+	return change
+}
+
+// replay is an applied program's input, with today's roles.
+func (a *attempt) replay(applied *lifecycle.Applied) *spec.Resolved {
+	r := *applied.Resolved
+	r.Access = r.Access.WithRoles(a.cluster().Spec.Defaulted(a.in.Name).Accesses())
+	return &r
+}

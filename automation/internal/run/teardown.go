@@ -1,0 +1,194 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// destroy makes one pass of a teardown. opened is the error of reading and checking the stack. It
+// returns no remains if it did not get as far as knowing them.
+func (a *attempt) destroy(ctx context.Context, opened error) (*lifecycle.Remains, error) {
+	foreign := a.state != nil && a.cluster().Foreign(a.state.Stamp())
+	switch {
+	case a.op().Stop != "" && opened == nil:
+		return nil, errors.Join(ErrStopped, a.recover(true))
+	case a.op().Retain:
+		if opened == nil {
+			_ = a.recover(true) // It completes the stack for whoever takes it on, but nothing may keep a cluster from being forgotten.
+		}
+		return &lifecycle.Remains{Left: a.cluster().Resources()}, nil
+	case foreign && (a.op().Abandon || len(a.cluster().Standing) == 0):
+		return &lifecycle.Remains{}, nil // The stack is someone else's, and this cluster never made anything.
+	case a.op().Abandon && a.state != nil:
+		return a.removeStack(a.cluster().Resources())
+	case opened != nil:
+		return nil, opened
+	}
+	t := teardown{removal: removal{attempt: a, stuck: map[string]spec.Failure{}}}
+	if err := t.pass(ctx); err != nil {
+		return nil, err
+	}
+	if nodes := t.nodes(); len(nodes) > 0 {
+		remains := &lifecycle.Remains{Resources: nodes, Codes: map[string]string{}}
+		for name, f := range t.stuck {
+			remains.Codes[name] = f.Code
+		}
+		return remains, t.failures()
+	}
+	if remains := a.cluster().RemainingBindings(); remains != nil {
+		return remains, nil
+	}
+	if len(t.unsurveyed) > 0 {
+		return nil, t.unsurveyed
+	}
+	return a.removeStack(a.cluster().Resources())
+}
+
+func (a *attempt) removeStack(left []status.Resource) (*lifecycle.Remains, error) {
+	if err := a.Objects.RemoveStack(); err != nil {
+		return nil, err
+	}
+	if a.state.Exists {
+		if err := a.Stack.Remove(); err != nil {
+			return nil, err
+		}
+	}
+	return &lifecycle.Remains{Left: left}, nil
+}
+
+type teardown struct {
+	removal
+	// unsurveyed is why the last search for strays was incomplete. The deletion cannot succeed then.
+	unsurveyed Failures
+}
+
+func (t *teardown) pass(ctx context.Context) error {
+	if err := t.complete(ctx); err != nil {
+		return err
+	}
+	strays := t.findStrays(ctx)
+	if looked, err := t.look(ctx, strays); err != nil || !looked {
+		return err
+	}
+	if _, err := t.adoptStrays(ctx, strays); err != nil {
+		return err
+	}
+	// Kubernetes goes first, since the way to its API server may be among what follows.
+	if err := t.Objects.Delete(ctx); err != nil {
+		return err
+	}
+	deadlines := t.cluster().Deadlines(t.now(), t.Policy)
+	for _, phase := range []spec.Phase{spec.PhaseNames, spec.PhaseEndpoints, spec.PhaseServices} {
+		if err := t.sweep(ctx, deadlines.Cleanup, func(n lifecycle.Node) bool { return n.Phase() == phase }); err != nil {
+			return err
+		}
+	}
+	if err := t.noteCleanup(); err != nil || t.cluster().Teardown.Cleanup == "" {
+		return err
+	}
+	rest := func(n lifecycle.Node) bool { return n.Phase() == spec.PhaseRest }
+	if err := t.sweep(ctx, deadlines.Delete, rest); err != nil {
+		return err
+	}
+	// Identity is last, but it does not wait for what a timed-out cleanup holds up, nor past its own deadline.
+	if len(lifecycle.Deletable(t.nodes(), rest)) > 0 && t.now().Before(deadlines.Identity) {
+		return nil
+	}
+	// A create may have shown since the pass began. This is the last search, since berth's own role may go next.
+	if late, err := t.adoptStrays(ctx, t.findStrays(ctx)); err != nil || len(late) > 0 {
+		return err
+	}
+	if err := t.sweepIdentity(ctx, deadlines); err != nil {
+		return err
+	}
+	return t.sweep(ctx, deadlines.Delete, func(n lifecycle.Node) bool { return n.Phase() == spec.PhaseGroup })
+}
+
+// sweepIdentity keeps any role through which berth itself works, with its policies, until nothing else is left.
+func (t *teardown) sweepIdentity(ctx context.Context, deadlines lifecycle.Deadlines) error {
+	used := lifecycle.WithDependents(t.nodes(), func(n lifecycle.Node) bool {
+		for _, access := range t.state.Accesses() {
+			if n.ARN != "" && access.RoleARN == n.ARN {
+				return true
+			}
+		}
+		return false
+	})
+	if err := t.sweep(ctx, deadlines.Delete, func(n lifecycle.Node) bool { return n.Phase() == spec.PhaseIdentity && !used[n.URN] }); err != nil {
+		return err
+	}
+	if len(lifecycle.Deletable(t.nodes(), func(n lifecycle.Node) bool { return !used[n.URN] })) > 0 {
+		return nil
+	}
+	return t.sweep(ctx, deadlines.Delete, func(n lifecycle.Node) bool { return n.Phase() == spec.PhaseIdentity })
+}
+
+// complete adds to the state whatever an interrupted create made, and marks what it cannot.
+func (t *teardown) complete(ctx context.Context) error {
+	t.state.FreeIdentity()
+	for _, f := range FailuresOf(t.recover(true)) {
+		switch {
+		case f.Resource == "" || f.Code == status.ReasonDuplicateResources:
+			return &f
+		case f.Code != status.ReasonAlreadyExists: // That one is someone else's, and so nothing of ours.
+			t.stuck[f.Resource] = f
+		}
+	}
+	if unread := slices.Concat(t.state.Unread(), t.state.Failed()); len(unread) > 0 {
+		cause := FailuresOf(t.read(ctx, unread))
+		for _, n := range t.state.Nodes() {
+			if len(cause) > 0 && slices.Contains(t.state.Unread(), n.URN) {
+				t.stuck[n.Name] = cause[0]
+			}
+		}
+	}
+	return nil
+}
+
+func (t *teardown) findStrays(ctx context.Context) (found []stray) {
+	found, t.unsurveyed = t.strays(ctx)
+	return found
+}
+
+// look reports whether the teardown may touch anything. If others' things are in the way, that is an error.
+func (t *teardown) look(ctx context.Context, strays []stray) (bool, error) {
+	if t.cluster().Teardown.Looked {
+		return true, nil
+	}
+	if !t.op().Force {
+		obstacles, err := t.obstacles(ctx, t.visible(ctx, strays), t.matters)
+		if err != nil {
+			for _, n := range t.nodes() {
+				t.stuck[n.Name] = FailuresOf(err)[0]
+			}
+			return false, t.noteCleanup()
+		}
+		if len(obstacles) > 0 {
+			return false, inUse(obstacles, "remove them first, or delete with force=true")
+		}
+	}
+	return true, t.Record.Update(func(c *lifecycle.Cluster, _ *lifecycle.Operation) { c.Teardown.Looked = true })
+}
+
+// visible lists what is to go, but for what is in another account that berth is shut out of. That cannot be
+// deleted either, and must not keep the rest from going once the cleanup has timed out.
+func (t *teardown) visible(ctx context.Context, strays []stray) []lifecycle.Node {
+	reachable, _ := t.reachable(ctx)
+	nodes := slices.DeleteFunc(t.state.Nodes(), func(n lifecycle.Node) bool { return n.Provider != spec.ForCluster && !hasID(reachable, n.ID) })
+	return append(nodes, strayNodes(strays)...)
+}
+
+// matters reports whether a dependent stands in the way. A rule does not, once all that it governs is gone.
+func (t *teardown) matters(dependent attached) bool {
+	return !dependent.Rule || !dependent.Contained && t.in.Spec.Network.ID != ""
+}
+
+func (t *teardown) noteCleanup() error {
+	clean := !slices.ContainsFunc(t.nodes(), lifecycle.Node.Connectivity)
+	return t.Record.Update(func(c *lifecycle.Cluster, op *lifecycle.Operation) { c.NoteCleanup(t.now(), t.Policy, op, clean) })
+}

@@ -1,0 +1,63 @@
+package telemetry
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+type metrics struct {
+	registry                               *prometheus.Registry
+	operations                             *prometheus.CounterVec
+	duration, wait                         *prometheus.HistogramVec
+	cleanupTimeouts, recoveries, adoptions prometheus.Counter
+}
+
+func newMetrics() *metrics {
+	registry := prometheus.NewRegistry()
+	prometheus.WrapRegistererWithPrefix("berth_", registry).MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	factory := promauto.With(registry)
+	counter := func(name, help string) prometheus.Counter {
+		return factory.NewCounter(prometheus.CounterOpts{Name: name, Help: help})
+	}
+	seconds := func(name, help string) *prometheus.HistogramVec {
+		return factory.NewHistogramVec(prometheus.HistogramOpts{
+			Name: name, Help: help, Buckets: []float64{0.1, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1200, 3600},
+		}, []string{"kind"})
+	}
+	m := &metrics{
+		registry: registry,
+		operations: factory.NewCounterVec(prometheus.CounterOpts{
+			Name: "berth_operations_total", Help: "Operations that ended on this server, by kind and result.",
+		}, []string{"kind", "result"}),
+		duration:        seconds("berth_operation_duration_seconds", "From an operation's first attempt to its end."),
+		wait:            seconds("berth_queue_wait_seconds", "From an operation's acceptance to its first attempt."),
+		cleanupTimeouts: counter("berth_cleanup_timeouts_total", "Deletions that gave up waiting for private connectivity to go."),
+		recoveries:      counter("berth_recoveries_total", "Attempts that took over from one whose server died."),
+		adoptions:       counter("berth_recovered_resources_total", "Resources that were found in the cloud and adopted after an interrupted create."),
+	}
+	// A series that began at one would hide its first increase from an alert.
+	for _, kind := range []status.Kind{status.Up, status.Refresh, status.Repair, status.Preview, status.Destroy} {
+		m.duration.WithLabelValues(string(kind))
+		m.wait.WithLabelValues(string(kind))
+		for _, result := range []status.State{status.Succeeded, status.Failed, status.Cancelled, status.Superseded} {
+			m.operations.WithLabelValues(string(kind), string(result))
+		}
+	}
+	return m
+}
+
+func (m *metrics) ended(op status.Operation) {
+	m.operations.WithLabelValues(string(op.Kind), string(op.State)).Inc()
+	if op.StartedAt != nil {
+		m.duration.WithLabelValues(string(op.Kind)).Observe(op.FinishedAt.Sub(*op.StartedAt).Seconds())
+	}
+}
+
+// Metrics are the server's own.
+func (t *Telemetry) Metrics() prometheus.Gatherer { return t.metrics.registry }
+
+// CountAdoptions counts resources that recovery found in the cloud after an interrupted create.
+func (t *Telemetry) CountAdoptions(count int) { t.metrics.adoptions.Add(float64(count)) }

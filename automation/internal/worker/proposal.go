@@ -1,0 +1,55 @@
+package worker
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/berth-infra/berth/automation/internal/authz"
+	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/automation/internal/store"
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+// proposal implements run.Proposal for the record of a preview.
+type proposal struct{ record *fencedRecord }
+
+// Apply reads the cluster again, because it may have changed since the request.
+func (p proposal) Apply() (c *lifecycle.Cluster, idle bool, err error) {
+	ctx := p.record.leased
+	proposed := p.record.cluster.Proposal
+	_, err = p.record.lease.Update(ctx, func(tx *store.Tx, _ *lifecycle.Cluster) error {
+		var err error
+		c, err = tx.Cluster(ctx, proposed.Cluster.Name)
+		if err != nil {
+			return fmt.Errorf("reading the cluster to preview: %w", err)
+		}
+		if c.UID != "" && !proposed.Sees(c) {
+			return authz.NameTaken(c.Name)
+		}
+		idle = c.AsksNothing(proposed.Cluster)
+		return p.record.pool.Intake.RehearseAgain(ctx, tx, c, spec.Document{Cluster: proposed.Cluster})
+	})
+	if refusal, ok := errors.AsType[*lifecycle.Refusal](err); ok {
+		return nil, false, &spec.Failure{Code: refusal.Code, Message: refusal.Message}
+	}
+	return c, idle, err
+}
+
+// NoteConditions copies the cluster's conditions, unless the cluster is hidden from whoever asked for the preview.
+func (p proposal) NoteConditions() error {
+	ctx := p.record.leased
+	_, err := p.record.lease.Update(ctx, func(tx *store.Tx, record *lifecycle.Cluster) error {
+		c, err := tx.Cluster(ctx, record.Proposal.Cluster.Name)
+		if err != nil {
+			return err
+		}
+		if c.Exists() && record.Proposal.Sees(c) {
+			record.Proposal.Conditions = c.Status.Conditions
+		}
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("giving the preview its cluster's conditions: %w", err)
+	}
+	return nil
+}

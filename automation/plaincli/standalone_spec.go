@@ -1,0 +1,114 @@
+package plaincli
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/config"
+
+	"github.com/berth-infra/berth/automation/internal/engine"
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+// ownSpec reads berth:spec, which is a spec alone or a whole cluster, as an object or as text.
+func ownSpec(ctx *pulumi.Context) (spec.Cluster, error) {
+	text := []byte(config.Get(ctx, "berth:spec"))
+	if len(text) == 0 {
+		return spec.Cluster{}, errors.New("berth:spec is not set; give it a cluster's file with: pulumi config set berth:spec <FILE")
+	}
+	doc := spec.Read(text)
+	if doc.Readable() && doc.Spec.AWS == nil && doc.Spec.Azure == nil && doc.Name == "" {
+		doc = spec.Document{}
+		doc.Faults = spec.Decode(text, &doc.Spec)
+	}
+	if doc.Name == "" {
+		doc.Name = ctx.Stack()
+	}
+	doc.Accepted = []spec.Spec{doc.Spec} // Only the state tells whether the cluster is new, and so held to every rule.
+	if faults := doc.Check(rewritten(text)...); len(faults) > 0 {
+		return spec.Cluster{}, fmt.Errorf("berth:spec: %w", faults)
+	}
+	if s := doc.Spec; s.Protected() || s.Kubernetes != (spec.Kubernetes{}) || s.Hub != nil && s.Hub.Context != "" || s.DriftPolicy == spec.DriftRepair {
+		return doc.Cluster, ctx.Log.Warn("deletionProtection, driftPolicy, kubernetes and hub.context take effect only under berth's server", nil)
+	}
+	return doc.Cluster, nil
+}
+
+// checkOwnUpdate holds a stack with no server to the server's rules on what may change. Past those, the providers
+// would replace the whole cluster, or look for its resources in another account and forget them.
+// stored is the JSON of the last run's spec, and previous its result.
+func checkOwnUpdate(stored string, previous *spec.Resolved, next spec.Cluster) spec.Faults {
+	var old spec.Spec
+	if json.Unmarshal([]byte(stored), &old) != nil {
+		old = placedAs(next.Spec, previous) // Earlier releases stored only the result.
+	}
+	faults := spec.CheckUpdate(next.Name, old, next.Spec)
+	if len(faults) > 0 || previous.Hub == nil || !previous.Hub.Granted {
+		return faults
+	}
+	// The server removes the access to one hub before it turns to another, which a single up cannot.
+	was := previous.Access[spec.ForHub].Account
+	if now, ok := next.Spec.Defaulted(next.Name).Accesses()[spec.ForHub]; ok && now.Account != was {
+		faults = append(faults, spec.Fault{Field: "spec.hub.clusterArn", Message: fmt.Sprintf(
+			"would move from account %s to %s, and leave the cluster's access in the former; first run an up with berth:hubAccepted set to false", was, now.Account)})
+	}
+	return faults
+}
+
+// placedAs is a spec with the immutable fields that a resolved spec had.
+func placedAs(s spec.Spec, r *spec.Resolved) spec.Spec {
+	s = s.Clone()
+	s.InfraID = r.InfraID
+	s.Network.ID = r.Network.NetworkID
+	if s.Network.ID == "" && len(r.Network.Ranges) > 0 {
+		s.Network.CIDR = r.Network.Ranges[0]
+	}
+	if r.Azure == nil {
+		s.Azure = nil
+		s.AWS = cmp.Or(s.AWS, &spec.AWS{})
+		s.AWS.Region = r.Region
+		s.AWS.Account = r.Account.ID
+		return s
+	}
+	s.AWS = nil
+	s.Azure = cmp.Or(s.Azure, &spec.Azure{})
+	s.Azure.Location = r.Region
+	s.Azure.Subscription = r.Account.ID
+	s.Azure.Environment = r.Access[spec.ForCluster].Environment
+	s.Azure.ResourceGroup = ""
+	if r.Azure.BorrowedGroup {
+		s.Azure.ResourceGroup = r.Azure.Group.GroupName()
+	}
+	return s
+}
+
+// rewritten finds the tags whose text Pulumi may have changed. It reads an object's 1.10 as 1.1 and 0042 as 34,
+// even in the config file itself, and passes the object on as compact JSON.
+func rewritten(text []byte) (faults spec.Faults) {
+	type tagged struct{ Tags map[string]any }
+	var object any
+	var given struct {
+		tagged
+		Spec tagged
+	}
+	_ = json.Unmarshal(text, &object) // Text that is no JSON differs from null.
+	if compact, _ := json.Marshal(object); !bytes.Equal(compact, text) {
+		return nil
+	}
+	engine.Reshape(object, &given)
+	for _, tags := range []map[string]any{given.Tags, given.Spec.Tags} {
+		for _, key := range slices.Sorted(maps.Keys(tags)) {
+			if number, ok := tags[key].(float64); ok {
+				faults = append(faults, spec.Fault{Field: "spec.tags." + key, Message: fmt.Sprintf(
+					"reached berth as the number %v, which may not be how it was typed; write it in quotes", number)})
+			}
+		}
+	}
+	return faults
+}
