@@ -7,6 +7,7 @@ import (
 
 	"github.com/berth-infra/berth/automation/sandbox"
 	"github.com/berth-infra/berth/server/api"
+	"github.com/berth-infra/berth/server/client"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
@@ -59,6 +60,8 @@ func TestConsentNamesAllThatGoes(t *testing.T) {
 
 	h.Equal(t, "the losses of a new port", named(b, "{privateLink: {services: [{name: s, port: 2, records: [api]}]}}"), []string{"link-s-targets-1"})
 	h.Equal(t, "the losses of no boundary", named(b, "{identity: {permissionsBoundary: null}}"), []string{"trust-role-Web"})
+	_, err := b.Put(t.Context(), "a", []byte(tiny("a", oneLink+", identity: {"+role("Web")+"}")), client.WriteOptions{})
+	h.Contains(t, h.Refused(t, err, status.ReasonDestructiveChange).Detail, boundary)
 
 	// IAM takes the two names for one, so the old role must go first.
 	patch := "{endpointAccess: Public, identity: {" + role("web") + "}}"
@@ -117,7 +120,8 @@ func TestAChangeOfTagsOrPoliciesLeavesAChangeByHand(t *testing.T) {
 
 func TestOnAzureNothingOwnIsBorrowedAndTagsLeaveAChangeByHand(t *testing.T) {
 	b, cloud := start(t)
-	b.Apply(azure("a", oneLink+", network: {egress: None}, identity: {issuerUrl: 'https://oidc.example.com/a', roles: [{name: r, serviceAccounts: [a/b]}]}"))
+	b.Apply(azure("a", oneLink+", network: {egress: None}, hub: {driver: csr}, "+
+		"identity: {issuerUrl: 'https://oidc.example.com/a', roles: [{name: Web, serviceAccounts: [a/b]}]}"))
 	outputs := b.Output("a")
 	link := outputs.PrivateLink.Services["s"]
 	for field, value := range map[string]string{"loadBalancer": link.LoadBalancer, "serviceName": link.ServiceName} {
@@ -127,7 +131,21 @@ func TestOnAzureNothingOwnIsBorrowedAndTagsLeaveAChangeByHand(t *testing.T) {
 	refusesField(b, "{network: {securityGroupId: "+outputs.Network.SecurityGroupID+"}}", "spec.network.securityGroupId")
 
 	cloud.Set(cloud.List().Of(spec.TypeAzureCredential).One(t), "subject", "by-hand")
+	h.Equal(t, "the updates of a preview, with no refresh before it", preview(b, "a", "").Summary.Update, 1)
+	h.Equal(t, "drifted resources", len(b.Drift("a")), 1)
+	writesNothing(b, "a change of labels and policies", func() {
+		const patch = "{labels: {env: dev}, spec: {paused: true, driftPolicy: Repair, deletionProtection: true}}"
+		b.Succeeds(h.Must(b.Patch(t.Context(), "a", []byte(patch), client.WriteOptions{}))(t).OperationID)
+	})
 	b.Change("a", "{tags: {team: a}}")
 	h.Equal(t, "the tag", tagValues(b, "a", "team"), []string{"a"})
 	h.Equal(t, "the credential's subject", values(cloud.List(), "subject"), []string{"by-hand"})
+
+	_, seen, err := b.Get(t.Context(), "a")
+	h.OK(t, err)
+	// Azure takes names that differ only in case for one.
+	b.Force("a", "{identity: {issuerUrl: 'https://oidc.example.com/unseen', roles: [{name: web, serviceAccounts: [a/b]}]}}")
+	h.Equal(t, "identities", cloud.List().Of(spec.TypeAzureIdentity).IDs(), []string{cloud.List().Named(t, "trust-role-web").ID})
+	h.Equal(t, "the renamed role's subject", values(cloud.List(), "subject"), []string{"system:serviceaccount:a:b"})
+	h.Equal(t, "the status of accepting the earlier issuer", raw(b, "POST", "/v1/clusters/a/accept", "", "If-Match", seen).status, 412)
 }

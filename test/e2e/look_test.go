@@ -70,6 +70,36 @@ func TestAnOccupiedSubnetIsNotTouchedAndGoingBackWorks(t *testing.T) {
 	h.Equal(t, "drift", b.Drift("a"), nil)
 }
 
+func TestAnOccupiedAzureSubnetIsNotTouchedAndGoingBackWorks(t *testing.T) {
+	b, cloud := start(t)
+	network := func(block string) string {
+		return "paused: true, network: {egress: Single, workerSubnets: [{name: w, cidr: " + block + "}]}"
+	}
+	original, moved := network("10.0.128.0/24"), network("10.0.129.0/24")
+	b.Apply(azure("a", original))
+	before := cloud.List()
+	subnet := before.With("subnetName", "w").One(t).ID
+	machine := others(b, "azure-native:network:NetworkInterface", ownSubscription, "ipConfigurations: [{subnet: {id: %s}}]", subnet)
+	writesNothing(b, "changes that cannot finish", func() {
+		for _, patch := range []string{"network: {egress: None, workerSubnets: null}", moved} {
+			h.Contains(t, b.Fails(h.Must(b.Propose("a", "{"+patch+"}", true))(t), status.ReasonInUse).Error.Message, machine.ID)
+		}
+		// The last consent was to a new block.
+		h.Equal(t, "the losses of a deletion", named(b, "{network: {workerSubnets: null}}"), []string{"network-subnet-w"})
+	})
+
+	// Azure changes a subnet's block in place.
+	cloud.Remove(machine)
+	cloud.HangWrite(h.Update, spec.TypeAzureSubnet)
+	h.Must(b.Propose("a", "{"+moved+"}", true))(t)
+	h.Eventually(t, "the block has changed", func() bool { return len(cloud.List().With("addressPrefix", "10.0.129.0/24")) == 1 })
+	back := h.Must(b.Propose("a", "{"+original+"}", true))(t)
+	b.Restart()
+	b.Succeeds(back)
+	h.Equal(t, "resources after a kill", cloud.List().IDs(), before.IDs())
+	h.Equal(t, "the subnets' blocks", values(cloud.List(), "addressPrefix"), values(before, "addressPrefix"))
+}
+
 func TestGoingBackOverShiftedBlocks(t *testing.T) {
 	b, cloud := start(t)
 	network := func(v, w int) string {
@@ -107,6 +137,7 @@ func TestAForcedDeletionLeavesABorrowedSubnetItsWayOut(t *testing.T) {
 	h.Must(b.Delete(t.Context(), "a", client.DeleteOptions{Force: true}))(t)
 	b.Becomes("a", status.DeletionBlocked)
 	h.Contains(t, b.Expect("a", status.DeletionBlocked, status.True, status.ReasonInUse).Message, "borrowed by cluster b")
+	h.Contains(t, raw(b, "GET", "/metrics", "").body, `berth_clusters{condition="DeletionBlocked",reason="InUse",status="True"} 1`)
 	h.Equal(t, "routes, associations and gateways", routing(), before)
 }
 
@@ -199,16 +230,30 @@ func TestEndpointsAdmitARangeThatTheNetworkGains(t *testing.T) {
 	h.Equal(t, "who is let in", values(cloud.List().Of(spec.TypeSecurityGroup), "ingress.cidrBlocks"), []string{"10.0.0.0/16", "100.64.0.0/16"})
 }
 
-func TestADriftCheckFindsARejectedEndpoint(t *testing.T) {
-	for state, cluster := range map[string]string{"rejected": tiny("a", oneLink), "Rejected": azure("a", oneLink+", network: {egress: None}")} {
-		t.Run(state, func(t *testing.T) {
+func TestConditionsShowARejectedEndpointAndWhatHasVanished(t *testing.T) {
+	const awsRole = ", identity: {roles: [{name: r, services: [ec2.amazonaws.com]}]}"
+	const azureRole = ", identity: {issuerUrl: 'https://oidc.example.com/a', roles: [{name: r, serviceAccounts: [a/b]}]}"
+	for name, tc := range map[string]struct{ cluster, rejected string }{
+		"aws":   {tiny("a", oneLink+awsRole), "rejected"},
+		"azure": {azure("a", oneLink+azureRole+", network: {egress: None}"), "Rejected"},
+	} {
+		t.Run(name, func(t *testing.T) {
 			b, cloud := start(t)
-			b.Apply(cluster)
-			endpoint := cloud.List().Named(t, "link-s-endpoint")
-			cloud.Set(endpoint, "state", state)
+			b.Apply(tc.cluster)
+			list := cloud.List()
+			endpoint := list.Named(t, "link-s-endpoint")
+			cloud.Set(endpoint, "state", tc.rejected)
 			h.Equal(t, "what has drifted", firstDrift(b).ID, endpoint.ID)
 			h.Contains(t, b.Expect("a", status.Ready, status.False, status.ReasonDriftDetected).Message, "is rejected")
 			b.Expect("a", status.EndpointAvailable, status.False, status.ReasonDriftDetected)
+
+			cloud.Set(endpoint, "state", endpoint.Properties.Text("state"))
+			cloud.Remove(list.Named(t, "link-s-service"))
+			cloud.Remove(list.Named(t, "trust-role-r"))
+			b.Drift("a")
+			for _, condition := range []string{status.EndpointServiceAvailable, status.IdentityReady, status.Ready} {
+				b.Expect("a", condition, status.False, status.ReasonResourceMissing)
+			}
 		})
 	}
 }

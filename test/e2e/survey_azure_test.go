@@ -34,6 +34,8 @@ func TestAzureAdditionsAreFoundAndGoOnlyWhenAsked(t *testing.T) {
 	visitor := others(b, spec.TypeAzureEndpoint, otherSubscription, "manualPrivateLinkServiceConnections: [{privateLinkServiceId: %s}]",
 		b.Output("a").PrivateLink.Services["s"].ServiceName)
 	record := addToGroup(b, zone, spec.TypeAzureRecord, h.Properties{"privateZoneName": arm.ID(zone.ID).Name(), "recordType": "A", "name": "theirs"})
+	peer := others(b, spec.TypeAzureNetwork, otherSubscription, "addressSpace: {addressPrefixes: [10.9.0.0/16]}")
+	link := addToGroup(b, zone, spec.TypeAzureZoneLink, h.Properties{"privateZoneName": arm.ID(zone.ID).Name(), "virtualNetwork": map[string]any{"id": peer.ID}})
 	harmless := cloud.List().IDs()
 
 	assignOwner := func() h.Resource {
@@ -59,6 +61,8 @@ func TestAzureAdditionsAreFoundAndGoOnlyWhenAsked(t *testing.T) {
 	h.Equal(t, "what a person's repair removes", scenarios.Deleted(b.Mend("a")), added)
 	h.Equal(t, "the cloud after it", cloud.List().IDs(), harmless)
 	h.Equal(t, "drift after it", scenarios.Drifted(b), nil)
+	cloud.Remove(link)
+	cloud.Remove(peer)
 
 	// No drift check has seen these.
 	late := h.Resources{assignOwner(), addStray(), record}
