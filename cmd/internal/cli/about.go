@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"io"
 	"runtime"
 	"runtime/debug"
@@ -13,7 +12,7 @@ import (
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
-// version is the one that the Go tool stamps on a build, from the module or from git.
+// version returns the version that the Go tool stamped on this build, from the module or from git.
 func version() string {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
@@ -25,7 +24,15 @@ func version() string {
 var plugins = map[string]string{"aws": spec.AWSPluginVersion, "azure-native": spec.AzurePluginVersion, "kubernetes": spec.KubernetesPluginVersion}
 
 func versionCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "version", Short: "Print the versions of berth, and of the Pulumi CLI and plugins that it needs", Args: cobra.NoArgs}
+	cmd := &cobra.Command{
+		Use:   "version",
+		Short: "Print the versions of berth, the Pulumi CLI and the plugins",
+		Long: `Print the version of this program, and the versions of the Pulumi CLI and the provider plugins that
+it needs.`,
+		Example: `  berth version
+  berth version -o json`,
+		Args: cobra.NoArgs,
+	}
 	var out output
 	out.register(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -45,13 +52,19 @@ func versionCommand() *cobra.Command {
 
 func schemaCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "schema cluster|outputs", Short: "Print the JSON Schema of a cluster's file, or of its outputs",
-		ValidArgs: []string{"cluster", "outputs"}, Args: cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
+		Use:   "schema cluster|outputs",
+		Short: "Print the JSON Schema of a cluster's file, or of its outputs",
+		Long: `Print a JSON Schema, for an editor or a code generator. The schema describes only the shape of a
+document; berth validate checks the rest.`,
+		Example: `  berth schema cluster >cluster.schema.json
+  berth schema outputs -o yaml`,
+		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
+		ValidArgs: []string{"cluster", "outputs"},
 	}
 	var out output
 	out.register(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return cmp.Or(out, "json").print(cmd, server.Schemas()[args[0]], nil)
+		return out.printDocument(cmd, server.Schemas()[args[0]])
 	}
 	return cmd
 }

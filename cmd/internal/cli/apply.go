@@ -10,31 +10,35 @@ import (
 	"github.com/berth-infra/berth/server/client"
 )
 
-// application is what berth apply was asked to do with each of its files.
-type application struct {
+// applyFlags are the flags of berth apply.
+type applyFlags struct {
+	files   *[]string
 	options client.WriteOptions
 	create  bool
 }
 
 func applyCommand() *cobra.Command {
-	var a application
-	var files *[]string
-	cmd := waits(clientCommand("apply -f FILE [-f FILE]...", "Create or update clusters", cobra.NoArgs, func(r *remote) error {
-		sources, err := readSources(r.Command, *files)
-		if err != nil {
-			return err
-		}
-		if len(sources) > 1 {
-			return a.applyAll(r, sources)
-		}
-		written, err := a.send(r, sources[0])
-		if err != nil {
-			return r.explain(sources[0].file, err)
-		}
-		return r.finishWrite(written)
-	}))
-	files = filesFlag(cmd)
-	writeFlags(cmd, &a.options)
+	var a applyFlags
+	cmd := clientCommand(&cobra.Command{
+		Use:   "apply -f FILE [-f FILE]...",
+		Short: "Create or update clusters",
+		Long: `Create the cluster that a file describes, or update it to match the file, and follow the operation
+until it ends. A change that would delete or replace resources is refused unless you give
+--allow-destructive.
+
+With several files, the server checks all of them first, and none is applied if it would refuse one.`,
+		Example: `  berth apply -f dev.yaml
+
+  # Change two clusters side by side
+  berth apply -f dev.yaml -f prod.yaml
+
+  # Consent to the losses that a refusal listed
+  berth apply -f dev.yaml --allow-destructive`,
+		Args: cobra.NoArgs,
+	}, a.run)
+	addNoWaitFlag(cmd)
+	a.files = filesFlag(cmd)
+	addWriteFlags(cmd, &a.options)
 	cmd.Flags().BoolVar(&a.create, "create", false, "fail if the cluster exists")
 	cmd.Flags().StringVar(&a.options.IdempotencyKey, "idempotency-key", "", "as --create, but a repeat with the same key succeeds")
 	cmd.MarkFlagsMutuallyExclusive("if-match", "create")
@@ -42,7 +46,22 @@ func applyCommand() *cobra.Command {
 	return cmd
 }
 
-func (a application) send(r *remote, s source) (client.Written, error) {
+func (a *applyFlags) run(r *remote) error {
+	sources, err := readSources(r.Command, *a.files)
+	if err != nil {
+		return err
+	}
+	if len(sources) > 1 {
+		return a.applyAll(r, sources)
+	}
+	written, err := a.send(r, sources[0])
+	if err != nil {
+		return r.explain(sources[0].file, err)
+	}
+	return r.finishWrite(written)
+}
+
+func (a *applyFlags) send(r *remote, s source) (client.Written, error) {
 	switch {
 	case a.create || a.options.IdempotencyKey != "":
 		return r.Create(r.Context(), s.body, a.options)
@@ -52,9 +71,9 @@ func (a application) send(r *remote, s source) (client.Written, error) {
 	return r.Put(r.Context(), s.doc.Name, s.body, a.options)
 }
 
-// applyAll sends no file unless the server would take each. It sends them all before it follows one, so that they run
-// side by side, and so that little can change between the check and the request.
-func (a application) applyAll(r *remote, sources []source) error {
+// applyAll sends no file unless the server would accept every file. It sends all files before it follows any operation,
+// so that the clusters change side by side, and so that little can change between the check and the request.
+func (a *applyFlags) applyAll(r *remote, sources []source) error {
 	if err := r.refuseFlags("several files", "if-match", "idempotency-key"); err != nil {
 		return err
 	}
@@ -79,7 +98,7 @@ func (a application) applyAll(r *remote, sources []source) error {
 }
 
 // checkAll reports what the server would refuse in each file, and what two files both claim.
-func (a application) checkAll(r *remote, sources []source) error {
+func (a *applyFlags) checkAll(r *remote, sources []source) error {
 	options := a.options
 	if a.create {
 		options.IfNoneMatch = "*"

@@ -80,7 +80,7 @@ func flagFault(cmd *cobra.Command, flag *pflag.Flag) string {
 
 func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
 
-// refuseFlags fails if one of some flags was given, since they have no effect together with something else.
+// refuseFlags fails if any of the named flags was given. with names the argument or flag that makes them pointless.
 func (r *remote) refuseFlags(with string, names ...string) error {
 	for _, name := range names {
 		if r.Flags().Changed(name) {
@@ -104,9 +104,4 @@ func keyValues(flag string, pairs []string) (map[string]string, error) {
 		values[key] = value
 	}
 	return values, nil
-}
-
-// groupCommand only holds subcommands. Without a function to run, cobra would answer an unknown one with help and success.
-func groupCommand(use, short string) *cobra.Command {
-	return &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
 }

@@ -10,42 +10,19 @@ import (
 	"github.com/berth-infra/berth/server/client"
 )
 
-func changeCommands() []*cobra.Command {
-	var deletion client.DeleteOptions
-	remove := workCommand("delete NAME", "Tear a cluster down", func(r *remote) (api.Operation, error) {
-		return r.Delete(r.Context(), r.args[0], deletion)
-	})
-	remove.Flags().BoolVar(&deletion.Force, "force", false, "skip the look for what others have in its resources; on Azure, others' records in its zones are deleted, and listed")
-	remove.Flags().BoolVar(&deletion.Retain, "retain", false, "forget the cluster, and leave its resources and stack")
-	remove.Flags().StringVar(&deletion.IfMatch, "if-match", "", "only if the cluster has this ETag")
-
-	var repairing client.RepairOptions
-	repair := workCommand("repair NAME", "Refresh a cluster, then apply its spec", func(r *remote) (api.Operation, error) {
-		return r.Repair(r.Context(), r.args[0], repairing)
-	})
-	repair.Flags().BoolVar(&repairing.Adopt, "adopt", false, "take over a stack of this name that berth has no record of")
-
-	return []*cobra.Command{
-		applyCommand(), patchCommand(), remove, repair,
-		workCommand("refresh NAME", "Read a cluster from the cloud and report drift", func(r *remote) (api.Operation, error) {
-			return r.Refresh(r.Context(), r.args[0])
-		}),
-		decisionCommand("accept NAME", "Accept a cluster's registration with its hub", true),
-		decisionCommand("deny NAME", "Deny a cluster's registration with its hub", false),
-		clientCommand("cancel OPERATION", "Cancel an operation once its steps in flight are done", cobra.ExactArgs(1), func(r *remote) error {
-			op, err := r.Cancel(r.Context(), r.args[0])
-			if err != nil {
-				return err
-			}
-			return r.output.print(r.Command, op, func(w io.Writer) { printf(w, "cancelling the %s of %s\n", op.Kind, op.Cluster) })
-		}),
-	}
-}
-
 func patchCommand() *cobra.Command {
 	var options client.WriteOptions
 	var file *string
-	cmd := waits(clientCommand("patch NAME -f FILE", "Change a cluster with a JSON merge patch", cobra.ExactArgs(1), func(r *remote) error {
+	cmd := clientCommand(&cobra.Command{
+		Use:   "patch NAME -f FILE",
+		Short: "Change some fields of a cluster",
+		Long: `Change a cluster with a JSON merge patch, written in JSON or YAML, and follow the operation until it
+ends. Fields that the patch leaves out keep their values, and null removes a field.`,
+		Example: `  echo 'spec: {tags: {team: payments}}' | berth patch dev -f -
+
+  berth patch dev -f no-egress.yaml --allow-destructive`,
+		Args: cobra.ExactArgs(1),
+	}, func(r *remote) error {
 		body, err := readFile(r.Command, *file)
 		if err != nil {
 			return err
@@ -55,17 +32,74 @@ func patchCommand() *cobra.Command {
 			return r.explain(*file, err)
 		}
 		return r.finishWrite(written)
-	}))
+	})
+	addNoWaitFlag(cmd)
 	file = fileFlag(cmd, "JSON or YAML")
-	writeFlags(cmd, &options)
+	addWriteFlags(cmd, &options)
 	return cmd
 }
 
-func writeFlags(cmd *cobra.Command, options *client.WriteOptions) {
+func deleteCommand() *cobra.Command {
+	var options client.DeleteOptions
+	cmd := operationCommand(&cobra.Command{
+		Use:   "delete NAME",
+		Short: "Tear a cluster down",
+		Long: `Delete the resources that berth made for a cluster, and then forget the cluster. Borrowed resources
+stay. The deletion stops before its first write if others still use a resource that it would delete.
+berth orphans lists whatever could not be deleted.`,
+		Example: `  berth delete dev
+
+  # Stop managing the cluster, and leave its resources in the cloud
+  berth delete dev --retain`,
+		Args: cobra.ExactArgs(1),
+	}, func(r *remote) (api.Operation, error) {
+		return r.Delete(r.Context(), r.args[0], options)
+	})
+	cmd.Flags().BoolVar(&options.Force, "force", false, "skip the check for what others have in its resources; on Azure, others' records in its zones are deleted, and listed")
+	cmd.Flags().BoolVar(&options.Retain, "retain", false, "forget the cluster, and leave its resources and stack")
+	cmd.Flags().StringVar(&options.IfMatch, "if-match", "", "only if the cluster has this ETag")
+	return cmd
+}
+
+func refreshCommand() *cobra.Command {
+	return operationCommand(&cobra.Command{
+		Use:   "refresh NAME",
+		Short: "Check a cluster for drift",
+		Long: `Compare the cloud with the spec that was last applied, and record the differences. Nothing is
+written to the cloud. berth get NAME lists the differences.`,
+		Example: "  berth refresh dev",
+		Args:    cobra.ExactArgs(1),
+	}, func(r *remote) (api.Operation, error) {
+		return r.Refresh(r.Context(), r.args[0])
+	})
+}
+
+func repairCommand() *cobra.Command {
+	var options client.RepairOptions
+	cmd := operationCommand(&cobra.Command{
+		Use:   "repair NAME",
+		Short: "Undo a cluster's drift",
+		Long: `Read a cluster from the cloud and apply its spec again. A repair restores changed properties, makes
+missing resources again, and removes access that others have added.`,
+		Example: `  berth repair dev
+
+  # Take back the resources that berth delete --retain left, after applying the spec again
+  berth repair dev --adopt`,
+		Args: cobra.ExactArgs(1),
+	}, func(r *remote) (api.Operation, error) {
+		return r.Repair(r.Context(), r.args[0], options)
+	})
+	cmd.Flags().BoolVar(&options.Adopt, "adopt", false, "take over a stack of this name that berth has no record of")
+	return cmd
+}
+
+// addWriteFlags adds the flags that apply and patch share.
+func addWriteFlags(cmd *cobra.Command, options *client.WriteOptions) {
 	cmd.Flags().BoolVar(&options.AllowDestructive, "allow-destructive", false, "accept that the change deletes or replaces resources")
 	cmd.Flags().StringVar(&options.IfMatch, "if-match", "", "only if the cluster has this ETag")
 }
 
+// finishWrite follows the operation that a write started, if there is one. With -o it then prints the cluster.
 func (r *remote) finishWrite(written client.Written) error {
 	cluster := written.Cluster
 	switch {
@@ -75,42 +109,12 @@ func (r *remote) finishWrite(written client.Written) error {
 		return r.output.print(r.Command, cluster, func(w io.Writer) { printf(w, "%s\n", written.OperationID) })
 	}
 	_, outcome := r.follow(written.OperationID)
-	if r.output == "" {
+	if r.output == defaultOutput {
 		return outcome
 	}
 	cluster, _, err := r.Get(r.Context(), cluster.Name)
 	if err == nil {
-		err = r.output.print(r.Command, cluster, nil)
+		err = r.output.printDocument(r.Command, cluster)
 	}
 	return cmp.Or(outcome, err)
-}
-
-func orphansCommand() *cobra.Command {
-	cmd := clientCommand("orphans", "List what deleted clusters left behind", cobra.NoArgs, func(r *remote) error {
-		orphans, err := r.Orphans(r.Context())
-		if err != nil {
-			return err
-		}
-		return printList(r, orphans, []string{"CLUSTER", "TYPE", "ID", "CODE"}, func(o api.Orphans) (rows [][]string) {
-			for _, resource := range o.Resources {
-				rows = append(rows, []string{o.Cluster, resource.Type, resource.ID, resource.Code})
-			}
-			return rows
-		})
-	})
-	var file string
-	retry := workCommand("retry CLUSTER", "Try again now to delete a cluster's orphans", func(r *remote) (op api.Operation, err error) {
-		var patch []byte
-		if file != "" {
-			if patch, err = readFile(r.Command, file); err != nil {
-				return op, err
-			}
-		}
-		return r.RetryOrphans(r.Context(), r.args[0], patch)
-	})
-	retry.Flags().StringVarP(&file, "file", "f", "", "a merge patch of the cluster that corrects its roles")
-	cmd.AddCommand(retry, workCommand("abandon CLUSTER", "Give up on a cluster's orphans, and free its name", func(r *remote) (api.Operation, error) {
-		return r.AbandonOrphans(r.Context(), r.args[0])
-	}))
-	return cmd
 }

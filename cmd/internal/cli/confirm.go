@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -12,10 +11,25 @@ import (
 
 func confirmTokensCommand() *cobra.Command {
 	var all bool
-	cmd := clientCommand("confirm TOKEN...", "Let tokens work again that a restore of the database has suspended", cobra.ArbitraryArgs, func(r *remote) error {
-		names, err := tokensToConfirm(r, all)
-		if err != nil {
-			return err
+	cmd := clientCommand(&cobra.Command{
+		Use:   "confirm TOKEN...",
+		Short: "Let suspended tokens work again",
+		Long: `When berth finds that its database was restored from a backup, it suspends every named token, since
+the backup may hold tokens that were revoked later. Confirm the tokens that should still work.`,
+		Example: `  berth tokens confirm payments-ci
+  berth tokens confirm --all`,
+		Args: cobra.ArbitraryArgs,
+	}, func(r *remote) error {
+		if all == (len(r.args) > 0) {
+			return errors.New("give either the tokens' names or --all")
+		}
+		names := r.args
+		if all {
+			suspended, err := suspendedTokens(r)
+			if err != nil {
+				return err
+			}
+			names = suspended
 		}
 		confirmed := []api.Token{}
 		for _, name := range names {
@@ -31,13 +45,7 @@ func confirmTokensCommand() *cobra.Command {
 	return cmd
 }
 
-func tokensToConfirm(r *remote, all bool) ([]string, error) {
-	if all == (len(r.args) > 0) {
-		return nil, errors.New("give either the tokens' names or --all")
-	}
-	if !all {
-		return r.args, nil
-	}
+func suspendedTokens(r *remote) ([]string, error) {
 	tokens, err := r.Tokens(r.Context())
 	if err != nil {
 		return nil, err
@@ -49,15 +57,4 @@ func tokensToConfirm(r *remote, all bool) ([]string, error) {
 		}
 	}
 	return names, nil
-}
-
-// tokenState is a token's column in a list.
-func tokenState(t api.Token) string {
-	switch {
-	case t.ExpiresAt != nil && !time.Now().Before(*t.ExpiresAt):
-		return "expired"
-	case t.SuspendedAt != nil:
-		return "suspended"
-	}
-	return "active"
 }

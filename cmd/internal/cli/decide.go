@@ -10,15 +10,40 @@ import (
 	"github.com/berth-infra/berth/server/client"
 )
 
-// decisionCommand makes accept or deny. The decision holds only for the registration that the command shows.
-func decisionCommand(use, short string, accept bool) *cobra.Command {
-	var seen string
-	cmd := workCommand(use, short, func(r *remote) (api.Operation, error) {
+func acceptCommand() *cobra.Command {
+	return decisionCommand(&cobra.Command{
+		Use:   "accept NAME",
+		Short: "Accept a cluster's registration with its hub",
+		Long: `Let a cluster register with its Open Cluster Management hub, and print what was accepted. To be sure
+that the registration is the one that you reviewed, give the ETag that berth get NAME showed.`,
+		Example: `  berth accept spoke
+  berth accept spoke --if-match "$etag"`,
+		Args: cobra.ExactArgs(1),
+	}, client.Decision{Accept: true})
+}
+
+func denyCommand() *cobra.Command {
+	return decisionCommand(&cobra.Command{
+		Use:   "deny NAME",
+		Short: "Deny a cluster's registration with its hub",
+		Long: `Refuse a cluster's registration with its Open Cluster Management hub, or withdraw an earlier
+acceptance.`,
+		Example: "  berth deny spoke",
+		Args:    cobra.ExactArgs(1),
+	}, client.Decision{Accept: false})
+}
+
+// decisionCommand completes accept or deny. It sends the decision with the cluster's ETag, so that the decision holds
+// only for the registration that the command prints.
+func decisionCommand(cmd *cobra.Command, decision client.Decision) *cobra.Command {
+	cmd.Flags().StringVar(&decision.IfMatch, "if-match", "", "only if the cluster has this ETag, as berth get showed it")
+	return operationCommand(cmd, func(r *remote) (api.Operation, error) {
 		cluster, etag, err := r.Get(r.Context(), r.args[0])
 		if err != nil {
 			return api.Operation{}, err
 		}
-		op, err := r.Decide(r.Context(), cluster.Name, client.Decision{Accept: accept, IfMatch: cmp.Or(seen, etag)})
+		decision.IfMatch = cmp.Or(decision.IfMatch, etag)
+		op, err := r.Decide(r.Context(), cluster.Name, decision)
 		if err != nil {
 			return op, err
 		}
@@ -28,17 +53,15 @@ func decisionCommand(use, short string, accept bool) *cobra.Command {
 			out = r.ErrOrStderr()
 		}
 		verb := "denied"
-		if accept {
+		if decision.Accept {
 			verb = "accepted"
 		}
-		if r.output == "" {
+		if r.output == defaultOutput {
 			printf(out, "%s %s at ETag %s\n", verb, cluster.Name, etag)
 			printRegistration(out, cluster)
 		}
 		return op, nil
 	})
-	cmd.Flags().StringVar(&seen, "if-match", "", "only if the cluster has this ETag, as berth get showed it")
-	return cmd
 }
 
 // printRegistration lists all that an acceptance vouches for.

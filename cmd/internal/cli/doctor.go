@@ -31,17 +31,33 @@ type finding struct {
 	Remedy string `json:"remedy,omitempty"`
 }
 
-const failed = "failed"
+// The results of a check.
+const (
+	resultOK      = "ok"
+	resultWarning = "warning"
+	resultFailed  = "failed"
+)
 
-func judge(check, fine string, err error, remedy string) finding {
+// judge returns a check's finding: the detail if err is nil, and otherwise the error and the remedy.
+func judge(check, detail string, err error, remedy string) finding {
 	if err != nil {
-		return finding{check, failed, err.Error(), remedy}
+		return finding{Check: check, Result: resultFailed, Detail: err.Error(), Remedy: remedy}
 	}
-	return finding{check, "ok", fine, ""}
+	return finding{Check: check, Result: resultOK, Detail: detail}
 }
 
 func doctorCommand(w Wiring) *cobra.Command {
-	cmd := &cobra.Command{Use: "doctor", Short: "Check the Pulumi CLI, plugins, credentials, state and database", Args: cobra.NoArgs}
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check the Pulumi CLI, plugins, credentials, state and database",
+		Long: `Check that this machine has what a server needs, and print a remedy for each fault. The exit code is
+1 if a check fails.`,
+		Example: `  berth doctor
+
+  # Also try every role that a cluster names
+  berth doctor -f prod.yaml`,
+		Args: cobra.NoArgs,
+	}
 	l := newLocal(cmd)
 	file := cmd.Flags().StringP("file", "f", "", "check the credentials and roles of this cluster, rather than the ambient ones")
 	var out output
@@ -61,28 +77,37 @@ func doctorCommand(w Wiring) *cobra.Command {
 			cluster = &doc.Cluster
 		}
 		findings := l.examine(cmd, w, cluster)
-		if err := out.print(cmd, api.List[finding]{Items: findings}, func(w io.Writer) {
-			for _, f := range findings {
-				if printf(w, "%-8s%s: %s\n", f.Result, f.Check, plain(f.Detail)); f.Remedy != "" {
-					printf(w, "        remedy: %s\n", f.Remedy)
-				}
-			}
-		}); err != nil || !slices.ContainsFunc(findings, func(f finding) bool { return f.Result == failed }) {
+		err := out.print(cmd, api.List[finding]{Items: findings}, func(w io.Writer) { printFindings(w, findings) })
+		if err != nil {
 			return err
 		}
-		return errReported
+		if slices.ContainsFunc(findings, func(f finding) bool { return f.Result == resultFailed }) {
+			return errReported
+		}
+		return nil
 	}
 	return cmd
 }
 
+func printFindings(w io.Writer, findings []finding) {
+	for _, f := range findings {
+		printf(w, "%-8s%s: %s\n", f.Result, f.Check, plain(f.Detail))
+		if f.Remedy != "" {
+			printf(w, "        remedy: %s\n", f.Remedy)
+		}
+	}
+}
+
+// examine runs the checks. It stops early if a check fails that the later checks depend on.
 func (l *local) examine(cmd *cobra.Command, w Wiring, cluster *spec.Cluster) []finding {
 	cli, err := findCLI(cmd)
 	findings := []finding{judge("pulumi", cli, err, "put pulumi "+automation.TestedCLIVersions()+" on PATH")}
 	if err != nil {
 		return findings
 	}
-	// The first server decides a directory's mode and passphrase, so a new one is tried out in a part of it.
-	dir := l.untouched()
+	// The first server decides a directory's mode and passphrase, so the checks of a new directory run in a
+	// temporary subdirectory.
+	dir := l.unusedDir()
 	if dir != "" {
 		trial := filepath.Join(dir, ".doctor-"+rand.Text())
 		defer func() { _ = os.RemoveAll(trial) }()
@@ -103,13 +128,14 @@ func (l *local) examine(cmd *cobra.Command, w Wiring, cluster *spec.Cluster) []f
 	}
 	findings = slices.Concat(findings, checkPlugins(c), checkCredentials(ctx, c, cluster))
 	if lost, ok := errors.AsType[*datadir.PassphraseError](err); ok {
-		// Neither the state nor the database is opened without it. The remedy is for the real directory, not the trial's.
+		// Neither the state nor the database is opened without the passphrase. The remedy must name the real
+		// directory, not the temporary one.
 		outOfTrial := strings.NewReplacer(c.DataDir, dir)
-		return append(findings, finding{"passphrase", failed, outOfTrial.Replace(lost.Problem), outOfTrial.Replace(lost.Remedy)})
+		return append(findings, finding{Check: "passphrase", Result: resultFailed, Detail: outOfTrial.Replace(lost.Problem), Remedy: outOfTrial.Replace(lost.Remedy)})
 	}
 	database := judge("database", cmp.Or(portable(c.Database), "SQLite in "+dir), err, "give the server's --database, with its password, and make sure that it runs")
 	if errors.Is(err, datadir.ErrStateNeeded) {
-		database = finding{"database", "warning", "it was not tried, since the state comes first", "mend the state, and run this again"}
+		database = finding{Check: "database", Result: resultWarning, Detail: "it was not tried, since the state comes first", Remedy: "mend the state, and run this again"}
 	}
 	state := judge("state", cmp.Or(portable(c.StateURL), "files in "+dir), c.CheckState(), "give the server's --state, with its password or the backend's credentials")
 	return append(findings, state, database)
@@ -124,7 +150,8 @@ func checkPlugins(c automation.Config) (findings []finding) {
 		path := filepath.Join(cmp.Or(os.Getenv("PULUMI_HOME"), filepath.Join(user, ".pulumi")), "plugins", "resource-"+name+"-v"+plugins[name], "pulumi-resource-"+name)
 		f := judge("plugin "+name, path, nil, "")
 		if _, err := os.Stat(path); err != nil { //nolint:gosec // It is the user's own Pulumi home.
-			f.Result, f.Detail = "warning", plugins[name]+" is not installed, so the first run that needs it must download it"
+			f.Result = resultWarning
+			f.Detail = plugins[name] + " is not installed, so the first run that needs it must download it"
 			f.Remedy = fmt.Sprintf("%s plugin install resource %s %s", c.CLI, name, plugins[name])
 		}
 		findings = append(findings, f)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -18,10 +19,14 @@ import (
 
 // readFile reads a file, or standard input for "-".
 func readFile(cmd *cobra.Command, name string) ([]byte, error) {
-	if name == "-" {
-		return io.ReadAll(cmd.InOrStdin())
+	if name != "-" {
+		return os.ReadFile(name) //nolint:gosec // The user named the file, and so does the error.
 	}
-	return os.ReadFile(name) //nolint:gosec // The user named it.
+	data, err := io.ReadAll(cmd.InOrStdin())
+	if err != nil {
+		return nil, fmt.Errorf("reading standard input: %w", err)
+	}
+	return data, nil
 }
 
 func fileFlag(cmd *cobra.Command, usage string) *string {
@@ -43,7 +48,7 @@ type source struct {
 	doc  spec.Document
 }
 
-// readSources reads every file before anything is done with one.
+// readSources reads every file first, so that a missing file stops a command before its first request.
 func readSources(cmd *cobra.Command, files []string) ([]source, error) {
 	var sources []source
 	for i, file := range files {
@@ -76,7 +81,8 @@ func (r *remote) eachSource(sources []source, do func(source) error) (err error)
 // hasSecondDocument reports whether anything follows the first document in JSON or YAML.
 func hasSecondDocument(data []byte) bool {
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
-	for found := 0; ; {
+	found := 0
+	for {
 		var doc any
 		if err := decoder.Decode(&doc); err != nil {
 			return found > 0 && !errors.Is(err, io.EOF)

@@ -10,13 +10,16 @@ import (
 	"github.com/berth-infra/berth/server/api"
 )
 
-// paged gives a command that lists the flags which choose a page.
-func paged(cmd *cobra.Command, limit int) *cobra.Command {
-	cmd.Flags().Int("limit", limit, "how many to list; 0 for all")
+// allItems is the value of --limit that lists everything.
+const allItems = 0
+
+// addPageFlags adds the flags that choose a page of a list.
+func addPageFlags(cmd *cobra.Command, defaultLimit int) {
+	cmd.Flags().Int("limit", defaultLimit, "how many to list; 0 for all")
 	cmd.Flags().String("cursor", "", "go on from where a list with --limit stopped")
-	return cmd
 }
 
+// readPage makes the client's lists return the page that the flags choose.
 func (r *remote) readPage() error {
 	r.page.Limit, _ = r.Flags().GetInt("limit") // Only commands that list have these.
 	r.page.Cursor, _ = r.Flags().GetString("cursor")
@@ -39,7 +42,8 @@ func printList[T any](r *remote, items []T, header []string, rowsOf func(T) [][]
 
 func printPage[T any](r *remote, items []T, text func(io.Writer)) error {
 	return r.output.print(r.Command, api.List[T]{Items: items, NextCursor: r.page.Next}, func(w io.Writer) {
-		if text(w); r.page.Next != "" {
+		text(w)
+		if r.page.Next != "" {
 			printf(r.ErrOrStderr(), "There are more; go on with --cursor %s\n", plain(shellescape.Quote(r.page.Next)))
 		}
 	})

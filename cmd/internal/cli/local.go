@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -19,24 +20,34 @@ import (
 	"github.com/berth-infra/berth/automation/sandbox"
 )
 
-// wire completes a config with this machine's programs and the cloud. release must be called when it is done with.
+// wire completes a config with this machine's programs and the cloud. The caller must call release
+// when it has finished with the config.
 func wire(cmd *cobra.Command, w Wiring, dir dataDir, config *automation.Config) (release func(), err error) {
-	config.Cloud, config.Passphrase = w.Cloud, os.Getenv("BERTH_PASSPHRASE")
-	if config.DataDir, err = dir.path(); err != nil {
+	config.Cloud = w.Cloud
+	config.Passphrase = os.Getenv("BERTH_PASSPHRASE")
+	config.DataDir, err = dir.path()
+	if err != nil {
 		return nil, err
 	}
-	if config.Executable, err = os.Executable(); err != nil {
+	config.Executable, err = os.Executable()
+	if err != nil {
+		return nil, fmt.Errorf("finding berth's own executable: %w", err)
+	}
+	config.CLI, err = findCLI(cmd)
+	if err != nil {
 		return nil, err
 	}
-	if config.CLI, err = findCLI(cmd); err != nil || !config.Sandbox {
-		return func() {}, err
+	if !config.Sandbox {
+		return func() {}, nil
 	}
 	cloud, err := openSandbox(cmd.Context(), config.DataDir)
 	if err != nil {
 		return nil, err
 	}
 	config.Cloud = cloud
-	if config.Env, err = sandbox.Install(sandboxDir(config.DataDir), config.Executable, config.Kubeconfig != ""); err != nil {
+	withKubernetes := config.Kubeconfig != ""
+	config.Env, err = sandbox.Install(sandboxDir(config.DataDir), config.Executable, withKubernetes)
+	if err != nil {
 		return nil, errors.Join(err, cloud.Close())
 	}
 	return func() { _ = cloud.Close() }, nil // Every write to it is committed already.
@@ -44,7 +55,7 @@ func wire(cmd *cobra.Command, w Wiring, dir dataDir, config *automation.Config) 
 
 const settingsFile = "server.json"
 
-// settings are what a server leaves in its data directory for the commands that work beside it. Its URLs
+// settings are what a server leaves in its data directory for the commands that work beside it. The URLs
 // have no passwords.
 type settings struct {
 	Database        string   `json:"database,omitempty"`
@@ -53,20 +64,34 @@ type settings struct {
 	KeepTagPrefixes []string `json:"keepTagPrefixes,omitempty"`
 }
 
+// recordSettings writes the settings file only if it differs, so that a restart needs no free space for it.
 func recordSettings(c automation.Config) error {
-	data, err := json.Marshal(settings{portable(c.Database), portable(c.StateURL), c.SecretsProvider, c.KeepTagPrefixes})
-	path := filepath.Join(c.DataDir, settingsFile)
-	if old, _ := os.ReadFile(path); err != nil || string(old) == string(data) { //nolint:gosec // It is in the data directory.
-		return err
+	data, err := json.Marshal(settings{
+		Database:        portable(c.Database),
+		State:           portable(c.StateURL),
+		SecretsProvider: c.SecretsProvider,
+		KeepTagPrefixes: c.KeepTagPrefixes,
+	})
+	if err != nil {
+		return fmt.Errorf("encoding the server's settings: %w", err)
 	}
-	return os.WriteFile(path, data, 0o600)
+	path := filepath.Join(c.DataDir, settingsFile)
+	old, err := os.ReadFile(path) //nolint:gosec // It is in the data directory.
+	if err == nil && bytes.Equal(old, data) {
+		return nil
+	}
+	if err := os.WriteFile(path, data, 0o600); err != nil {
+		return fmt.Errorf("recording the server's settings: %w", err)
+	}
+	return nil
 }
 
 // portable takes the password out of a location, and makes a path absolute.
 func portable(location string) string {
 	scheme, path, isURL := strings.Cut(location, "://")
 	if location != "" && !isURL {
-		scheme, path = "sqlite", location
+		scheme = "sqlite"
+		path = location
 	}
 	if absolute, err := filepath.Abs(path); err == nil && (scheme == "sqlite" || scheme == "file") {
 		return scheme + "://" + absolute
@@ -101,15 +126,15 @@ func newLocal(cmd *cobra.Command) *local {
 	return l
 }
 
-// untouched is the data directory's path if no server has left anything to work on, and otherwise "".
-func (l *local) untouched() string {
+// unusedDir returns the data directory's path if no server has left anything to work on, and otherwise "".
+func (l *local) unusedDir() string {
 	if dir, err := l.dir.path(); err == nil && l.config.Database == "" && datadir.IsNew(dir) {
 		return dir
 	}
 	return ""
 }
 
-// wire is the function of that name, with the server's own settings.
+// wire completes l.config as the server's own was completed, from the settings that the server recorded.
 func (l *local) wire(cmd *cobra.Command, w Wiring) (release func(), err error) {
 	dir, err := l.dir.path()
 	if err != nil {
@@ -124,8 +149,11 @@ func (l *local) wire(cmd *cobra.Command, w Wiring) (release func(), err error) {
 		return nil, fmt.Errorf("%s cannot be read; start the server once to write it anew: %w", settingsFile, err)
 	}
 	c := &l.config
-	c.Database, c.StateURL = cmp.Or(c.Database, recorded.Database), cmp.Or(c.StateURL, recorded.State)
-	c.SecretsProvider, c.KeepTagPrefixes, c.Sandbox = recorded.SecretsProvider, recorded.KeepTagPrefixes, c.Sandbox || datadir.IsSandbox(dir)
+	c.Database = cmp.Or(c.Database, recorded.Database)
+	c.StateURL = cmp.Or(c.StateURL, recorded.State)
+	c.SecretsProvider = recorded.SecretsProvider
+	c.KeepTagPrefixes = recorded.KeepTagPrefixes
+	c.Sandbox = c.Sandbox || datadir.IsSandbox(dir)
 	c.Log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelWarn}))
 	return wire(cmd, w, l.dir, c)
 }

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"io"
-
 	"github.com/spf13/cobra"
 
 	"github.com/berth-infra/berth/server/api"
@@ -12,10 +10,16 @@ import (
 
 func permissionsCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "permissions -f FILE", Short: "Print the IAM policy that each of berth's own AWS roles needs for a cluster, without a server", Args: cobra.NoArgs,
+		Use:   "permissions -f FILE",
+		Short: "Print the IAM policies that berth needs for a cluster on AWS",
+		Long: `Print, as JSON, the IAM policy that each of berth's own AWS roles needs to create, change and delete
+the cluster in a file. The server's credentials come first. This needs no server and no credentials.`,
+		Example: `  berth permissions -f prod.yaml >permissions.json
+  berth permissions -f prod.yaml -o yaml`,
+		Args: cobra.NoArgs,
 	}
 	file := fileFlag(cmd, "a cluster in JSON or YAML")
-	out := output("json")
+	var out output
 	out.register(cmd)
 	ignoreServerFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -35,7 +39,7 @@ func permissionsCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return out.print(cmd, api.List[permissions.Role]{Items: roles}, func(io.Writer) {})
+		return out.printDocument(cmd, api.List[permissions.Role]{Items: roles})
 	}
 	return cmd
 }

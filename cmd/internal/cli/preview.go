@@ -2,66 +2,84 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
-	"regexp"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/berth-infra/berth/server/api"
-	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
-// changesPending is the exit code that Terraform and OpenTofu use for the same.
+// changesPending is the exit code of a preview that found changes, as in Terraform and OpenTofu.
 const changesPending exitCode = 2
 
-const markdown output = "markdown"
-
-// previewOutput is -o with one more format.
+// previewOutput is the value of a preview's -o, which also takes markdown.
 type previewOutput struct{ *output }
 
 func (o previewOutput) Set(format string) error {
-	if output(format) == markdown {
-		*o.output = markdown
-	} else if o.output.Set(format) != nil {
+	if output(format) == markdownOutput {
+		*o.output = markdownOutput
+		return nil
+	}
+	if o.output.Set(format) != nil {
 		return errors.New("use json, yaml or markdown")
 	}
 	return nil
 }
 
+// previewFlags are the flags of berth preview.
+type previewFlags struct {
+	files            []string
+	detailedExitCode bool
+}
+
 func previewCommand() *cobra.Command {
-	var files []string
-	var detailed bool
-	cmd := waits(clientCommand("preview [NAME] [-f FILE]...", "Show what a spec would change, and what that means", cobra.MaximumNArgs(1), func(r *remote) error {
-		previews, err := r.startPreviews(files)
-		var pending bool
-		for _, op := range previews {
-			op, showErr := r.showPreview(op)
-			err = cmp.Or(r.report(op.Cluster, showErr), err)
-			pending = pending || len(op.Steps)+len(op.Effects) > 0
-		}
-		if err == nil && detailed && pending {
-			return changesPending
-		}
-		return err
-	}))
-	cmd.Flags().StringArrayVarP(&files, "file", "f", nil, "a proposed cluster, or - for standard input; repeatable (default: NAME as it is stored)")
-	cmd.Flags().BoolVar(&detailed, "detailed-exitcode", false, "exit with 2 if changes are pending")
+	var flags previewFlags
+	cmd := clientCommand(&cobra.Command{
+		Use:   "preview [NAME] [-f FILE]...",
+		Short: "Show what a spec would change, and what that means",
+		Long: `Show the steps that applying a spec would take, who would gain or lose access, and what would be
+billed. Nothing is written to the cloud. The plan goes to standard output, and progress to standard
+error.`,
+		Example: `  berth preview -f dev.yaml
+
+  # Compare a cluster's stored spec with the cloud
+  berth preview dev
+
+  # Write a comment for a pull request, and exit with 2 if there are changes
+  berth preview -f dev.yaml -o markdown --detailed-exitcode`,
+		Args: cobra.MaximumNArgs(1),
+	}, flags.run)
+	addNoWaitFlag(cmd)
+	cmd.Flags().StringArrayVarP(&flags.files, "file", "f", nil, "a proposed cluster, or - for standard input; repeatable (default: NAME as it is stored)")
+	cmd.Flags().BoolVar(&flags.detailedExitCode, "detailed-exitcode", false, "exit with 2 if changes are pending")
 	cmd.MarkFlagsMutuallyExclusive("detailed-exitcode", "no-wait")
 	flag := cmd.Flags().Lookup("output")
-	if plain, ok := flag.Value.(*output); ok {
-		flag.Value, flag.Usage = previewOutput{plain}, "json, yaml or markdown"
+	if value, ok := flag.Value.(*output); ok {
+		flag.Value = previewOutput{value}
+		flag.Usage = "json, yaml or markdown"
 	}
 	return cmd
 }
 
-// startPreviews returns the previews that were accepted, also beside an error about the others.
+func (f *previewFlags) run(r *remote) error {
+	previews, err := r.startPreviews(f.files)
+	pending := false
+	for _, op := range previews {
+		op, showErr := r.showPreview(op)
+		err = cmp.Or(r.report(op.Cluster, showErr), err)
+		pending = pending || len(op.Steps)+len(op.Effects) > 0
+	}
+	if err == nil && f.detailedExitCode && pending {
+		return changesPending
+	}
+	return err
+}
+
+// startPreviews returns the previews that the server accepted, even if it also returns an error about other files.
 func (r *remote) startPreviews(files []string) (previews []api.Operation, err error) {
-	name := strings.Join(r.args, "")
+	name := r.optionalName()
 	switch {
 	case len(files) == 0 && name == "":
 		return nil, errors.New("give -f FILE, or the name of a stored cluster")
@@ -101,7 +119,7 @@ func (r *remote) showPreview(op api.Operation) (_ api.Operation, err error) {
 			return op, err
 		}
 	}
-	if r.output == markdown {
+	if r.output == markdownOutput {
 		printMarkdown(r.OutOrStdout(), op)
 	} else if err := r.output.print(r.Command, op, func(w io.Writer) { printPlan(w, op) }); err != nil {
 		return op, err
@@ -110,91 +128,4 @@ func (r *remote) showPreview(op api.Operation) (_ api.Operation, err error) {
 		return op, errReported
 	}
 	return op, nil
-}
-
-func verdict(op api.Operation) string {
-	switch s := op.Summary; {
-	case op.State.Live():
-		return "the preview " + op.ID + " is " + string(op.State)
-	case op.Error != nil:
-		return "the preview failed: " + op.Error.Message
-	case op.State != status.Succeeded:
-		return "the preview was " + string(op.State)
-	case len(op.Steps) == 0:
-		return "no changes"
-	default:
-		return fmt.Sprintf("%d to create, %d to update, %d to replace, %d to delete, %d unchanged", s.Create, s.Update, s.Replace, s.Delete, s.Same)
-	}
-}
-
-var stepSigns = map[string]string{status.OpCreate: "+", status.OpUpdate: "~", status.OpReplace: "±", status.OpDelete: "-"}
-
-// stepLines has no line break within a line, since every value is shown as JSON.
-func stepLines(op api.Operation) (lines []string) {
-	show := func(value any) string {
-		data, _ := json.Marshal(value) // It came from JSON.
-		return string(data)
-	}
-	for _, step := range op.Steps {
-		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s %s %s %s %s", stepSigns[step.Op], step.Op, spec.Kinds[step.Type].Noun, step.Name, step.ID)))
-		for _, p := range step.Properties {
-			want := show(p.Want)
-			if p.Unknown {
-				want = "(known after the up)"
-			}
-			switch {
-			case step.Op != status.OpCreate:
-				lines = append(lines, fmt.Sprintf("      %s: %s → %s", p.Path, show(p.Got), want))
-			case !p.Unknown && p.Path != "tags":
-				lines = append(lines, fmt.Sprintf("      %s: %s", p.Path, want))
-			}
-		}
-	}
-	return lines
-}
-
-func printPlan(w io.Writer, op api.Operation) {
-	for _, line := range stepLines(op) {
-		printf(w, "%s\n", plain(line))
-	}
-	if len(op.Effects) > 0 {
-		printf(w, "\nWhat this means:\n")
-		var rows [][]string
-		for _, effect := range op.Effects {
-			rows = append(rows, []string{"  " + effect.Kind, effect.Message})
-		}
-		printTable(w, rows)
-		printf(w, "\n")
-	}
-	printf(w, "%s%s: %s\n", op.Cluster, sandboxNote(op.Sandbox), plain(verdict(op)))
-}
-
-var (
-	markup    = regexp.MustCompile("[\\\\`*_\\[\\]<>|&#@~$!]")
-	backticks = regexp.MustCompile("`+")
-)
-
-// literal keeps text from being read as Markdown or HTML.
-func literal(text string) string {
-	return markup.ReplaceAllString(strings.ReplaceAll(plain(text), "\n", " "), `\$0`)
-}
-
-func printMarkdown(w io.Writer, op api.Operation) {
-	printf(w, "### berth preview of %s%s\n\n%s\n", literal(op.Cluster), sandboxNote(op.Sandbox), literal(verdict(op)))
-	if len(op.Effects) > 0 {
-		printf(w, "\n| Effect | What it means |\n| --- | --- |\n")
-		for _, effect := range op.Effects {
-			printf(w, "| %s | %s |\n", effect.Kind, literal(effect.Message))
-		}
-	}
-	if len(op.Steps) == 0 {
-		return
-	}
-	steps, fence := plain(strings.Join(stepLines(op), "\n")), "```"
-	for _, run := range backticks.FindAllString(steps, -1) {
-		if len(run) >= len(fence) {
-			fence = run + "`"
-		}
-	}
-	printf(w, "\n<details><summary>Steps</summary>\n\n%[1]sdiff\n%[2]s\n%[1]s\n\n</details>\n", fence, steps)
 }

@@ -1,60 +1,21 @@
 package cli
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
 	"text/tabwriter"
 	"unicode"
 
-	"github.com/spf13/cobra"
-	"sigs.k8s.io/yaml"
-
 	"github.com/berth-infra/berth/server/api"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
-// output is the value of -o. It is empty for text that is meant for people.
-type output string
-
-func (o *output) register(cmd *cobra.Command) { cmd.Flags().VarP(o, "output", "o", "json or yaml") }
-func (o *output) String() string              { return string(*o) }
-func (*output) Type() string                  { return "format" }
-
-func (o *output) Set(format string) error {
-	if format != "json" && format != "yaml" {
-		return errors.New("use json or yaml")
-	}
-	*o = output(format)
-	return nil
-}
-
-func (o output) print(cmd *cobra.Command, value any, text func(io.Writer)) (err error) {
-	var data []byte
-	switch o {
-	case "":
-		text(cmd.OutOrStdout())
-		return nil
-	case "yaml":
-		data, err = yaml.Marshal(value)
-		data = append([]byte("---\n"), data...)
-	default:
-		data, err = json.MarshalIndent(value, "", "  ")
-		data = append(data, '\n')
-	}
-	if err == nil {
-		_, err = cmd.OutOrStdout().Write(data)
-	}
-	return err
-}
-
-// printf is for text that people read. If that cannot be written, there is nowhere to say so.
+// printf writes text for people. It drops the error of a failed write, since there is nowhere left to report it.
 func printf(w io.Writer, format string, args ...any) { _, _ = fmt.Fprintf(w, format, args...) }
 
-// plain keeps text from users and clouds from steering the terminal.
+// plain replaces control characters with spaces, so that text from a user or a cloud cannot steer the terminal.
 func plain(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' {
@@ -113,7 +74,8 @@ func printSummary(w io.Writer, op api.Operation) {
 	}
 	printf(w, "%s%s: %d created, %d updated, %d replaced, %d deleted, %d unchanged\n", op.Cluster, sandboxNote(op.Sandbox), s.Create, s.Update, s.Replace, s.Delete, s.Same)
 	printLeft(w, op)
-	if drifted := op.Conditions.Get(status.Drifted); op.Kind == status.Refresh {
+	if op.Kind == status.Refresh {
+		drifted := op.Conditions.Get(status.Drifted)
 		printf(w, "%s=%s: %s\n", drifted.Type, drifted.Status, plain(drifted.Message))
 	}
 }

@@ -18,15 +18,19 @@ import (
 // shownInFlight keeps the part of the screen that is redrawn smaller than any terminal.
 const shownInFlight = 8
 
-var verbs = map[string]string{status.OpCreate: "creat", status.OpUpdate: "updat", status.OpReplace: "replac", status.OpDelete: "delet"}
+// erasePreviousLine moves a terminal's cursor up one line, and clears that line.
+const erasePreviousLine = "\x1b[A\x1b[2K"
+
+// verbStems take the ending "ing" or "ed".
+var verbStems = map[string]string{status.OpCreate: "creat", status.OpUpdate: "updat", status.OpReplace: "replac", status.OpDelete: "delet"}
 
 func describeEvent(event api.Event) string {
 	step := event.Step
 	switch event.Type {
 	case status.EventStepStarted:
-		return "  " + verbs[step.Op] + "ing " + step.Name
+		return "  " + verbStems[step.Op] + "ing " + step.Name
 	case status.EventStepDone:
-		return "  " + verbs[step.Op] + "ed " + step.Name + " (" + step.ID + ")"
+		return "  " + verbStems[step.Op] + "ed " + step.Name + " (" + step.ID + ")"
 	case status.EventStepFailed:
 		return "  could not " + step.Op + " " + step.Name
 	case status.EventWarning, status.EventError:
@@ -100,13 +104,15 @@ func (p *progress) close() {
 func (p *progress) redraw(change func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	printf(p.out, "%s", strings.Repeat("\x1b[A\x1b[2K", p.drawn))
+	printf(p.out, "%s", strings.Repeat(erasePreviousLine, p.drawn))
 	change()
 	names := slices.Sorted(maps.Keys(p.inFlight))
 	p.drawn = min(len(names), shownInFlight)
 	for _, name := range names[:p.drawn] {
 		event := p.inFlight[name]
-		line := []rune(strings.Repeat(" ", len(time.TimeOnly)+1) + plain(describeEvent(event)) + " " + max(time.Since(event.Time), 0).Round(time.Second).String())
+		indent := strings.Repeat(" ", len(time.TimeOnly)+1)
+		elapsed := max(time.Since(event.Time), 0).Round(time.Second)
+		line := []rune(indent + plain(describeEvent(event)) + " " + elapsed.String())
 		printf(p.out, "%s\n", string(line[:min(len(line), p.width-1)]))
 	}
 }

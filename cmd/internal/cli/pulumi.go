@@ -8,11 +8,8 @@ import (
 	"os/exec"
 	"os/signal"
 	"os/user"
-	"path/filepath"
-	"strings"
 	"syscall"
 
-	"al.essio.dev/pkg/shellescape"
 	"github.com/google/uuid"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/spf13/cobra"
@@ -40,11 +37,21 @@ func StackMain(w Wiring) int {
 }
 
 func pulumiCommand(w Wiring) *cobra.Command {
-	cmd := &cobra.Command{Use: "pulumi NAME -- ARGS...", Short: "Run the pulumi CLI on a cluster's stack", Args: cobra.MinimumNArgs(2)}
+	cmd := &cobra.Command{
+		Use:   "pulumi NAME -- ARGS...",
+		Short: "Run the pulumi CLI on a cluster's stack",
+		Long: `Run the pulumi CLI on a cluster's stack, with the cluster's current spec and your own cloud
+credentials. This works on the server's data directory and database, whether or not the server runs.
+Subcommands that write need --unsafe, since berth's guards do not apply to them.`,
+		Example: `  berth pulumi dev -- preview --diff
+  berth pulumi dev -- stack output --json
+  berth pulumi dev --unsafe -- refresh --yes`,
+		Args: cobra.MinimumNArgs(2),
+	}
 	l := newLocal(cmd)
 	unsafe := cmd.Flags().Bool("unsafe", false, "allow a subcommand that writes; it holds the cluster's lease")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if dir := l.untouched(); dir != "" {
+		if dir := l.unusedDir(); dir != "" {
 			return fmt.Errorf("no server has used %s; give the server's own with --data-dir", dir)
 		}
 		release, err := l.wire(cmd, w)
@@ -83,32 +90,4 @@ func localUser() string {
 		return "local:" + current.Username
 	}
 	return "local"
-}
-
-func envCommand(w Wiring) *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "env", Short: "Print shell exports that let the plain pulumi CLI reach the same state and plugins", Args: cobra.NoArgs,
-		Example: `  eval "$(berth env)"`,
-	}
-	l := newLocal(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		release, err := l.wire(cmd, w)
-		if err != nil {
-			return err
-		}
-		defer release()
-		variables, err := l.config.Environment()
-		if err != nil {
-			return err
-		}
-		// The CLI prefers this one to the file.
-		printf(cmd.OutOrStdout(), "unset PULUMI_CONFIG_PASSPHRASE\n")
-		for _, variable := range variables {
-			name, value, _ := strings.Cut(variable, "=")
-			printf(cmd.OutOrStdout(), "export %s=%s\n", name, shellescape.Quote(value))
-		}
-		printf(cmd.OutOrStdout(), "export PATH=%s:\"$PATH\"\n", shellescape.Quote(filepath.Dir(l.config.CLI)))
-		return nil
-	}
-	return cmd
 }

@@ -6,7 +6,6 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -19,56 +18,83 @@ import (
 
 	"github.com/berth-infra/berth/server/api"
 	"github.com/berth-infra/berth/server/client"
-	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
-// remote is a client command while it runs.
+// remote is the state of a command that talks to a server.
 type remote struct {
 	*client.Client
 	*cobra.Command
-	args   []string
-	output output
-	noWait bool
-	page   client.Page
+	args    []string
+	dataDir dataDir
+	caFile  string
+	output  output
+	noWait  bool
+	page    client.Page
 }
 
-// clientCommand makes a command that talks to a server.
-func clientCommand(use, short string, args cobra.PositionalArgs, run func(*remote) error) *cobra.Command {
-	cmd := &cobra.Command{Use: use, Short: short, Args: args}
+// clientCommand gives cmd the flags that every client of a server takes, and makes it call run with a client that
+// those flags have set up. It returns cmd.
+func clientCommand(cmd *cobra.Command, run func(*remote) error) *cobra.Command {
 	r := &remote{Client: &client.Client{}, Command: cmd}
-	var dir dataDir
-	dir.register(cmd.Flags())
+	r.dataDir.register(cmd.Flags())
 	r.output.register(cmd)
 	cmd.Flags().StringVar(&r.URL, "server", "http://"+defaultListen, "the server's URL")
 	cmd.Flags().StringVar(&r.Token, "token", "", "a bearer token (default: the admin token of a server on this machine)")
-	authorities := cmd.Flags().String("ca-file", "", "trust the certificate authorities in this PEM file, rather than the system's")
-	if strings.Contains(use, "NAME") {
-		cmd.ValidArgsFunction = func(_ *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
-			if len(args) == 0 && readEnvironment(cmd.Flags(), func(name string) bool { return name != "file" && name != "output" }) == nil {
-				r.Token = cmp.Or(r.Token, localToken(r.URL, dir))
-				clusters, _ := r.List(cmd.Context()) // Without a server there is nothing to offer.
-				for _, c := range clusters {
-					names = append(names, c.Name)
-				}
-			}
-			return names, cobra.ShellCompDirectiveNoFileComp
-		}
+	cmd.Flags().StringVar(&r.caFile, "ca-file", "", "trust the certificate authorities in this PEM file, rather than the system's")
+	if strings.Contains(cmd.Use, "NAME") {
+		cmd.ValidArgsFunction = r.completeName
 	}
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		if r.args = args; !strings.Contains(r.URL, "://") {
-			r.URL = "http://" + r.URL
+		r.args = args
+		r.noWait, _ = cmd.Flags().GetBool("no-wait") // Only commands that start work have the flag.
+		if err := r.setUpClient(); err != nil {
+			return err
 		}
-		r.noWait, _ = cmd.Flags().GetBool("no-wait") // Only commands that start work have it.
-		r.Token = cmp.Or(r.Token, localToken(r.URL, dir))
-		err := cmp.Or(r.trust(*authorities), r.readPage())
-		if err == nil {
-			err = run(r)
-		}
-		return r.diagnose(err)
+		return r.diagnose(run(r))
 	}
 	return cmd
 }
 
+func (r *remote) setUpClient() error {
+	if !strings.Contains(r.URL, "://") {
+		r.URL = "http://" + r.URL
+	}
+	r.Token = cmp.Or(r.Token, localToken(r.URL, r.dataDir))
+	if err := r.trustAuthorities(r.caFile); err != nil {
+		return err
+	}
+	return r.readPage()
+}
+
+// completeName offers a shell the clusters' names, or nothing if the server cannot be asked.
+func (r *remote) completeName(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	// Cobra does not run a command's hooks for a completion, so the environment has not been read yet.
+	err := readEnvironment(cmd.Flags(), func(name string) bool { return isSetting(cmd, name) })
+	if err != nil || r.setUpClient() != nil {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	// The command's own --limit is about its own list, not about the names.
+	r.page = client.Page{}
+	clusters, _ := r.List(cmd.Context()) // Without a server there is nothing to offer.
+	var names []string
+	for _, c := range clusters {
+		names = append(names, c.Name)
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+// optionalName returns the argument of a command that takes [NAME], or "" if it was left out.
+func (r *remote) optionalName() string {
+	if len(r.args) == 0 {
+		return ""
+	}
+	return r.args[0]
+}
+
+// diagnose replaces the error of a refused connection with advice.
 func (r *remote) diagnose(err error) error {
 	if errors.Is(err, syscall.ECONNREFUSED) {
 		return fmt.Errorf("nothing answers at %s; start berth serve, or give --server", r.URL)
@@ -76,7 +102,8 @@ func (r *remote) diagnose(err error) error {
 	return err
 }
 
-func (r *remote) trust(file string) error {
+// trustAuthorities makes the client trust only the certificate authorities in a PEM file, if one is named.
+func (r *remote) trustAuthorities(file string) error {
 	if file == "" {
 		return nil
 	}
@@ -85,34 +112,13 @@ func (r *remote) trust(file string) error {
 	if err != nil || !pool.AppendCertsFromPEM(data) {
 		return errors.Join(err, fmt.Errorf("--ca-file %s has no certificate; give a PEM file", file))
 	}
-	r.HTTP = &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{RootCAs: pool, MinVersion: tls.VersionTLS12}}}
+	config := &tls.Config{RootCAs: pool, MinVersion: tls.VersionTLS12}
+	r.HTTP = &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config}}
 	return nil
 }
 
-// workCommand makes a client command that starts an operation and follows it.
-func workCommand(use, short string, start func(*remote) (api.Operation, error)) *cobra.Command {
-	return waits(clientCommand(use, short, cobra.ExactArgs(1), func(r *remote) error {
-		op, err := start(r)
-		if err != nil {
-			return err
-		}
-		if r.noWait {
-			return r.output.print(r.Command, op, func(w io.Writer) { printf(w, "%s\n", op.ID) })
-		}
-		op, err = r.follow(op.ID)
-		if op.ID == "" {
-			return err
-		}
-		return errors.Join(err, r.output.print(r.Command, op, func(io.Writer) {}))
-	}))
-}
-
-func waits(cmd *cobra.Command) *cobra.Command {
-	cmd.Flags().Bool("no-wait", false, "return once the request is accepted")
-	return cmd
-}
-
-// localToken is the admin token of a server on this machine. It is never sent anywhere else.
+// localToken returns the admin token if the server is on loopback, and otherwise "", so that the token never leaves
+// this machine by default.
 func localToken(server string, dir dataDir) string {
 	parsed, err := url.Parse(server)
 	if err != nil || parsed.Hostname() != "localhost" && !net.ParseIP(parsed.Hostname()).IsLoopback() {
@@ -146,33 +152,4 @@ func (r *remote) report(subject string, err error) error {
 	}
 	printf(r.ErrOrStderr(), "berth: %s\n", plain(subject+": "+r.diagnose(err).Error()))
 	return errReported
-}
-
-// progressOut keeps progress out of the way of output that a program reads.
-func (r *remote) progressOut() io.Writer {
-	if r.output != "" {
-		return r.ErrOrStderr()
-	}
-	return r.OutOrStdout()
-}
-
-// follow shows an operation's progress, and that of any up that supersedes it. It fails unless the last succeeds.
-func (r *remote) follow(id string) (api.Operation, error) {
-	out := r.progressOut()
-	for kind := status.Kind(""); ; {
-		display := newProgress(out)
-		op, err := r.Follow(r.Context(), id, display.show)
-		display.close()
-		if err != nil {
-			return op, err
-		}
-		printSummary(out, op)
-		switch kind = cmp.Or(kind, op.Kind); {
-		case op.State == status.Succeeded && op.Kind == kind:
-			return op, nil
-		case op.State != status.Superseded:
-			return op, errReported
-		}
-		id = op.SupersededBy
-	}
 }

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/berth-infra/berth/automation"
 	"github.com/berth-infra/berth/automation/datadir"
@@ -29,8 +30,22 @@ const (
 
 func serveCommand(w Wiring) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "serve", Short: "Run the server", Args: cobra.NoArgs,
-		Long: "Run the server. Each flag also reads BERTH_<FLAG>. BERTH_ADMIN_TOKEN and BERTH_PASSPHRASE replace the generated secrets.",
+		Use:   "serve",
+		Short: "Run the server",
+		Long: `Run the server, with its HTTP API and its console, until it gets SIGINT or SIGTERM. It works with
+the cloud credentials in its own environment, or on a simulated cloud with --sandbox.
+
+Each flag also reads BERTH_<FLAG>, such as BERTH_DATA_DIR. BERTH_ADMIN_TOKEN and BERTH_PASSPHRASE
+replace the generated secrets.`,
+		Example: `  # Try berth without a cloud account
+  berth serve --sandbox --data-dir .berth
+
+  # Serve other machines over TLS
+  berth serve --listen :8443 --tls-cert tls.crt --tls-key tls.key
+
+  # Run one of several replicas
+  berth serve --database postgres://berth@db/berth --state postgres://berth@db/state`,
+		Args: cobra.NoArgs,
 	}
 	config := automation.DefaultConfig()
 	var dir dataDir
@@ -39,8 +54,31 @@ func serveCommand(w Wiring) *cobra.Command {
 	registerToolchain(flags)
 	var web webFlags
 	web.register(flags)
-	logs := flags.String("log-format", "text", "text or json")
-	debug := flags.Bool("log-requests", false, "log every request, and not only those that write or fail")
+	var logs logFlags
+	flags.StringVar(&logs.format, "log-format", "text", "text or json")
+	flags.BoolVar(&logs.allRequests, "log-requests", false, "log every request, and not only those that write or fail")
+	registerConfig(flags, &config)
+
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		config.Log, err = logs.newLog(cmd.ErrOrStderr(), config)
+		if err != nil {
+			return err
+		}
+		if err := web.prepare(); err != nil {
+			return err
+		}
+		release, err := wire(cmd, w, dir, &config)
+		if err != nil {
+			return err
+		}
+		defer release()
+		return serve(cmd.Context(), config, web)
+	}
+	return cmd
+}
+
+// registerConfig adds the flags that set fields of config. The fields' present values are the defaults.
+func registerConfig(flags *pflag.FlagSet, config *automation.Config) {
 	flags.BoolVar(&config.Sandbox, "sandbox", false, "use the simulated cloud in the data directory")
 	flags.StringVar(&config.Database, "database", "", "a postgres:// or sqlite:// URL (default: SQLite in the data directory)")
 	flags.StringVar(&config.StateURL, "state", "", "a Pulumi backend's URL (default: files in the data directory)")
@@ -62,34 +100,27 @@ func serveCommand(w Wiring) *cobra.Command {
 	flags.StringSliceVar(&config.HubDrivers, "hub-drivers", config.HubDrivers, "the hub registration drivers that specs may name")
 	flags.StringArrayVar(&config.AutoApprove, "auto-approve-arn", nil, "accept a managed cluster whose whole ARN matches this regular expression; repeatable")
 	flags.StringSliceVar(&config.KeepTagPrefixes, "keep-tag-prefix", nil, "leave others' tags under this prefix alone, as with kubernetes.io/ and karpenter.sh/")
-
-	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		if config.Log, err = newLog(cmd.ErrOrStderr(), config, *logs, *debug); err != nil {
-			return err
-		}
-		if err := web.prepare(); err != nil {
-			return err
-		}
-		release, err := wire(cmd, w, dir, &config)
-		if err != nil {
-			return err
-		}
-		defer release()
-		return serve(cmd.Context(), config, web)
-	}
-	return cmd
 }
 
-func newLog(out io.Writer, config automation.Config, format string, requests bool) (*slog.Logger, error) {
+// logFlags are the server's flags that concern its log.
+type logFlags struct {
+	format      string
+	allRequests bool
+}
+
+func (f logFlags) newLog(out io.Writer, config automation.Config) (*slog.Logger, error) {
 	options := &slog.HandlerOptions{ReplaceAttr: config.Redact()}
-	if requests {
+	if f.allRequests {
 		options.Level = slog.LevelDebug
 	}
-	log := slog.New(slog.NewTextHandler(out, options))
-	if format == "json" {
+	var log *slog.Logger
+	switch f.format {
+	case "text":
+		log = slog.New(slog.NewTextHandler(out, options))
+	case "json":
 		log = slog.New(slog.NewJSONHandler(out, options))
-	} else if format != "text" {
-		return nil, fmt.Errorf("--log-format is %q; use text or json", format)
+	default:
+		return nil, fmt.Errorf("--log-format is %q; use text or json", f.format)
 	}
 	if config.Sandbox {
 		log = log.With("cloud", "sandbox")
@@ -97,6 +128,15 @@ func newLog(out io.Writer, config automation.Config, format string, requests boo
 	return log, nil
 }
 
+// adminToken returns BERTH_ADMIN_TOKEN, or else the token in the data directory, which the first start generates.
+func adminToken(dataDir string) (string, error) {
+	if token := strings.TrimSpace(os.Getenv("BERTH_ADMIN_TOKEN")); token != "" {
+		return token, nil
+	}
+	return datadir.EnsureFile(filepath.Join(dataDir, tokenFile), rand.Text()+rand.Text())
+}
+
+// serve runs the workers and the HTTP server until a signal arrives or the listener fails.
 func serve(ctx context.Context, config automation.Config, flags webFlags) (err error) {
 	stopping, restoreSignals := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer restoreSignals()
@@ -108,17 +148,17 @@ func serve(ctx context.Context, config automation.Config, flags webFlags) (err e
 	if err := recordSettings(config); err != nil {
 		return err
 	}
-	token := strings.TrimSpace(os.Getenv("BERTH_ADMIN_TOKEN"))
-	if token == "" {
-		if token, err = datadir.EnsureFile(filepath.Join(config.DataDir, tokenFile), rand.Text()+rand.Text()); err != nil {
-			return err
-		}
+	token, err := adminToken(config.DataDir)
+	if err != nil {
+		return err
 	}
 	listener, address, err := flags.listen(ctx)
 	if err != nil {
 		return err
 	}
-	flags.Service, flags.AdminToken, flags.Log = service, token, config.Log
+	flags.Service = service
+	flags.AdminToken = token
+	flags.Log = config.Log
 	web := server.New(flags.Config)
 	working, stopWorking := context.WithCancel(stopping)
 	served := make(chan error, 1)
@@ -127,17 +167,18 @@ func serve(ctx context.Context, config automation.Config, flags webFlags) (err e
 		stopWorking()
 	}()
 	config.Log.Info("serving", "url", address, "dataDir", config.DataDir)
-	defer context.AfterFunc(stopping, func() {
+	stopWatching := context.AfterFunc(stopping, func() {
 		restoreSignals()
 		config.Log.Info("stopping once the steps in flight are done; a second signal stops at once")
-	})()
+	})
+	defer stopWatching()
 
 	// HTTP is served to the end, so that a stop can be watched and no request is turned away needlessly.
 	err = service.Run(working)
 	closing, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	if web.Shutdown(closing) != nil {
-		err = errors.Join(err, web.Close()) // What is still open are streams, which clients resume.
+		err = errors.Join(err, web.Close()) // Only event streams are still open, and clients resume those.
 	}
 	if serveErr := <-served; !errors.Is(serveErr, http.ErrServerClosed) {
 		return errors.Join(err, serveErr)

@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"encoding/json"
 	"io"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,33 +11,90 @@ import (
 	"github.com/berth-infra/berth/stacks/spec/access"
 )
 
+// defaultAuditLimit is how many audit records are listed without --limit.
+const defaultAuditLimit = 50
+
 func tokensCommand() *cobra.Command {
-	list := func(r *remote) error {
-		tokens, err := r.Tokens(r.Context())
-		if err != nil {
-			return err
-		}
-		return printList(r, tokens, []string{"NAME", "CREATED", "BY", "EXPIRES", "STATE", "GRANT"}, func(t api.Token) [][]string {
-			expires := "never"
-			if t.ExpiresAt != nil {
-				expires = t.ExpiresAt.Format(time.RFC3339)
-			}
-			grant, _ := json.Marshal(t.Grant) // It came from JSON.
-			return [][]string{{t.Name, t.CreatedAt.Format(time.RFC3339), t.CreatedBy, expires, tokenState(t), string(grant)}}
-		})
-	}
-	cmd := paged(clientCommand("tokens", "List, make and revoke named tokens", cobra.NoArgs, list), 0)
-	cmd.AddCommand(paged(clientCommand("list", "List the named tokens", cobra.NoArgs, list), 0), createTokenCommand(), confirmTokensCommand(),
-		clientCommand("revoke TOKEN", "Revoke the token of this name", cobra.ExactArgs(1), func(r *remote) error {
-			return r.RevokeToken(r.Context(), r.args[0])
-		}))
+	cmd := clientCommand(&cobra.Command{
+		Use:   "tokens",
+		Short: "List, make and revoke named tokens",
+		Long: `Manage the named tokens with which people and programs call the server. Without a subcommand, list
+the tokens. These commands need the admin role.`,
+		Example: `  berth tokens
+  berth tokens create dashboard --role viewer`,
+		Args: cobra.NoArgs,
+	}, listTokens)
+	addPageFlags(cmd, allItems)
+	cmd.AddCommand(listTokensCommand(), createTokenCommand(), confirmTokensCommand(), revokeTokenCommand())
 	return cmd
+}
+
+func listTokensCommand() *cobra.Command {
+	cmd := clientCommand(&cobra.Command{
+		Use:   "list",
+		Short: "List the named tokens",
+		Long: `List the named tokens, each with its role, its limits and whether it is active, suspended or
+expired. Secrets are not shown.`,
+		Example: "  berth tokens list",
+		Args:    cobra.NoArgs,
+	}, listTokens)
+	addPageFlags(cmd, allItems)
+	return cmd
+}
+
+func listTokens(r *remote) error {
+	tokens, err := r.Tokens(r.Context())
+	if err != nil {
+		return err
+	}
+	return printList(r, tokens, []string{"NAME", "CREATED", "BY", "EXPIRES", "STATE", "GRANT"}, func(t api.Token) [][]string {
+		expires := "never"
+		if t.ExpiresAt != nil {
+			expires = t.ExpiresAt.Format(time.RFC3339)
+		}
+		grant, _ := json.Marshal(t.Grant) // It came from JSON.
+		return [][]string{{t.Name, t.CreatedAt.Format(time.RFC3339), t.CreatedBy, expires, tokenState(t), string(grant)}}
+	})
+}
+
+// tokenState returns the STATE column of a token.
+func tokenState(t api.Token) string {
+	switch {
+	case t.ExpiresAt != nil && !time.Now().Before(*t.ExpiresAt):
+		return "expired"
+	case t.SuspendedAt != nil:
+		return "suspended"
+	}
+	return "active"
+}
+
+func revokeTokenCommand() *cobra.Command {
+	return clientCommand(&cobra.Command{
+		Use:     "revoke TOKEN",
+		Short:   "Revoke the token of this name",
+		Long:    "Revoke a token on every replica at once. Operations that the token has started go on.",
+		Example: "  berth tokens revoke payments-ci",
+		Args:    cobra.ExactArgs(1),
+	}, func(r *remote) error {
+		return r.RevokeToken(r.Context(), r.args[0])
+	})
 }
 
 func createTokenCommand() *cobra.Command {
 	var wanted api.TokenRequest
 	var labels []string
-	cmd := clientCommand("create TOKEN", "Make a token of this name, and print its secret once", cobra.ExactArgs(1), func(r *remote) (err error) {
+	cmd := clientCommand(&cobra.Command{
+		Use:   "create TOKEN",
+		Short: "Make a token of this name, and print its secret once",
+		Long: `Make a named token and print its secret. The server stores only a hash, so the secret cannot be
+shown again. An operator can use the server's cloud credentials, so confine the token to the
+clusters and accounts that it needs.`,
+		Example: `  berth tokens create dashboard --role viewer
+
+  # Confine a pipeline to one team's clusters in one account, for 90 days
+  berth tokens create payments-ci --role operator -l team=payments --accounts 123456789012 --expires-in 2160h`,
+		Args: cobra.ExactArgs(1),
+	}, func(r *remote) (err error) {
 		wanted.Name = r.args[0]
 		wanted.Labels, err = keyValues("--label", labels)
 		if err != nil {
@@ -66,23 +121,40 @@ func createTokenCommand() *cobra.Command {
 }
 
 func whoamiCommand() *cobra.Command {
-	return clientCommand("whoami", "Show the token's name, role and limits", cobra.NoArgs, func(r *remote) error {
+	return clientCommand(&cobra.Command{
+		Use:   "whoami",
+		Short: "Show the token's name, role and limits",
+		Long:  "Show the name, the role and the limits that the server gives the token in use.",
+		Example: `  berth whoami
+  berth whoami --token "$token"`,
+		Args: cobra.NoArgs,
+	}, func(r *remote) error {
 		caller, err := r.Whoami(r.Context())
 		if err != nil {
 			return err
 		}
-		return cmp.Or(r.output, "yaml").print(r.Command, caller, nil)
+		return r.output.printRecord(r.Command, caller)
 	})
 }
 
 func auditCommand() *cobra.Command {
-	return paged(clientCommand("audit [NAME]", "List who changed one cluster, or anything, newest first", cobra.MaximumNArgs(1), func(r *remote) error {
-		records, err := r.Audit(r.Context(), strings.Join(r.args, ""), 0)
+	cmd := clientCommand(&cobra.Command{
+		Use:   "audit [NAME]",
+		Short: "List who changed what, newest first",
+		Long: `List the audit records of one cluster, or of the whole server, newest first. This needs the admin
+role.`,
+		Example: `  berth audit
+  berth audit dev --limit 0`,
+		Args: cobra.MaximumNArgs(1),
+	}, func(r *remote) error {
+		records, err := r.Audit(r.Context(), r.optionalName(), 0)
 		if err != nil {
 			return err
 		}
 		return printList(r, records, []string{"TIME", "BY", "CLUSTER", "REQUEST"}, func(record api.Record) [][]string {
 			return [][]string{{record.Time.Format(time.RFC3339), record.By, record.Cluster, record.Request}}
 		})
-	}), 50)
+	})
+	addPageFlags(cmd, defaultAuditLimit)
+	return cmd
 }

@@ -22,27 +22,34 @@ type affected struct {
 	Message string `json:"message"`
 }
 
-// trouble is a cluster's gravest condition that is neither well nor merely under way. The console has the same rule.
+// trouble returns a cluster's gravest condition that is neither healthy nor merely in progress. The console has the
+// same rule.
 func trouble(conditions status.Conditions) (status.Condition, bool) {
-	// These are trouble when they are true, and they hold the cause of whatever else is wrong.
+	// An alarm means trouble when it is true, and it names the cause of whatever else is wrong.
 	alarms := []string{status.Stalled, status.DeletionBlocked}
 	for _, typ := range alarms {
 		if alarm := conditions.Get(typ); alarm.Status == status.True {
 			return alarm, true
 		}
 	}
+	harmless := []string{status.ReasonProgressing, status.ReasonDeleting, status.ReasonNotChecked, status.ReasonManagedExternally, status.ReasonDenied}
 	for _, c := range conditions {
-		switch {
-		case slices.Contains(alarms, c.Type) || c.Type == status.Reconciling:
-		case slices.Contains([]string{status.ReasonProgressing, status.ReasonDeleting, status.ReasonNotChecked, status.ReasonManagedExternally, status.ReasonDenied}, c.Reason):
-		case c.Type == status.Drifted && c.Status != status.False, c.Type != status.Drifted && c.Status != status.True:
+		if slices.Contains(alarms, c.Type) || c.Type == status.Reconciling || slices.Contains(harmless, c.Reason) {
+			continue
+		}
+		healthy := status.True
+		if c.Type == status.Drifted {
+			healthy = status.False
+		}
+		if c.Status != healthy {
 			return c, true
 		}
 	}
 	return status.Condition{}, false
 }
 
-// troubleMessage is a condition's message. Of all drift, what others added is spelled out, since it may let them in.
+// troubleMessage returns a condition's message, followed by the first addition in the cluster's drift. Additions are
+// spelled out because they may let others in.
 func troubleMessage(cluster api.Cluster, c status.Condition) string {
 	i := slices.IndexFunc(cluster.Status.Drift, func(d status.Drift) bool { return d.Kind == status.DriftAdded })
 	if i < 0 || strings.Contains(c.Message, cluster.Status.Drift[i].Message) {
@@ -64,9 +71,10 @@ func (r *remote) listUnhealthy(labels []string) error {
 		}
 		i := slices.IndexFunc(causes, func(known cause) bool { return known.Condition == c.Type && known.Reason == c.Reason })
 		if i < 0 {
-			i, causes = len(causes), append(causes, cause{Condition: c.Type, Reason: c.Reason})
+			i = len(causes)
+			causes = append(causes, cause{Condition: c.Type, Reason: c.Reason})
 		}
-		causes[i].Clusters = append(causes[i].Clusters, affected{cluster.Name, troubleMessage(cluster, c)})
+		causes[i].Clusters = append(causes[i].Clusters, affected{Name: cluster.Name, Message: troubleMessage(cluster, c)})
 	}
 	slices.SortStableFunc(causes, func(a, b cause) int { return cmp.Compare(len(b.Clusters), len(a.Clusters)) })
 	return printPage(r, causes, func(w io.Writer) {

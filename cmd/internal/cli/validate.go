@@ -7,7 +7,17 @@ import (
 )
 
 func validateCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "validate -f FILE [-f FILE]...", Short: "Check clusters' files, without a server", Args: cobra.NoArgs}
+	cmd := &cobra.Command{
+		Use:   "validate -f FILE [-f FILE]...",
+		Short: "Check clusters' files",
+		Long: `Check clusters' files, and print each fault with its line. This needs no server and no credentials,
+so it cannot tell whether the cloud has what a spec borrows; berth preview can.`,
+		Example: `  berth validate -f dev.yaml -f prod.yaml
+
+  # Print the cluster with its defaults filled in
+  berth validate -f dev.yaml -o yaml`,
+		Args: cobra.NoArgs,
+	}
 	files := filesFlag(cmd)
 	var out output
 	out.register(cmd)

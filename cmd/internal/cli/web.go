@@ -53,9 +53,10 @@ func (w *webFlags) prepare() error {
 		return nil
 	}
 	file, err := os.ReadFile(w.oidc)
-	if err == nil {
-		w.OIDC, err = server.NewOIDC(file)
+	if err != nil {
+		return fmt.Errorf("--oidc-config: %w", err)
 	}
+	w.OIDC, err = server.NewOIDC(file)
 	if err != nil {
 		return fmt.Errorf("--oidc-config: %w", err)
 	}
@@ -69,7 +70,8 @@ func (w *webFlags) certificate(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 }
 
 func (w *webFlags) listen(ctx context.Context) (listener net.Listener, url string, err error) {
-	if listener, err = new(net.ListenConfig).Listen(ctx, "tcp", w.address); err != nil {
+	listener, err = new(net.ListenConfig).Listen(ctx, "tcp", w.address)
+	if err != nil {
 		return nil, "", fmt.Errorf("%w; give another address with --listen", err)
 	}
 	if w.cert == "" {
