@@ -17,6 +17,7 @@ import (
 
 	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/automation/internal/engine"
+	"github.com/berth-infra/berth/automation/internal/engine/state"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/run"
 	"github.com/berth-infra/berth/stacks/spec"
@@ -40,7 +41,7 @@ type managed struct {
 	Failed []string
 }
 
-func managedOf(in spec.Input, state *engine.State, k run.Keeper) managed {
+func managedOf(in spec.Input, state *state.State, k run.Keeper) managed {
 	return managed{Input: in, Keeper: k, Nodes: state.Nodes(), Accesses: state.Accesses().WithRoles(in.Spec.Defaulted(in.Name).Accesses()), Failed: state.Failed()}
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/config"
 
-	"github.com/berth-infra/berth/automation/internal/engine"
+	"github.com/berth-infra/berth/automation/internal/engine/state"
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
@@ -101,7 +101,7 @@ func rewritten(text []byte) (faults spec.Faults) {
 	if compact, _ := json.Marshal(object); !bytes.Equal(compact, text) {
 		return nil
 	}
-	engine.Reshape(object, &given)
+	state.Reshape(object, &given)
 	for _, tags := range []map[string]any{given.Tags, given.Spec.Tags} {
 		for _, key := range slices.Sorted(maps.Keys(tags)) {
 			if number, ok := tags[key].(float64); ok {

@@ -2,15 +2,11 @@ package engine
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
 	"time"
-
-	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
-	"github.com/pulumi/pulumi/sdk/v3/go/common/encoding"
 
 	"github.com/berth-infra/berth/automation/internal/engine/backend"
 )
@@ -24,12 +20,12 @@ const (
 	backupSuffix = ".bak"
 )
 
-// stateExtensions are those that a stack's file can have. berth's runs never compress it, but a person's may.
+// stateExtensions are the extensions that a stack's file can have. berth's runs never compress it, but a person's may.
 var stateExtensions = []string{".json", ".json.gz", ".json.zst"}
 
 func historyDir(stack string) string { return path.Join("history", Project, stack) }
 
-// withFiles does some work on the backend. It connects anew each time, since a run may outlast a connection.
+// withFiles opens the backend, calls work, and closes the backend. It connects anew each time, since a run may outlast a connection.
 func (e *Engine) withFiles(ctx context.Context, work func(context.Context, backend.Files) error) error {
 	ctx, cancel := context.WithTimeout(ctx, backendTimeout)
 	defer cancel()
@@ -41,7 +37,7 @@ func (e *Engine) withFiles(ctx context.Context, work func(context.Context, backe
 	return work(ctx, files)
 }
 
-// checkpoint is a file that holds a stack's state, or a copy of one.
+// checkpoint is the file that holds a stack's state.
 type checkpoint struct {
 	key  string
 	data []byte
@@ -61,40 +57,4 @@ func readCheckpoint(ctx context.Context, files backend.Files, stack string) (*ch
 		return &checkpoint{key: key, data: data}, nil
 	}
 	return nil, nil
-}
-
-// format goes by the content, as the CLI does, so that a copy can be restored under any of the extensions.
-func (c checkpoint) format() encoding.Marshaler {
-	return encoding.Compress(encoding.JSON, encoding.DetectCompression(c.data))
-}
-
-// parse fails unless the file is a whole state, of a version that berth knows.
-func (c checkpoint) parse() (*State, error) {
-	if len(c.data) == 0 {
-		return nil, errors.New("the file is empty")
-	}
-	var text json.RawMessage
-	if err := c.format().Unmarshal(c.data, &text); err != nil {
-		return nil, err
-	}
-	var file apitype.VersionedCheckpoint
-	if err := json.Unmarshal(text, &file); err != nil {
-		return nil, err
-	}
-	if err := checkStateVersion(file.Version); err != nil {
-		return nil, err
-	}
-	var content struct {
-		Stack  string          `json:"stack"`
-		Latest json.RawMessage `json:"latest"`
-	}
-	if json.Unmarshal(file.Checkpoint, &content) != nil || content.Stack == "" {
-		return nil, errors.New("the file names no stack")
-	}
-	state, err := parseState(apitype.UntypedDeployment{Version: file.Version, Features: file.Features, Deployment: content.Latest})
-	if err != nil {
-		return nil, err
-	}
-	state.file = text
-	return state, state.checkReferences()
 }

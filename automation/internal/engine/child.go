@@ -3,6 +3,7 @@ package engine
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -27,53 +28,47 @@ type child struct {
 	encoder *json.Encoder
 }
 
+// spawn starts a supervisor in a directory of its own.
 func (s *Session) spawn() (*child, error) {
 	id := uuid.NewString()
 	dir := filepath.Join(s.dir, id)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("creating the supervisor's directory: %w", err)
 	}
 	c := &child{marker: s.marker + id + "/", reports: make(chan report, 256)}
 	c.cmd = exec.Command(s.engine.Executable, SupervisorCommand) //nolint:gosec,noctx // It is berth itself, and kill ends it.
-	c.cmd.Dir, c.cmd.Env = dir, append(s.engine.childEnvironment(), markerVariable+c.marker)
-	c.cmd.Stderr, c.cmd.WaitDelay = &c.stderr, time.Second
-	// In a session of its own, it gets no Ctrl-C from the server's terminal.
+	c.cmd.Dir = dir
+	c.cmd.Env = append(s.engine.childEnvironment(), markerVariable+"="+c.marker)
+	c.cmd.Stderr = &c.stderr
+	c.cmd.WaitDelay = time.Second
+	// In a Unix session of its own, the supervisor gets no Ctrl-C from the server's terminal.
 	c.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	orders, err := c.cmd.StdinPipe()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("opening the supervisor's input: %w", err)
 	}
 	reports, err := c.cmd.StdoutPipe()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("opening the supervisor's output: %w", err)
 	}
 	if err := c.cmd.Start(); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("starting the supervisor: %w", err)
 	}
 	c.encoder = json.NewEncoder(orders)
-	go func() {
-		defer close(c.reports)
-		for decoder := json.NewDecoder(reports); ; {
-			var r report
-			if decoder.Decode(&r) != nil {
-				return
-			}
-			c.reports <- r
-		}
-	}()
+	go receiveAll(reports, c.reports)
 	return c, nil
 }
 
 func (c *child) send(o order) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	_ = c.encoder.Encode(o) // If the supervisor is dead its reports end, which is how that is noticed.
+	_ = c.encoder.Encode(o) // If the supervisor is dead its reports end, and the run notices that.
 }
 
 // kill ends the supervisor and all that it started. It may be called from any goroutine, and more than once.
 func (c *child) kill() error {
 	if err := c.cmd.Process.Kill(); err != nil && !errors.Is(err, os.ErrProcessDone) {
-		return err
+		return fmt.Errorf("killing the supervisor: %w", err)
 	}
 	return reap(c.marker)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -18,8 +19,8 @@ import (
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 )
 
-// answered are the commands that the automation API runs around each operation and whose results berth
-// takes from the state instead. Each would cost a process, and most a key derivation.
+// answered are the commands that the automation API runs around each operation and the canned output of each.
+// berth takes their results from the state instead: each would cost a process, and most a key derivation too.
 var answered = map[string]string{"stack select": "", "stack output": "{}", "stack history": "[]"}
 
 // gate holds a process back until a line arrives, then becomes the CLI under the same PID.
@@ -28,7 +29,8 @@ const gate = `read -r _ && exec "$0" "$@" </dev/null`
 // command is the auto.PulumiCommand of one job. Unlike the SDK's, it ignores contexts: only interrupt
 // stops the CLI, and nothing here ever kills it.
 type command struct {
-	cli, stack string
+	cli   string
+	stack string
 	// announce reports a process, and returns once it may run.
 	announce func(lifecycle.Process)
 	// exited gets a value each time the CLI has ended.
@@ -48,8 +50,11 @@ func (c *command) Run(_ context.Context, dir string, _ io.Reader, _, _ []io.Writ
 	}
 	var stdout, stderr bytes.Buffer
 	cmd := exec.Command("/bin/sh", slices.Concat([]string{"-c", gate, c.cli, "--non-interactive"}, args)...) //nolint:gosec,noctx // The script is a constant; see the type for why there is no context.
-	cmd.Dir, cmd.Env = dir, slices.Concat(os.Environ(), env, []string{"PULUMI_AUTOMATION_API=true"})
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, time.Second
+	cmd.Dir = dir
+	cmd.Env = slices.Concat(os.Environ(), env, []string{"PULUMI_AUTOMATION_API=true"})
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
+	cmd.WaitDelay = time.Second
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	err := c.start(cmd)
 	if err == nil {
@@ -63,7 +68,8 @@ func (c *command) Run(_ context.Context, dir string, _ io.Reader, _, _ []io.Writ
 	}
 	code := cmd.ProcessState.ExitCode()
 	c.mu.Lock()
-	c.process, c.last = nil, done{Killed: code < 0, Error: stderr.String()}
+	c.process = nil
+	c.last = done{Killed: code < 0, Error: stderr.String()}
 	c.mu.Unlock()
 	select {
 	case c.exited <- struct{}{}:
@@ -72,15 +78,17 @@ func (c *command) Run(_ context.Context, dir string, _ io.Reader, _, _ []io.Writ
 	return stdout.String(), stderr.String(), code, err
 }
 
+// start starts the CLI behind its gate, has the process recorded, and then opens the gate. After an interrupt
+// the gate stays shut, and the process ends without running the CLI.
 func (c *command) start(cmd *exec.Cmd) error {
 	opener, err := cmd.StdinPipe()
 	if err != nil {
-		return err
+		return fmt.Errorf("opening the input of the Pulumi CLI: %w", err)
 	}
 	if err := cmd.Start(); err != nil {
-		return err
+		return fmt.Errorf("starting the Pulumi CLI: %w", err)
 	}
-	yield(cmd.Process.Pid)
+	lowerPriority(cmd.Process.Pid)
 	host, _ := os.Hostname() // Pulumi cannot take a lock without it either.
 	c.announce(lifecycle.Process{Host: host, PID: cmd.Process.Pid, Started: time.Now()})
 	c.mu.Lock()

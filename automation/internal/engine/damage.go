@@ -9,63 +9,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
-
 	"github.com/berth-infra/berth/automation/internal/engine/backend"
+	"github.com/berth-infra/berth/automation/internal/engine/state"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
-// unknownVersionError is the error of a state that may be whole, but that berth must not interpret.
-type unknownVersionError struct{ version int }
-
-func (e unknownVersionError) Error() string {
-	return fmt.Sprintf("it has version %d, and this berth knows %d and %d",
-		e.version, apitype.DeploymentSchemaVersionCurrent, apitype.DeploymentSchemaVersionLatest)
-}
-
-// checkStateVersion admits the two versions that Pulumi decodes as apitype.DeploymentV3.
-func checkStateVersion(version int) error {
-	switch version {
-	case apitype.DeploymentSchemaVersionCurrent, apitype.DeploymentSchemaVersionLatest:
-		return nil
-	case 0:
-		return errors.New("the file has no version")
-	}
-	return unknownVersionError{version}
-}
-
-// checkReferences finds the damage that leaves valid JSON. The CLI would refuse such a state too, but only
-// after berth had taken its missing resources for deleted.
-func (s *State) checkReferences() error {
-	present := map[resource.URN]bool{"": true}
-	for _, r := range s.deployment.Resources {
-		if !r.URN.IsValid() {
-			return fmt.Errorf("a resource has the URN %q", r.URN)
-		}
-		present[r.URN] = true
-	}
-	for _, op := range s.deployment.PendingOperations {
-		if !op.Resource.URN.IsValid() {
-			return fmt.Errorf("a pending operation has the URN %q", op.Resource.URN)
-		}
-	}
-	for _, r := range s.deployment.Resources {
-		for _, urn := range slices.Concat(r.Dependencies, []resource.URN{r.Parent}) {
-			if !present[urn] {
-				return fmt.Errorf("%s refers to %s, which the state lacks", r.URN.Name(), urn)
-			}
-		}
-	}
-	return nil
-}
-
-// damaged is the stall for a stack whose file cannot be used. Its message gives the way to restore the file.
+// damaged returns the failure for a stack whose file cannot be used. Its message gives the way to restore the file.
 func damaged(ctx context.Context, files backend.Files, stack, key string, cause error) *spec.Failure {
 	failure := &spec.Failure{Code: status.ReasonStateUnreadable, Detail: cause.Error()}
 	problem := fmt.Sprintf("the state of stack %s cannot be read (%v)", stack, cause)
-	if _, unknown := errors.AsType[unknownVersionError](cause); unknown {
+	if _, unknown := errors.AsType[state.UnknownVersionError](cause); unknown {
 		problem += "; use the berth or Pulumi release that wrote it, or go back to a copy"
 	}
 	good, err := newestGoodCopy(ctx, files, stack, key)
@@ -86,12 +40,12 @@ func damaged(ctx context.Context, files backend.Files, stack, key string, cause 
 func newestGoodCopy(ctx context.Context, files backend.Files, stack, key string) (string, error) {
 	history, err := files.List(ctx, historyDir(stack))
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("listing the history: %w", err)
 	}
 	history = slices.DeleteFunc(history, func(key string) bool { return !strings.Contains(key, ".checkpoint.") })
 	slices.Sort(history)
 	var bestKey string
-	var best *State
+	var best *state.State
 	// An edit keeps the time of the run before it. So of two copies with one time the later wins, and the backup comes last.
 	for _, candidate := range append(history, key+backupSuffix) {
 		data, err := files.Read(ctx, candidate)
@@ -99,12 +53,12 @@ func newestGoodCopy(ctx context.Context, files backend.Files, stack, key string)
 			continue
 		}
 		if err != nil {
-			return "", err
+			return "", fmt.Errorf("reading %s: %w", files.Locate(candidate), err)
 		}
-		state, err := checkpoint{key: candidate, data: data}.parse()
-		if err == nil && (best == nil || !state.deployment.Manifest.Time.Before(best.deployment.Manifest.Time)) {
+		parsed, err := state.ParseCheckpoint(data)
+		if err == nil && (best == nil || !parsed.Written().Before(best.Written())) {
 			bestKey = candidate
-			best = state
+			best = parsed
 		}
 	}
 	return bestKey, nil

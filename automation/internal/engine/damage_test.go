@@ -37,7 +37,7 @@ func sessionOn(t *testing.T, files map[string]string) (*Session, string) {
 // writtenIn is a whole state that a run wrote in a year.
 func writtenIn(year int) string {
 	return fmt.Sprintf(`{"version": 3, "checkpoint": {"stack": "organization/berth/a", "latest": {"manifest": {"time": "%d-01-01T00:00:00Z"},
-		"resources": [{"urn": "urn:pulumi:a::berth::pulumi:pulumi:Stack::berth-a", "type": "pulumi:pulumi:Stack"}]}}}`, year)
+		"resources": [{"urn": "urn:pulumi:a::berth::pulumi:pulumi:Stack::berth-a", "type": "pulumi:pulumi:Stack", "inputs": {"name": "a"}}]}}}`, year)
 }
 
 func wantUnreadable(t *testing.T, s *Session, parts ...string) {
@@ -103,7 +103,7 @@ func TestLoadReadsACompressedState(t *testing.T) {
 	packed, packErr := encoding.Gzip(encoding.JSON).Marshal(document)
 	s, _ := sessionOn(t, map[string]string{stateKey + ".gz": string(packed)})
 	state, loadErr := s.Load()
-	if err := errors.Join(err, packErr, loadErr); err != nil || len(state.deployment.Resources) != 1 {
+	if err := errors.Join(err, packErr, loadErr); err != nil || state.Written().Year() != 2030 || state.Input("pulumi:pulumi:Stack", "name") != "a" {
 		t.Fatalf("have %+v and %v", state, err)
 	}
 	s, _ = sessionOn(t, map[string]string{stateKey + ".gz": string(packed[:len(packed)/2])})

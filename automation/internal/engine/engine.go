@@ -1,7 +1,9 @@
 // Package engine runs Pulumi. Each attempt at an operation gets a supervisor, a child process that hosts
-// the inline program and drives the CLI through the automation API. A panic or hang in the program so
-// ends one operation, not the server, and the supervisor kills the CLI and its plugins when the server's
+// the inline program and drives the CLI through the automation API. A panic or hang in the program
+// therefore ends one operation, not the server. The supervisor kills the CLI and its plugins when the server's
 // heartbeat stops.
+//
+// Package backend reads and writes the files of a state backend, and package state knows what is in them.
 package engine
 
 import (
@@ -10,14 +12,13 @@ import (
 	"github.com/jonboulle/clockwork"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
 // Project is the Pulumi project of every stack.
 const Project = "berth"
 
-// SupervisorCommand is the first argument with which the engine runs its executable. That must then call Supervise.
+// SupervisorCommand is the first argument with which the engine runs its executable. The executable must then call Supervise.
 const SupervisorCommand = "__supervise"
 
 // Programs make the Pulumi programs of a cluster's two stacks.
@@ -28,10 +29,15 @@ type Programs struct {
 
 // Engine says how to run Pulumi.
 type Engine struct {
-	// Executable serves SupervisorCommand. CLI is the pulumi program.
-	Executable, CLI string
-	// StateURL is a Pulumi backend. SecretsProvider is empty for the passphrase in PassphraseFile.
-	StateURL, SecretsProvider, PassphraseFile string
+	// Executable is the program that serves SupervisorCommand.
+	Executable string
+	// CLI is the path of the pulumi program.
+	CLI string
+	// StateURL is a Pulumi backend.
+	StateURL string
+	// SecretsProvider encrypts new stacks. If it is empty, the passphrase in PassphraseFile does.
+	SecretsProvider string
+	PassphraseFile  string
 	// Passphrase is what PassphraseFile held when it was checked against the stacks.
 	Passphrase string
 	// Kubeconfig is the path of the only kubeconfig that a run may use.
@@ -40,9 +46,11 @@ type Engine struct {
 	WorkDir string
 	// Env is added to the environment of every child.
 	Env []string
-	// Grace is how long steps in flight get to finish after a stop. RunTimeout bounds one run of the CLI.
-	Grace, RunTimeout time.Duration
-	Clock             clockwork.Clock
+	// Grace is how long steps in flight get to finish after a stop.
+	Grace time.Duration
+	// RunTimeout bounds one run of the CLI.
+	RunTimeout time.Duration
+	Clock      clockwork.Clock
 }
 
 // Action is one thing that a supervisor can do to a stack.
@@ -64,7 +72,7 @@ const (
 	remove      Action = "remove"
 )
 
-// Request is one run.
+// Request describes one run of the CLI.
 type Request struct {
 	Action Action `json:"action"`
 	// Resolved is the program's input. A refresh and a destroy run without the program.
@@ -75,54 +83,10 @@ type Request struct {
 	Targets  []string `json:"targets,omitempty"`
 	Excludes []string `json:"excludes,omitempty"`
 
-	// Deadline, and a single step that takes longer than Patience, end the run with next to no grace.
-	Deadline time.Time     `json:"-"`
+	// Deadline ends the run, with almost no grace for the steps in flight.
+	Deadline time.Time `json:"-"`
+	// Patience is the timeout of a single step. A step that exceeds it ends the run as the deadline does.
 	Patience time.Duration `json:"-"`
-	// Slow holds, by URN, the patience for resources that need more.
+	// Slow holds, by URN, a longer timeout for the steps that need it.
 	Slow map[string]time.Duration `json:"-"`
-}
-
-// order is a line from the server to a supervisor.
-type order struct {
-	// Alive is how much longer the supervisor may go on without another word.
-	Alive time.Duration `json:"alive,omitempty"`
-	Job   *job          `json:"job,omitempty"`
-	// Proceed lets a process that was reported run.
-	Proceed bool `json:"proceed,omitempty"`
-	// Interrupt asks the CLI to finish its steps in flight and stop.
-	Interrupt bool `json:"interrupt,omitempty"`
-}
-
-type job struct {
-	Request
-	Stack           string  `json:"stack"`
-	CLI             string  `json:"cli"`
-	Kubeconfig      string  `json:"kubeconfig,omitempty"`
-	SecretsProvider string  `json:"secretsProvider,omitempty"`
-	Secrets         secrets `json:"secrets,omitzero"`
-	State           []byte  `json:"state,omitempty"`
-	// Where a person runs the CLI, managed is the program's input, and spec the cluster for them to read.
-	managed, spec string
-}
-
-// secrets is how a stack's state is encrypted, as its settings file wants to be told.
-type secrets struct {
-	Salt         string `json:"salt,omitempty"`
-	URL          string `json:"url,omitempty"`
-	EncryptedKey string `json:"encryptedkey,omitempty"`
-}
-
-// report is a line from a supervisor to the server.
-type report struct {
-	// Process waits for Proceed, so that it is on record before it can take a lock.
-	Process *lifecycle.Process `json:"process,omitempty"`
-	Event   *Event             `json:"event,omitempty"`
-	Done    *done              `json:"done,omitempty"`
-}
-
-type done struct {
-	Failed bool `json:"failed,omitempty"`
-	// Killed is true if the CLI did not exit by itself.
-	Killed bool   `json:"killed,omitempty"`
-	Error  string `json:"error,omitempty"`
 }

@@ -15,7 +15,7 @@ var inherited = []string{
 	"PULUMI_HOME", "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION", "PULUMI_PLUGIN_DOWNLOAD_URL_OVERRIDES", "PULUMI_IGNORE_AMBIENT_PLUGINS",
 }
 
-// Environment is what the CLI needs to reach the engine's state and plugins, and what Azure's provider
+// Environment returns what the CLI needs to reach the engine's state and plugins, and what Azure's provider
 // needs to act as the identity that berth's own calls use. It names files, and holds no secret.
 func (e *Engine) Environment() []string {
 	env := []string{
@@ -29,16 +29,26 @@ func (e *Engine) Environment() []string {
 	return append(env, e.Env...)
 }
 
-// childEnvironment leaves out berth's own settings, which hold its token and its database's URL, and
-// PostgreSQL's unless the state is there. It leaves out Kubernetes' too,
-// since the SDK would copy them into a provider's inputs.
+// childEnvironment returns the server's environment without the withheld variables, followed by Environment.
 func (e *Engine) childEnvironment() []string {
 	env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
-		if (strings.HasPrefix(name, "PG") || name == "DATABASE_URL") && !strings.HasPrefix(e.StateURL, "postgres") {
-			return true
-		}
-		return strings.HasPrefix(name, "BERTH_") || strings.HasPrefix(name, "KUBE") || strings.HasPrefix(name, "PULUMI_") && !slices.Contains(inherited, name)
+		return e.withholds(name)
 	})
 	return append(env, e.Environment()...)
+}
+
+// withholds reports whether one of the server's variables is kept from its children.
+func (e *Engine) withholds(name string) bool {
+	switch {
+	case strings.HasPrefix(name, "BERTH_"):
+		return true // berth's own settings hold its token and its database's URL.
+	case strings.HasPrefix(name, "PG"), name == "DATABASE_URL":
+		return !strings.HasPrefix(e.StateURL, "postgres")
+	case strings.HasPrefix(name, "KUBE"):
+		return true // The SDK would copy Kubernetes' settings into a provider's inputs.
+	case strings.HasPrefix(name, "PULUMI_"):
+		return !slices.Contains(inherited, name)
+	}
+	return false
 }

@@ -30,12 +30,13 @@ type Event struct {
 	Leftover bool `json:"leftover,omitempty"`
 }
 
-// stepOps are the engine's steps that call the cloud to change it. A replacement is told by its create.
+// stepOps are the engine's steps that call the cloud to change it. A replacement is reported by its create.
 var stepOps = map[apitype.OpType]string{
 	apitype.OpCreate: status.OpCreate, apitype.OpUpdate: status.OpUpdate, apitype.OpDelete: status.OpDelete,
 	apitype.OpCreateReplacement: status.OpReplace, apitype.OpDeleteReplaced: status.OpDelete,
 }
 
+// translate turns one of Pulumi's events into an Event. It reports false for an event that berth has no use for.
 func translate(raw apitype.EngineEvent) (Event, bool) {
 	switch {
 	case raw.ResourcePreEvent != nil:
@@ -61,14 +62,15 @@ func translate(raw apitype.EngineEvent) (Event, bool) {
 }
 
 func stepEvent(what status.EventType, m apitype.StepEventMetadata) (Event, bool) {
-	op, typ := stepOps[m.Op], spec.TypeOf(m.Type)
+	op := stepOps[m.Op]
+	typ := spec.TypeOf(m.Type)
 	if _, cloud := spec.Kinds[typ]; !cloud || op == "" {
 		return Event{}, false
 	}
 	step := &status.Step{Op: op, Type: typ, Name: resource.URN(m.URN).Name()}
-	for _, state := range []*apitype.StepEventStateMetadata{m.Old, m.New} {
-		if state != nil && state.ID != "" {
-			step.ID = state.ID
+	for _, side := range []*apitype.StepEventStateMetadata{m.Old, m.New} {
+		if side != nil && side.ID != "" {
+			step.ID = side.ID
 		}
 	}
 	return Event{Type: what, URN: m.URN, Step: step, Leftover: m.Op == apitype.OpDeleteReplaced}, true
@@ -77,26 +79,25 @@ func stepEvent(what status.EventType, m apitype.StepEventMetadata) (Event, bool)
 // unknownValue is how the engine writes what a preview cannot know yet.
 const unknownValue = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
 
+// changes lists the properties that a previewed step would change.
 func changes(m apitype.StepEventMetadata) []status.Property {
 	paths := slices.Sorted(maps.Keys(m.DetailedDiff))
 	switch {
 	case m.New == nil:
 		return nil
 	case m.Old == nil:
-		paths, m.Old = slices.Sorted(maps.Keys(m.New.Inputs)), &apitype.StepEventStateMetadata{}
+		paths = slices.Sorted(maps.Keys(m.New.Inputs))
+		m.Old = &apitype.StepEventStateMetadata{}
 	case len(paths) == 0:
 		paths = slices.Concat(m.Diffs, m.Keys)
 	}
 	var list []status.Property
 	for _, text := range paths {
-		path, err := resource.ParsePropertyPath(text)
-		if key, isTag := strings.CutPrefix(text, "tags."); isTag {
-			path, err = resource.PropertyPath{"tags", key}, nil // azure-native does not quote a key, whatever it holds.
-		}
+		path, err := parsePath(text)
 		if err != nil || len(path) == 0 || path[0] == "tagsAll" || strings.HasPrefix(text, "__") {
 			continue // The provider derives tagsAll from tags, and keeps its own notes under __.
 		}
-		// Lists are sets to the cloud, so a position in one means nothing; tags are told one by one.
+		// Lists are sets to the cloud, so a position in a list means nothing. Tags are reported one by one.
 		name, _ := path[0].(string)
 		p := status.Property{Path: name, Want: m.New.Inputs[name], Got: m.Old.Outputs[name]}
 		if key, ok := path[len(path)-1].(string); ok && name == "tags" && len(path) == 2 {
@@ -104,12 +105,22 @@ func changes(m apitype.StepEventMetadata) []status.Property {
 			got, _ := p.Got.(map[string]any)
 			p = status.Property{Path: "tags." + key, Want: want[key], Got: got[key]}
 		}
-		if want, _ := json.Marshal(m.New.Inputs[name]); strings.Contains(string(want), unknownValue) { // It came from JSON.
-			p.Want, p.Unknown = nil, true
+		encoded, _ := json.Marshal(m.New.Inputs[name]) // It came from JSON.
+		if strings.Contains(string(encoded), unknownValue) {
+			p.Want = nil
+			p.Unknown = true
 		}
 		if !slices.ContainsFunc(list, func(o status.Property) bool { return o.Path == p.Path }) {
 			list = append(list, p)
 		}
 	}
 	return list
+}
+
+// parsePath parses the path of a property in a diff.
+func parsePath(text string) (resource.PropertyPath, error) {
+	if key, isTag := strings.CutPrefix(text, "tags."); isTag {
+		return resource.PropertyPath{"tags", key}, nil // azure-native does not quote a key, whatever it holds.
+	}
+	return resource.ParsePropertyPath(text)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
+	"github.com/berth-infra/berth/automation/internal/engine/state"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -96,18 +97,14 @@ func failureOf(urn, op, text string) spec.Failure {
 		f.Code = status.ReasonQuotaExceeded
 	}
 	f.Message = "the run failed: " + why
-	if !resource.URN(urn).IsValid() {
+	failed := resource.URN(urn)
+	if !failed.IsValid() {
 		return f
 	}
-	if kind, ok := spec.Kinds[typeOf(resource.URN(urn))]; ok {
-		f.Part, f.Resource = partOf(resource.URN(urn)), resource.URN(urn).Name()
+	if kind, ok := spec.Kinds[state.TypeOf(failed)]; ok {
+		f.Part = state.PartOf(failed)
+		f.Resource = failed.Name()
 		f.Message = fmt.Sprintf("could not %s %s %s: %s", cmp.Or(op, "read"), kind.Noun, f.Resource, why)
 	}
 	return f
-}
-
-// partOf goes by the outermost component in a URN's type.
-func partOf(urn resource.URN) spec.Part {
-	component, _, _ := strings.Cut(urn.QualifiedType().String(), "$")
-	return spec.Parts[component]
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/components/plan/names"
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
@@ -46,7 +47,7 @@ func TestAzureErrorsGoByCodeAndElseByStatus(t *testing.T) {
 
 func TestAQuotaIsNamedWithTheWaysOut(t *testing.T) {
 	t.Parallel()
-	urn := string(cloud(spec.TypeSubnet, "a", "").URN)
+	urn := "urn:pulumi:x::berth::" + names.TypeNetwork + "$" + spec.TypeSubnet + "::a"
 	for text, words := range map[string][]string{
 		"api error AddressLimitExceeded: x":                                          {"AddressLimitExceeded", "Elastic IP addresses per Region", "raise", "network.egress: Single", "network.id"},
 		"api error VpcLimitExceeded: x":                                              {"VPCs per Region", "raise", "network.id"},

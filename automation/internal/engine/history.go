@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/berth-infra/berth/automation/internal/engine/backend"
+	"github.com/berth-infra/berth/automation/internal/engine/state"
 )
 
 // keptHistory is how many updates of a stack stay in its history. Each is a full copy of the state.
@@ -17,25 +18,17 @@ const keptHistory = 10
 // Prune bounds the stack's history.
 func (s *Session) Prune() error { return s.prune(keptHistory) }
 
-// Redact strikes secrets out of the providers' errors that the engine has stored with failed resources. If it
-// finds one, it also drops the copies of the state that hold it.
-func (s *Session) Redact(state *State, redactor *strings.Replacer) error {
-	var found bool
-	for _, r := range state.deployment.Resources {
-		for i, text := range r.InitErrors {
-			r.InitErrors[i] = redactor.Replace(text)
-			found = found || r.InitErrors[i] != text
-		}
-	}
-	if !found {
+// Redact strikes secrets out of the providers' errors in a state. If it finds a secret, it saves the state and
+// drops the history, whose copies hold the secret too.
+func (s *Session) Redact(current *state.State, redactor *strings.Replacer) error {
+	if !current.Redact(redactor) {
 		return nil
 	}
-	state.Edited = true
 	// The history goes first: while the state still holds the secret, a purge that failed is tried again.
 	if err := s.prune(0); err != nil {
 		return backendFailure("could not purge a secret from the stack's history", err)
 	}
-	return s.Save(state)
+	return s.Save(current)
 }
 
 // prune drops all but the latest updates from the history. An update has two files there, named by its time.

@@ -15,7 +15,7 @@ import (
 // a restore of the database does not reach it, and in a directory that Pulumi does not look at.
 const ledgerKey = "berth/decisions.json"
 
-// ReadLedger returns the ledger's decisions. The backend has no ledger until the first is made.
+// ReadLedger returns the ledger's decisions. The backend has no ledger until the first decision is made.
 func (e *Engine) ReadLedger(ctx context.Context) (decisions []lifecycle.Decision, err error) {
 	err = e.withFiles(ctx, func(ctx context.Context, files backend.Files) error {
 		data, err := files.Read(ctx, ledgerKey)
@@ -39,7 +39,7 @@ func (e *Engine) ReadLedger(ctx context.Context) (decisions []lifecycle.Decision
 func (e *Engine) WriteLedger(ctx context.Context, decisions []lifecycle.Decision) error {
 	data, err := json.Marshal(decisions)
 	if err != nil {
-		return err
+		return fmt.Errorf("encoding the ledger: %w", err)
 	}
 	return e.withFiles(ctx, func(ctx context.Context, files backend.Files) error { return files.Write(ctx, ledgerKey, data) })
 }

@@ -10,12 +10,15 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/berth-infra/berth/automation/internal/engine/state"
 )
 
 // localState is the bookkeeping directory of a file:// backend. Working on it spares a process for
 // each new stack, and lets one lock be broken without the others.
 type localState string
 
+// local returns the backend's directory, and false if the backend is not a local directory.
 func (e *Engine) local() (localState, bool) {
 	parsed, err := url.Parse(e.StateURL)
 	if err != nil || parsed.Scheme != "file" || parsed.Host != "" {
@@ -32,21 +35,29 @@ func (dir localState) create(stack string) bool {
 	if _, err := os.Stat(filepath.Dir(path)); err != nil {
 		return false
 	}
+	file, err := state.EmptyCheckpoint(Project, stack)
+	if err != nil {
+		return false
+	}
 	draft, err := os.CreateTemp(string(dir), ".draft-")
 	if err != nil {
 		return false
 	}
 	defer func() { _ = os.Remove(draft.Name()) }()
-	_, err = fmt.Fprintf(draft, `{"version": 3, "checkpoint": {"stack": "organization/%s/%s"}}`, Project, stack)
+	_, err = draft.Write(file)
 	// Unlike a rename, a link overwrites nothing.
 	return errors.Join(err, draft.Sync(), draft.Close()) == nil && os.Link(draft.Name(), path) == nil
 }
 
+// breakLocks removes the stack's locks that berth's own processes took, and any that were left half written.
 func (dir localState) breakLocks(stack string, recorder Recorder) error {
 	locks := filepath.Join(string(dir), "locks", "organization", Project, stack)
 	entries, err := os.ReadDir(locks)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("listing the locks of %s: %w", stack, err)
 	}
 	for _, entry := range entries {
 		path := filepath.Join(locks, entry.Name())
@@ -66,12 +77,12 @@ func (dir localState) breakLocks(stack string, recorder Recorder) error {
 	return err
 }
 
-// mend removes the attributes that a process died in the middle of writing. The backend replaces a file in
+// removeTornAttributes removes the attributes that a process died in the middle of writing. The backend replaces a file in
 // one step, but not the attributes beside it, and cannot open a file whose attributes are torn. It does
 // well without any.
-func (dir localState) mend(stack string) (err error) {
-	state := filepath.Join("stacks", Project, stack+".json")
-	for _, name := range []string{state, state + ".bak", "meta.yaml"} {
+func (dir localState) removeTornAttributes(stack string) (err error) {
+	file := filepath.Join(stacksDir, stack+".json")
+	for _, name := range []string{file, file + backupSuffix, "meta.yaml"} {
 		path := filepath.Join(string(dir), name+".attrs")
 		if data, readErr := os.ReadFile(path); readErr == nil && !json.Valid(data) { //nolint:gosec // A stack's name is a DNS label.
 			err = errors.Join(err, os.RemoveAll(path))

@@ -42,14 +42,14 @@ func locksIn(result Result) []lock {
 	return locks
 }
 
-// locked runs a job that takes the stack's lock. A lock in its way is broken only if one of berth's own
-// processes took it: those are dead, since this session holds the lease.
-func (s *Session) locked(ctx context.Context, j job) Result {
+// runLocked runs a job that takes the stack's lock. A lock in its way is broken only if one of berth's own
+// processes took it: those processes are dead, since this session holds the lease.
+func (s *Session) runLocked(ctx context.Context, j job) Result {
 	if failure := s.checkPassphrase(); failure != nil {
 		return Result{Failures: []spec.Failure{*failure}}
 	}
 	if dir, ok := s.engine.local(); ok {
-		if err := errors.Join(dir.breakLocks(s.stack, s.recorder), dir.mend(s.stack)); err != nil {
+		if err := errors.Join(dir.breakLocks(s.stack, s.recorder), dir.removeTornAttributes(s.stack)); err != nil {
 			return Result{Failures: []spec.Failure{interruption(err.Error())}}
 		}
 	}
@@ -65,10 +65,10 @@ func (s *Session) locked(ctx context.Context, j job) Result {
 		}
 	}
 	if len(holders) > 0 {
-		return Result{Failures: []spec.Failure{{Code: status.ReasonStackLocked, Message: fmt.Sprintf(
-			"the stack is locked by %s; berth goes on when they are done, or once they have run pulumi cancel", strings.Join(holders, " and "))}}}
+		message := fmt.Sprintf("the stack is locked by %s; berth goes on when they are done, or once they have run pulumi cancel", strings.Join(holders, " and "))
+		return Result{Failures: []spec.Failure{{Code: status.ReasonStackLocked, Message: message}}}
 	}
-	// This removes every lock, but nobody else can have taken one while ours stood.
+	// pulumi cancel removes every lock, but nobody else can have taken a lock while berth's stood.
 	if result := s.execute(ctx, job{Request: Request{Action: unlock}}); !result.OK() {
 		return result
 	}

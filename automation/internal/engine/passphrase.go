@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,9 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/config"
-
 	"github.com/berth-infra/berth/automation/internal/engine/backend"
+	"github.com/berth-infra/berth/automation/internal/engine/state"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -28,27 +26,17 @@ const (
 
 // Seal is the proof, in a stack's state, of the passphrase that the stack was made with.
 type Seal struct {
-	Stack string
-	// salt is "v1:", the salt in base 64, ":" and an encrypted word.
-	salt string
+	Stack   string
+	secrets state.Secrets
 }
 
 // Opens reports whether the stack was made with a passphrase. It costs a key derivation.
 func (s Seal) Opens(ctx context.Context, passphrase string) bool {
-	parts := strings.SplitN(s.salt, ":", 3)
-	if len(parts) != 3 {
-		return false
-	}
-	salt, err := base64.StdEncoding.DecodeString(parts[1])
-	if err != nil {
-		return false
-	}
-	_, err = config.NewSymmetricCrypterFromPassphrase(passphrase, salt).DecryptValue(ctx, parts[2])
-	return err == nil
+	return s.secrets.MadeWith(ctx, passphrase)
 }
 
-// Seals returns those of a few stacks that were made with a passphrase. torn names the stacks on the way whose
-// state could not tell.
+// Seals returns the seals of a few stacks that were made with a passphrase. torn names the stacks that Seals
+// looked at and could not read.
 func (e *Engine) Seals(ctx context.Context) (seals []Seal, torn []string, err error) {
 	err = e.withFiles(ctx, func(ctx context.Context, files backend.Files) error {
 		stacks, err := listStacks(ctx, files)
@@ -66,12 +54,12 @@ func (e *Engine) Seals(ctx context.Context) (seals []Seal, torn []string, err er
 			if file == nil {
 				continue // Another replica has just deleted it.
 			}
-			state, err := file.parse()
+			parsed, err := state.ParseCheckpoint(file.data)
 			switch {
 			case err != nil:
 				torn = append(torn, stack)
-			case state.secrets().Salt != "":
-				seals = append(seals, Seal{Stack: stack, salt: state.secrets().Salt})
+			case parsed.Secrets().Salt != "":
+				seals = append(seals, Seal{Stack: stack, secrets: parsed.Secrets()})
 			}
 		}
 		return nil

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -24,14 +23,14 @@ func perform(j *job, cmd *command, programs Programs, emit func(Event)) error {
 	ctx := context.Background()
 	dir, err := os.Getwd()
 	if err != nil {
-		return err
+		return fmt.Errorf("finding the supervisor's directory: %w", err)
 	}
 	if err := writeSettings(dir, j); err != nil {
 		return err
 	}
 	if args, ok := stateCommand(j); ok {
 		if err := os.WriteFile(filepath.Join(dir, stateFile), j.State, 0o600); err != nil {
-			return err
+			return fmt.Errorf("writing the state to import: %w", err)
 		}
 		_, _, _, err := cmd.Run(ctx, dir, nil, nil, nil, nil, args...)
 		return err
@@ -48,30 +47,37 @@ func perform(j *job, cmd *command, programs Programs, emit func(Event)) error {
 	}
 	workspace, err := auto.NewLocalWorkspace(ctx, options...)
 	if err != nil {
-		return err
+		return fmt.Errorf("opening the workspace: %w", err)
 	}
 	stack, err := auto.SelectStack(ctx, j.Stack, workspace)
 	if err != nil {
-		return err
+		return fmt.Errorf("selecting the stack: %w", err)
 	}
+	return operate(ctx, stack, j.Request, emit)
+}
+
+// operate runs an action that needs the providers, and passes its events to emit.
+func operate(ctx context.Context, stack auto.Stack, request Request, emit func(Event)) error {
 	stream, stop := drain(emit)
 	defer stop()
-	switch j.Action {
+	var err error
+	switch request.Action {
 	case Up:
 		// ContinueOnError can hang an up that has a replacement in it.
-		_, err = stack.Up(ctx, optup.EventStreams(stream), optup.Target(j.Targets), optup.Exclude(j.Excludes), optup.Parallel(parallelism), optup.SuppressOutputs())
+		_, err = stack.Up(ctx, optup.EventStreams(stream), optup.Target(request.Targets), optup.Exclude(request.Excludes), optup.Parallel(parallelism), optup.SuppressOutputs())
 	case Preview:
-		_, err = stack.Preview(ctx, optpreview.EventStreams(stream), optpreview.Exclude(j.Excludes), optpreview.Parallel(parallelism))
+		_, err = stack.Preview(ctx, optpreview.EventStreams(stream), optpreview.Exclude(request.Excludes), optpreview.Parallel(parallelism))
 	case Refresh:
-		_, err = stack.Refresh(ctx, optrefresh.EventStreams(stream), optrefresh.Target(j.Targets), optrefresh.Parallel(parallelism))
+		_, err = stack.Refresh(ctx, optrefresh.EventStreams(stream), optrefresh.Target(request.Targets), optrefresh.Parallel(parallelism))
 	case Destroy:
-		_, err = stack.Destroy(ctx, optdestroy.EventStreams(stream), optdestroy.Target(j.Targets), optdestroy.Parallel(parallelism), optdestroy.ContinueOnError())
+		_, err = stack.Destroy(ctx, optdestroy.EventStreams(stream), optdestroy.Target(request.Targets), optdestroy.Parallel(parallelism), optdestroy.ContinueOnError())
 	default:
-		err = fmt.Errorf("unknown action %q", j.Action)
+		err = fmt.Errorf("unknown action %q", request.Action)
 	}
 	return err
 }
 
+// stateFile holds the state that a job imports.
 const stateFile = "state.json"
 
 // stateCommand gives the CLI's arguments for the actions on the state alone.
@@ -93,49 +99,11 @@ func stateCommand(j *job) ([]string, bool) {
 	return nil, false
 }
 
-// writeSettings makes the project's and the stack's files anew from the job, so that no run depends on a
-// directory that an earlier one left. JSON is YAML.
-func writeSettings(dir string, j *job) error {
-	settings := struct {
-		Salt         string `json:"encryptionsalt,omitempty"`
-		Provider     string `json:"secretsprovider,omitempty"`
-		EncryptedKey string `json:"encryptedkey,omitempty"`
-		Config       struct {
-			NoDefaults []string `json:"pulumi:disable-default-providers"`
-			Resolved   string   `json:"berth:resolved,omitempty"`
-			Managed    string   `json:"berth:managed,omitempty"`
-			Spec       string   `json:"berth:spec,omitempty"`
-		} `json:"config"`
-	}{Salt: j.Secrets.Salt, Provider: j.Secrets.URL, EncryptedKey: j.Secrets.EncryptedKey}
-	settings.Config.NoDefaults, settings.Config.Managed, settings.Config.Spec = []string{"*"}, j.managed, j.spec
-	if j.Resolved != nil {
-		// The stack's history keeps its config, and has no use for what others wrote.
-		lasting := *j.Resolved
-		lasting.Existing = nil
-		resolved, err := json.Marshal(lasting)
-		if err != nil {
-			return err
-		}
-		settings.Config.Resolved = string(resolved)
-	}
-	data, err := json.Marshal(settings)
-	if err != nil {
-		return err
-	}
-	project := "name: " + Project + "\nruntime: go\n"
-	if j.managed != "" {
-		project = "name: " + Project + "\nruntime: {name: go, options: {binary: ./" + programFile + "}}\n"
-	}
-	if err := os.WriteFile(filepath.Join(dir, "Pulumi.yaml"), []byte(project), 0o600); err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(dir, "Pulumi."+j.Stack+".yaml"), data, 0o600)
-}
-
 // drain passes events on until stop is called. The SDK blocks on a channel that nobody reads, and does
 // not close it if the CLI fails early.
 func drain(emit func(Event)) (stream chan<- events.EngineEvent, stop func()) {
-	incoming, stopped := make(chan events.EngineEvent), make(chan struct{})
+	incoming := make(chan events.EngineEvent)
+	stopped := make(chan struct{})
 	var reader sync.WaitGroup
 	reader.Go(func() {
 		for {

@@ -3,7 +3,6 @@ package engine
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,7 +10,8 @@ import (
 	"time"
 
 	"al.essio.dev/pkg/shellescape"
-	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
+
+	"github.com/berth-infra/berth/automation/internal/engine/state"
 )
 
 // ProgramCommand is the first argument with which the plain CLI runs the engine's executable as a stack's program.
@@ -27,23 +27,25 @@ const programFile = "program"
 // marker, and its lock is a person's.
 func (s *Session) Plain(ctx context.Context, input, cluster string, args []string) (*exec.Cmd, error) {
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("creating the project's directory: %w", err)
 	}
 	if err := writeSettings(s.dir, &job{Stack: s.stack, Secrets: s.secrets, managed: input, spec: cluster}); err != nil {
 		return nil, err
 	}
 	script := fmt.Sprintf("#!/bin/sh\nexec %s %s\n", shellescape.Quote(s.engine.Executable), ProgramCommand)
 	if err := os.WriteFile(filepath.Join(s.dir, programFile), []byte(script), 0o700); err != nil { //nolint:gosec // It must be executable.
-		return nil, err
+		return nil, fmt.Errorf("writing the project's program: %w", err)
 	}
 	cmd := exec.CommandContext(ctx, s.engine.CLI, args...) //nolint:gosec // They are the user's own.
-	cmd.Dir, cmd.Env = s.dir, append(s.engine.childEnvironment(), "PULUMI_STACK="+s.stack)
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, max(s.engine.Grace, time.Second)
+	cmd.Dir = s.dir
+	cmd.Env = append(s.engine.childEnvironment(), "PULUMI_STACK="+s.stack)
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	cmd.WaitDelay = max(s.engine.Grace, time.Second)
 	return cmd, nil
 }
 
 // ReadOwn reads a stack's state from within its program, through the backend that the environment selects.
-func ReadOwn(ctx context.Context, cli, stack string) (*State, error) {
+func ReadOwn(ctx context.Context, cli, stack string) (*state.State, error) {
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, cli, "--non-interactive", "stack", "export", "--stack", stack) //nolint:gosec // The CLI itself named the stack.
 	cmd.Stderr = &stderr
@@ -51,19 +53,5 @@ func ReadOwn(ctx context.Context, cli, stack string) (*State, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the state of %s: %w: %s", stack, err, stderr.String())
 	}
-	var envelope apitype.UntypedDeployment
-	if err := json.Unmarshal(out, &envelope); err != nil {
-		return nil, err
-	}
-	return parseState(envelope)
-}
-
-// Input is a text input of the component of a type, or "" if the state has none.
-func (s *State) Input(typ, name string) (text string) {
-	for _, r := range s.deployment.Resources {
-		if r.Type.String() == typ {
-			text, _ = r.Inputs[name].(string)
-		}
-	}
-	return text
+	return state.ParseExport(out)
 }

@@ -10,14 +10,18 @@ import (
 )
 
 // markerVariable is in the environment of every process of a run, as STACK/RUN/. Plugins leave the CLI's
-// process group and outlive it, but they keep its environment, and unlike a PID that is never reused.
-const markerVariable = "BERTH_RUN="
+// process group and outlive it, but they keep its environment, and unlike a PID a marker is never reused.
+const markerVariable = "BERTH_RUN"
 
-// reap kills the processes whose marker begins with prefix, apart from this one, and returns
+// reapTimeout is how long killed processes get to disappear.
+const reapTimeout = 30 * time.Second
+
+// reap kills the processes whose marker begins with prefix, apart from the calling process, and returns
 // once they are gone.
 func reap(prefix string) error {
-	needle := []byte("\x00" + markerVariable + prefix)
-	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(10 * time.Millisecond) {
+	needle := []byte("\x00" + markerVariable + "=" + prefix)
+	deadline := time.Now().Add(reapTimeout)
+	for {
 		pids, err := processes()
 		if err != nil {
 			return fmt.Errorf("listing processes: %w", err)
@@ -34,5 +38,6 @@ func reap(prefix string) error {
 		for _, pid := range pids {
 			_ = syscall.Kill(pid, syscall.SIGKILL) // It may just have gone; the next round tells.
 		}
+		time.Sleep(10 * time.Millisecond)
 	}
 }

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// overdueGrace is short because an overdue step is one that the provider keeps retrying regardless.
+	// overdueGrace is short because the provider keeps retrying an overdue step, however long it is given.
 	overdueGrace = 2 * time.Second
 	watchEvery   = 200 * time.Millisecond
 )
@@ -25,15 +25,22 @@ type run struct {
 	child   *child
 	Request
 
+	// inFlight holds, by URN, the steps that have started and not succeeded.
 	inFlight map[string]flight
-	errors   []Event
-	planned  []Event
-	done     *done
+	// batch holds the events that the recorder has not been given yet.
+	batch   []Event
+	errors  []Event
+	planned []Event
+	done    *done
 
-	stopped, overdue, killed bool
-	killAt                   time.Time
+	// stopped is true once the caller's context has ended, and overdue once the deadline or a step's timeout has passed.
+	stopped bool
+	overdue bool
+	// killAt is the end of the grace that an interrupted CLI has.
+	killAt time.Time
 }
 
+// flight is a step that has started.
 type flight struct {
 	op     string
 	since  time.Time
@@ -41,7 +48,8 @@ type flight struct {
 }
 
 func newRun(s *Session, c *child, request Request) *run {
-	if limit := s.engine.Clock.Now().Add(s.engine.RunTimeout); request.Deadline.IsZero() || limit.Before(request.Deadline) {
+	limit := s.engine.Clock.Now().Add(s.engine.RunTimeout)
+	if request.Deadline.IsZero() || limit.Before(request.Deadline) {
 		request.Deadline = limit
 	}
 	return &run{session: s, child: c, Request: request, inFlight: map[string]flight{}}
@@ -51,39 +59,40 @@ func newRun(s *Session, c *child, request Request) *run {
 func (r *run) follow(ctx context.Context) {
 	watch := time.NewTicker(watchEvery)
 	defer watch.Stop()
-	var batch []Event
-	defer func() { r.flush(&batch) }()
-	for stop := ctx.Done(); r.done == nil; {
+	defer r.flush()
+	stop := ctx.Done()
+	for r.done == nil {
 		select {
 		case report, open := <-r.child.reports:
 			if !open {
 				return
 			}
-			r.receive(report, &batch)
+			r.receive(report)
 			// Events wait for the next tick, to share a transaction. But the state forgets a create that
-			// failed, so the record must have that one at once.
-			if e := report.Event; e != nil && e.Type == status.EventStepFailed {
-				r.flush(&batch)
+			// failed, so the record must have a failure at once.
+			if report.Event != nil && report.Event.Type == status.EventStepFailed {
+				r.flush()
 			}
 		case <-stop:
-			stop, r.stopped = nil, true
+			stop = nil
+			r.stopped = true
 			r.interrupt(r.session.engine.Grace)
 		case <-watch.C:
-			r.flush(&batch)
+			r.flush()
 			r.watch()
 		}
 	}
 }
 
-func (r *run) flush(batch *[]Event) {
-	if len(*batch) > 0 {
-		r.session.recorder.Happened(*batch)
-		*batch = nil
+func (r *run) flush() {
+	if len(r.batch) > 0 {
+		r.session.recorder.Happened(r.batch)
+		r.batch = nil
 	}
 }
 
-func (r *run) receive(report report, batch *[]Event) {
-	switch e := report.Event; {
+func (r *run) receive(report report) {
+	switch {
 	case report.Done != nil:
 		r.done = report.Done
 	case report.Process != nil:
@@ -93,28 +102,44 @@ func (r *run) receive(report report, batch *[]Event) {
 			return
 		}
 		r.child.send(order{Proceed: true})
+	default:
+		r.receiveEvent(*report.Event)
+	}
+}
+
+func (r *run) receiveEvent(e Event) {
+	switch {
 	case e.Step == nil:
-		r.errors = append(r.errors, *e)
+		r.errors = append(r.errors, e)
 	case r.Action == Preview:
 		if e.Type == status.EventStepStarted && !e.Leftover {
-			r.planned = append(r.planned, *e)
+			r.planned = append(r.planned, e)
 		}
 	case r.Action != Refresh:
 		r.inFlight[e.URN] = flight{op: e.Step.Op, since: r.session.engine.Clock.Now(), failed: e.Type == status.EventStepFailed}
 		if e.Type == status.EventStepDone {
 			delete(r.inFlight, e.URN)
 		}
-		*batch = append(*batch, *e)
+		r.batch = append(r.batch, e)
 	}
 }
 
-func (r *run) watch() {
-	now := r.session.engine.Clock.Now()
-	impatient := func(urn string) bool {
-		step := r.inFlight[urn]
-		return r.Patience > 0 && !step.failed && now.Sub(step.since) > max(r.Patience, r.Slow[urn])
+// isOverdue reports whether the run is past its deadline, or a step in flight is past its timeout.
+func (r *run) isOverdue(now time.Time) bool {
+	if !now.Before(r.Deadline) {
+		return true
 	}
-	if !r.overdue && (!now.Before(r.Deadline) || slices.ContainsFunc(slices.Collect(maps.Keys(r.inFlight)), impatient)) {
+	for urn, step := range r.inFlight {
+		if r.Patience > 0 && !step.failed && now.Sub(step.since) > max(r.Patience, r.Slow[urn]) {
+			return true
+		}
+	}
+	return false
+}
+
+// watch interrupts a run that is overdue, and kills an interrupted run whose grace has passed.
+func (r *run) watch() {
+	if !r.overdue && r.isOverdue(r.session.engine.Clock.Now()) {
 		r.overdue = true
 		r.interrupt(overdueGrace)
 	}
@@ -124,14 +149,15 @@ func (r *run) watch() {
 }
 
 func (r *run) interrupt(grace time.Duration) {
-	if at := time.Now().Add(grace); r.killAt.IsZero() || at.Before(r.killAt) {
+	at := time.Now().Add(grace)
+	if r.killAt.IsZero() || at.Before(r.killAt) {
 		r.killAt = at
 	}
 	r.child.send(order{Interrupt: true})
 }
 
 func (r *run) kill() {
-	r.killed, r.killAt = true, time.Time{}
+	r.killAt = time.Time{}
 	_ = r.child.kill() // The session kills again when it dismisses the supervisor, and reports that.
 }
 
@@ -162,7 +188,7 @@ func (r *run) result(stderr string) Result {
 	return result
 }
 
-// resourceFailures has one failure for each cloud resource that had an error.
+// resourceFailures returns one failure for each cloud resource that had an error.
 func (r *run) resourceFailures() []spec.Failure {
 	texts := map[string]string{}
 	for _, e := range r.errors {

@@ -3,12 +3,14 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
 	"sync"
 	"time"
 
+	"github.com/berth-infra/berth/automation/internal/engine/state"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/components/plan/names"
 	"github.com/berth-infra/berth/stacks/spec"
@@ -19,7 +21,7 @@ import (
 type Recorder interface {
 	// Starting is called before a process runs. If it fails, the process does not.
 	Starting(p lifecycle.Process) error
-	// Took reports whether a lock is that of a process which was recorded.
+	// Took reports whether a lock was taken by a recorded process.
 	Took(lock lifecycle.Process) bool
 	// Happened gets a run's events, in order and in batches.
 	Happened(events []Event)
@@ -28,11 +30,13 @@ type Recorder interface {
 // Session is one worker's use of one stack, while it holds the cluster's lease. Only Extend and Abort
 // may be called while another method runs.
 type Session struct {
-	engine      *Engine
-	stack       string
-	marker, dir string
-	recorder    Recorder
-	secrets     secrets
+	engine *Engine
+	stack  string
+	// marker begins the value of markerVariable in each of the session's processes.
+	marker   string
+	dir      string
+	recorder Recorder
+	secrets  state.Secrets
 
 	mu      sync.Mutex
 	child   *child
@@ -52,22 +56,38 @@ func (e *Engine) OpenAside(stack, id string, recorder Recorder) (*Session, error
 
 // UseScratch moves a session to a backend of its own, which is empty and ends with it.
 func (s *Session) UseScratch() error {
-	scratch, dir := *s.engine, filepath.Join(s.dir, "state")
-	scratch.StateURL, scratch.SecretsProvider = (&url.URL{Scheme: "file", Path: dir}).String(), ""
+	dir := filepath.Join(s.dir, "state")
+	scratch := *s.engine
+	scratch.StateURL = (&url.URL{Scheme: "file", Path: dir}).String()
+	scratch.SecretsProvider = ""
 	_, err := s.dismiss()
-	s.engine, s.secrets = &scratch, secrets{}
-	return errors.Join(err, os.MkdirAll(dir, 0o700))
+	s.engine = &scratch
+	s.secrets = state.Secrets{}
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return fmt.Errorf("creating a scratch backend: %w", err)
+	}
+	return nil
 }
 
+// open starts a session whose processes and directory go by name.
 func (e *Engine) open(stack, name string, recorder Recorder) (*Session, error) {
 	s := &Session{
-		engine: e, stack: stack, recorder: recorder,
-		marker: names.Hash(e.StateURL, e.WorkDir) + "/" + name + "/", dir: filepath.Join(e.WorkDir, name),
+		engine:   e,
+		stack:    stack,
+		marker:   names.Hash(e.StateURL, e.WorkDir) + "/" + name + "/",
+		dir:      filepath.Join(e.WorkDir, name),
+		recorder: recorder,
 	}
 	if err := reap(s.marker); err != nil {
 		return nil, err
 	}
-	return s, os.RemoveAll(s.dir)
+	if err := os.RemoveAll(s.dir); err != nil {
+		return nil, fmt.Errorf("removing the directory of an earlier run: %w", err)
+	}
+	return s, nil
 }
 
 // Extend lets the session's processes live until a time that is safely within the lease.
@@ -81,7 +101,7 @@ func (s *Session) Extend(until time.Time) {
 	}
 }
 
-// deadline is the last time given to Extend.
+// deadline returns the last time given to Extend.
 func (s *Session) deadline() time.Time {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -92,7 +112,8 @@ func (s *Session) deadline() time.Time {
 func (s *Session) Abort() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.aborted = true; s.child == nil {
+	s.aborted = true
+	if s.child == nil {
 		return nil
 	}
 	return s.child.kill()
@@ -104,6 +125,7 @@ func (s *Session) Close() error {
 	return errors.Join(err, os.RemoveAll(s.dir))
 }
 
+// dismiss kills the session's supervisor, if it has one, and returns what the supervisor wrote to its standard error.
 func (s *Session) dismiss() (stderr string, err error) {
 	s.mu.Lock()
 	c := s.child
@@ -115,6 +137,7 @@ func (s *Session) dismiss() (stderr string, err error) {
 	return c.close()
 }
 
+// supervisor returns the session's supervisor, and starts it if it is not running.
 func (s *Session) supervisor() (*child, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -150,9 +173,10 @@ func (r Result) OK() bool { return len(r.Failures) == 0 && !r.Stopped }
 // Run runs Pulumi once. When ctx ends, steps in flight get the engine's grace to finish. When Run returns,
 // the run's CLI and plugins are dead.
 func (s *Session) Run(ctx context.Context, request Request) Result {
-	return s.locked(ctx, job{Request: request})
+	return s.runLocked(ctx, job{Request: request})
 }
 
+// execute hands a job to the supervisor and follows it to its end.
 func (s *Session) execute(ctx context.Context, j job) Result {
 	if ctx.Err() != nil {
 		return Result{Stopped: true}
@@ -161,7 +185,10 @@ func (s *Session) execute(ctx context.Context, j job) Result {
 	if err != nil {
 		return Result{Failures: []spec.Failure{interruption(err.Error())}}
 	}
-	j.Stack, j.CLI, j.SecretsProvider, j.Secrets = s.stack, s.engine.CLI, s.engine.SecretsProvider, s.secrets
+	j.Stack = s.stack
+	j.CLI = s.engine.CLI
+	j.SecretsProvider = s.engine.SecretsProvider
+	j.Secrets = s.secrets
 	j.Kubeconfig = s.engine.Kubeconfig
 	c.send(order{Job: &j})
 	r := newRun(s, c, j.Request)

@@ -22,7 +22,7 @@ const programGrace = 5 * time.Second
 // Supervise is the main function of a supervisor. It carries out the server's orders until they end or
 // go quiet, and then kills everything that it started.
 func Supervise(programs Programs, orders io.Reader, reports io.Writer) error {
-	marker, ok := os.LookupEnv(strings.TrimSuffix(markerVariable, "="))
+	marker, ok := os.LookupEnv(markerVariable)
 	if !ok || marker == "" {
 		return errors.New("only berth's server runs this command")
 	}
@@ -34,16 +34,7 @@ func Supervise(programs Programs, orders io.Reader, reports io.Writer) error {
 
 	s := &supervisor{programs: programs, encoder: json.NewEncoder(reports), proceed: make(chan struct{}, 1)}
 	received := make(chan order)
-	go func() {
-		defer close(received)
-		for decoder := json.NewDecoder(orders); ; {
-			var o order
-			if decoder.Decode(&o) != nil {
-				return
-			}
-			received <- o
-		}
-	}()
+	go receiveAll(orders, received)
 	s.obey(received)
 	return reap(marker)
 }
@@ -56,6 +47,7 @@ type supervisor struct {
 	encoder *json.Encoder
 }
 
+// obey returns when the orders end, or when the time in the last Alive order has passed.
 func (s *supervisor) obey(orders <-chan order) {
 	silence := time.NewTimer(time.Minute)
 	var running *command
@@ -87,14 +79,17 @@ func (s *supervisor) report(r report) {
 	_ = s.encoder.Encode(r) // If the server is gone its orders end too, and with them this process.
 }
 
+// announce reports a process, and waits until the server has recorded it.
 func (s *supervisor) announce(p lifecycle.Process) {
 	s.report(report{Process: &p})
 	<-s.proceed
 }
 
+// run performs a job and reports its outcome, even if the program hangs after the CLI has ended.
 func (s *supervisor) run(j *job, cmd *command) {
 	finished := make(chan error, 1)
-	go func() { finished <- perform(j, cmd, s.programs, func(e Event) { s.report(report{Event: &e}) }) }()
+	emit := func(e Event) { s.report(report{Event: &e}) }
+	go func() { finished <- perform(j, cmd, s.programs, emit) }()
 	var err error
 	select {
 	case err = <-finished:
@@ -108,7 +103,8 @@ func (s *supervisor) run(j *job, cmd *command) {
 	result := cmd.result()
 	if err != nil {
 		// The SDK's errors repeat all of the CLI's output, so they are the last resort.
-		result.Failed, result.Error = true, cmp.Or(strings.TrimSpace(result.Error), err.Error())
+		result.Failed = true
+		result.Error = cmp.Or(strings.TrimSpace(result.Error), err.Error())
 	}
 	s.report(report{Done: &result})
 }

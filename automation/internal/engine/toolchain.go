@@ -39,7 +39,7 @@ type Toolchain struct {
 }
 
 // Find returns the path of a Pulumi CLI: beside this executable, on PATH, or in the user's cache. If there is
-// none it installs one there, saying so to progress.
+// none it installs a CLI in the cache, saying so to progress.
 func (t Toolchain) Find(ctx context.Context, progress io.Writer) (string, error) {
 	cli, err := t.find(ctx, progress)
 	if err != nil {
@@ -82,7 +82,8 @@ func (t Toolchain) find(ctx context.Context, progress io.Writer) (string, error)
 		_, _ = fmt.Fprintf(progress, "Installing Pulumi %s in %s\n", Version, root)
 		limited, cancel := context.WithTimeout(ctx, 5*time.Minute)
 		defer cancel()
-		if _, downloadErr = auto.InstallPulumiCommand(limited, &auto.PulumiCommandOptions{Root: root, Version: Version}); downloadErr == nil {
+		_, downloadErr = auto.InstallPulumiCommand(limited, &auto.PulumiCommandOptions{Root: root, Version: Version})
+		if downloadErr == nil {
 			return cli, nil
 		}
 	}
@@ -96,6 +97,7 @@ func (t Toolchain) find(ctx context.Context, progress io.Writer) (string, error)
 // TestedVersions names the versions that are used by default, for a person.
 func TestedVersions() string { return fmt.Sprintf("%d.%d.x", Version.Major, Version.Minor) }
 
+// usable reports whether path is a Pulumi CLI of an admitted version.
 func (t Toolchain) usable(ctx context.Context, path string) bool {
 	cmd := exec.CommandContext(ctx, path, "version")
 	cmd.Env = append(os.Environ(), "PULUMI_SKIP_UPDATE_CHECK=true")
@@ -113,23 +115,29 @@ func (t Toolchain) usable(ctx context.Context, path string) bool {
 // build makes a program of a package in the CLI's module, whose own package is the language host.
 func build(ctx context.Context, program, pkg string, progress io.Writer) (err error) {
 	if err := os.MkdirAll(filepath.Dir(program), 0o750); err != nil {
-		return err
+		return fmt.Errorf("creating the toolchain's directory: %w", err)
 	}
 	dir, err := os.MkdirTemp(filepath.Dir(program), "build-")
 	if err != nil {
-		return err
+		return fmt.Errorf("creating a directory to build in: %w", err)
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	for name, data := range map[string][]byte{"go.mod": toolModule, "go.sum": toolSums, "main.go": languageHost} {
 		if err := os.WriteFile(filepath.Join(dir, name), data, 0o600); err != nil {
-			return err
+			return fmt.Errorf("writing the CLI's module: %w", err)
 		}
 	}
 	stamp := "-s -w -X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v" + Version.String()
 	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags", stamp, "-o", "program", pkg) //nolint:gosec // Both packages are constants.
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, append(os.Environ(), "GOWORK=off"), progress, progress
+	cmd.Dir = dir
+	cmd.Env = append(os.Environ(), "GOWORK=off")
+	cmd.Stdout = progress
+	cmd.Stderr = progress
 	if err := cmd.Run(); err != nil {
-		return err
+		return fmt.Errorf("building %s: %w", filepath.Base(program), err)
 	}
-	return os.Rename(filepath.Join(dir, "program"), program)
+	if err := os.Rename(filepath.Join(dir, "program"), program); err != nil {
+		return fmt.Errorf("installing %s: %w", filepath.Base(program), err)
+	}
+	return nil
 }

@@ -7,7 +7,7 @@ import (
 	"google.golang.org/grpc/mem"
 )
 
-// dropTraces keeps this process's Go stack traces out of the state. The SDK sends one with each resource and
+// dropTraces keeps this process's Go stack traces out of the state. The SDK sends a trace with each resource and
 // has no option against that. They would be most of a checkpoint, which the CLI writes twice for every step.
 func dropTraces() { encoding.RegisterCodecV2(traceless{encoding.GetCodecV2(proto.Name)}) }
 
@@ -15,7 +15,8 @@ type traceless struct{ encoding.CodecV2 }
 
 func (c traceless) Marshal(message any) (mem.BufferSlice, error) {
 	if request, ok := message.(*rpc.RegisterResourceRequest); ok {
-		request.StackTrace, request.SourcePosition = nil, nil
+		request.StackTrace = nil
+		request.SourcePosition = nil
 	}
 	return c.CodecV2.Marshal(message)
 }

@@ -7,7 +7,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 )
 
-// Contexts are the names in a kubeconfig, in order. A file that cannot be read has none, and Connect says why.
+// Contexts returns the names of a kubeconfig's contexts, in order. A file that cannot be read has none, and Connect says why.
 func Contexts(kubeconfig string) []string {
 	if kubeconfig == "" {
 		return nil

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -51,7 +52,7 @@ func tagsOf(object *unstructured.Unstructured) (Tags, error) {
 }
 
 // WatchInfrastructure calls see with the tags of the Infrastructure object named cluster, now and after
-// each change, until ctx ends or the watch fails. While the object is missing it says nothing.
+// each change, until ctx ends or the watch fails. While the object is missing see is not called.
 func (c *Cluster) WatchInfrastructure(ctx context.Context, see func(Tags) error) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -81,12 +82,13 @@ func (c *Cluster) WatchInfrastructure(ctx context.Context, see func(Tags) error)
 			stop(err)
 		}
 	}
-	if _, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: changed, UpdateFunc: func(_, object any) { changed(object) }}); err != nil {
-		return err
+	handler := cache.ResourceEventHandlerFuncs{AddFunc: changed, UpdateFunc: func(_, object any) { changed(object) }}
+	if _, err := informer.AddEventHandler(handler); err != nil {
+		return fmt.Errorf("setting up the watch: %w", err)
 	}
 	// Ending on a failure lets the caller connect again, with whatever the kubeconfig says by then.
 	if err := informer.SetWatchErrorHandler(func(_ *cache.Reflector, err error) { stop(err) }); err != nil {
-		return err
+		return fmt.Errorf("setting up the watch: %w", err)
 	}
 	informer.RunWithContext(ctx)
 	return context.Cause(ctx)

@@ -44,11 +44,15 @@ func Connect(kubeconfig, contextName string) (*Cluster, error) {
 	}
 	config, err := clientcmd.NewNonInteractiveClientConfig(*loaded, contextName, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("reading the kubeconfig's context: %w", err)
 	}
-	config.QPS, config.Burst = 50, 100
+	config.QPS = 50
+	config.Burst = 100
 	client, err := dynamic.NewForConfig(config)
-	return &Cluster{client}, err
+	if err != nil {
+		return nil, fmt.Errorf("creating a Kubernetes client: %w", err)
+	}
+	return &Cluster{client: client}, nil
 }
 
 // Instance returns an object's UID, or "" if it does not exist, is being deleted, or is of a kind that is not served.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/jonboulle/clockwork"
 
-	"github.com/berth-infra/berth/automation/internal/engine"
+	"github.com/berth-infra/berth/automation/internal/engine/state"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/run"
 	"github.com/berth-infra/berth/stacks/spec"
@@ -29,7 +29,7 @@ type Syncer struct {
 	Clock      clockwork.Clock
 
 	// state is the stack's state as it is stored, or nil if it must be read. The lease keeps others from changing it.
-	state *engine.State
+	state *state.State
 }
 
 // mode says how thorough a sync is.
@@ -118,7 +118,7 @@ func (s *Syncer) Check(ctx context.Context) *lifecycle.Synced {
 }
 
 // takeState returns the state to a caller that is about to change the stack, so the next use reads it again.
-func (s *Syncer) takeState() (*engine.State, error) {
+func (s *Syncer) takeState() (*state.State, error) {
 	if err := s.Load(); err != nil {
 		return nil, err
 	}

@@ -126,14 +126,15 @@ func (s *Syncer) write(ctx context.Context, p plan) error {
 		return &spec.Failure{Code: status.ReasonUnknownStack, Message: "the stack " + spec.ObjectsStack(c.Name) + " is another cluster's"}
 	}
 	state.DropPending()
-	state.Forget(state.ObjectURNs(p.lost, false)...)
+	state.Forget(state.ObjectURNs(p.lost)...)
 	if state.Edited {
 		if err := s.Stack.Save(state); err != nil {
 			return err
 		}
 	}
-	up := engine.Request{Action: engine.Up, Objects: &spec.Objects{UID: c.UID, Items: p.declared}, Excludes: state.ObjectURNs(p.held, true)}
-	if present := state.ObjectURNs(p.declared, false); p.refresh && len(present) > 0 {
+	held := slices.Concat(state.ObjectURNs(p.held), state.ObjectProviderURNs(p.held))
+	up := engine.Request{Action: engine.Up, Objects: &spec.Objects{UID: c.UID, Items: p.declared}, Excludes: held}
+	if present := state.ObjectURNs(p.declared); p.refresh && len(present) > 0 {
 		if err := s.runPulumi(ctx, engine.Request{Action: engine.Refresh, Targets: present}); err != nil {
 			return err
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/automation/internal/engine"
+	"github.com/berth-infra/berth/automation/internal/engine/state"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
@@ -31,7 +32,7 @@ type attempt struct {
 
 	// in is what this attempt works from. A newer spec may meanwhile show in the record, but not here.
 	in    spec.Input
-	state *engine.State
+	state *state.State
 	// seen is what inspected last read.
 	seen []Described
 	// ownIDs is what own has collected.

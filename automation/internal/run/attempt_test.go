@@ -7,7 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/jonboulle/clockwork"
 
-	"github.com/berth-infra/berth/automation/internal/engine"
+	"github.com/berth-infra/berth/automation/internal/engine/state"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/run"
 	"github.com/berth-infra/berth/stacks/spec"
@@ -32,7 +32,7 @@ func (r *memoryRecord) Update(change func(*lifecycle.Cluster, *lifecycle.Operati
 // absentStack is a stack that has not been created. Any call but Load panics.
 type absentStack struct{ run.Stack }
 
-func (absentStack) Load() (*engine.State, error) { return &engine.State{}, nil }
+func (absentStack) Load() (*state.State, error) { return &state.State{}, nil }
 
 // damagedObjects is a Kubernetes stack whose state cannot be read. Any call but Load panics.
 type damagedObjects struct {

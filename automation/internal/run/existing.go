@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/berth-infra/berth/automation/inspect"
-	"github.com/berth-infra/berth/automation/internal/engine"
+	"github.com/berth-infra/berth/automation/internal/engine/state"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/stacks/spec"
 )
@@ -73,13 +73,13 @@ func sideBySide(count int, call func(i int) error) []error {
 }
 
 // asStored describes every resource by the state, with no call to the cloud.
-func asStored(state *engine.State) (list []Described) {
-	for _, n := range state.Nodes() {
+func asStored(stored *state.State) (list []Described) {
+	for _, n := range stored.Nodes() {
 		if !n.Replaced {
 			d := Described{Node: n}
-			d.Tags, d.Properties = state.Compared(n)
+			d.Tags, d.Properties = stored.Compared(n)
 			if n.Type == spec.TypeZone {
-				engine.Reshape(d.Properties, &d.Zone)
+				state.Reshape(d.Properties, &d.Zone)
 			}
 			list = append(list, d)
 		}

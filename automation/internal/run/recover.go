@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/berth-infra/berth/automation/inspect"
-	"github.com/berth-infra/berth/automation/internal/engine"
+	"github.com/berth-infra/berth/automation/internal/engine/state"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
@@ -157,8 +157,8 @@ func (a *attempt) outcomeOf(create lifecycle.Create, wait bool) (string, *spec.F
 func (a *attempt) queryFor(create lifecycle.Create) inspect.Create {
 	n := a.state.Node(create)
 	query := inspect.Create{Type: n.Type, Name: n.Name, UID: a.in.UID}
-	engine.Reshape(create.Inputs, &query.Inputs)
-	engine.Reshape(create.Inputs, &query.Azure)
+	state.Reshape(create.Inputs, &query.Inputs)
+	state.Reshape(create.Inputs, &query.Azure)
 	return query
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/automation/internal/engine"
+	"github.com/berth-infra/berth/automation/internal/engine/state"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/stacks/spec"
 )
@@ -57,19 +58,19 @@ type Record interface {
 // Stack is one Pulumi stack. While it runs a request, it reports progress to a Recorder.
 type Stack interface {
 	// Load reads the state. A stack that does not exist has an empty state. With an error the state is nil.
-	Load() (*engine.State, error)
+	Load() (*state.State, error)
 	// Create makes the stack, and returns its empty state.
-	Create() (*engine.State, error)
+	Create() (*state.State, error)
 	// Save replaces the state, and clears a lock that a dead run left.
-	Save(state *engine.State) error
+	Save(state *state.State) error
 	// Remove deletes the stack with its history.
 	Remove() error
 	// Run runs Pulumi once.
 	Run(ctx context.Context, request engine.Request) engine.Result
 	// Redact strikes secrets out of the error messages that a state holds.
-	Redact(state *engine.State, redactor *strings.Replacer) error
+	Redact(state *state.State, redactor *strings.Replacer) error
 	// UseCopy makes every later call work on a scratch copy of a state, and returns the copy.
-	UseCopy(state *engine.State) (*engine.State, error)
+	UseCopy(state *state.State) (*state.State, error)
 }
 
 // Objects keeps the cluster's Kubernetes objects, which are in a stack of their own. What is wanted may depend on

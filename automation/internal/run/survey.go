@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/berth-infra/berth/automation/inspect"
-	"github.com/berth-infra/berth/automation/internal/engine"
+	"github.com/berth-infra/berth/automation/internal/engine/state"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/components/plan/policy"
 	"github.com/berth-infra/berth/stacks/spec"
@@ -51,7 +51,7 @@ func (a *attempt) own() map[string]bool {
 	}
 	for _, n := range a.state.Nodes() {
 		var inputs inspect.Inputs
-		engine.Reshape(a.state.Inputs(n), &inputs)
+		state.Reshape(a.state.Inputs(n), &inputs)
 		for _, id := range []string{n.ID, n.ARN, inputs.AttachmentID(n.Type)} {
 			a.ownIDs[strings.ToLower(id)] = true
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/berth-infra/berth/automation/internal/engine"
+	"github.com/berth-infra/berth/automation/internal/engine/state"
 	"github.com/berth-infra/berth/automation/internal/run"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
@@ -23,10 +24,10 @@ type cloudStack struct {
 	exists bool
 }
 
-func (s *cloudStack) Load() (*engine.State, error)   { return s.note(s.Session.Load()) }
-func (s *cloudStack) Create() (*engine.State, error) { return s.note(s.Session.Create()) }
+func (s *cloudStack) Load() (*state.State, error)   { return s.note(s.Session.Load()) }
+func (s *cloudStack) Create() (*state.State, error) { return s.note(s.Session.Create()) }
 
-func (s *cloudStack) note(state *engine.State, err error) (*engine.State, error) {
+func (s *cloudStack) note(state *state.State, err error) (*state.State, error) {
 	if err == nil {
 		s.exists = state.Exists
 	}

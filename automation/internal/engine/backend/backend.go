@@ -1,5 +1,5 @@
 // Package backend reads and tidies the files of a self-managed Pulumi backend, wherever they are kept. The
-// CLI has no command that prunes a history or finds a good copy of a damaged state, and it costs a process
+// CLI has no command that prunes a history or finds a good copy of a damaged state, and the CLI costs a process
 // for each read.
 package backend
 

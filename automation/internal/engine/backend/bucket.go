@@ -21,7 +21,8 @@ import (
 // objects names the files of any object storage for a person.
 type objects struct {
 	// bucketURL has no path, and no query, which could hold a credential.
-	bucketURL, prefix string
+	bucketURL string
+	prefix    string
 }
 
 // objectsAt puts the parameter prefix ahead of the URL's path, as Pulumi does.
@@ -50,12 +51,12 @@ func openBucket(ctx context.Context, opener blob.BucketURLOpener, location *url.
 	whole.RawQuery = query.Encode()
 	blobs, err := opener.OpenBucketURL(ctx, &whole)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("opening the bucket: %w", err)
 	}
 	return &bucket{objects: objectsAt(location), blobs: blobs}, nil
 }
 
-// openAzure does without the library's default opener, as Pulumi does: that one refuses a SAS token together
+// openAzure does without the library's default opener, as Pulumi does: the default refuses a SAS token together
 // with storage_account in the URL.
 func openAzure(ctx context.Context, location *url.URL) (Files, error) {
 	opener := &azureblob.URLOpener{MakeClient: azureblob.NewDefaultClient, ServiceURLOptions: *azureblob.NewDefaultServiceURLOptions()}

@@ -3,6 +3,7 @@ package backend
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"net/url"
 	"os"
@@ -44,16 +45,16 @@ func (d directory) Read(_ context.Context, key string) ([]byte, error) {
 func (d directory) Write(ctx context.Context, key string, data []byte) error {
 	target := d.Locate(key)
 	if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
-		return err
+		return fmt.Errorf("creating the file's directory: %w", err)
 	}
 	draft, err := os.CreateTemp(string(d), ".draft-")
 	if err != nil {
-		return err
+		return fmt.Errorf("creating a draft: %w", err)
 	}
 	defer func() { _ = os.Remove(draft.Name()) }() // It is gone already unless something failed.
 	_, err = draft.Write(data)
 	if err := errors.Join(err, draft.Sync(), draft.Close(), os.RemoveAll(target+attributes), ctx.Err()); err != nil {
-		return err
+		return fmt.Errorf("writing a draft: %w", err)
 	}
 	return os.Rename(draft.Name(), target)
 }

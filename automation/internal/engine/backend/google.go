@@ -37,7 +37,7 @@ func openGoogle(ctx context.Context, location *url.URL) (Files, error) {
 	}
 	service, err := storage.NewService(ctx, options...)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("creating a client for Google Cloud Storage: %w", err)
 	}
 	return &googleBucket{objects: objectsAt(location), name: location.Host, service: service.Objects}, nil
 }
@@ -62,7 +62,7 @@ func googleTokens(ctx context.Context) (oauth2.TokenSource, error) {
 	case text != "":
 		credentials, err := google.CredentialsFromJSON(ctx, []byte(text), storage.DevstorageReadWriteScope) //nolint:staticcheck // The operator gave them, and they may be of any type.
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("reading GOOGLE_CREDENTIALS: %w", err)
 		}
 		return credentials.TokenSource, nil
 	case token != "":

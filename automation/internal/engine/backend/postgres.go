@@ -18,7 +18,7 @@ import (
 // undefinedTable is PostgreSQL's code for a table that does not exist. The CLI makes the table at its first run.
 const undefinedTable = "42P01"
 
-// clientParameters are those of a URL that Pulumi or its driver, lib/pq, reads. pgx would send them to the server,
+// clientParameters are the parameters of a URL that Pulumi or its driver, lib/pq, reads. pgx would send them to the server,
 // which refuses them.
 var clientParameters = []string{"table", "binary_parameters", "disable_prepared_binary_result", "fallback_application_name", "load_balance_hosts"}
 
@@ -102,7 +102,7 @@ func (p *postgres) Read(ctx context.Context, key string) ([]byte, error) {
 func (p *postgres) Write(ctx context.Context, key string, data []byte) error {
 	row, err := json.Marshal(postgresFile{Data: data})
 	if err != nil {
-		return err
+		return fmt.Errorf("encoding the row: %w", err)
 	}
 	_, err = p.conn.Exec(ctx, `INSERT INTO `+p.table+` (key, data) VALUES ($1, $2)
 		ON CONFLICT (key) DO UPDATE SET data = excluded.data, updated_at = now()`, p.prefix+key, string(row))

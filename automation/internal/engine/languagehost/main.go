@@ -34,7 +34,8 @@ func main() {
 		case <-ctx.Done():
 		}
 	}
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
@@ -72,9 +73,11 @@ func (h *host) Run(ctx context.Context, r *rpc.RunRequest) (*rpc.RunResponse, er
 	config, err := json.Marshal(r.GetConfig())
 	secret, secretErr := json.Marshal(r.GetConfigSecretKeys())
 	if err := errors.Join(err, secretErr); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("encoding the config: %w", err)
 	}
-	cmd.Dir, cmd.Stdout, cmd.Stderr = info.GetProgramDirectory(), os.Stdout, os.Stderr
+	cmd.Dir = info.GetProgramDirectory()
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
 	cmd.Env = append(os.Environ(),
 		"PULUMI_ORGANIZATION="+r.GetOrganization(), "PULUMI_PROJECT="+r.GetProject(), "PULUMI_STACK="+r.GetStack(),
 		"PULUMI_ROOT_DIRECTORY="+info.GetRootDirectory(), "PULUMI_MONITOR="+r.GetMonitorAddress(), "PULUMI_ENGINE="+h.engine,
@@ -82,7 +85,8 @@ func (h *host) Run(ctx context.Context, r *rpc.RunRequest) (*rpc.RunResponse, er
 		fmt.Sprint("PULUMI_DRY_RUN=", r.GetDryRun()), fmt.Sprint("PULUMI_PARALLEL=", r.GetParallel()))
 	// With this code a program says that it has reported its error already.
 	const reported = 32
-	switch err := cmd.Run(); {
+	err = cmd.Run()
+	switch {
 	case err == nil:
 		return &rpc.RunResponse{}, nil
 	case cmd.ProcessState.ExitCode() == reported:

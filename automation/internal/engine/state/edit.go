@@ -1,4 +1,4 @@
-package engine
+package state
 
 import (
 	"encoding/json"
@@ -14,8 +14,8 @@ import (
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
-// Node is what a create would be in the graph. One that came from an event has no dependencies of its
-// own, and is taken to depend on each resource that its inputs name.
+// Node returns the node that a create would add to the graph. A create that came from an event lists no
+// dependencies, so every create is also taken to depend on each resource that its inputs name.
 func (s *State) Node(c lifecycle.Create) lifecycle.Node { return nodeOf(s.resourceOf(c)) }
 
 func (s *State) resourceOf(c lifecycle.Create) apitype.ResourceV3 {
@@ -41,16 +41,17 @@ func (s *State) resourceOf(c lifecycle.Create) apitype.ResourceV3 {
 func (s *State) Adopt(c lifecycle.Create, id string) {
 	adopted := s.resourceOf(c)
 	adopted.ID = resource.ID(id)
-	// If the create was a replacement, the one before it is either gone already or now due for deletion.
+	// If the create was a replacement, the old resource is either gone already or now due for deletion.
 	list := slices.DeleteFunc(s.deployment.Resources, func(r apitype.ResourceV3) bool { return r.URN == adopted.URN && r.PendingReplacement })
 	for i := range list {
 		list[i].Delete = list[i].Delete || list[i].URN == adopted.URN
 	}
-	s.deployment.Resources, s.Edited = inOrder(append(list, adopted)), true
+	s.deployment.Resources = inOrder(append(list, adopted))
+	s.Edited = true
 	s.Clear(c.URN)
 }
 
-// inOrder moves each resource after all that it refers to, and one that was replaced after its successor.
+// inOrder moves each resource after all that it refers to, and a replaced resource after its successor.
 func inOrder(list []apitype.ResourceV3) []apitype.ResourceV3 {
 	index := map[resource.URN]int{}
 	for i, r := range list {
@@ -58,7 +59,8 @@ func inOrder(list []apitype.ResourceV3) []apitype.ResourceV3 {
 			index[r.URN] = i
 		}
 	}
-	ordered, visited := make([]apitype.ResourceV3, 0, len(list)), make([]bool, len(list))
+	ordered := make([]apitype.ResourceV3, 0, len(list))
+	visited := make([]bool, len(list))
 	var visit func(i int)
 	visit = func(i int) {
 		if visited[i] {
@@ -79,7 +81,7 @@ func inOrder(list []apitype.ResourceV3) []apitype.ResourceV3 {
 	return ordered
 }
 
-// SetGeneration changes the stamp's.
+// SetGeneration changes the generation in the stack's stamp.
 func (s *State) SetGeneration(generation int64) {
 	for _, r := range s.deployment.Resources {
 		if r.Type == names.TypeCluster {
@@ -102,7 +104,7 @@ func (s *State) ClearChanges() {
 	})
 }
 
-// DropPending drops every pending operation. That is right only where a write can safely be repeated.
+// DropPending drops every pending operation. It suits only a stack in which a write can safely be repeated.
 func (s *State) DropPending() { s.dropPending(func(apitype.OperationV2) bool { return true }) }
 
 func (s *State) dropPending(match func(apitype.OperationV2) bool) {
@@ -111,8 +113,8 @@ func (s *State) dropPending(match func(apitype.OperationV2) bool) {
 	s.Edited = s.Edited || len(s.deployment.PendingOperations) < before
 }
 
-// Forget drops resources that are known to be gone: those with these URNs, and those that a replacement
-// has deleted ahead of making their successors.
+// Forget drops resources that are known to be gone: the resources with these URNs, and any that a
+// replacement deleted before it created the successor.
 func (s *State) Forget(urns ...string) {
 	before := len(s.deployment.Resources)
 	s.deployment.Resources = slices.DeleteFunc(s.deployment.Resources, func(r apitype.ResourceV3) bool {
@@ -126,16 +128,17 @@ func (s *State) Forget(urns ...string) {
 	s.dropEdges(func(_, to resource.URN) bool { return !left[to] })
 }
 
-// FreeIdentity drops the edges from policies to the zones that they name. The cloud has no such
-// dependency, and with it identity could not be the last to go.
+// FreeIdentity drops the edges from policies to the zones that they name. The cloud does not need
+// these edges, and they would keep a teardown from deleting identity last.
 func (s *State) FreeIdentity() {
-	phase := func(urn resource.URN) spec.Phase { return spec.Kinds[typeOf(urn)].Phase }
+	phase := func(urn resource.URN) spec.Phase { return spec.Kinds[TypeOf(urn)].Phase }
 	s.dropEdges(func(from, to resource.URN) bool {
 		return phase(from) == spec.PhaseIdentity && phase(to) < spec.PhaseIdentity
 	})
 }
 
-// Unchain lets some resources be deleted although others were written after them.
+// Unchain drops the edges that only order writes, so that the targets can be deleted without the resources
+// that were written after them.
 func (s *State) Unchain(targets []lifecycle.Node) {
 	targeted := func(urn resource.URN) bool {
 		return slices.ContainsFunc(targets, func(n lifecycle.Node) bool { return n.URN == string(urn) })

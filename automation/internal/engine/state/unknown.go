@@ -1,4 +1,4 @@
-package engine
+package state
 
 import (
 	"bytes"
@@ -83,7 +83,7 @@ func counterpart(item any, edited []any) any {
 	if len(candidates) == 0 {
 		return nil
 	}
-	// A resource and the one that it replaced can share a URN and an ID.
+	// A replaced resource and its successor can share a URN and an ID.
 	alike := slices.IndexFunc(candidates, func(other any) bool { return field(other, "delete") == field(item, "delete") })
 	return candidates[max(alike, 0)]
 }
@@ -96,7 +96,7 @@ func sameEntry(a, b any) bool {
 	return field(a, "urn") == field(b, "urn") && field(a, "id") == field(b, "id")
 }
 
-// field is a field of an object if it is a text or a boolean, and otherwise nil.
+// field returns a field of an object if it is a text or a boolean, and otherwise nil.
 func field(item any, name string) any {
 	fields, _ := item.(map[string]any)
 	switch value := fields[name].(type) {

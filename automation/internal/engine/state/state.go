@@ -1,4 +1,8 @@
-package engine
+// Package state is the only package that knows Pulumi's checkpoint and deployment formats. A State answers
+// questions about a stack's resources, and takes the edits with which berth recovers from a failed run. The package
+// starts no process and touches no file: the engine loads and saves a State, and a test makes one with New or
+// ParseCheckpoint.
+package state
 
 import (
 	"cmp"
@@ -10,7 +14,6 @@ import (
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/components/plan/names"
@@ -18,49 +21,18 @@ import (
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
-// State is a stack's state as it was read.
+// State is a stack's state. The zero value is the state of a stack that has not been created.
 type State struct {
 	// Exists is false for a stack that has not been created.
 	Exists bool
 	// Edited is true once the state differs from what is stored.
 	Edited bool
 
-	// deployment is what edits change. envelope, and file where berth read one itself, stay as they were
-	// read, with the fields that deployment has no place for.
+	// Edits change only deployment. envelope and file stay as they were read, so that the fields which
+	// deployment has no place for can be written back. file is empty unless the state came from a checkpoint.
 	deployment apitype.DeploymentV3
 	envelope   apitype.UntypedDeployment
 	file       json.RawMessage
-}
-
-func parseState(envelope apitype.UntypedDeployment) (*State, error) {
-	if err := checkStateVersion(envelope.Version); err != nil {
-		return nil, err
-	}
-	s := &State{Exists: true, envelope: envelope}
-	if len(envelope.Deployment) == 0 {
-		return s, nil
-	}
-	return s, json.Unmarshal(envelope.Deployment, &s.deployment)
-}
-
-func (s *State) encode() ([]byte, error) {
-	edited, err := json.Marshal(s.deployment)
-	if err != nil {
-		return nil, err
-	}
-	envelope := s.envelope
-	envelope.Deployment, _, err = keepUnknown[*apitype.DeploymentV3](s.envelope.Deployment, edited)
-	if err != nil {
-		return nil, err
-	}
-	return json.Marshal(envelope)
-}
-
-func (s *State) secrets() (found secrets) {
-	if provider := s.deployment.SecretsProviders; provider != nil {
-		_ = json.Unmarshal(provider.State, &found) // The CLI reports a provider's state that it cannot use.
-	}
-	return found
 }
 
 // Reshape decodes loosely typed values into a struct, and leaves out what does not fit.
@@ -69,11 +41,12 @@ func Reshape(values, target any) {
 	_ = json.Unmarshal(data, target)
 }
 
+// isCloud reports whether a resource exists outside Pulumi, unlike a component, a provider or the stack.
 func isCloud(r apitype.ResourceV3) bool {
 	return r.Custom && !strings.HasPrefix(r.Type.String(), "pulumi:")
 }
 
-// Stamp is what the state says of its cluster.
+// Stamp returns the UID and the generation of the cluster that last ran on the stack.
 func (s *State) Stamp() lifecycle.Stamp {
 	stamp := lifecycle.Stamp{Empty: !slices.ContainsFunc(s.deployment.Resources, isCloud) && len(s.Creates()) == 0}
 	for _, r := range s.deployment.Resources {
@@ -86,7 +59,7 @@ func (s *State) Stamp() lifecycle.Stamp {
 	return stamp
 }
 
-// Nodes are the cloud resources that exist, as far as the state knows.
+// Nodes returns the cloud resources that exist, as far as the state knows.
 func (s *State) Nodes() []lifecycle.Node {
 	var nodes []lifecycle.Node
 	for _, r := range s.deployment.Resources {
@@ -97,9 +70,10 @@ func (s *State) Nodes() []lifecycle.Node {
 	return nodes
 }
 
+// nodeOf turns a resource into a node of the dependency graph.
 func nodeOf(r apitype.ResourceV3) lifecycle.Node {
 	n := lifecycle.Node{
-		Standing: spec.Standing{Type: typeOf(r.URN), Name: r.URN.Name(), ID: r.ID.String(), Part: partOf(r.URN), Replaced: r.Delete},
+		Standing: spec.Standing{Type: TypeOf(r.URN), Name: r.URN.Name(), ID: r.ID.String(), Part: PartOf(r.URN), Replaced: r.Delete},
 		URN:      string(r.URN),
 	}
 	if provider := providerURN(r.Provider); provider.IsValid() {
@@ -126,29 +100,29 @@ func nodeOf(r apitype.ResourceV3) lifecycle.Node {
 			n.Subnets = append(n.Subnets, urn.Name())
 		}
 	}
-	kind, element := spec.Kinds[n.Type], ""
-	if kind.Writers != nil {
-		element = kind.Writers.Element
-	}
-	for _, property := range kind.Fixed {
-		if n.Fixed == nil {
-			n.Fixed = map[string][]string{}
-		}
-		n.Fixed[property] = textsAt(r.Inputs, property, element)
-	}
+	n.Fixed = fixedInputs(r)
 	return n
 }
 
-// typeOf is a resource's key in the table of kinds.
-func typeOf(urn resource.URN) string { return spec.TypeOf(urn.Type().String()) }
-
-// chained reports whether a dependency only puts two writes in order.
-func chained(from, to resource.URN) bool {
-	return typeOf(from) == typeOf(to) && spec.Kinds[typeOf(from)].Chained
+// fixedInputs returns the values of the inputs that force a replacement when they change.
+func fixedInputs(r apitype.ResourceV3) map[string][]string {
+	kind := spec.Kinds[TypeOf(r.URN)]
+	if len(kind.Fixed) == 0 {
+		return nil
+	}
+	var element string
+	if kind.Writers != nil {
+		element = kind.Writers.Element
+	}
+	fixed := map[string][]string{}
+	for _, property := range kind.Fixed {
+		fixed[property] = textsAt(r.Inputs, property, element)
+	}
+	return fixed
 }
 
-// textsAt are the strings at a dotted path, through any lists on the way. If own is set, it passes over
-// the elements that have another name.
+// textsAt returns the strings at a dotted path, through any lists on the way. If own is set, a list's elements
+// that have another name are skipped.
 func textsAt(value any, path, own string) (texts []string) {
 	switch value := value.(type) {
 	case string:
@@ -167,12 +141,7 @@ func textsAt(value any, path, own string) (texts []string) {
 	return texts
 }
 
-// providerURN takes the ID off a reference to a provider.
-func providerURN(reference string) resource.URN {
-	return resource.URN(reference[:max(strings.LastIndex(reference, "::"), 0)])
-}
-
-// Standing is Nodes without the graph.
+// Standing returns the existing resources: Nodes without their dependencies.
 func (s *State) Standing() []spec.Standing {
 	var standing []spec.Standing
 	for _, n := range s.Nodes() {
@@ -181,11 +150,12 @@ func (s *State) Standing() []spec.Standing {
 	return standing
 }
 
-// Creates are the creates that the engine began and never saw end.
+// Creates returns the pending creates: Pulumi began them, and did not record their outcome.
 func (s *State) Creates() []lifecycle.Create {
 	var creates []lifecycle.Create
 	for _, op := range s.deployment.PendingOperations {
-		if r := op.Resource; op.Type == apitype.OperationTypeCreating && isCloud(r) {
+		r := op.Resource
+		if op.Type == apitype.OperationTypeCreating && isCloud(r) {
 			creates = append(creates, lifecycle.Create{
 				URN: string(r.URN), Parent: string(r.Parent), Provider: r.Provider, Inputs: r.Inputs, Dependencies: nodeOf(r).Dependencies,
 			})
@@ -194,30 +164,32 @@ func (s *State) Creates() []lifecycle.Create {
 	return creates
 }
 
-// Unread are the URNs of adopted resources, which a refresh must read before anything else is done with them.
+// Unread returns the URNs of adopted resources, which a refresh must read before anything else is done with them.
 func (s *State) Unread() []string {
 	return s.urns(func(r apitype.ResourceV3) bool { return len(r.Outputs) == 0 })
 }
 
-// Failed are the URNs of the resources whose last write failed partway. Until they are read, the state
-// holds what was planned for them, and an up would take that for done.
+// Failed returns the URNs of the resources whose last write failed partway. Until they are read, the state
+// holds what was planned for them, and an up would take the write for done.
 func (s *State) Failed() []string {
 	return s.urns(func(r apitype.ResourceV3) bool { return len(r.InitErrors) > 0 })
 }
 
 // Holds reports whether the state already has the outcome of a create. IDs cannot tell, since for some
-// kinds the one that finds a resource is not the one that it is stored under.
+// kinds the ID that imports a resource differs from the ID that the state stores.
 func (s *State) Holds(c lifecycle.Create) bool {
-	return len(s.urns(func(r apitype.ResourceV3) bool {
+	matches := s.urns(func(r apitype.ResourceV3) bool {
 		for name, value := range c.Inputs {
 			if text, ok := value.(string); ok && r.Inputs[name] != text {
 				return false
 			}
 		}
 		return string(r.URN) == c.URN && !r.Delete
-	})) > 0
+	})
+	return len(matches) > 0
 }
 
+// urns returns the URNs of the existing cloud resources that match.
 func (s *State) urns(match func(apitype.ResourceV3) bool) []string {
 	var urns []string
 	for _, r := range s.deployment.Resources {
@@ -228,11 +200,11 @@ func (s *State) urns(match func(apitype.ResourceV3) bool) []string {
 	return urns
 }
 
-// Held are the URNs of all that belongs to some parts, with the providers that serve only those.
+// Held returns the URNs of the resources of the given parts, and of their providers apart from the cluster's own.
 func (s *State) Held(parts []spec.Part) []string {
 	urns := map[string]bool{}
 	for _, r := range s.deployment.Resources {
-		if slices.Contains(parts, partOf(r.URN)) {
+		if slices.Contains(parts, PartOf(r.URN)) {
 			urns[string(r.URN)] = true
 			if provider := providerURN(r.Provider); provider.IsValid() && provider.Name() != string(spec.ForCluster) {
 				urns[string(provider)] = true
@@ -242,42 +214,40 @@ func (s *State) Held(parts []spec.Part) []string {
 	return slices.Sorted(maps.Keys(urns))
 }
 
-// ObjectURNs are the URNs of those Kubernetes objects that the state has, and with providers of theirs too.
-func (s *State) ObjectURNs(objects []spec.Object, providers bool) []string {
-	var urns []string
+// Inputs returns the inputs with which a resource was last written.
+func (s *State) Inputs(n lifecycle.Node) map[string]any {
 	for _, r := range s.deployment.Resources {
-		if slices.ContainsFunc(objects, func(o spec.Object) bool {
-			return r.URN.Name() == o.Logical() || providers && r.URN.Name() == spec.ContextProvider(o.Context)
-		}) {
-			urns = append(urns, string(r.URN))
+		if string(r.URN) == n.URN && r.ID.String() == n.ID {
+			return r.Inputs
 		}
 	}
-	return urns
+	return nil
 }
 
-// Fingerprint changes whenever a preview of a program's input against the state could, and with the drift
-// that no preview finds.
-func (s *State) Fingerprint(r *spec.Resolved, unseen []status.Drift) string {
+// Input returns a text input of the component of a type, or "" if the state has no such component.
+func (s *State) Input(typ, name string) string {
+	var text string
+	for _, r := range s.deployment.Resources {
+		if r.Type.String() == typ {
+			text, _ = r.Inputs[name].(string)
+		}
+	}
+	return text
+}
+
+// Fingerprint returns a digest of everything that decides a drift check: the program's input, the state's
+// resources, and the drift that a preview cannot find. While the digest stays the same, the check can skip the preview.
+func (s *State) Fingerprint(resolved *spec.Resolved, unseen []status.Drift) string {
 	digest := sha256.New()
 	encoder := json.NewEncoder(digest)
-	_ = encoder.Encode([]any{r, unseen}) // All of it came from JSON.
-	for _, resource := range slices.SortedFunc(slices.Values(s.deployment.Resources), func(a, b apitype.ResourceV3) int { return cmp.Compare(a.URN, b.URN) }) {
-		// The providers derive these from the rest, and parts of them are encrypted anew in every run.
-		outputs := maps.Clone(resource.Outputs)
+	_ = encoder.Encode([]any{resolved, unseen}) // All of it came from JSON.
+	byURN := func(a, b apitype.ResourceV3) int { return cmp.Compare(a.URN, b.URN) }
+	for _, r := range slices.SortedFunc(slices.Values(s.deployment.Resources), byURN) {
+		// The providers derive these two outputs from the rest, and parts of them are encrypted anew in every run.
+		outputs := maps.Clone(r.Outputs)
 		delete(outputs, "__pulumi_raw_state_delta")
 		delete(outputs, "__inputs")
-		_ = encoder.Encode([]any{resource.URN, resource.ID, resource.Inputs, outputs, resource.Delete, resource.PendingReplacement})
+		_ = encoder.Encode([]any{r.URN, r.ID, r.Inputs, outputs, r.Delete, r.PendingReplacement})
 	}
 	return hex.EncodeToString(digest.Sum(nil))
-}
-
-// Outputs are the stack's outputs. They can be trusted only straight after an up that succeeded.
-func (s *State) Outputs() *spec.Outputs {
-	var outputs spec.Outputs
-	for _, r := range s.deployment.Resources {
-		if r.Type == resource.RootStackType {
-			Reshape(r.Outputs, &outputs)
-		}
-	}
-	return &outputs
 }

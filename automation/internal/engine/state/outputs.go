@@ -1,4 +1,4 @@
-package engine
+package state
 
 import (
 	"reflect"
@@ -9,10 +9,21 @@ import (
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
-// Written is when Pulumi last ran on the stack.
+// Written returns when Pulumi last ran on the stack.
 func (s *State) Written() time.Time { return s.deployment.Manifest.Time }
 
-// Published are the stack's outputs, or nil if it has none.
+// Outputs returns the stack's outputs. They can be trusted only straight after an up that succeeded.
+func (s *State) Outputs() *spec.Outputs {
+	var outputs spec.Outputs
+	for _, r := range s.deployment.Resources {
+		if r.Type == resource.RootStackType {
+			Reshape(r.Outputs, &outputs)
+		}
+	}
+	return &outputs
+}
+
+// Published returns the stack's outputs, or nil if it has none.
 func (s *State) Published() *spec.Outputs {
 	outputs := s.Outputs()
 	if outputs.SchemaVersion == 0 {

@@ -1,4 +1,4 @@
-package engine
+package state
 
 import (
 	"encoding/json"
@@ -14,7 +14,7 @@ func isProvider(r apitype.ResourceV3) bool {
 	return !r.Delete && (r.Type == "pulumi:providers:aws" || r.Type == "pulumi:providers:azure-native")
 }
 
-// Accesses are those of the state's providers. They say where the resources that exist really are.
+// Accesses returns the accounts and roles of the state's providers, which say where the existing resources are.
 func (s *State) Accesses() spec.Accesses {
 	accesses := spec.Accesses{}
 	for _, r := range s.deployment.Resources {
@@ -54,8 +54,8 @@ func accessOf(inputs map[string]any) spec.Access {
 	return spec.Access{Account: strings.Join(accounts, ","), Region: text("region"), RoleARN: role.RoleARN, ExternalID: role.ExternalID}
 }
 
-// UseRoles points the state's providers at the current roles, since a refresh and a destroy go by those
-// and not by the program. A provider is never moved to another account or region.
+// UseRoles points the state's providers at the current roles, since a refresh and a destroy use the stored providers
+// and not the program. A provider is never moved to another account or region.
 func (s *State) UseRoles(current spec.Accesses) {
 	updated := s.Accesses().WithRoles(current)
 	for i := range s.deployment.Resources {
@@ -68,13 +68,15 @@ func (s *State) UseRoles(current spec.Accesses) {
 			delete(r.Inputs, name)
 		}
 		if now.ClientID != "" {
-			r.Inputs["tenantId"], r.Inputs["clientId"] = now.Tenant, now.ClientID
+			r.Inputs["tenantId"] = now.Tenant
+			r.Inputs["clientId"] = now.ClientID
 		}
 		if now.RoleARN != "" {
 			var role map[string]any
 			Reshape(assumeRole{RoleARN: now.RoleARN, ExternalID: now.ExternalID, SessionName: spec.SessionName}, &role)
 			r.Inputs["assumeRole"] = role
 		}
-		r.Outputs, s.Edited = maps.Clone(r.Inputs), true
+		r.Outputs = maps.Clone(r.Inputs)
+		s.Edited = true
 	}
 }

@@ -1,4 +1,4 @@
-package engine
+package state
 
 import (
 	"slices"
@@ -22,8 +22,11 @@ func (s *State) AdoptStray(n lifecycle.Node) string {
 	}
 	provider := list[i]
 	stray := apitype.ResourceV3{
-		URN:    resource.NewURN(provider.URN.Stack(), provider.URN.Project(), "", tokens.Type(n.Type), n.Name),
-		Custom: true, Type: tokens.Type(n.Type), ID: resource.ID(n.ID), Provider: string(provider.URN) + "::" + provider.ID.String(),
+		URN:      resource.NewURN(provider.URN.Stack(), provider.URN.Project(), "", tokens.Type(n.Type), n.Name),
+		Custom:   true,
+		Type:     tokens.Type(n.Type),
+		ID:       resource.ID(n.ID),
+		Provider: providerReference(provider.URN, provider.ID),
 	}
 	s.deployment.Resources = append(s.deployment.Resources, stray)
 	s.Edited = true

@@ -1,4 +1,4 @@
-package engine
+package state
 
 import (
 	"cmp"
@@ -9,11 +9,10 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
-	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
-// Reinstate undoes a replacement whose old resource has not been deleted yet. That resource takes its
+// Reinstate undoes a replacement whose old resource has not been deleted yet. The old resource takes its
 // place again, with the old fittings that name it, and their successors are then due for deletion.
 func (s *State) Reinstate(name, id string) {
 	list := s.deployment.Resources
@@ -31,10 +30,10 @@ func (s *State) Reinstate(name, id string) {
 	s.Edited = true
 }
 
-// isFittingOf reports whether a resource only serves others, and names the one with an ID.
+// isFittingOf reports whether a resource only serves others, and has the given ID among its inputs.
 func isFittingOf(r apitype.ResourceV3, id string) bool {
 	inputs, _ := json.Marshal(r.Inputs) // They came from JSON.
-	return spec.Kinds[typeOf(r.URN)].Loss == "" && strings.Contains(string(inputs), `"`+id+`"`)
+	return spec.Kinds[TypeOf(r.URN)].Loss == "" && strings.Contains(string(inputs), `"`+id+`"`)
 }
 
 // SetAside gives URNs of their own to a resource that is due for deletion and to its fittings, and returns them.
@@ -63,6 +62,7 @@ func (s *State) SetAside(id string) (urns []string) {
 	return urns
 }
 
+// swapIn makes the entry at index the live entry of its URN, and marks the others for deletion.
 func (s *State) swapIn(index int) {
 	list := s.deployment.Resources
 	for i := range list {
@@ -70,14 +70,4 @@ func (s *State) swapIn(index int) {
 			list[i].Delete = i != index
 		}
 	}
-}
-
-// Inputs are those with which a resource was last written.
-func (s *State) Inputs(n lifecycle.Node) map[string]any {
-	for _, r := range s.deployment.Resources {
-		if string(r.URN) == n.URN && r.ID.String() == n.ID {
-			return r.Inputs
-		}
-	}
-	return nil
 }

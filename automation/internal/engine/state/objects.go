@@ -1,7 +1,8 @@
-package engine
+package state
 
 import (
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
@@ -25,7 +26,7 @@ type manifest struct {
 	}
 }
 
-// Objects are those that the second stack's state holds, as the program was given them.
+// Objects returns the Kubernetes objects in the second stack's state, as the program was given them.
 func (s *State) Objects() []spec.Object {
 	contexts := map[resource.URN]string{}
 	var objects []spec.Object
@@ -67,4 +68,24 @@ func objectOf(r apitype.ResourceV3, context string) spec.Object {
 		}
 	}
 	return o
+}
+
+// ObjectURNs returns the URNs of the given Kubernetes objects, as far as the state holds them.
+func (s *State) ObjectURNs(objects []spec.Object) []string {
+	return s.urnsNamed(objects, spec.Object.Logical)
+}
+
+// ObjectProviderURNs returns the URNs of the providers for the contexts of the given Kubernetes objects.
+func (s *State) ObjectProviderURNs(objects []spec.Object) []string {
+	return s.urnsNamed(objects, func(o spec.Object) string { return spec.ContextProvider(o.Context) })
+}
+
+func (s *State) urnsNamed(objects []spec.Object, nameOf func(spec.Object) string) []string {
+	var urns []string
+	for _, r := range s.deployment.Resources {
+		if slices.ContainsFunc(objects, func(o spec.Object) bool { return r.URN.Name() == nameOf(o) }) {
+			urns = append(urns, string(r.URN))
+		}
+	}
+	return urns
 }

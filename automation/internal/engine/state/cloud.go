@@ -1,4 +1,4 @@
-package engine
+package state
 
 import (
 	"maps"
@@ -14,7 +14,7 @@ import (
 
 // The methods here put into the state what berth has read from the cloud, or written to it, without the provider.
 
-// live is a node's entry, or nil. One that was replaced and waits for its deletion has the same URN.
+// live returns a node's entry, or nil. It skips a replaced resource, which has the same URN until it is deleted.
 func (s *State) live(n lifecycle.Node) *apitype.ResourceV3 {
 	i := slices.IndexFunc(s.deployment.Resources, func(r apitype.ResourceV3) bool { return string(r.URN) == n.URN && !r.Delete })
 	if i < 0 {
@@ -23,7 +23,7 @@ func (s *State) live(n lifecycle.Node) *apitype.ResourceV3 {
 	return &s.deployment.Resources[i]
 }
 
-// Compared are the tags and properties with which the provider will compare a resource's new inputs: the
+// Compared returns the tags and properties with which the provider will compare a resource's new inputs: the
 // old inputs where an update replaces the whole resource, and otherwise the outputs.
 func (s *State) Compared(n lifecycle.Node) (tags map[string]string, properties map[string]any) {
 	r := s.live(n)
@@ -39,7 +39,8 @@ func (s *State) Compared(n lifecycle.Node) (tags map[string]string, properties m
 // only copies in what changed between two of its reads, and so misses a write that failed, and adds lists
 // that would empty the real ones.
 func (s *State) SetProperties(n lifecycle.Node, properties map[string]any) {
-	r, writers := s.live(n), spec.Kinds[n.Type].Writers
+	r := s.live(n)
+	writers := spec.Kinds[n.Type].Writers
 	inputs := writers.Pick(properties)
 	for name, value := range r.Inputs {
 		if name == "tags" || slices.Contains(spec.AzureAddress, name) {
@@ -53,7 +54,7 @@ func (s *State) SetProperties(n lifecycle.Node, properties map[string]any) {
 func (s *State) DropNested() {
 	for i := range s.deployment.Resources {
 		r := &s.deployment.Resources[i]
-		if writers := spec.Kinds[typeOf(r.URN)].Writers; writers != nil {
+		if writers := spec.Kinds[TypeOf(r.URN)].Writers; writers != nil {
 			s.setInputs(r, withoutNested(r.Inputs, writers))
 		}
 	}
@@ -78,7 +79,7 @@ func (s *State) SetTags(n lifecycle.Node, tags map[string]string) {
 		}
 		return properties
 	}
-	// One that was just adopted must keep having no outputs until it is read.
+	// An adopted resource must have no outputs until it is read: Unread finds it by that.
 	if len(r.Outputs) > 0 && !reflect.DeepEqual(r.Outputs, withTags(r.Outputs)) {
 		r.Outputs = withTags(r.Outputs)
 		s.Edited = true
@@ -104,7 +105,8 @@ func (s *State) SetOutputTags(r *spec.Resolved) {
 		if stack.Type != resource.RootStackType || len(stack.Outputs) == 0 {
 			continue
 		}
-		outputs, tags := maps.Clone(stack.Outputs), map[string]any{}
+		outputs := maps.Clone(stack.Outputs)
+		tags := map[string]any{}
 		Reshape(r.Tags, &tags)
 		outputs["tags"] = tags
 		delete(outputs, "defaultTags")

@@ -1,4 +1,4 @@
-package engine
+package state
 
 import (
 	"encoding/json"
@@ -16,7 +16,7 @@ func TestEditsKeepUnknownFields(t *testing.T) {
 	const head = `"later": 9007199254740993, "metadata": {"later": 1}, "secrets_providers": {"type": "passphrase", "later": 2},
 		"manifest": {"time": "2030-01-01T00:00:00Z", "magic": "", "version": "", "later": 3},
 		"pending_operations": [{"type": "creating", "later": 4, "resource": {"urn": "p", "custom": true, "type": "t", "later": 5}}]`
-	state, err := parseState(apitype.UntypedDeployment{Version: 3, Deployment: []byte(`{` + head + `, "resources": [
+	state, err := parseDeployment(apitype.UntypedDeployment{Version: 3, Deployment: []byte(`{` + head + `, "resources": [
 		{"urn": "a", "id": "1", "custom": true, "type": "t", "later": "a", "outputs": {"stays": 1, "goes": 2}, "customTimeouts": {"create": 1, "later": 6}},
 		{"urn": "b", "id": "1", "custom": true, "type": "t", "later": "b", "protect": true},
 		{"urn": "c", "id": "1", "custom": true, "type": "t", "later": "live"},
@@ -32,7 +32,7 @@ func TestEditsKeepUnknownFields(t *testing.T) {
 	resources[4] = apitype.ResourceV3{URN: "b", ID: "2", Custom: true, Type: "t"}
 	slices.Reverse(resources)
 
-	data, err := state.encode()
+	data, err := state.Export()
 	var got, want any
 	if err := errors.Join(err, json.Unmarshal(data, &got), json.Unmarshal([]byte(`{"version": 3, "deployment": {`+head+`, "resources": [
 		{"urn": "b", "id": "2", "custom": true, "type": "t"},

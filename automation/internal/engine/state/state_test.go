@@ -1,7 +1,6 @@
-package engine
+package state
 
 import (
-	"encoding/json"
 	"errors"
 	"testing"
 
@@ -31,11 +30,9 @@ func (s *State) withPending(typ apitype.OperationType, r apitype.ResourceV3) *St
 // wantGraph stores the state and reads it back. Each line is an ID and the names that it depends on.
 func wantGraph(t *testing.T, s *State, want ...string) {
 	t.Helper()
-	data, err := s.encode()
-	var envelope apitype.UntypedDeployment
-	decodeErr := json.Unmarshal(data, &envelope)
-	stored, parseErr := parseState(envelope)
-	if err := errors.Join(err, decodeErr, parseErr); err != nil {
+	data, err := s.Export()
+	stored, parseErr := ParseExport(data)
+	if err := errors.Join(err, parseErr); err != nil {
 		t.Fatal(err)
 	}
 	var got []string
