@@ -43,7 +43,7 @@ func TestCodeOf(t *testing.T) {
 func TestAFailuresMessageLeavesOutWhatVaries(t *testing.T) {
 	t.Parallel()
 	const text = "RequestID: 1f-2e, api error Throttling: slow down"
-	got := []spec.Failure{failureOf("urn:pulumi:x::berth::" + names.TypeNetwork + "$" + spec.TypeSubnet + "::a", "create", text), failureOf("", "", text)}
+	got := []spec.Failure{failureOf("urn:pulumi:x::berth::"+names.TypeNetwork+"$"+spec.TypeSubnet+"::a", "create", text), failureOf("", "", text)}
 	want := []spec.Failure{
 		{Code: "Throttling", Part: spec.PartNetwork, Resource: "a", Message: "could not create subnet a: Throttling", Detail: text},
 		{Code: "Throttling", Message: "the run failed: Throttling", Detail: text},
