@@ -5,7 +5,7 @@ DATA_DIR ?= .berth
 SEED ?= 1
 
 # These import no provider SDK and start no engine, so the race detector is cheap on them.
-RACED = ./automation/internal/store/... ./automation/sandbox/...
+RACED = ./automation/internal/store/... ./stacks/cloud/sandbox/... ./stacks/aws/sim/... ./stacks/azure/sim/...
 
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 

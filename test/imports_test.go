@@ -15,6 +15,9 @@ var layers = []struct{ pkg, may string }{
 	{`components/plan/.*`, `components/plan/.*`},
 	{`components/.*`, `components/.*`},
 	{`stacks/spec.*`, `components/plan/.*|stacks/spec.*`},
+	{`stacks/cloud/sandbox`, `stacks/spec|automation/inspect`},
+	{`stacks/[^/]+/sim`, `components/plan/.*|stacks/spec.*|stacks/cloud/sandbox|automation/inspect`},
+	{`stacks/clouds/sims`, `stacks/cloud/sandbox|stacks/[^/]+/sim`},
 	{`stacks`, `components/.*|stacks/spec.*`},
 	{`automation/internal/(lifecycle|kube|explain|export)`, `components/plan/.*|stacks/spec.*`},
 	{`automation/internal/engine`, `components/plan/.*|stacks/spec.*|automation/internal/(lifecycle|engine/backend|engine/state)`},
@@ -26,7 +29,7 @@ var layers = []struct{ pkg, may string }{
 	{`automation/(internal/worker|plaincli)`, `components/plan/.*|stacks/spec.*|automation/(internal/.*|inspect)`},
 	{`automation/datadir`, `automation/internal/engine.*`},
 	{`automation/internal/.*`, `components/plan/.*|stacks/spec.*|automation/internal/lifecycle`},
-	{`automation/(inspect|sandbox).*`, `components/plan/.*|stacks/spec.*|automation/inspect`},
+	{`automation/inspect.*`, `components/plan/.*|stacks/spec.*|automation/inspect`},
 	{`automation`, `components/plan/.*|stacks/spec.*|automation/(internal/.*|inspect|datadir|plaincli)`},
 	{`server/(api|client)`, `stacks/spec.*|server/api`},
 	{`server.*`, `components/plan/.*|stacks/spec.*|automation|server/.*`},
@@ -38,7 +41,7 @@ var layers = []struct{ pkg, may string }{
 var fences = []struct{ dependency, who string }{
 	{`github.com/pulumi/pulumi-(aws|azure-native-sdk|kubernetes)/.*`, `components/(network|dns|privatelink|trust)/.*|stacks|cmd/(berth.*|internal/wiring)|test/.*`},
 	{`github.com/pulumi/pulumi/sdk/v3/go/auto`, `automation(/datadir|/plaincli|/internal/(engine|run|kubesync|worker))?|server|cmd/.*|test/.*`},
-	{`github.com/pulumi/pulumi/sdk/.*`, `components/(network|dns|privatelink|trust|tagging|internal).*|stacks|automation(/datadir|/plaincli|/internal/(engine.*|run|kubesync|worker)|/sandbox)?|server|cmd/.*|test/.*`},
+	{`github.com/pulumi/pulumi/sdk/.*`, `components/(network|dns|privatelink|trust|tagging|internal).*|stacks(/cloud/sandbox|/[^/]+/sim|/clouds/sims)?|automation(/datadir|/plaincli|/internal/(engine.*|run|kubesync|worker))?|server|cmd/.*|test/.*`},
 }
 
 func matches(pattern, text string) bool {

@@ -12,9 +12,10 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/auto"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/berth-infra/berth/automation/sandbox"
 	"github.com/berth-infra/berth/server/client"
 	"github.com/berth-infra/berth/stacks"
+	"github.com/berth-infra/berth/stacks/cloud/sandbox"
+	"github.com/berth-infra/berth/stacks/clouds/sims"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
@@ -36,7 +37,7 @@ type plain struct {
 func newPlain(t *testing.T) *plain {
 	dir := t.TempDir()
 	env := map[string]string{"PULUMI_BACKEND_URL": "file://" + dir, "PULUMI_CONFIG_PASSPHRASE": "passphrase", "PULUMI_SKIP_UPDATE_CHECK": "true"}
-	for _, variable := range h.Must(sandbox.Install(filepath.Join(dir, "sandbox"), h.Binary, false))(t) {
+	for _, variable := range h.Must(sandbox.Install(filepath.Join(dir, "sandbox"), sims.All(), sandbox.InstallOptions{Executable: h.Binary}))(t) {
 		name, value, _ := strings.Cut(variable, "=")
 		env[name] = value
 	}

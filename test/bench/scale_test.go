@@ -20,7 +20,8 @@ import (
 
 	"github.com/prometheus/procfs"
 
-	"github.com/berth-infra/berth/automation/sandbox"
+	awssim "github.com/berth-infra/berth/stacks/aws/sim"
+	"github.com/berth-infra/berth/stacks/cloud/sandbox"
 	"github.com/berth-infra/berth/stacks/spec"
 	h "github.com/berth-infra/berth/test/harness"
 	"github.com/berth-infra/berth/test/measure"
@@ -40,7 +41,7 @@ func TestBenchLatency(t *testing.T) {
 	} {
 		var sum time.Duration
 		for _, typ := range chain {
-			sum += sandbox.Latency(sandbox.OpCreate, typ)
+			sum += awssim.Simulation{}.Profile().Types[typ].Latency(sandbox.OpCreate)
 		}
 		longest = max(longest, sum)
 	}

@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/berth-infra/berth/automation/sandbox"
+	"github.com/berth-infra/berth/stacks/cloud/sandbox"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"

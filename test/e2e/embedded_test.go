@@ -14,8 +14,9 @@ import (
 	"github.com/jonboulle/clockwork"
 
 	"github.com/berth-infra/berth/automation"
-	"github.com/berth-infra/berth/automation/sandbox"
 	"github.com/berth-infra/berth/server"
+	"github.com/berth-infra/berth/stacks/cloud/sandbox"
+	"github.com/berth-infra/berth/stacks/clouds/sims"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 )
@@ -36,7 +37,7 @@ func embed(t *testing.T, adjust func(*automation.Config)) *embedded {
 	log := h.Must(os.Create(filepath.Join(e.DataDir, "server.log")))(t)
 	c := &e.config
 	c.DataDir, c.Executable, c.CLI, c.Cloud, c.Sandbox = e.DataDir, h.Binary, h.Pulumi, e.cloud.Cloud, true
-	c.Env = append(h.Must(sandbox.Install(filepath.Join(e.DataDir, "sandbox"), h.Binary, false))(t), "TEST_SERVER="+e.DataDir)
+	c.Env = append(h.Must(sandbox.Install(filepath.Join(e.DataDir, "sandbox"), sims.All(), sandbox.InstallOptions{Executable: h.Binary}))(t), "TEST_SERVER="+e.DataDir)
 	c.Clock, c.Log, c.RetryBase, c.DriftInterval = e.clock, slog.New(slog.NewTextHandler(log, nil)), 200*time.Millisecond, 0
 	if adjust != nil {
 		adjust(c)

@@ -6,7 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/berth-infra/berth/automation/sandbox"
+	awssim "github.com/berth-infra/berth/stacks/aws/sim"
+	"github.com/berth-infra/berth/stacks/cloud/sandbox"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
@@ -134,7 +135,7 @@ func TestOthersTagsSurviveOnlyUnderKeptPrefixes(t *testing.T) {
 
 func TestBorrowedSubnetMustBeInTheVPC(t *testing.T) {
 	b, cloud := start(t)
-	ours, other := scenarios.AddNetwork(b, sandbox.AmbientAccount, "10.8", nil, "a", "b"), scenarios.AddNetwork(b, sandbox.AmbientAccount, "10.9", nil, "a")
+	ours, other := scenarios.AddNetwork(b, awssim.AmbientAccount, "10.8", nil, "a", "b"), scenarios.AddNetwork(b, awssim.AmbientAccount, "10.9", nil, "a")
 	op := b.Fails(b.Submit(strings.Replace(scenarios.Borrowing("a", ours), ours[1].ID, other[1].ID, 1)), status.CodeNotFound)
 	h.Contains(t, op.Error.Message, "spec.network.controlPlaneSubnets[0].id", other[1].ID)
 	cloud.Set(ours[1], "tags.Name", "theirs-1")
@@ -144,7 +145,7 @@ func TestBorrowedSubnetMustBeInTheVPC(t *testing.T) {
 
 func TestManyClustersComeAndGoOnBorrowedSubnets(t *testing.T) {
 	b, cloud := start(t)
-	theirs := scenarios.AddNetwork(b, sandbox.AmbientAccount, "10.8", nil, "a")
+	theirs := scenarios.AddNetwork(b, awssim.AmbientAccount, "10.8", nil, "a")
 	// With room for two more tags, three clusters in turn show what sixty would on an empty subnet.
 	for i := range 47 {
 		cloud.Set(theirs[1], fmt.Sprint("tags.k", i), "v")

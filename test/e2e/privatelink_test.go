@@ -5,7 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/berth-infra/berth/automation/sandbox"
+	awssim "github.com/berth-infra/berth/stacks/aws/sim"
+	"github.com/berth-infra/berth/stacks/cloud/sandbox"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
@@ -75,7 +76,7 @@ func TestChainsComeAndChangeInPlace(t *testing.T) {
 
 func TestOthersRecordsAndBorrowedZonesAreLeftAlone(t *testing.T) {
 	b, cloud := start(t)
-	theirs := scenarios.AddNetwork(b, sandbox.AmbientAccount, "10.8", nil, "a")
+	theirs := scenarios.AddNetwork(b, awssim.AmbientAccount, "10.8", nil, "a")
 	zone := cloud.Add(h.Resource{Type: spec.TypeZone, Properties: h.Properties{"name": "corp.internal", "vpcs": []any{map[string]any{"vpcId": theirs[0].ID}}}})
 	record := cloud.Add(h.Resource{Type: spec.TypeRecord, Properties: h.Properties{"zoneId": zone.ID, "name": "api.corp.internal", "type": "CNAME", "records": []any{"elsewhere"}}})
 	b.Fails(b.Submit(fmt.Sprintf("name: a\nspec: {aws: {region: us-east-1, account: '123456789012'}, network: {id: %s, zones: [us-east-1a]}, endpointAccess: Private, dns: {localZoneId: %s}}",

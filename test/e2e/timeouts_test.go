@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/berth-infra/berth/automation"
-	"github.com/berth-infra/berth/automation/sandbox"
 	"github.com/berth-infra/berth/server/client"
+	"github.com/berth-infra/berth/stacks/cloud/sandbox"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"

@@ -5,8 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/berth-infra/berth/automation/sandbox"
 	"github.com/berth-infra/berth/server/client"
+	awssim "github.com/berth-infra/berth/stacks/aws/sim"
+	"github.com/berth-infra/berth/stacks/cloud/sandbox"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
@@ -67,11 +68,11 @@ func TestOperatorRolesAreMadeWhileSharedRolesAreDenied(t *testing.T) {
 	b.Becomes("shared", status.Ready)
 
 	// With the rest in place, a change to the roles alone still touches nothing else.
-	before := cloud.List().Where(func(r h.Resource) bool { return r.Account != sandbox.AmbientAccount })
+	before := cloud.List().Where(func(r h.Resource) bool { return r.Account != awssim.AmbientAccount })
 	cloud.Deny(scenarios.EndpointRole)
 	b.Fails(h.Must(b.Propose("shared", "{identity: {roles: [{name: nodes, services: [eks.amazonaws.com]}]}}", false))(t), "AccessDenied")
 	h.Contains(t, cloud.List().Named(t, "trust-role-nodes").Properties.Text("assumeRolePolicy"), "eks.amazonaws.com")
-	h.Equal(t, "the other accounts", cloud.List().Where(func(r h.Resource) bool { return r.Account != sandbox.AmbientAccount }), before)
+	h.Equal(t, "the other accounts", cloud.List().Where(func(r h.Resource) bool { return r.Account != awssim.AmbientAccount }), before)
 	h.Equal(t, "deletes", cloud.Writes(sandbox.OpDelete, ""), nil)
 }
 
@@ -95,7 +96,7 @@ func TestAutoApprovalIsOnceAndAcceptanceLapses(t *testing.T) {
 
 	b.Force("spoke", "{identity: {issuerUrl: 'https://oidc.example.com/new'}}")
 	b.Expect("spoke", status.HubRegistered, status.False, status.ReasonPendingAcceptance)
-	h.Equal(t, "what the hub's account holds", cloud.List().Where(func(r h.Resource) bool { return r.Account == sandbox.AmbientAccount }).IDs(), nil)
+	h.Equal(t, "what the hub's account holds", cloud.List().Where(func(r h.Resource) bool { return r.Account == awssim.AmbientAccount }).IDs(), nil)
 }
 
 func TestHubFailureDoesNotHoldBackTheCluster(t *testing.T) {

@@ -29,7 +29,8 @@ import (
 	"google.golang.org/protobuf/types/known/emptypb"
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"github.com/berth-infra/berth/automation/sandbox"
+	"github.com/berth-infra/berth/stacks/cloud/sandbox"
+	"github.com/berth-infra/berth/stacks/clouds/sims"
 	"github.com/berth-infra/berth/stacks/spec"
 	h "github.com/berth-infra/berth/test/harness"
 )
@@ -110,10 +111,10 @@ func (dir directoryCloud) tagRole(t *testing.T, role, key, value string) {
 
 func sandboxProvider(t *testing.T) *party {
 	dir := t.TempDir()
-	cloud := h.Must(sandbox.Open(t.Context(), dir))(t)
+	cloud := h.Must(sandbox.Open(t.Context(), dir, sims.All()))(t)
 	t.Cleanup(func() { h.OK(t, cloud.Close()) })
 	// The script that the CLI would run takes the engine's address, and does not pass it on.
-	h.Must(sandbox.Install(dir, h.Binary, false))(t)
+	h.Must(sandbox.Install(dir, sims.All(), sandbox.InstallOptions{Executable: h.Binary}))(t)
 	return &party{provider: startPlugin(t, exec.CommandContext(t.Context(), awsPlugin(filepath.Join(dir, "pulumi")))), cloud: sandboxCloud{cloud}}
 }
 

@@ -8,8 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/berth-infra/berth/automation/sandbox"
 	"github.com/berth-infra/berth/components/plan/tags"
+	"github.com/berth-infra/berth/stacks/cloud/sandbox"
+	"github.com/berth-infra/berth/stacks/clouds/sims"
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
@@ -133,7 +134,7 @@ type Sandbox struct {
 
 // NewSandbox is a NewCloud.
 func NewSandbox(t *testing.T, dataDir string) Cloud {
-	cloud := Must(sandbox.Open(t.Context(), filepath.Join(dataDir, "sandbox")))(t)
+	cloud := Must(sandbox.Open(t.Context(), filepath.Join(dataDir, "sandbox"), sims.All()))(t)
 	t.Cleanup(func() { OK(t, cloud.Close()) })
 	return &Sandbox{Cloud: cloud, t: t, hanging: map[string]int{}}
 }

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/berth-infra/berth/automation/sandbox"
 	"github.com/berth-infra/berth/server/api"
+	"github.com/berth-infra/berth/stacks/cloud/sandbox"
 	h "github.com/berth-infra/berth/test/harness"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/berth-infra/berth/automation"
 	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/automation/plaincli"
-	"github.com/berth-infra/berth/automation/sandbox"
+	"github.com/berth-infra/berth/stacks/cloud/sandbox"
 )
 
 // Wiring hands in the parts that depend on the providers' SDKs, which this package must not import.

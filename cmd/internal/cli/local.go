@@ -17,7 +17,8 @@ import (
 
 	"github.com/berth-infra/berth/automation"
 	"github.com/berth-infra/berth/automation/datadir"
-	"github.com/berth-infra/berth/automation/sandbox"
+	"github.com/berth-infra/berth/stacks/cloud/sandbox"
+	"github.com/berth-infra/berth/stacks/clouds/sims"
 )
 
 // wire completes a config with this machine's programs and the cloud. The caller must call release
@@ -45,8 +46,8 @@ func wire(cmd *cobra.Command, w Wiring, dir dataDir, config *automation.Config) 
 		return nil, err
 	}
 	config.Cloud = cloud
-	withKubernetes := config.Kubeconfig != ""
-	config.Env, err = sandbox.Install(sandboxDir(config.DataDir), config.Executable, withKubernetes)
+	plugins := sandbox.InstallOptions{Executable: config.Executable, Kubernetes: config.Kubeconfig != ""}
+	config.Env, err = sandbox.Install(sandboxDir(config.DataDir), sims.All(), plugins)
 	if err != nil {
 		return nil, errors.Join(err, cloud.Close())
 	}

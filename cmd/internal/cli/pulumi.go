@@ -16,15 +16,16 @@ import (
 
 	"github.com/berth-infra/berth/automation"
 	"github.com/berth-infra/berth/automation/plaincli"
-	"github.com/berth-infra/berth/automation/sandbox"
+	"github.com/berth-infra/berth/stacks/cloud/sandbox"
+	"github.com/berth-infra/berth/stacks/clouds/sims"
 	"github.com/berth-infra/berth/stacks/spec/access"
 )
 
 // StackMain runs a cluster's program for the plain pulumi CLI, and returns its exit code.
 func StackMain(w Wiring) int {
 	// The plugins decide which cloud the run writes to, so they also decide which one it reads.
-	if dir, ok := sandbox.Installed(os.Getenv("PULUMI_HOME")); ok {
-		cloud, err := sandbox.Open(context.Background(), dir)
+	if dir, ok := sandbox.Installed(os.Getenv("PULUMI_HOME"), sims.All()); ok {
+		cloud, err := sandbox.Open(context.Background(), dir, sims.All())
 		if err != nil {
 			printf(os.Stderr, "berth: %s\n", err)
 			return 1

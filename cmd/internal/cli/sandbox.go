@@ -13,7 +13,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/berth-infra/berth/automation/datadir"
-	"github.com/berth-infra/berth/automation/sandbox"
+	"github.com/berth-infra/berth/stacks/cloud/sandbox"
+	"github.com/berth-infra/berth/stacks/clouds/sims"
 )
 
 func sandboxDir(dataDir string) string { return filepath.Join(dataDir, "sandbox") }
@@ -22,11 +23,11 @@ func openSandbox(ctx context.Context, dataDir string) (*sandbox.Cloud, error) {
 	if err := datadir.Claim(dataDir, datadir.Sandbox); err != nil {
 		return nil, err
 	}
-	return sandbox.Open(ctx, sandboxDir(dataDir))
+	return sandbox.Open(ctx, sandboxDir(dataDir), sims.All())
 }
 
 func serveSandboxProvider(dir, name string) error {
-	cloud, err := sandbox.Open(context.Background(), dir)
+	cloud, err := sandbox.Open(context.Background(), dir, sims.All())
 	if err != nil {
 		return err
 	}

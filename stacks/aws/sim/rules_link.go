@@ -1,0 +1,151 @@
+package sim
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/berth-infra/berth/components/plan/policy"
+	"github.com/berth-infra/berth/stacks/cloud/sandbox"
+)
+
+var balancingName = regexp.MustCompile(`^[A-Za-z0-9]([-A-Za-z0-9]{0,30}[A-Za-z0-9])?$`)
+
+func checkBalancingName(c *change) error {
+	if name := c.Properties.Text("name"); !balancingName.MatchString(name) || c.Type == typeLoadBalancer && strings.HasPrefix(name, "internal-") {
+		return refuse("ValidationError", "the name %q is not valid", name)
+	}
+	return nil
+}
+
+// zoneIDs are those of some subnets, which must all differ.
+func zoneIDs(subnets []*sandbox.Resource, code string) ([]any, error) {
+	var ids []any
+	for _, subnet := range subnets {
+		id := subnet.Properties["availabilityZoneId"]
+		if slices.Contains(ids, id) {
+			return nil, refuse(code, "two subnets are in zone %s", id)
+		}
+		ids = append(ids, id)
+	}
+	return ids, nil
+}
+
+func checkLoadBalancer(c *change) (err error) {
+	subnets := c.Properties.Texts("subnets")
+	if slices.ContainsFunc(c.old.Texts("subnets"), func(id string) bool { return !slices.Contains(subnets, id) }) {
+		return refuse("ValidationError", "a subnet cannot be removed from a network load balancer")
+	}
+	if subnet := c.target("subnets"); subnet != nil {
+		c.Properties["vpcId"] = subnet.Properties["vpcId"]
+	}
+	if c.Properties["zoneIds"], err = zoneIDs(c.targets["subnets"], "InvalidConfigurationRequest"); err != nil {
+		return err
+	}
+	if err := checkSameVPC(c); err != nil {
+		return err
+	}
+	return checkBalancingName(c)
+}
+
+func checkGroup(c *change) error {
+	if name := c.Properties.Text("name"); strings.HasPrefix(name, "sg-") || len(name) > 255 {
+		return refuse("InvalidParameterValue", "the group name %q is not valid", name)
+	}
+	if len(c.Properties.Texts("ingress.cidrBlocks")) > 60 {
+		return refuse("RulesPerSecurityGroupLimitExceeded", "a group takes 60 inbound rules")
+	}
+	return nil
+}
+
+var principalARN = regexp.MustCompile(`^(\*|arn:[a-z-]+:iam::\d{12}:(root|(role|user)/.+))$`)
+
+func checkService(c *change) error {
+	for _, principal := range c.Properties.Texts("allowedPrincipals") {
+		if !principalARN.MatchString(principal) {
+			return refuse("InvalidPrincipal", "%q is not a principal", principal)
+		}
+	}
+	return nil
+}
+
+// offeredZones are the IDs of the zones in which a service has a load balancer.
+func (t *tx) offeredZones(service *sandbox.Resource) []string {
+	var ids []string
+	for _, arn := range service.Properties.Texts("networkLoadBalancerArns") {
+		for _, balancer := range t.WithID(arn) {
+			ids = append(ids, balancer.Properties.Texts("zoneIds")...)
+		}
+	}
+	return ids
+}
+
+// serviceFor finds a service that the caller may connect to. AWS matches a role without its path.
+func (t *tx) serviceFor(who caller, name string, regardless bool) *sandbox.Resource {
+	account := policy.Account{Partition: policy.Partition(who.region), ID: who.account}
+	matches := []string{"*", account.Root(), policy.WithoutPath(who.principal)}
+	return sandbox.First(t.Mentioning(name), func(s *sandbox.Resource) bool {
+		allowed := slices.ContainsFunc(s.Properties.Texts("allowedPrincipals"), func(p string) bool { return slices.Contains(matches, p) })
+		return s.Type == typeService && who.inRegion(s) && s.Properties.Text("serviceName") == name && (allowed || regardless || s.Account == who.account)
+	})
+}
+
+func checkEndpoint(c *change) error {
+	if err := checkSameVPC(c); err != nil {
+		return err
+	}
+	name := c.Properties.Text("serviceName")
+	if name == "com.amazonaws."+c.Region+".s3" {
+		c.Properties["state"] = "available"
+		return nil
+	}
+	zones, err := zoneIDs(c.targets["subnetIds"], "DuplicateSubnetsInSameZone")
+	if err != nil || c.old != nil && sandbox.Same(c.old["subnetIds"], c.Properties["subnetIds"]) {
+		return err
+	}
+	service := c.serviceFor(c.who, name, c.lenient || c.old != nil)
+	if service == nil {
+		return refuse("InvalidServiceName", "the endpoint service %q does not exist", name)
+	}
+	offered := c.offeredZones(service)
+	for _, zone := range zones {
+		if id, _ := zone.(string); !slices.Contains(offered, id) && !c.lenient {
+			return refuse("InvalidParameter", "%s is not offered in zone %s", name, id)
+		}
+	}
+	if c.old != nil {
+		return nil
+	}
+	if c.Properties["state"] == nil {
+		c.Properties["state"] = "available"
+		if service.Properties["acceptanceRequired"] == true {
+			c.Properties["state"] = "pendingAcceptance"
+		}
+	}
+	c.Properties["connectedTo"] = service.ID
+	c.Properties["dnsEntries"] = []any{map[string]any{"dnsName": expand(c.Resource, "{id}."+service.ID+".{region}.vpce.amazonaws.com")}}
+	return nil
+}
+
+func checkHostedZone(c *change) error {
+	name := strings.TrimSuffix(c.Properties.Text("name"), ".")
+	c.Properties["name"] = name
+	for _, vpc := range c.targets["vpcs.vpcId"] {
+		if twin := sandbox.First(c.others(typeHostedZone, vpc.ID), func(z *sandbox.Resource) bool { return z.Properties.Text("name") == name }); twin != nil {
+			return refuse("ConflictingDomainExists", "%s already has the zone %s as %s", vpc.ID, name, twin.ID)
+		}
+	}
+	c.dropStaleAssociations(c.Resource)
+	return nil
+}
+
+func checkRecord(c *change) error {
+	zone := c.target("zoneId")
+	if name := c.Properties.Text("name"); zone != nil && !c.lenient && !strings.HasSuffix(name, "."+zone.Properties.Text("name")) {
+		return refuse("InvalidChangeBatch", "%s is not permitted in zone %s", name, zone.Properties.Text("name"))
+	}
+	if c.Properties.Text("type") == "CNAME" && len(c.Properties.Texts("records")) != 1 {
+		return refuse("InvalidChangeBatch", "a CNAME has exactly one value")
+	}
+	return nil
+}

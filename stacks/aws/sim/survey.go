@@ -1,0 +1,266 @@
+package sim
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/stacks/cloud/sandbox"
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+// markedTypes are the kinds that AWS can be searched for a mark on.
+var markedTypes = []string{
+	typeVPC, typeSubnet, typeGateway, typeAddress, typeNAT, typeRouteTable, typeEndpoint, typeGroup, typeService,
+	typeLoadBalancer, typeTargetGroup, typeHostedZone, typeOIDCProvider, typeRole, typeInstanceProfile,
+}
+
+// grantTypes and dependentTypes list, for each kind of host, the kinds whose references to it are surveyed.
+var (
+	grantTypes = map[string][]string{
+		typeRole: {typeRoleAttachment, typeRolePolicy}, typeAccessEntry: {inspect.TypeAccessPolicy},
+		typeLoadBalancer: {typeListener}, typeService: {typeEndpoint}, typeRouteTable: {typeRoute},
+	}
+	dependentTypes = map[string][]string{
+		typeVPC: {
+			typeSubnet, typeGroup, typeRouteTable, inspect.TypeNetworkACL, typeEndpoint,
+			typeGateway, inspect.TypeEgressGateway, inspect.TypeVPNGateway, inspect.TypePeering,
+		},
+		typeHostedZone: {typeRecord}, typeRouteTable: {typeRouteAssociation}, typeNAT: {typeRoute}, typeGateway: {typeRoute},
+		typeGroup: {typeEndpoint, typeInstance, typeInterface, typeGroup}, typeLoadBalancer: {typeService}, typeRole: {typeInstanceProfile},
+	}
+)
+
+// patiently tries a throttled call again, as often as berth's SDK client does.
+func patiently(call func() error) error {
+	const attempts, pause = 10, 10 * time.Millisecond
+	for attempt := 1; ; attempt++ {
+		err := call()
+		refusal, refused := errors.AsType[*inspect.Error](err)
+		if !refused || attempt == attempts || !slices.Contains([]string{"Throttling", "ThrottlingException", "RequestLimitExceeded"}, refusal.Code) {
+			return err
+		}
+		time.Sleep(pause)
+	}
+}
+
+// survey is one call that lists resources of a type, subject to that type's read faults.
+func (a *account) survey(ctx context.Context, typ string, list func(*tx) []*sandbox.Resource) (found []*sandbox.Resource, err error) {
+	query := func(t *tx) error { //nolint:unparam // A transaction's work has this form.
+		found = list(t)
+		return nil
+	}
+	if err := a.cloud.atomically(ctx, query); err != nil {
+		return nil, err
+	}
+	about := append([]*sandbox.Resource{{Type: typ}}, found...)
+	err = patiently(func() error { return a.cloud.call(ctx, sandbox.OpRead, about, query) })
+	return found, err
+}
+
+func (a *account) Marked(ctx context.Context, mark inspect.Mark) ([]inspect.Marked, error) {
+	var list []inspect.Marked
+	for _, typ := range markedTypes {
+		if !mark.Covers(typ) {
+			continue
+		}
+		found, err := a.survey(ctx, typ, func(t *tx) []*sandbox.Resource { return a.withMark(t, typ, mark) })
+		if err != nil {
+			return nil, err
+		}
+		for _, r := range found {
+			name, _ := mark.On(typ, candidateOf(r))
+			list = append(list, inspect.Marked{Type: typ, Name: name, ID: r.ID})
+		}
+	}
+	return list, nil
+}
+
+func (a *account) withMark(t *tx, typ string, mark inspect.Mark) []*sandbox.Resource {
+	own := slices.DeleteFunc(t.OfType(typ), func(r *sandbox.Resource) bool { return !a.owns(r) })
+	count := len(own)
+	return slices.DeleteFunc(own, func(r *sandbox.Resource) bool {
+		_, marked := mark.On(typ, candidateOf(r))
+		return !marked || going(r) || failedGateway(r) || !mark.Examines(typ, cmp.Or(r.Properties.Text("name"), r.ID), count)
+	})
+}
+
+// going is true of a resource that is being deleted, or that EC2 still lists after its end.
+func going(r *sandbox.Resource) bool {
+	return slices.Contains([]string{"deleting", "deleted"}, strings.ToLower(r.Properties.Text("state")))
+}
+
+// referring lists the resources of some types that refer to a host. It lists none if the host is gone.
+func (a *account) referring(ctx context.Context, host spec.Standing, types []string) ([]*sandbox.Resource, error) {
+	var list []*sandbox.Resource
+	for _, typ := range types {
+		found, err := a.survey(ctx, typ, func(t *tx) []*sandbox.Resource {
+			stored := t.own(a.caller, host.Type, host.ID)
+			if stored == nil {
+				return nil
+			}
+			return slices.DeleteFunc(t.dependents(stored, func(ref) bool { return true }), func(r *sandbox.Resource) bool { return r.Type != typ || going(r) })
+		})
+		if err != nil {
+			return nil, err
+		}
+		list = append(list, found...)
+	}
+	return list, nil
+}
+
+func (a *account) Grants(ctx context.Context, host spec.Standing) ([]inspect.Attachment, error) {
+	found, err := a.referring(ctx, host, grantTypes[host.Type])
+	if err != nil {
+		return nil, err
+	}
+	var grants []inspect.Attachment
+	for _, r := range found {
+		switch {
+		case r.Type == typeEndpoint && inspect.Connected(r.Properties.Text("state")):
+			grants = append(grants, inspect.Connection(r.ID, r.Account))
+		case r.Type == typeEndpoint:
+		case r.Type != typeRoute || routeOf(r).ToInternet():
+			grants = append(grants, attachmentOf(r))
+		}
+	}
+	return grants, nil
+}
+
+func (a *account) Dependents(ctx context.Context, host spec.Standing) ([]inspect.Attachment, error) {
+	if host.Type == typeOIDCProvider {
+		return a.rolesTrusting(ctx, host.ID)
+	}
+	found, err := a.referring(ctx, host, dependentTypes[host.Type])
+	if err != nil {
+		return nil, err
+	}
+	if host.Type == typeHostedZone {
+		return a.zoneDependents(ctx, host.ID, found)
+	}
+	var dependents []inspect.Attachment
+	for _, r := range found {
+		occupant := host.Type == typeVPC && len(r.Properties.Texts("subnetIds")) > 0 && r.Type == typeEndpoint
+		if !occupant {
+			dependents = append(dependents, attachmentOf(r))
+		}
+	}
+	return dependents, nil
+}
+
+func (a *account) rolesTrusting(ctx context.Context, providerARN string) ([]inspect.Attachment, error) {
+	roles, err := a.survey(ctx, typeRole, func(t *tx) []*sandbox.Resource {
+		return sandbox.Keep(t.OfType(typeRole), func(r *sandbox.Resource) bool {
+			return a.owns(r) && inspect.NamesProvider(r.Properties.Text("assumeRolePolicy"), providerARN)
+		})
+	})
+	var dependents []inspect.Attachment
+	for _, role := range roles {
+		dependents = append(dependents, attachmentOf(role))
+	}
+	return dependents, err
+}
+
+func (a *account) zoneDependents(ctx context.Context, id string, records []*sandbox.Resource) ([]inspect.Attachment, error) {
+	zones, err := a.survey(ctx, typeHostedZone, func(t *tx) []*sandbox.Resource {
+		return slices.DeleteFunc(t.WithID(id), func(r *sandbox.Resource) bool { return !a.owns(r) })
+	})
+	if err != nil || len(zones) == 0 {
+		return nil, err
+	}
+	var dependents []inspect.Attachment
+	for _, r := range records {
+		if record := recordOf(r); !record.MadeWith(zones[0].Properties.Text("name")) {
+			dependents = append(dependents, record.Attachment())
+		}
+	}
+	for _, vpcID := range zones[0].Properties.Texts("vpcs.vpcId") {
+		dependents = append(dependents, inspect.ByID(inspect.TypeZoneAssociation, vpcID))
+	}
+	return dependents, nil
+}
+
+// Detach counts, for faults and the log, as a delete of the grant. Rejecting a connection is an update of the service.
+func (a *account) Detach(ctx context.Context, host spec.Standing, grant inspect.Attachment) error {
+	if !slices.Contains(grantTypes[host.Type], grant.Type) {
+		return fmt.Errorf("no way to detach a %s from a %s", grant.Type, host.Type)
+	}
+	if grant.Type == typeEndpoint {
+		return patiently(func() error {
+			_, err := a.reject(ctx, host.ID, func(endpoint *sandbox.Resource) bool { return endpoint.ID == grant.ID })
+			return err
+		})
+	}
+	id, err := a.cloud.storedID(ctx, a.caller, grant.Type, grant.ID)
+	if err != nil {
+		return err
+	}
+	return patiently(func() error { return a.cloud.delete(ctx, a.caller, grant.Type, id) })
+}
+
+// storedID turns the ID by which the provider imports a resource into the one that it is stored under.
+func (c *backend) storedID(ctx context.Context, who caller, typ, id string) (string, error) {
+	if typ != typeRoute && typ != typeRouteAssociation {
+		return id, nil
+	}
+	err := c.atomically(ctx, func(t *tx) error {
+		if found := sandbox.First(t.OfType(typ), func(r *sandbox.Resource) bool { return who.owns(r) && importID(r) == id }); found != nil {
+			id = found.ID
+		}
+		return nil
+	})
+	return id, err
+}
+
+// importID is the ID by which the provider imports a resource.
+func importID(r *sandbox.Resource) string {
+	if r.Type == typeRoute || r.Type == typeRouteAssociation {
+		return attachmentOf(r).ID
+	}
+	return r.ID
+}
+
+func candidateOf(r *sandbox.Resource) inspect.Candidate {
+	p := r.Properties
+	return inspect.Candidate{ID: importID(r), Tags: p.Tags(), Comment: p.Text("comment"), Value: p.Text("value") + strings.Join(p.Texts("records"), " ")}
+}
+
+func attachmentOf(r *sandbox.Resource) inspect.Attachment {
+	p := r.Properties
+	switch r.Type {
+	case typeRoleAttachment:
+		return inspect.ManagedPolicy(p.Text("role"), p.Text("policyArn"))
+	case typeRolePolicy:
+		return inspect.InlinePolicy(p.Text("role"), p.Text("name"))
+	case inspect.TypeAccessPolicy:
+		return inspect.AccessPolicy(p.Text("clusterName"), p.Text("principalArn"), p.Text("policyArn"))
+	case typeInstanceProfile:
+		return inspect.InstanceProfile(r.ID, p.Text("arn"))
+	case typeListener:
+		port, _ := p["port"].(float64)
+		return inspect.Listener(r.ID, int32(port))
+	case typeRoute:
+		return routeOf(r).Attachment()
+	case typeRouteAssociation:
+		return inspect.SubnetAssociation(p.Text("subnetId"), p.Text("routeTableId"))
+	}
+	return inspect.ByID(r.Type, r.ID)
+}
+
+func routeOf(r *sandbox.Resource) inspect.Route {
+	p := r.Properties
+	return inspect.Route{
+		TableID: p.Text("routeTableId"), Created: cmp.Or(p.Text("origin"), "CreateRoute") == "CreateRoute",
+		Destination: cmp.Or(p.TextsOf(routeDestinations)...), Target: cmp.Or(p.TextsOf(routeTargets)...),
+	}
+}
+
+func recordOf(r *sandbox.Resource) inspect.Record {
+	p := r.Properties
+	return inspect.Record{ZoneID: p.Text("zoneId"), Name: strings.TrimSuffix(p.Text("name"), "."), Type: p.Text("type"), SetID: p.Text("setIdentifier")}
+}

@@ -1,0 +1,110 @@
+// Package sandbox is a simulated cloud for trying and testing berth on the real Pulumi engine. It lives in
+// one SQLite file that is committed before each reply, so it outlives any process that uses it. It is a
+// stand-in, never a way to reach a cloud.
+//
+// This package holds what every cloud shares: the file, the log of calls, faults, latency, the commands that act
+// behind berth's back, and the frame of a provider plugin. Each cloud's kinds and rules are a [Simulation].
+package sandbox
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"time"
+
+	_ "modernc.org/sqlite" // The database driver.
+
+	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+const schema = `
+CREATE TABLE IF NOT EXISTS resources (
+	seq INTEGER PRIMARY KEY, type TEXT NOT NULL, id TEXT NOT NULL, account TEXT NOT NULL, doc TEXT NOT NULL,
+	UNIQUE (id, type, account));
+CREATE INDEX IF NOT EXISTS resources_by_type ON resources (type);
+CREATE TABLE IF NOT EXISTS calls (seq INTEGER PRIMARY KEY, doc TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS faults (seq INTEGER PRIMARY KEY, doc TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS settings (name TEXT PRIMARY KEY, value REAL NOT NULL);`
+
+// Cloud is one sandbox, with the resources of all its simulations. Any number of processes may have it open.
+type Cloud struct {
+	db   *sql.DB
+	apis []*API
+}
+
+// Open opens the sandbox in a directory, and makes it if there is none.
+func Open(ctx context.Context, dir string, simulations []Simulation) (*Cloud, error) {
+	db, err := openDatabase(ctx, dir)
+	if err != nil {
+		return nil, fmt.Errorf("opening the sandbox in %s: %w", dir, err)
+	}
+	c := &Cloud{db: db}
+	for _, simulation := range simulations {
+		c.apis = append(c.apis, &API{cloud: c, simulation: simulation, profile: simulation.Profile()})
+	}
+	return c, nil
+}
+
+func openDatabase(ctx context.Context, dir string) (*sql.DB, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	path, err := filepath.Abs(filepath.Join(dir, "cloud.db"))
+	if err != nil {
+		return nil, err
+	}
+	const options = "_txlock=immediate&_pragma=busy_timeout(60000)&_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)"
+	dsn := url.URL{Scheme: "file", Path: path, RawQuery: options}
+	db, err := sql.Open("sqlite", dsn.String())
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(1)
+	if _, err := db.ExecContext(ctx, schema); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
+}
+
+// Close releases the file.
+func (c *Cloud) Close() error { return c.db.Close() }
+
+// Open implements inspect.Cloud. An access that no simulation serves is an error.
+func (c *Cloud) Open(ctx context.Context, access spec.Access) (inspect.Account, error) {
+	for _, api := range c.apis {
+		if api.simulation.Serves(access) {
+			return api.simulation.Account(ctx, api, access)
+		}
+	}
+	return nil, fmt.Errorf("the sandbox does not simulate the cloud of account %q", access.Account)
+}
+
+// Settle implements inspect.Cloud. The sandbox is consistent at once, but a short wait exercises the code that waits.
+func (c *Cloud) Settle() time.Duration { return 200 * time.Millisecond }
+
+// API returns the API of the simulation whose provider plugin has a name.
+func (c *Cloud) API(plugin string) (*API, error) {
+	for _, api := range c.apis {
+		if api.profile.Plugin.Name == plugin {
+			return api, nil
+		}
+	}
+	return nil, fmt.Errorf("the sandbox has no provider %q", plugin)
+}
+
+// apiOfType returns the API of the simulation that has a type token.
+func (c *Cloud) apiOfType(token string) (*API, error) {
+	var known []string
+	for _, api := range c.apis {
+		if api.profile.has(token) {
+			return api, nil
+		}
+		known = append(known, api.profile.typeNames()...)
+	}
+	return nil, UnknownType(token, known)
+}
