@@ -3,6 +3,7 @@ package sim
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -116,7 +117,7 @@ func (a *account) DisabledDNS(ctx context.Context, vpcID string) ([]string, erro
 
 func (a *account) Service(ctx context.Context, name string) (source *spec.Source, err error) {
 	err = a.cloud.call(ctx, sandbox.OpRead, []*sandbox.Resource{{Type: typeService}}, func(t *tx) error {
-		if service := t.serviceFor(a.caller, name, false); service != nil {
+		if service := sandbox.First(t.servicesNamed(a.caller, name), a.mayConnect); service != nil {
 			source = &spec.Source{
 				ID: name, ZoneIDs: t.offeredZones(service),
 				EndpointTypes: service.Properties.Texts("serviceType"), AddressTypes: service.Properties.Texts("supportedIpAddressTypes"),
@@ -164,7 +165,7 @@ func (a *account) candidates(ctx context.Context, c inspect.Create) ([]*sandbox.
 	}
 	wanted := &sandbox.Resource{Account: a.account, Region: a.region}
 	if err := json.Unmarshal([]byte(sandbox.Encode(c.Inputs)), &wanted.Properties); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("decoding the inputs of %s: %w", c.Name, err)
 	}
 	named := !strings.Contains(strings.ToLower(k.id), "{hex}")
 	return a.read(ctx, c.Type, func(t *tx, r *sandbox.Resource) bool {

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -21,10 +22,10 @@ type change struct {
 }
 
 func (c *change) target(path string) *sandbox.Resource {
-	return sandbox.First(c.targets[path], func(*sandbox.Resource) bool { return true })
+	return cmp.Or(c.targets[path]...)
 }
 
-// others are the resources of a type, apart from this one, that mention a value.
+// others are the resources of a type, apart from the changed resource, that mention a value.
 func (c *change) others(typ, value string) []*sandbox.Resource {
 	return slices.DeleteFunc(c.Mentioning(value), func(r *sandbox.Resource) bool { return r.Type != typ || r.ID == c.ID && r.Account == c.Account })
 }

@@ -32,10 +32,12 @@ func (p *provider) Configure(ctx context.Context, req *rpc.ConfigureRequest) (*r
 	if config.Text("region") == "" {
 		return nil, refuse("MissingRegion", "the provider has no region")
 	}
-	var err error
-	if p.who, err = p.cloud.assume(ctx, spec.Access{Region: config.Text("region"), RoleARN: strings.Join(config.Texts("assumeRole.roleArn"), "")}); err != nil {
-		return nil, fmt.Errorf("cannot assume IAM role %s: %w", p.who.principal, err)
+	access := spec.Access{Region: config.Text("region"), RoleARN: strings.Join(config.Texts("assumeRole.roleArn"), "")}
+	who, err := p.cloud.assume(ctx, access)
+	if err != nil {
+		return nil, fmt.Errorf("cannot assume IAM role %s: %w", who.principal, err)
 	}
+	p.who = who
 	if allowed := config.Texts("allowedAccountIds"); len(allowed) > 0 && !slices.Contains(allowed, p.who.account) {
 		return nil, fmt.Errorf("AWS account ID not allowed: %s", p.who.account)
 	}

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -18,7 +19,7 @@ func (c *backend) delete(ctx context.Context, who caller, typ, id string) error 
 			}
 			return nil
 		}
-		if user := sandbox.First(t.dependents(r, func(to ref) bool { return to.blocks }), func(*sandbox.Resource) bool { return true }); user != nil {
+		if user := cmp.Or(t.dependents(r, func(to ref) bool { return to.blocks })...); user != nil {
 			return refuse(kinds[typ].inUse, "%s is in use by %s", id, user.ID)
 		}
 		t.Log(sandbox.OpDelete, r, who.principal)

@@ -72,8 +72,11 @@ func (k *kind) differences(olds, news sandbox.Properties) []string {
 			paths = append(paths, name)
 		}
 	}
-	oldTags, newTags := olds.Tags(), news.Tags()
-	for _, key := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(slices.Collect(maps.Keys(oldTags)), slices.Collect(maps.Keys(newTags)))))) {
+	oldTags := olds.Tags()
+	newTags := news.Tags()
+	allTags := maps.Clone(oldTags)
+	maps.Copy(allTags, newTags)
+	for _, key := range slices.Sorted(maps.Keys(allTags)) {
 		was, had := oldTags[key]
 		if now, has := newTags[key]; had != has || was != now {
 			paths = append(paths, "tags."+key)

@@ -15,8 +15,8 @@ import (
 // kind describes one type of resource. The sandbox's table is written apart from berth's own, so that
 // each checks the other.
 type kind struct {
-	// id and the values of derived are templates: {name} is a property, and {id}, {account}, {region},
-	// {partition}, {hex}, {HEX}, {byte} and {guid} are what they say.
+	// id and the values of derived are templates for sandbox.Resource.Expand, which may also hold {partition}
+	// and {issuer}.
 	id      string
 	derived map[string]string
 	// global is true if the resource belongs to no region.
@@ -39,7 +39,7 @@ type kind struct {
 	// unique names the properties that no two of this kind in an account share, in any letter case.
 	unique string
 
-	// The codes of a reference to one that is absent, a second one, and a delete of one that is in use.
+	// These are the error codes for a reference to an absent resource, for a duplicate, and for deleting a resource in use.
 	notFound, duplicate, inUse string
 	// check applies the kind's own rules, and sets what depends on other resources.
 	check func(c *change) error

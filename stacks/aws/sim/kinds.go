@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"maps"
 	"time"
 
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
@@ -51,19 +52,20 @@ var kinds map[string]*kind
 func init() {
 	kinds = map[string]*kind{}
 	for _, table := range []map[string]*kind{networkKinds(), linkKinds(), identityKinds(), othersKinds()} {
-		for typ, k := range table {
-			kinds[typ] = k
-		}
+		maps.Copy(kinds, table)
 	}
 }
 
 // ec2 completes a taggable kind of EC2's.
 func ec2(prefix, arnType string, k kind) *kind {
-	k.id, k.maxTags, k.anyTagText = prefix+"-{hex}", 50, true
+	k.id = prefix + "-{hex}"
+	k.maxTags = 50
+	k.anyTagText = true
 	if k.derived == nil {
 		k.derived = map[string]string{}
 	}
-	k.derived["arn"], k.derived["ownerId"] = "arn:{partition}:ec2:{region}:{account}:"+arnType+"/{id}", "{account}"
+	k.derived["arn"] = "arn:{partition}:ec2:{region}:{account}:" + arnType + "/{id}"
+	k.derived["ownerId"] = "{account}"
 	if k.inUse == "" {
 		k.inUse = dependencyViolation
 	}

@@ -128,7 +128,8 @@ func (p *provider) send(ctx context.Context, typ, id string, olds, planned sandb
 		return nil, errors.New("doesn't support update") // As Resource.Apply says of a resource whose inputs are all fixed.
 	}
 	// The tags interceptor of terraform-provider-aws tags and untags by tags_all alone.
-	olds, planned = maps.Clone(olds), maps.Clone(planned)
+	olds = maps.Clone(olds)
+	planned = maps.Clone(planned)
 	olds["tags"] = olds[tagsAll]
 	planned["tags"] = planned[tagsAll]
 	if len(k.differences(olds, planned)) == 0 {

@@ -31,7 +31,7 @@ func zoneIDs(subnets []*sandbox.Resource, code string) ([]any, error) {
 	return ids, nil
 }
 
-func checkLoadBalancer(c *change) (err error) {
+func checkLoadBalancer(c *change) error {
 	subnets := c.Properties.Texts("subnets")
 	if slices.ContainsFunc(c.old.Texts("subnets"), func(id string) bool { return !slices.Contains(subnets, id) }) {
 		return refuse("ValidationError", "a subnet cannot be removed from a network load balancer")
@@ -39,9 +39,11 @@ func checkLoadBalancer(c *change) (err error) {
 	if subnet := c.target("subnets"); subnet != nil {
 		c.Properties["vpcId"] = subnet.Properties["vpcId"]
 	}
-	if c.Properties["zoneIds"], err = zoneIDs(c.targets["subnets"], "InvalidConfigurationRequest"); err != nil {
+	zones, err := zoneIDs(c.targets["subnets"], "InvalidConfigurationRequest")
+	if err != nil {
 		return err
 	}
+	c.Properties["zoneIds"] = zones
 	if err := checkSameVPC(c); err != nil {
 		return err
 	}
@@ -80,14 +82,19 @@ func (t *tx) offeredZones(service *sandbox.Resource) []string {
 	return ids
 }
 
-// serviceFor finds a service that the caller may connect to. AWS matches a role without its path.
-func (t *tx) serviceFor(who caller, name string, regardless bool) *sandbox.Resource {
+// servicesNamed lists the services in the caller's region that have a name, whoever may connect to them.
+func (t *tx) servicesNamed(who caller, name string) []*sandbox.Resource {
+	return sandbox.Keep(t.Mentioning(name), func(r *sandbox.Resource) bool {
+		return r.Type == typeService && who.inRegion(r) && r.Properties.Text("serviceName") == name
+	})
+}
+
+// mayConnect reports whether a service is the caller's own or allows the caller. AWS matches a role without its path.
+func (who caller) mayConnect(service *sandbox.Resource) bool {
 	account := policy.Account{Partition: policy.Partition(who.region), ID: who.account}
 	matches := []string{"*", account.Root(), policy.WithoutPath(who.principal)}
-	return sandbox.First(t.Mentioning(name), func(s *sandbox.Resource) bool {
-		allowed := slices.ContainsFunc(s.Properties.Texts("allowedPrincipals"), func(p string) bool { return slices.Contains(matches, p) })
-		return s.Type == typeService && who.inRegion(s) && s.Properties.Text("serviceName") == name && (allowed || regardless || s.Account == who.account)
-	})
+	isCaller := func(principal string) bool { return slices.Contains(matches, principal) }
+	return service.Account == who.account || slices.ContainsFunc(service.Properties.Texts("allowedPrincipals"), isCaller)
 }
 
 func checkEndpoint(c *change) error {
@@ -103,7 +110,9 @@ func checkEndpoint(c *change) error {
 	if err != nil || c.old != nil && sandbox.Same(c.old["subnetIds"], c.Properties["subnetIds"]) {
 		return err
 	}
-	service := c.serviceFor(c.who, name, c.lenient || c.old != nil)
+	service := sandbox.First(c.servicesNamed(c.who, name), func(r *sandbox.Resource) bool {
+		return c.lenient || c.old != nil || c.who.mayConnect(r)
+	})
 	if service == nil {
 		return refuse("InvalidServiceName", "the endpoint service %q does not exist", name)
 	}

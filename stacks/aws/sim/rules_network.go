@@ -84,7 +84,8 @@ func checkSubnet(c *change) error {
 			return refuse("InvalidSubnet.Conflict", "the CIDR %s conflicts with %s", prefix, other.ID)
 		}
 	}
-	zones, name := c.zones(c.who), c.Properties.Text("availabilityZone")
+	zones := c.zones(c.who)
+	name := c.Properties.Text("availabilityZone")
 	i := slices.IndexFunc(zones, func(z spec.Zone) bool { return z.Name == name })
 	if i < 0 {
 		return refuse("InvalidParameterValue", "%q is not an availability zone of %s", name, c.Region)
@@ -111,7 +112,8 @@ func (t *tx) zones(who caller) []spec.Zone {
 			continue
 		}
 		// The values are those of ZoneType and State in EC2's DescribeAvailabilityZones.
-		kind, state := added.Properties.Text("zoneType"), added.Properties.Text("state")
+		kind := added.Properties.Text("zoneType")
+		state := added.Properties.Text("state")
 		zones = append(zones, spec.Zone{
 			Name: added.ID, ID: added.Properties.Text("zoneId"),
 			Edge: kind != "" && kind != "availability-zone", Unavailable: state != "" && state != "available",

@@ -11,7 +11,8 @@ import (
 var tagText = regexp.MustCompile(`^[\p{L}\p{Z}\p{N}_.:/=+\-@]*$`)
 
 func (c *change) checkTags(k *kind) error {
-	tags, folded := c.Properties.Tags(), map[string]bool{}
+	tags := c.Properties.Tags()
+	folded := map[string]bool{}
 	if len(tags) > k.maxTags {
 		return refuse("TagLimitExceeded", "%d tags given, and %s takes %d", len(tags), c.Type, k.maxTags)
 	}
@@ -34,7 +35,8 @@ func (c *change) checkTagsPerCall(k *kind) error {
 	if k.tagsPerCall == 0 || c.lenient {
 		return nil
 	}
-	set, removed := c.Properties.Tags(), c.old.Tags()
+	set := c.Properties.Tags()
+	removed := c.old.Tags()
 	for key, value := range c.Properties.Tags() {
 		if old, had := removed[key]; had && old == value {
 			delete(set, key)

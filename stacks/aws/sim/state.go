@@ -40,7 +40,8 @@ func outputsOf(r *sandbox.Resource) sandbox.Properties {
 
 // plan is the state that a write of some inputs is meant to leave.
 func (k *kind) plan(olds, news sandbox.Properties, ignored []string) sandbox.Properties {
-	planned, news := olds.Clone(), news.Clone()
+	planned := olds.Clone()
+	news = news.Clone()
 	for _, name := range k.inputs() {
 		cloudChooses := k.defaults[name] != nil || slices.Contains(strings.Fields(k.computed), name)
 		// The provider's suppressOpenIDURL finds no difference in the scheme that a read left out.

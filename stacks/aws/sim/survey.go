@@ -36,9 +36,12 @@ var (
 	}
 )
 
-// patiently tries a throttled call again, as often as berth's SDK client does.
-func patiently(call func() error) error {
-	const attempts, pause = 10, 10 * time.Millisecond
+// retryThrottled tries a throttled call again, as often as berth's SDK client does.
+func retryThrottled(call func() error) error {
+	const (
+		attempts = 10
+		pause    = 10 * time.Millisecond
+	)
 	for attempt := 1; ; attempt++ {
 		err := call()
 		refusal, refused := errors.AsType[*inspect.Error](err)
@@ -59,7 +62,7 @@ func (a *account) survey(ctx context.Context, typ string, list func(*tx) []*sand
 		return nil, err
 	}
 	about := append([]*sandbox.Resource{{Type: typ}}, found...)
-	err = patiently(func() error { return a.cloud.call(ctx, sandbox.OpRead, about, query) })
+	err = retryThrottled(func() error { return a.cloud.call(ctx, sandbox.OpRead, about, query) })
 	return found, err
 }
 
@@ -191,7 +194,7 @@ func (a *account) Detach(ctx context.Context, host spec.Standing, grant inspect.
 		return fmt.Errorf("no way to detach a %s from a %s", grant.Type, host.Type)
 	}
 	if grant.Type == typeEndpoint {
-		return patiently(func() error {
+		return retryThrottled(func() error {
 			_, err := a.reject(ctx, host.ID, func(endpoint *sandbox.Resource) bool { return endpoint.ID == grant.ID })
 			return err
 		})
@@ -200,67 +203,5 @@ func (a *account) Detach(ctx context.Context, host spec.Standing, grant inspect.
 	if err != nil {
 		return err
 	}
-	return patiently(func() error { return a.cloud.delete(ctx, a.caller, grant.Type, id) })
-}
-
-// storedID turns the ID by which the provider imports a resource into the one that it is stored under.
-func (c *backend) storedID(ctx context.Context, who caller, typ, id string) (string, error) {
-	if typ != typeRoute && typ != typeRouteAssociation {
-		return id, nil
-	}
-	err := c.atomically(ctx, func(t *tx) error {
-		if found := sandbox.First(t.OfType(typ), func(r *sandbox.Resource) bool { return who.owns(r) && importID(r) == id }); found != nil {
-			id = found.ID
-		}
-		return nil
-	})
-	return id, err
-}
-
-// importID is the ID by which the provider imports a resource.
-func importID(r *sandbox.Resource) string {
-	if r.Type == typeRoute || r.Type == typeRouteAssociation {
-		return attachmentOf(r).ID
-	}
-	return r.ID
-}
-
-func candidateOf(r *sandbox.Resource) inspect.Candidate {
-	p := r.Properties
-	return inspect.Candidate{ID: importID(r), Tags: p.Tags(), Comment: p.Text("comment"), Value: p.Text("value") + strings.Join(p.Texts("records"), " ")}
-}
-
-func attachmentOf(r *sandbox.Resource) inspect.Attachment {
-	p := r.Properties
-	switch r.Type {
-	case typeRoleAttachment:
-		return inspect.ManagedPolicy(p.Text("role"), p.Text("policyArn"))
-	case typeRolePolicy:
-		return inspect.InlinePolicy(p.Text("role"), p.Text("name"))
-	case inspect.TypeAccessPolicy:
-		return inspect.AccessPolicy(p.Text("clusterName"), p.Text("principalArn"), p.Text("policyArn"))
-	case typeInstanceProfile:
-		return inspect.InstanceProfile(r.ID, p.Text("arn"))
-	case typeListener:
-		port, _ := p["port"].(float64)
-		return inspect.Listener(r.ID, int32(port))
-	case typeRoute:
-		return routeOf(r).Attachment()
-	case typeRouteAssociation:
-		return inspect.SubnetAssociation(p.Text("subnetId"), p.Text("routeTableId"))
-	}
-	return inspect.ByID(r.Type, r.ID)
-}
-
-func routeOf(r *sandbox.Resource) inspect.Route {
-	p := r.Properties
-	return inspect.Route{
-		TableID: p.Text("routeTableId"), Created: cmp.Or(p.Text("origin"), "CreateRoute") == "CreateRoute",
-		Destination: cmp.Or(p.TextsOf(routeDestinations)...), Target: cmp.Or(p.TextsOf(routeTargets)...),
-	}
-}
-
-func recordOf(r *sandbox.Resource) inspect.Record {
-	p := r.Properties
-	return inspect.Record{ZoneID: p.Text("zoneId"), Name: strings.TrimSuffix(p.Text("name"), "."), Type: p.Text("type"), SetID: p.Text("setIdentifier")}
+	return retryThrottled(func() error { return a.cloud.delete(ctx, a.caller, grant.Type, id) })
 }

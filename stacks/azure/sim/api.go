@@ -12,7 +12,10 @@ import (
 )
 
 // typeSubnet2023 is a subnet through API version 2023-09-01. The default version, 2023-02-01, lacks outboundAccess.
-const typeSubnet2023, outboundAccess = "azure-native:network/v20230901:Subnet", "defaultOutboundAccess"
+const (
+	typeSubnet2023 = "azure-native:network/v20230901:Subnet"
+	outboundAccess = "defaultOutboundAccess"
+)
 
 // storedType is the type under which the sandbox keeps what a token makes.
 func storedType(token string) string {

@@ -60,7 +60,8 @@ func (c *change) place(k *kind) error {
 	if c.find(c.ID) != nil {
 		return alreadyExists(c.ID)
 	}
-	c.Account, c.Region = arm.ID(c.ID).Subscription(), cmp.Or(c.Properties.Text("location"), c.Region)
+	c.Account = arm.ID(c.ID).Subscription()
+	c.Region = cmp.Or(c.Properties.Text("location"), c.Region)
 	if parent := c.find(string(arm.ID(c.ID).Parent())); k.child && parent != nil && c.Properties["location"] == nil {
 		c.Region = parent.Region
 	}
@@ -78,7 +79,8 @@ var dnsTagKey = regexp.MustCompile(`^[A-Za-z_][\w.-]*$`)
 
 // checkTags judges the tags that a write adds or changes.
 func (c *change) checkTags(k *kind) error {
-	tags, before := c.Properties.Tags(), c.old.Tags()
+	tags := c.Properties.Tags()
+	before := c.old.Tags()
 	if len(tags) > max(k.maxTags, len(before)) {
 		return reject("InvalidTagCount", "%d tags given, and %s takes %d", len(tags), c.Type, k.maxTags)
 	}
@@ -112,7 +114,8 @@ func (c *change) added(path string) []string {
 // checkRequest applies the rules that all kinds share.
 func (c *change) checkRequest(k *kind) error {
 	id := arm.ID(c.ID)
-	switch group := string(arm.Group(id.Subscription(), id.GroupName())); {
+	group := string(arm.Group(id.Subscription(), id.GroupName()))
+	switch {
 	case k.model == nil:
 		return fmt.Errorf("the sandbox has %s only for others' resources", c.Type)
 	case !regexp.MustCompile("^(" + k.name + ")$").MatchString(id.Name()):

@@ -20,7 +20,7 @@ func (t *tx) blocker(r *sandbox.Resource) *sandbox.Resource {
 	if r.Type == typeZone {
 		return sandbox.First(t.within(r.ID), func(child *sandbox.Resource) bool { return child.Type == typeLink })
 	}
-	return sandbox.First(t.users(r.ID), func(*sandbox.Resource) bool { return true })
+	return cmp.Or(t.users(r.ID)...)
 }
 
 // remove drops a resource with all that lies beneath it.

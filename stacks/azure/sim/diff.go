@@ -20,7 +20,8 @@ func (p *provider) Diff(_ context.Context, req *rpc.DiffRequest) (*rpc.DiffRespo
 	if err != nil {
 		return nil, err
 	}
-	outputs, news := sandbox.PropertiesOf(req.GetOlds()), sandbox.PropertiesOf(req.GetNews())
+	outputs := sandbox.PropertiesOf(req.GetOlds())
+	news := sandbox.PropertiesOf(req.GetNews())
 	olds := oldInputs(req.GetOldInputs(), outputs)
 	found := inputChanges{}
 	found.compareObjects("", olds, news)

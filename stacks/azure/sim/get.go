@@ -13,7 +13,11 @@ import (
 )
 
 // provisioningState is the property that tells how the last write went. A resource that lacks it has succeeded.
-const provisioningState, stateSucceeded, stateFailed = "provisioningState", "Succeeded", "Failed"
+const (
+	provisioningState = "provisioningState"
+	stateSucceeded    = "Succeeded"
+	stateFailed       = "Failed"
+)
 
 // subResources are the lists whose elements have IDs of their own, beneath their holder's.
 var subResources = []string{

@@ -35,14 +35,22 @@ const (
 	inIdentity = inGroup + "/providers/Microsoft.ManagedIdentity/userAssignedIdentities/{resourceName}"
 	inZone     = inNetwork + "privateDnsZones/{privateZoneName}"
 
-	maxTags, maxDNSTags = 50, 15
-	// frontendSubnet and the next two are paths to a subnet's ID.
-	frontendSubnet, natSubnet, endpointSubnet = "frontendIPConfigurations.subnet.id", "ipConfigurations.subnet.id", "subnet.id"
-	serviceFrontend, endpointTarget           = "loadBalancerFrontendIpConfigurations.id", "manualPrivateLinkServiceConnections.privateLinkServiceId"
-	frontendAddress                           = "frontendIPConfigurations.publicIPAddress.id"
+	maxTags    = 50
+	maxDNSTags = 15
+
+	// These are the paths at which properties hold the IDs of other resources.
+	frontendSubnet  = "frontendIPConfigurations.subnet.id"
+	natSubnet       = "ipConfigurations.subnet.id"
+	endpointSubnet  = "subnet.id"
+	serviceFrontend = "loadBalancerFrontendIpConfigurations.id"
+	endpointTarget  = "manualPrivateLinkServiceConnections.privateLinkServiceId"
+	frontendAddress = "frontendIPConfigurations.publicIPAddress.id"
 )
 
-const name64, name80 = `[A-Za-z0-9][\w.-]{0,62}\w`, `[A-Za-z0-9]([\w.-]{0,78}\w)?`
+const (
+	name64 = `[A-Za-z0-9][\w.-]{0,62}\w`
+	name80 = `[A-Za-z0-9]([\w.-]{0,78}\w)?`
+)
 
 // kinds is filled in init because the rules that it names read it.
 var kinds map[string]*kind

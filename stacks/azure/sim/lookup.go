@@ -42,7 +42,8 @@ func (t *tx) holder(id string) *sandbox.Resource {
 }
 
 func (t *tx) frontend(id string) (balancer *sandbox.Resource, frontend sandbox.Properties) {
-	if balancer = t.find(string(arm.ID(id).Parent())); balancer != nil && balancer.Type == typeLoadBalancer {
+	balancer = t.find(string(arm.ID(id).Parent()))
+	if balancer != nil && balancer.Type == typeLoadBalancer {
 		frontend = partOf(balancer, id)
 	}
 	return balancer, frontend

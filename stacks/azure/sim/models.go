@@ -45,17 +45,21 @@ var enumerations = []any{
 }
 
 // nest puts back the objects named properties, which Pulumi flattens.
-func nest(value any, t reflect.Type) (_ any, err error) {
+func nest(value any, t reflect.Type) (any, error) {
 	for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
 		t = t.Elem()
 	}
 	switch value := value.(type) {
 	case []any:
 		list := make([]any, len(value))
-		for i := 0; i < len(value) && err == nil; i++ {
-			list[i], err = nest(value[i], t)
+		for i, element := range value {
+			nested, err := nest(element, t)
+			if err != nil {
+				return nil, err
+			}
+			list[i] = nested
 		}
-		return list, err
+		return list, nil
 	case map[string]any:
 		if t.Kind() == reflect.Struct {
 			return nestObject(value, t)
@@ -69,23 +73,32 @@ func nest(value any, t reflect.Type) (_ any, err error) {
 	return value, nil
 }
 
-func nestObject(value map[string]any, t reflect.Type) (_ any, err error) {
-	object, flattened := map[string]any{}, map[string]any{}
+func nestObject(value map[string]any, t reflect.Type) (any, error) {
+	object := map[string]any{}
+	flattened := map[string]any{}
 	for key, element := range value {
 		field, known := t.FieldByNameFunc(func(name string) bool { return strings.EqualFold(name, key) })
 		if !known {
 			flattened[key] = element
-		} else if object[key], err = nest(element, field.Type); err != nil {
+			continue
+		}
+		nested, err := nest(element, field.Type)
+		if err != nil {
 			return nil, err
 		}
+		object[key] = nested
+	}
+	if len(flattened) == 0 {
+		return object, nil
 	}
 	field, has := t.FieldByName("Properties")
-	switch {
-	case len(flattened) == 0:
-	case has:
-		object["properties"], err = nest(flattened, field.Type)
-	default:
-		err = fmt.Errorf("%s has no place for %s", t, sandbox.Encode(flattened))
+	if !has {
+		return nil, fmt.Errorf("%s has no place for %s", t, sandbox.Encode(flattened))
 	}
-	return object, err
+	nested, err := nest(flattened, field.Type)
+	if err != nil {
+		return nil, err
+	}
+	object["properties"] = nested
+	return object, nil
 }

@@ -58,7 +58,8 @@ func (p *provider) Check(_ context.Context, req *rpc.CheckRequest) (*rpc.CheckRe
 	if err != nil {
 		return nil, err
 	}
-	response, inputs := &rpc.CheckResponse{Inputs: req.GetNews()}, sandbox.PropertiesOf(req.GetNews())
+	response := &rpc.CheckResponse{Inputs: req.GetNews()}
+	inputs := sandbox.PropertiesOf(req.GetNews())
 	for _, name := range append(api.pathInputs(), strings.Fields(api.required)...) {
 		if inputs[name] == nil {
 			response.Failures = append(response.Failures, &rpc.CheckFailure{Reason: fmt.Sprintf("missing required property '%s'", name)})

@@ -23,7 +23,7 @@ func (c *backend) put(ctx context.Context, who caller, op string, api versionedK
 	}
 	var body sandbox.Properties
 	write := func(t *tx, state string) error {
-		r, err := t.put(who, api, id, inputs, op == sandbox.OpCreate)
+		r, err := t.put(who, op, api, id, inputs)
 		if err != nil {
 			return err
 		}
@@ -58,10 +58,10 @@ func (c *backend) put(ctx context.Context, who caller, op string, api versionedK
 // A maintained list that they lack stays as it is, because the provider's
 // MaintainSubResourcePropertiesIfNotSet sends it back. A PUT does not ask whether the resource exists, so
 // an update brings back one that is gone.
-func (t *tx) put(who caller, api versionedKind, id string, inputs sandbox.Properties, create bool) (*sandbox.Resource, error) {
+func (t *tx) put(who caller, op string, api versionedKind, id string, inputs sandbox.Properties) (*sandbox.Resource, error) {
 	c := &change{tx: t, Resource: t.findOfType(api.typ, id)}
 	shown := sandbox.Properties{}
-	if c.Resource == nil || create {
+	if c.Resource == nil || op == sandbox.OpCreate {
 		c.Resource = &sandbox.Resource{Type: api.typ, ID: id, Account: who.account, Region: who.region, CreatedBy: who.principal, Properties: sandbox.Properties{}}
 		for _, name := range api.pathInputs() {
 			c.Properties[name] = inputs[name]
@@ -159,7 +159,8 @@ func takeSubnets(body, stored sandbox.Properties) []any {
 	if !present {
 		return nil
 	}
-	taken, inline := []any{}, []any{}
+	taken := []any{}
+	inline := []any{}
 	for _, subnet := range objects(list) {
 		if named(stored["subnets"], subnet.Text("name")) == nil {
 			taken = append(taken, map[string]any(subnet))
@@ -190,7 +191,7 @@ func (t *tx) putSubnets(who caller, network *sandbox.Resource, listed []any) err
 		inputs["resourceGroupName"] = id.GroupName()
 		inputs["virtualNetworkName"] = id.Name()
 		inputs["subnetName"] = inputs.Text("name")
-		if _, err := t.put(who, inlineSubnets(), string(id.Child("subnets", inputs.Text("name"))), inputs, false); err != nil {
+		if _, err := t.put(who, sandbox.OpUpdate, inlineSubnets(), string(id.Child("subnets", inputs.Text("name"))), inputs); err != nil {
 			return err
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
 )
 
-// siblings are the other resources of this one's type and parent.
+// siblings are the other resources with the changed resource's type and parent.
 func (c *change) siblings() []*sandbox.Resource {
 	return slices.DeleteFunc(c.within(string(arm.ID(c.ID).Parent())), func(r *sandbox.Resource) bool { return r.Type != c.Type || r.ID == c.ID })
 }
@@ -172,7 +172,11 @@ const interfaceAddress = "interfaceAddress"
 func (c *change) freeAddress(subnet *sandbox.Resource) string {
 	block, _ := netip.ParsePrefix(subnet.Properties.Text("addressPrefix")) // It was checked when the subnet was made.
 	address := block.Addr().Next().Next().Next().Next()                    // Azure keeps the first four.
-	for users := c.users(subnet.ID); slices.ContainsFunc(users, func(r *sandbox.Resource) bool { return r.Properties.Text(interfaceAddress) == address.String() }); {
+	taken := map[string]bool{}
+	for _, user := range c.users(subnet.ID) {
+		taken[user.Properties.Text(interfaceAddress)] = true
+	}
+	for taken[address.String()] {
 		address = address.Next()
 	}
 	return address.String()
