@@ -33,9 +33,9 @@ type attempt struct {
 	// in is what this attempt works from. A newer spec may meanwhile show in the record, but not here.
 	in    spec.Input
 	state *state.State
-	// seen is what inspected last read.
-	seen []Described
-	// ownIDs is what own has collected.
+	// described caches the result of describeCached.
+	described []Described
+	// ownIDs holds every ID that ownedIDs has collected.
 	ownIDs map[string]bool
 }
 
@@ -46,7 +46,8 @@ func (a *attempt) now() time.Time              { return a.Clock.Now().UTC() }
 func (a *attempt) execute(ctx context.Context) lifecycle.Outcome {
 	if a.op().Kind == status.Preview {
 		plan, err := a.runPreview(ctx)
-		if err = cmp.Or(err, a.Proposal.NoteConditions()); err != nil && ctx.Err() != nil {
+		err = cmp.Or(err, a.Proposal.NoteConditions())
+		if err != nil && ctx.Err() != nil {
 			return lifecycle.Outcome{Stopped: true}
 		}
 		return lifecycle.Outcome{Plan: plan, Failures: FailuresOf(err)}
@@ -60,23 +61,31 @@ func (a *attempt) execute(ctx context.Context) lifecycle.Outcome {
 	case err != nil:
 		err = a.denyRegardless(ctx, &outcome, err)
 	case ctx.Err() != nil || a.op().Exhausted():
-		if err = a.recover(true); err == nil {
-			err = &spec.Failure{Code: status.ReasonInterrupted, Message: fmt.Sprintf("the %s was interrupted %d times", a.op().Kind, lifecycle.MaxAttempts)}
-		}
+		err = a.recoverOnly()
 	case a.op().Kind == status.Refresh:
-		if outcome.Reading, err = a.refresh(ctx); err == nil {
+		outcome.Reading, err = a.refresh(ctx)
+		if err == nil {
 			outcome.Synced = a.Objects.Check(ctx)
 		}
 	default:
 		err = a.up(ctx, &outcome)
 	}
-	// Whatever failed once a stop was asked for is of no interest: it may have failed because of it.
-	outcome.Stopped = errors.Is(err, ErrStopped) || ctx.Err() != nil && (err != nil || outcome.Remains != nil && len(outcome.Remains.Resources) > 0)
+	// A failure after a stop was requested is not reported, because the stop may have caused it.
+	unfinished := err != nil || outcome.Remains != nil && len(outcome.Remains.Resources) > 0
+	outcome.Stopped = errors.Is(err, ErrStopped) || ctx.Err() != nil && unfinished
 	if !outcome.Stopped {
 		outcome.Failures = FailuresOf(err)
 	}
 	a.alignOutputs(&outcome)
 	return outcome
+}
+
+// recoverOnly cleans up after the last attempt of an operation that is to go no further. It always fails.
+func (a *attempt) recoverOnly() error {
+	if err := a.recoverCreates(awaitUntraced); err != nil {
+		return err
+	}
+	return &spec.Failure{Code: status.ReasonInterrupted, Message: fmt.Sprintf("the %s was interrupted %d times", a.op().Kind, lifecycle.MaxAttempts)}
 }
 
 // up does an up of any scope. The Kubernetes objects come last, from whatever has been applied by then, and
@@ -87,7 +96,7 @@ func (a *attempt) up(ctx context.Context, outcome *lifecycle.Outcome) (err error
 	case a.op().TagsOnly:
 		err = a.retag(ctx, outcome)
 	case a.op().RecordOnly:
-		err = a.restamp(ctx, outcome)
+		err = a.applyNarrowChange(ctx, outcome)
 	default:
 		err = a.converge(ctx, outcome)
 	}
@@ -96,10 +105,12 @@ func (a *attempt) up(ctx context.Context, outcome *lifecycle.Outcome) (err error
 }
 
 // open reads the state, and makes sure that it is this cluster's.
-func (a *attempt) open() (err error) {
-	if a.state, err = a.Stack.Load(); err != nil {
+func (a *attempt) open() error {
+	state, err := a.Stack.Load()
+	if err != nil {
 		return err
 	}
+	a.state = state
 	// The Kubernetes stack is read now, so that damage to it stops the work before the cloud is touched.
 	if err := a.Objects.Load(); err != nil {
 		return err
@@ -107,23 +118,23 @@ func (a *attempt) open() (err error) {
 	return a.checkStack()
 }
 
-// pulumi runs the engine once, and then brings the state and the record into line with what happened.
-func (a *attempt) pulumi(ctx context.Context, request engine.Request) (engine.Result, error) {
+// runPulumi runs the engine once, and then brings the state and the record into line with what happened.
+func (a *attempt) runPulumi(ctx context.Context, request engine.Request) (engine.Result, error) {
 	if request.Action == engine.Up || request.Action == engine.Destroy {
-		a.own() // It remembers what this run deletes.
+		a.ownedIDs() // The IDs are collected now, because this run may delete their resources.
 	}
 	result := a.Stack.Run(ctx, request)
 	if request.Action == engine.Preview && result.OK() {
 		return result, nil
 	}
-	err := a.settle(result)
+	err := a.recoverAfterRun(result)
 	switch {
 	case result.Stopped:
 		return result, ErrStopped
 	case len(result.Failures) == 0:
 		return result, err
 	}
-	// What recovery found says more than the provider's error, unless it only met the same trouble.
+	// What recovery found says more than the provider's error, unless recovery only met the same transient fault.
 	found := slices.DeleteFunc(FailuresOf(err), func(f spec.Failure) bool {
 		_, severity := lifecycle.Classify(f)
 		return severity != lifecycle.Stalling
@@ -138,24 +149,28 @@ func (a *attempt) pulumi(ctx context.Context, request engine.Request) (engine.Re
 	return result, found
 }
 
-func (a *attempt) settle(result engine.Result) (err error) {
+// recoverAfterRun reads the state that a run has left, and recovers the creates whose end the run did not see.
+func (a *attempt) recoverAfterRun(result engine.Result) error {
 	state, err := a.Stack.Load()
 	if err != nil {
 		return err
 	}
 	a.state = state
-	a.seen = nil
+	a.described = nil
 	if err := a.Record.Update(func(c *lifecycle.Cluster, _ *lifecycle.Operation) { c.Run.Locked = result.Abrupt }); err != nil {
 		return err
 	}
-	return a.recover(result.Abrupt)
+	if result.Abrupt {
+		return a.recoverCreates(awaitUntraced)
+	}
+	return a.recoverCreates(keepUntraced)
 }
 
 func (a *attempt) warn(format string, args ...any) error {
-	return a.tell(status.EventWarning, fmt.Sprintf(format, args...))
+	return a.emit(status.EventWarning, fmt.Sprintf(format, args...))
 }
 
-func (a *attempt) tell(typ status.EventType, message string) error {
+func (a *attempt) emit(typ status.EventType, message string) error {
 	return a.events.Update(func(c *lifecycle.Cluster, op *lifecycle.Operation) {
 		c.Emit(a.now(), op, status.Event{Type: typ, Message: message})
 	})

@@ -19,13 +19,14 @@ type convergence struct {
 	hub Failures
 }
 
+// converge is a full up: it reads the cloud, resolves the spec, runs the program, and checks the result.
 func (a *attempt) converge(ctx context.Context, outcome *lifecycle.Outcome) error {
 	c := &convergence{attempt: a}
-	if err := c.catchUp(ctx); err != nil {
-		return c.identityFirst(ctx, err)
+	if err := c.readCloud(ctx); err != nil {
+		return c.createIdentityAnyway(ctx, err)
 	}
 	if a.op().FromApplied && a.cluster().Applied == nil {
-		return c.withHub(nil) // There is no spec to fall back on, and nobody asked for the current one.
+		return c.withHub(nil) // There is no spec to fall back on, and nobody asked for the current spec.
 	}
 	r, err := c.resolve(ctx)
 	if err != nil {
@@ -33,7 +34,8 @@ func (a *attempt) converge(ctx context.Context, outcome *lifecycle.Outcome) erro
 	}
 	fresh := !a.state.Exists
 	if err := c.up(ctx, r); err != nil {
-		if err = c.tolerateHub(err); err != nil || !r.Declares(spec.PartHub) {
+		err = c.tolerateHub(err)
+		if err != nil || !r.Declares(spec.PartHub) {
 			return c.withHub(err)
 		}
 		// The failure cut the run short for every other part too.
@@ -45,7 +47,8 @@ func (a *attempt) converge(ctx context.Context, outcome *lifecycle.Outcome) erro
 	outcome.Applied = &lifecycle.Applied{Spec: a.in.Spec, Resolved: r, Standing: a.state.Standing()}
 	outcome.Outputs = a.state.Outputs()
 	if !fresh {
-		if outcome.Additions, err = c.settleAdditions(ctx, r); err != nil {
+		outcome.Additions, err = c.reconcileAdditions(ctx, r)
+		if err != nil {
 			outcome.Additions = unknownAdditions(FailuresOf(err))
 			return c.withHub(err)
 		}
@@ -56,7 +59,7 @@ func (a *attempt) converge(ctx context.Context, outcome *lifecycle.Outcome) erro
 	return c.withHub(c.checkAssociations(ctx, r))
 }
 
-// tolerateHub returns nil if all that failed was the hub's.
+// tolerateHub sets the failures aside and returns nil if they are all in the hub's part. Otherwise it returns err.
 func (c *convergence) tolerateHub(err error) error {
 	list := FailuresOf(err)
 	if len(list) == 0 || slices.ContainsFunc(list, func(f spec.Failure) bool { return f.Part != spec.PartHub }) {
@@ -66,6 +69,7 @@ func (c *convergence) tolerateHub(err error) error {
 	return nil
 }
 
+// withHub adds to an error the failures that tolerateHub set aside.
 func (c *convergence) withHub(err error) error {
 	if len(c.hub) == 0 {
 		return err
@@ -73,16 +77,16 @@ func (c *convergence) withHub(err error) error {
 	return append(FailuresOf(err), c.hub...)
 }
 
-// catchUp reads the cloud, which comes before any look at the spec. The state alone cannot be trusted: after
+// readCloud reads the cloud, before anything is decided from the spec. The state alone cannot be trusted: after
 // a write that failed it holds what was planned, and it knows nothing of what others wrote.
-func (c *convergence) catchUp(ctx context.Context) error {
-	if err := c.tolerateHub(c.recover(true)); err != nil {
+func (c *convergence) readCloud(ctx context.Context) error {
+	if err := c.tolerateHub(c.recoverCreates(awaitUntraced)); err != nil {
 		return err
 	}
-	unread := c.tolerateHub(c.readReachable(ctx))
+	unread := c.tolerateHub(c.refreshAccessible(ctx))
 	// A denial takes effect even if the rest of the spec cannot.
 	if c.cluster().Hub.Denied && c.op().Kind != status.Preview {
-		if err := c.tolerateHub(c.retire(ctx, func(n lifecycle.Node) bool { return n.Part == spec.PartHub })); err != nil {
+		if err := c.tolerateHub(c.deleteAhead(ctx, func(n lifecycle.Node) bool { return n.Part == spec.PartHub })); err != nil {
 			return err
 		}
 	}
@@ -92,9 +96,9 @@ func (c *convergence) catchUp(ctx context.Context) error {
 	if c.op().Kind == status.Preview {
 		return c.endVacating()
 	}
-	waited, err := c.awaitQuiet(ctx)
+	waited, err := c.awaitIdle(ctx)
 	if err == nil && waited {
-		err = c.tolerateHub(c.readReachable(ctx))
+		err = c.tolerateHub(c.refreshAccessible(ctx))
 	}
 	if err != nil {
 		return err
@@ -102,20 +106,16 @@ func (c *convergence) catchUp(ctx context.Context) error {
 	return c.endVacating()
 }
 
+// resolve resolves the attempt's spec for an up or a preview. It holds back the hub's part if the hub's account has failed.
 func (c *convergence) resolve(ctx context.Context) (*spec.Resolved, error) {
-	bounded, cancel := context.WithTimeout(ctx, CloudTimeout)
-	defer cancel()
-	in := c.in.Reinstating()
-	facts, err := inspect.Gather(bounded, c.accounts, in)
+	r, err := c.resolveInput(ctx, c.in.Reinstating())
 	if err != nil {
-		return nil, c.identityFirst(ctx, err)
-	}
-	r, err := spec.Resolve(in, facts)
-	if err != nil {
-		return nil, err
+		return nil, c.createIdentityAnyway(ctx, err)
 	}
 	if r.Hub != nil && r.Hub.Granted && len(c.hub) == 0 {
-		if _, failure := c.accounts.Open(bounded, spec.ForHub, r.Access[spec.ForHub]); failure != nil {
+		ctx, cancel := context.WithTimeout(ctx, CloudTimeout)
+		defer cancel()
+		if _, failure := c.accounts.Open(ctx, spec.ForHub, r.Access[spec.ForHub]); failure != nil {
 			c.hub = append(c.hub, *failure)
 		}
 	}
@@ -125,13 +125,28 @@ func (c *convergence) resolve(ctx context.Context) (*spec.Resolved, error) {
 	return r, nil
 }
 
-// identityFirst makes the roles although a shared VPC's role could not be assumed, because its owner
+// resolveInput asks the cloud for the facts that an input needs, and resolves the input against them.
+func (a *attempt) resolveInput(ctx context.Context, in spec.Input) (*spec.Resolved, error) {
+	ctx, cancel := context.WithTimeout(ctx, CloudTimeout)
+	defer cancel()
+	facts, err := inspect.Gather(ctx, a.accounts, in)
+	if err != nil {
+		return nil, err
+	}
+	return spec.Resolve(in, facts)
+}
+
+// createIdentityAnyway makes the roles although a shared VPC's role could not be assumed, because its owner
 // cannot trust roles that do not exist. It returns cause.
-func (c *convergence) identityFirst(ctx context.Context, cause error) error {
-	list, r := FailuresOf(cause), spec.ResolveIdentity(c.in)
-	shutOut := len(list) > 0 && !slices.ContainsFunc(list, func(f spec.Failure) bool { return f.Purpose != spec.ForEndpoints && f.Purpose != spec.ForDNS })
-	unasked := c.op().Kind == status.Preview || c.op().FromApplied && c.cluster().Applied == nil
-	if !shutOut || unasked || r.Identity == nil || c.cluster().Run.IdentityMade == r.Generation {
+func (c *convergence) createIdentityAnyway(ctx context.Context, cause error) error {
+	list := FailuresOf(cause)
+	sharedRoleDenied := len(list) > 0 && !slices.ContainsFunc(list, func(f spec.Failure) bool { return f.Purpose != spec.ForEndpoints && f.Purpose != spec.ForDNS })
+	unrequested := c.op().Kind == status.Preview || c.op().FromApplied && c.cluster().Applied == nil
+	if !sharedRoleDenied || unrequested {
+		return cause
+	}
+	r := spec.ResolveIdentity(c.in)
+	if r.Identity == nil || c.cluster().Run.IdentityMade == r.Generation {
 		return cause
 	}
 	if err := c.up(ctx, r); err != nil {
@@ -143,20 +158,21 @@ func (c *convergence) identityFirst(ctx context.Context, cause error) error {
 	return cause
 }
 
-// up approves and clears the way for a resolved spec, commits it and runs it.
+// up approves a resolved spec, deletes what blocks it, commits it and runs it.
 func (c *convergence) up(ctx context.Context, r *spec.Resolved) error {
 	losses, err := c.approve(ctx, r)
 	if err != nil {
 		return err
 	}
-	if err := c.clearWay(ctx, r, losses); err != nil {
+	if err := c.deleteBlockers(ctx, r, losses); err != nil {
 		return err
 	}
 	if err := c.Record.Update(func(cluster *lifecycle.Cluster, _ *lifecycle.Operation) { cluster.Commit(r) }); err != nil {
 		return err
 	}
 	if !c.state.Exists {
-		if c.state, err = c.Stack.Create(); err != nil {
+		c.state, err = c.Stack.Create()
+		if err != nil {
 			return err
 		}
 	}
@@ -165,8 +181,9 @@ func (c *convergence) up(ctx context.Context, r *spec.Resolved) error {
 			return err
 		}
 	}
-	_, err = c.pulumi(ctx, engine.Request{Action: engine.Up, Resolved: c.keeper().Over(r, asStored(c.state), c.seen), Excludes: c.state.Held(r.Held)})
-	return c.passIfAdopted(err)
+	input := c.keeper().Over(r, asStored(c.state), c.described)
+	_, err = c.runPulumi(ctx, engine.Request{Action: engine.Up, Resolved: input, Excludes: c.state.Held(r.Held)})
+	return c.transientIfAdopted(err)
 }
 
 // prepareUpdates does, as late as it can, what the providers would get wrong: it replaces or marks what is
@@ -175,26 +192,27 @@ func (c *convergence) prepareUpdates(ctx context.Context, r *spec.Resolved) erro
 	if err := c.removeBroken(ctx); err != nil {
 		return err
 	}
-	seen, err := c.inspected(ctx)
+	seen, err := c.describeCached(ctx)
 	if err != nil {
 		return err
 	}
 	if err := c.retagAhead(ctx, r, seen); err != nil {
 		return err
 	}
-	c.seen = nil // Resolving and retagging take time, in which others go on writing.
-	if _, err := c.awaitQuiet(ctx); err != nil {
+	c.described = nil // Resolving and retagging take time, in which others go on writing.
+	if _, err := c.awaitIdle(ctx); err != nil {
 		return err
 	}
-	for _, d := range broken(c.seen, spec.ByRewriting) {
+	for _, d := range broken(c.described, spec.ByRewriting) {
 		c.state.Rewrite(d.Node, "the cloud holds it in a failed state")
 	}
-	return c.remember(c.seen)
+	return c.storeDescriptions(c.described)
 }
 
-// passIfAdopted makes the failure of a create that turned out to have worked a passing one.
-func (c *convergence) passIfAdopted(err error) error {
-	list, unread := FailuresOf(err), c.state.Unread()
+// transientIfAdopted makes a create's failure transient if recovery has since adopted the resource.
+func (c *convergence) transientIfAdopted(err error) error {
+	list := FailuresOf(err)
+	unread := c.state.Unread()
 	for i, f := range list {
 		if slices.ContainsFunc(unread, func(urn string) bool { return strings.HasSuffix(urn, "::"+f.Resource) }) {
 			list[i].Code = status.ReasonInterrupted

@@ -2,8 +2,6 @@ package run
 
 import (
 	"context"
-	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -25,7 +23,7 @@ type Described struct {
 
 func (d Described) kind() spec.Kind { return spec.Kinds[d.Type] }
 
-// Describe reads resources straight from the cloud. It leaves out those that are gone or replaced, and
+// Describe reads resources straight from the cloud. It leaves out the resources that are gone or replaced, and
 // gives a failure for each that it could not read.
 func Describe(ctx context.Context, accounts *inspect.Accounts, accesses spec.Accesses, nodes []lifecycle.Node) ([]Described, Failures) {
 	ctx, cancel := context.WithTimeout(ctx, CloudTimeout)
@@ -33,7 +31,8 @@ func Describe(ctx context.Context, accounts *inspect.Accounts, accesses spec.Acc
 	var list []Described
 	var failed Failures
 	for _, n := range nodes {
-		switch account, failure := openFor(ctx, accounts, accesses, n); {
+		account, failure := openFor(ctx, accounts, accesses, n)
+		switch {
 		case failure != nil:
 			failed = failed.with(*failure)
 		case !n.Replaced:
@@ -41,7 +40,7 @@ func Describe(ctx context.Context, accounts *inspect.Accounts, accesses spec.Acc
 		}
 	}
 	found := make([]*inspect.Description, len(list))
-	errs := sideBySide(len(list), func(i int) (err error) {
+	errs := concurrently(len(list), func(i int) (err error) {
 		found[i], err = list[i].account.Describe(ctx, list[i].Standing)
 		return err
 	})
@@ -57,8 +56,8 @@ func Describe(ctx context.Context, accounts *inspect.Accounts, accesses spec.Acc
 	return present, failed
 }
 
-// sideBySide makes some calls, and returns the error of each.
-func sideBySide(count int, call func(i int) error) []error {
+// concurrently makes count calls, directCalls at a time, and returns the error of each.
+func concurrently(count int, call func(i int) error) []error {
 	errs := make([]error, count)
 	var group errgroup.Group
 	group.SetLimit(directCalls)
@@ -85,76 +84,4 @@ func asStored(stored *state.State) (list []Described) {
 		}
 	}
 	return list
-}
-
-// keptTagPrefixes are those of the tags that Kubernetes' controllers and Karpenter put on subnets and groups.
-var keptTagPrefixes = []string{"kubernetes.io/", "kubernetes.io_", "karpenter.sh/"}
-
-// Keeper tells which tags, and which associations of a zone, are others' and must stay.
-type Keeper struct {
-	// Ours are the keys that a recent spec has put on resources. Prefixes add to keptTagPrefixes.
-	Ours, Prefixes []string
-	// VPCs are the IDs that the cluster's own VPC has had. A zone stays associated with a VPC that has vanished.
-	VPCs []string
-}
-
-// NewKeeper returns the keeper for a cluster. prefixes are the server's --keep-tag-prefix values.
-func NewKeeper(c *lifecycle.Cluster, prefixes []string) Keeper {
-	k := Keeper{Ours: c.Run.TagKeys, Prefixes: prefixes, VPCs: []string{c.Recorded[spec.NetworkName.VPC()]}}
-	if c.Applied == nil {
-		return k
-	}
-	for _, applied := range c.Applied.Standing {
-		if applied.Type == spec.TypeVPC {
-			k.VPCs = append(k.VPCs, applied.ID)
-		}
-	}
-	return k
-}
-
-func (a *attempt) keeper() Keeper { return NewKeeper(a.cluster(), a.Fleet.KeepTagPrefixes()) }
-
-func (k Keeper) kept(tags map[string]string) map[string]string {
-	kept, prefixes := map[string]string{}, slices.Concat(keptTagPrefixes, k.Prefixes)
-	for key, value := range tags {
-		if !slices.Contains(k.Ours, key) && slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) }) {
-			kept[key] = value
-		}
-	}
-	return kept
-}
-
-// Over returns a copy of a program's input that starts from what some resources hold. Of two descriptions
-// of one resource the later wins.
-func (k Keeper) Over(r *spec.Resolved, lists ...[]Described) *spec.Resolved {
-	input := *r
-	input.Existing = map[string]spec.Existing{}
-	resources := slices.Concat(lists...)
-	ownVPCs := append(slices.Clone(k.VPCs), r.Network.NetworkID)
-	for _, d := range resources {
-		if d.Type == spec.TypeVPC {
-			ownVPCs = append(ownVPCs, d.ID)
-		}
-	}
-	for _, d := range resources {
-		existing := spec.Existing{ID: d.ID, Tags: k.kept(d.Tags), Zone: othersAssociations(d.Zone, ownVPCs)}
-		if writers := d.kind().Writers; writers != nil {
-			existing.Properties = writers.Pick(d.Properties)
-		}
-		input.Existing[d.Name] = existing
-	}
-	return &input
-}
-
-// othersAssociations are those of a zone with any VPC but the cluster's. It is nil if there are none.
-func othersAssociations(zone *spec.ZoneAssociations, ownVPCs []string) *spec.ZoneAssociations {
-	if zone == nil {
-		return nil
-	}
-	others := slices.DeleteFunc(slices.Clone(zone.VPCs), func(vpc spec.ZoneVPC) bool { return slices.Contains(ownVPCs, vpc.ID) })
-	if len(others) == 0 {
-		return nil
-	}
-	slices.SortFunc(others, func(a, b spec.ZoneVPC) int { return strings.Compare(a.ID, b.ID) })
-	return &spec.ZoneAssociations{Name: zone.Name, VPCs: others}
 }

@@ -13,6 +13,14 @@ type Failures []spec.Failure
 
 func (f Failures) Error() string { return f[0].Error() }
 
+// asError is nil for an empty list, which as an error would not be.
+func (f Failures) asError() error {
+	if len(f) == 0 {
+		return nil
+	}
+	return f
+}
+
 // with adds a failure unless the list has the same message already.
 func (f Failures) with(failure spec.Failure) Failures {
 	if slices.ContainsFunc(f, func(seen spec.Failure) bool { return seen.Message == failure.Message }) {
@@ -24,7 +32,7 @@ func (f Failures) with(failure spec.Failure) Failures {
 // ErrStopped is the error of a step that was cut short on purpose.
 var ErrStopped = errors.New("stopped")
 
-// FailuresOf unpacks any error of an attempt. One that nobody classified is the database's or the disk's.
+// FailuresOf unpacks any error of an attempt. An error that nobody classified comes from the database or the disk.
 func FailuresOf(err error) Failures {
 	if list, ok := errors.AsType[Failures](err); ok {
 		return list

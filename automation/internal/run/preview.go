@@ -14,7 +14,7 @@ import (
 )
 
 // runPreview takes the steps of an up that come before its first write, on copies of the record and the state.
-// If others' things would stop that up, it returns both the plan and their failure.
+// If others' resources would stop that up, it returns both the plan and that failure.
 func (a *attempt) runPreview(ctx context.Context) (*lifecycle.Plan, error) {
 	if a.op().Exhausted() {
 		return nil, &spec.Failure{Code: status.ReasonInterrupted, Message: "the preview was interrupted too often"}
@@ -30,13 +30,13 @@ func (a *attempt) runPreview(ctx context.Context) (*lifecycle.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := a.tell(status.EventInfo, "reading the cloud"); err != nil {
+	if err := a.emit(status.EventInfo, "reading the cloud"); err != nil {
 		return nil, err
 	}
 	if cluster.Narrow {
 		return c.previewTags(ctx)
 	}
-	if err := c.catchUp(ctx); err != nil {
+	if err := c.readCloud(ctx); err != nil {
 		return nil, err
 	}
 	r, err := c.resolve(ctx)
@@ -48,7 +48,7 @@ func (a *attempt) runPreview(ctx context.Context) (*lifecycle.Plan, error) {
 			return nil, err
 		}
 	}
-	if err := a.tell(status.EventInfo, "comparing the spec with the cloud"); err != nil {
+	if err := a.emit(status.EventInfo, "comparing the spec with the cloud"); err != nil {
 		return nil, err
 	}
 	return c.previewUp(ctx, r)
@@ -101,13 +101,13 @@ func (c *convergence) previewUp(ctx context.Context, r *spec.Resolved) (*lifecyc
 	if c.cluster().Applied != nil {
 		change.Before = c.cluster().Applied.Resolved
 	}
-	obstacle := c.look(ctx, r, change.Losses)
-	planned, err := c.foresee(ctx, r, change.Losses)
+	obstacle := c.checkFeasible(ctx, r, change.Losses)
+	planned, err := c.previewSteps(ctx, r, change.Losses)
 	if err != nil {
 		return nil, cmp.Or(obstacle, err)
 	}
 	change.Losses = append(change.Losses, unforeseenLosses(c.state.Nodes(), planned, change.Losses)...)
-	change.Steps = stepsOf(planned, slices.Concat(change.Losses, spec.LostFittings(c.state.Standing(), r, change.Losses)), c.seen)
+	change.Steps = stepsOf(planned, slices.Concat(change.Losses, spec.LostFittings(c.state.Standing(), r, change.Losses)), c.described)
 	if len(c.state.Nodes()) > 0 {
 		if err := c.previewAdditions(ctx, &change); err != nil {
 			return nil, err
@@ -123,11 +123,11 @@ func (c *convergence) previewAdditions(ctx context.Context, change *explain.Chan
 	if err != nil {
 		return err
 	}
-	strays, failed := c.strays(ctx)
+	strays, failed := c.searchStrays(ctx)
 	if len(failed) > 0 {
 		return failed
 	}
-	var left []attached
+	var left []attachment
 	for _, grant := range grants {
 		switch {
 		case grant.host.IsService():
@@ -146,7 +146,7 @@ func (c *convergence) previewAdditions(ctx context.Context, change *explain.Chan
 // previewTags plans a change that concerns only berth or tags.
 func (c *convergence) previewTags(ctx context.Context) (*lifecycle.Plan, error) {
 	plan := &lifecycle.Plan{Standing: len(c.state.Nodes())}
-	r := c.narrowed()
+	r := c.narrowInput()
 	if !c.retags(r) {
 		return plan, nil
 	}
@@ -185,7 +185,8 @@ func stepsOf(planned []engine.Event, lost []spec.Loss, seen []Described) (steps 
 		steps = append(steps, *e.Step)
 	}
 	ensure := func(op string, s spec.Standing) {
-		switch i := slices.IndexFunc(steps, func(step status.Step) bool { return step.Name == s.Name }); {
+		i := slices.IndexFunc(steps, func(step status.Step) bool { return step.Name == s.Name })
+		switch {
 		case i < 0:
 			steps = append(steps, status.Step{Op: op, Type: s.Type, Name: s.Name, ID: s.ID})
 		case op == status.OpReplace && steps[i].Op != status.OpDelete:

@@ -50,7 +50,7 @@ func (a *attempt) republish(outputs *spec.Outputs) error {
 		return err
 	}
 	if len(state.Creates()) > 0 {
-		// Saving drops pending creates. Recovery has not put them on record yet, and the attempt that does comes here too.
+		// Saving drops pending creates. Recovery has not put them on record yet, and the attempt that records them will republish too.
 		return nil
 	}
 	if !state.Publish(outputs) {

@@ -17,54 +17,54 @@ import (
 // busyTimeout is how long one attempt waits for the cloud to finish a write that berth did not see end.
 const busyTimeout = 5 * time.Minute
 
-// read has the providers refresh some resources, or with nil all of them.
-func (a *attempt) read(ctx context.Context, urns []string) error {
+// refreshURNs has the providers refresh some resources, or with nil all of them.
+func (a *attempt) refreshURNs(ctx context.Context, urns []string) error {
 	if len(a.state.Nodes()) == 0 {
 		return nil
 	}
-	_, err := a.pulumi(ctx, engine.Request{Action: engine.Refresh, Targets: urns})
+	_, err := a.runPulumi(ctx, engine.Request{Action: engine.Refresh, Targets: urns})
 	return err
 }
 
-// reachable returns the resources whose accounts berth can get into, and why it cannot into the others'.
+// accessible returns the resources whose accounts berth can access, and why it cannot access the other accounts.
 // A provider would fail too, but with a message that names neither the role nor the code.
-func (a *attempt) reachable(ctx context.Context) (nodes []lifecycle.Node, shutOut Failures) {
+func (a *attempt) accessible(ctx context.Context) (nodes []lifecycle.Node, denied Failures) {
 	ctx, cancel := context.WithTimeout(ctx, CloudTimeout)
 	defer cancel()
 	for _, n := range a.state.Nodes() {
 		if _, failure := a.accountOf(ctx, n); failure != nil {
-			shutOut = shutOut.with(*failure)
+			denied = denied.with(*failure)
 		} else {
 			nodes = append(nodes, n)
 		}
 	}
-	return nodes, shutOut
+	return nodes, denied
 }
 
-// readReachable refreshes every resource that berth can get at. It fails for the others.
-func (a *attempt) readReachable(ctx context.Context) error {
-	nodes, shutOut := a.reachable(ctx)
-	if len(shutOut) == 0 {
-		return a.read(ctx, nil)
+// refreshAccessible refreshes every resource that berth can access. It fails for the other resources.
+func (a *attempt) refreshAccessible(ctx context.Context) error {
+	nodes, denied := a.accessible(ctx)
+	if len(denied) == 0 {
+		return a.refreshURNs(ctx, nil)
 	}
 	var urns []string
 	for _, n := range nodes {
 		urns = append(urns, n.URN)
 	}
 	if len(urns) > 0 {
-		if err := a.read(ctx, urns); err != nil {
+		if err := a.refreshURNs(ctx, urns); err != nil {
 			return err
 		}
 	}
-	return shutOut
+	return denied
 }
 
-// inspected reads, past the providers, the resources of which a refresh does not tell enough: those that
+// describeCached reads, past the providers, the resources of which a refresh does not tell enough: those that
 // can be in a failed state, and those whose updates must carry others' values. The result holds until the
 // engine next runs.
-func (a *attempt) inspected(ctx context.Context) ([]Described, error) {
-	if a.seen != nil {
-		return a.seen, nil
+func (a *attempt) describeCached(ctx context.Context) ([]Described, error) {
+	if a.described != nil {
+		return a.described, nil
 	}
 	nodes := slices.DeleteFunc(a.state.Nodes(), func(n lifecycle.Node) bool {
 		kind := spec.Kinds[n.Type]
@@ -81,12 +81,12 @@ func (a *attempt) inspected(ctx context.Context) ([]Described, error) {
 				"%s %s (%s) went away while berth read the cloud", spec.Kinds[n.Type].Noun, n.Name, n.ID)}
 		}
 	}
-	a.seen = seen
+	a.described = seen
 	return seen, nil
 }
 
-// remember puts what direct reads found into the state, for the kinds whose provider compares with the old inputs.
-func (a *attempt) remember(seen []Described) error {
+// storeDescriptions puts what direct reads found into the state, for the kinds whose provider compares with the old inputs.
+func (a *attempt) storeDescriptions(seen []Described) error {
 	for _, d := range seen {
 		if d.kind().Writers == nil {
 			continue
@@ -101,11 +101,11 @@ func (a *attempt) remember(seen []Described) error {
 
 func isBusy(d Described) bool { return d.Health == inspect.Busy }
 
-// awaitQuiet returns once the cloud is at work on none of the cluster's resources, and reports whether it
+// awaitIdle returns once the cloud is at work on none of the cluster's resources, and reports whether it
 // had to wait. A write that outlived its run may yet fail, and a delete may yet take the resource away.
-func (a *attempt) awaitQuiet(ctx context.Context) (waited bool, err error) {
+func (a *attempt) awaitIdle(ctx context.Context) (waited bool, err error) {
 	for deadline := a.now().Add(busyTimeout); ; waited = true {
-		seen, err := a.inspected(ctx)
+		seen, err := a.describeCached(ctx)
 		i := slices.IndexFunc(seen, isBusy)
 		if err != nil || i < 0 {
 			return waited, err
@@ -122,14 +122,14 @@ func (a *attempt) awaitQuiet(ctx context.Context) (waited bool, err error) {
 		}
 		select {
 		case <-time.After(a.accounts.Settle()):
-			a.seen = nil
+			a.described = nil
 		case <-ctx.Done():
 			return waited, ErrStopped
 		}
 	}
 }
 
-// endVacating goes by the state, which must have been refreshed.
+// endVacating ends the record's wait for displaced resources to go. It goes by the state, which must have been refreshed.
 func (a *attempt) endVacating() error {
 	if len(a.cluster().Vacating) == 0 {
 		return nil

@@ -15,15 +15,23 @@ import (
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
-// CloudTimeout bounds the direct calls of one step, so that one that hangs cannot hold a worker for ever.
+// CloudTimeout bounds the direct calls of one step, so that a call that hangs cannot hold a worker for ever.
 const CloudTimeout = 2 * time.Minute
 
-// recover finds out what became of every create whose end was not seen, and repairs the state. It runs
-// before and after each run of the engine, and does nothing when all is in order.
-//
-// With wait, a create that left no trace is given time to show, and is then forgotten. Without, it stays
-// on record for the next time. A create that could not be looked for stays too, and gives a failure.
-func (a *attempt) recover(wait bool) error {
+// untracedPolicy says what recovery does with a create that has left no trace in the cloud.
+type untracedPolicy int
+
+const (
+	// awaitUntraced gives the resource time to become visible, and then forgets the create.
+	awaitUntraced untracedPolicy = iota
+	// keepUntraced leaves the create on record for the next recovery.
+	keepUntraced
+)
+
+// recoverCreates finds out what became of every create whose end was not seen, and repairs the state. It runs
+// before and after each run of the engine, and does nothing when all is in order. A create whose resource could
+// not be searched for stays on record, and gives a failure.
+func (a *attempt) recoverCreates(untraced untracedPolicy) error {
 	// Saving the state drops its pending operations, so the record must have them first.
 	pending := a.state.Creates()
 	a.state.ClearChanges()
@@ -43,8 +51,9 @@ func (a *attempt) recover(wait bool) error {
 	var closed []string
 	var adopted []status.Step
 	for _, create := range a.cluster().Run.Creates {
-		id, failure := a.outcomeOf(create, wait)
-		switch n := a.state.Node(create); {
+		id, failure := a.findCreated(create, untraced)
+		n := a.state.Node(create)
+		switch {
 		case failure != nil:
 			open = append(open, *failure)
 			if failure.Code != status.ReasonAlreadyExists {
@@ -53,7 +62,7 @@ func (a *attempt) recover(wait bool) error {
 		case id != "":
 			a.state.Adopt(create, id)
 			adopted = append(adopted, status.Step{Op: status.OpCreate, Type: n.Type, Name: n.Name, ID: id})
-		case !wait:
+		case untraced == keepUntraced:
 			continue
 		case staysProvable(spec.Kinds[n.Type]):
 			if err := a.Record.Update(func(c *lifecycle.Cluster, _ *lifecycle.Operation) { c.Run.NoteUntraced(create) }); err != nil {
@@ -66,10 +75,10 @@ func (a *attempt) recover(wait bool) error {
 	if err := a.save(); err != nil {
 		return err
 	}
-	if err := a.noteRecovery(closed, adopted); err != nil || len(open) == 0 {
+	if err := a.noteRecovery(closed, adopted); err != nil {
 		return err
 	}
-	return open
+	return open.asError()
 }
 
 // staysProvable reports whether a resource that shows long after its create can still be proven to be the cluster's,
@@ -78,7 +87,7 @@ func staysProvable(kind spec.Kind) bool {
 	return kind.Proof != spec.ByParent && (kind.Proof != spec.ByValue || !kind.Anchor)
 }
 
-// save stores the state if it was edited. Since that takes the lock, it also clears one that may be left.
+// save stores the state if it was edited. Saving takes the stack's lock, so it also clears a lock that a dead run left.
 func (a *attempt) save() error {
 	if !a.state.Exists || !a.state.Edited && !a.cluster().Run.Locked {
 		return nil
@@ -94,6 +103,7 @@ func (a *attempt) save() error {
 	return a.Record.Update(func(c *lifecycle.Cluster, _ *lifecycle.Operation) { c.Run.Locked = false })
 }
 
+// noteRecovery takes closed creates off the record, reports the adopted resources, and records what the state now holds.
 func (a *attempt) noteRecovery(closed []string, adopted []status.Step) error {
 	if a.OnAdopted != nil && len(adopted) > 0 {
 		a.OnAdopted(len(adopted))
@@ -110,12 +120,13 @@ func (a *attempt) noteRecovery(closed []string, adopted []status.Step) error {
 		}
 		c.Observe(a.state.Standing())
 	})
-	a.in.Recorded, a.in.Standing = maps.Clone(a.cluster().Recorded), a.cluster().Standing
+	a.in.Recorded = maps.Clone(a.cluster().Recorded)
+	a.in.Standing = a.cluster().Standing
 	return err
 }
 
-// outcomeOf returns the ID of the one resource that a create made, or "" if it made none.
-func (a *attempt) outcomeOf(create lifecycle.Create, wait bool) (string, *spec.Failure) {
+// findCreated returns the ID of the one resource that a create made, or "" if it made none.
+func (a *attempt) findCreated(create lifecycle.Create, untraced untracedPolicy) (string, *spec.Failure) {
 	ctx, cancel := context.WithTimeout(a.Record.Context(), CloudTimeout)
 	defer cancel()
 	n := a.state.Node(create)
@@ -144,7 +155,7 @@ func (a *attempt) outcomeOf(create lifecycle.Create, wait bool) (string, *spec.F
 		case len(others) > 0:
 			return "", &spec.Failure{Code: status.ReasonAlreadyExists, Part: n.Part, Resource: n.Name, Message: fmt.Sprintf(
 				"%s %s exists and is not this cluster's, so %s cannot be made; %s", noun, strings.Join(others, ", "), n.Name, inspect.Remedy(n.Type))}
-		case !wait || early <= 0:
+		case untraced == keepUntraced || early <= 0:
 			return "", nil
 		}
 		select {
@@ -170,7 +181,8 @@ func (a *attempt) accountOf(ctx context.Context, n lifecycle.Node) (inspect.Acco
 func openFor(ctx context.Context, accounts *inspect.Accounts, accesses spec.Accesses, n lifecycle.Node) (inspect.Account, *spec.Failure) {
 	account, failure := accounts.Open(ctx, n.Provider, accesses.For(n.Provider))
 	if failure != nil {
-		failure.Part, failure.Resource = n.Part, n.Name
+		failure.Part = n.Part
+		failure.Resource = n.Name
 	}
 	return account, failure
 }

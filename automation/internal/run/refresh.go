@@ -26,34 +26,34 @@ var build = sync.OnceValue(func() string {
 // change is drift. That way the provider itself judges what counts as a difference. The survey adds what
 // no provider sees.
 func (a *attempt) refresh(ctx context.Context) (*lifecycle.Reading, error) {
-	if err := a.recover(true); err != nil {
+	if err := a.recoverCreates(awaitUntraced); err != nil {
 		return nil, err
 	}
-	seen, err := a.readAll(ctx)
+	seen, err := a.refreshAll(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if a.cluster().Applied == nil {
-		missing, err := a.vanished(ctx)
+		missing, err := a.missingNetwork(ctx)
 		return &lifecycle.Reading{Missing: missing}, err
 	}
 	// A read that fails must not hide what the others found, so the reading is returned with the error.
 	reading := &lifecycle.Reading{Compared: true, InboundRules: inboundRules(seen)}
-	r, unresolved := a.resolveApplied(ctx, reading)
+	r, resolveErr := a.resolveApplied(ctx, reading)
 	if err := a.compare(ctx, r, seen, reading); err != nil {
-		return nil, cmp.Or(unresolved, err)
+		return nil, cmp.Or(resolveErr, err)
 	}
-	down, unasked := a.downEndpoints(ctx)
+	down, endpointsErr := a.downEndpoints(ctx)
 	for _, endpoint := range down {
 		reading.Drift = endpoint.addTo(reading.Drift)
 	}
-	added, unsurveyed := a.surveyAdditions(ctx, r)
+	added, surveyErr := a.surveyAdditions(ctx, r)
 	reading.Drift = append(reading.Drift, added...)
 	if f := reading.Missing; f != nil && !slices.ContainsFunc(reading.Drift, func(d status.Drift) bool { return d.Name == f.Resource }) {
 		reading.Drift = append(reading.Drift, borrowedDrift(*f))
 	}
 	slices.SortFunc(reading.Drift, func(a, b status.Drift) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID)) })
-	return reading, cmp.Or(unresolved, unasked, unsurveyed)
+	return reading, cmp.Or(resolveErr, endpointsErr, surveyErr)
 }
 
 func inboundRules(seen []Described) (rules []string) {
@@ -68,7 +68,7 @@ func inboundRules(seen []Described) (rules []string) {
 // surveyAdditions lists others' grants and the strays. With an error, the list also keeps the additions that were known before.
 func (a *attempt) surveyAdditions(ctx context.Context, r *spec.Resolved) ([]status.Drift, error) {
 	grants, err := a.grants(ctx, r)
-	strays, failed := a.strays(ctx)
+	strays, failed := a.searchStrays(ctx)
 	found := additions(grants, strays)
 	if err == nil && len(failed) == 0 {
 		return found, nil
@@ -83,14 +83,20 @@ func (a *attempt) surveyAdditions(ctx context.Context, r *spec.Resolved) ([]stat
 
 // resolveApplied resolves the applied spec as an up would today, since the cloud's facts and this release may
 // give another result than they did. It notes in reading what has vanished or is no longer fit. If the spec
-// cannot be resolved anew, the result is the one that was applied, also beside an error.
+// cannot be resolved again, it returns the applied result, also beside an error.
 func (a *attempt) resolveApplied(ctx context.Context, reading *lifecycle.Reading) (*spec.Resolved, error) {
-	applied := a.replay(a.cluster().Applied)
-	var unresolved error
+	applied := a.appliedInput(a.cluster().Applied)
+	var resolveErr error
 	if a.cluster().GroundApplied() { // Otherwise the record has moved on to a change that did not finish.
-		r, err := a.resolveAnew(ctx)
+		r, err := a.resolveInput(ctx, a.in)
 		if err == nil {
-			r.Generation, r.Tags, r.Hub, r.Held = applied.Generation, applied.Tags, applied.Hub, applied.Held
+			err = a.checkAssociations(ctx, r)
+		}
+		if err == nil {
+			r.Generation = applied.Generation
+			r.Tags = applied.Tags
+			r.Hub = applied.Hub
+			r.Held = applied.Held
 			return r, nil
 		}
 		failure := FailuresOf(err)[0]
@@ -101,39 +107,26 @@ func (a *attempt) resolveApplied(ctx context.Context, reading *lifecycle.Reading
 			reading.Missing = &failure
 			return applied, nil
 		}
-		unresolved = err
+		resolveErr = err
 	}
-	missing, err := a.vanished(ctx)
+	missing, err := a.missingNetwork(ctx)
 	reading.Missing = missing
-	return applied, cmp.Or(unresolved, err)
-}
-
-func (a *attempt) resolveAnew(ctx context.Context) (*spec.Resolved, error) {
-	bounded, cancel := context.WithTimeout(ctx, CloudTimeout)
-	defer cancel()
-	facts, err := inspect.Gather(bounded, a.accounts, a.in)
-	if err != nil {
-		return nil, err
-	}
-	r, err := spec.Resolve(a.in, facts)
-	if err != nil {
-		return nil, err
-	}
-	return r, a.checkAssociations(ctx, r)
+	return applied, cmp.Or(resolveErr, err)
 }
 
 // compare notes in reading what an up of r would change.
 func (a *attempt) compare(ctx context.Context, r *spec.Resolved, seen []Described, reading *lifecycle.Reading) error {
 	r = a.keeper().Over(r, asStored(a.state), seen)
-	// Most refreshes read what the last one did, and so need no second run to judge it.
+	// Most refreshes read what the last refresh did, and so need no second run to judge it.
 	unstamped := *r
 	unstamped.Generation = 0 // A new policy raises it, and changes no resource.
 	reading.Fingerprint = build() + a.state.Fingerprint(&unstamped, brokenDrift(nil, seen))
 	if reading.Fingerprint == a.cluster().Drift.Fingerprint {
-		reading.Drift = slices.DeleteFunc(slices.Clone(a.cluster().Status.Drift), func(d status.Drift) bool { return d.Message != "" }) // Those are the survey's.
+		// Entries with a message come from the survey, which runs again in any case.
+		reading.Drift = slices.DeleteFunc(slices.Clone(a.cluster().Status.Drift), func(d status.Drift) bool { return d.Message != "" })
 		return nil
 	}
-	result, err := a.pulumi(ctx, engine.Request{Action: engine.Preview, Resolved: r, Excludes: a.state.Held(r.Held)})
+	result, err := a.runPulumi(ctx, engine.Request{Action: engine.Preview, Resolved: r, Excludes: a.state.Held(r.Held)})
 	if err != nil {
 		return err
 	}
@@ -150,15 +143,15 @@ func borrowedDrift(f spec.Failure) status.Drift {
 	return drift
 }
 
-// readAll brings the whole state up to date, and returns what the direct reads found.
-func (a *attempt) readAll(ctx context.Context) ([]Described, error) {
-	if _, shutOut := a.reachable(ctx); len(shutOut) > 0 {
-		return nil, shutOut
+// refreshAll brings the whole state up to date, and returns what the direct reads found.
+func (a *attempt) refreshAll(ctx context.Context) ([]Described, error) {
+	if _, denied := a.accessible(ctx); len(denied) > 0 {
+		return nil, denied
 	}
-	if err := a.read(ctx, nil); err != nil {
+	if err := a.refreshURNs(ctx, nil); err != nil {
 		return nil, err
 	}
-	seen, err := a.inspected(ctx)
+	seen, err := a.describeCached(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -167,11 +160,11 @@ func (a *attempt) readAll(ctx context.Context) ([]Described, error) {
 			return nil, err
 		}
 	}
-	return seen, a.remember(seen)
+	return seen, a.storeDescriptions(seen)
 }
 
-// vanished returns a failure if the network or a subnet is gone.
-func (a *attempt) vanished(ctx context.Context) (*spec.Failure, error) {
+// missingNetwork returns a failure if the network or a subnet is gone.
+func (a *attempt) missingNetwork(ctx context.Context) (*spec.Failure, error) {
 	ctx, cancel := context.WithTimeout(ctx, CloudTimeout)
 	defer cancel()
 	// The spec may have changed since, and name things that this run does not use, but its roles are the current ones.
@@ -184,6 +177,7 @@ func (a *attempt) vanished(ctx context.Context) (*spec.Failure, error) {
 	return spec.CheckPresent(in, network), nil
 }
 
+// driftOf turns the steps of a preview into drift. applied gives the IDs of the resources that are missing.
 func driftOf(planned []engine.Event, applied []spec.Standing) []status.Drift {
 	var drift []status.Drift
 	for _, e := range planned {
@@ -191,7 +185,7 @@ func driftOf(planned []engine.Event, applied []spec.Standing) []status.Drift {
 		if e.Step.Op != status.OpCreate {
 			d.Properties = slices.DeleteFunc(e.Changes, func(p status.Property) bool { return p.Unknown })
 		} else {
-			d.Kind = status.DriftMissing // One that the last up did not make is new in this release, and has no ID.
+			d.Kind = status.DriftMissing // A resource that the last up did not make is new in this release, and has no ID.
 		}
 		if i := slices.IndexFunc(applied, func(s spec.Standing) bool { return s.Name == d.Name }); i >= 0 && d.Kind == status.DriftMissing {
 			d.ID = applied[i].ID

@@ -21,22 +21,22 @@ import (
 // A resource that fails is left alone for the rest of the pass, and holds up only what it depends on.
 type removal struct {
 	*attempt
-	// stuck holds, by logical name, why each such resource is still there.
+	// stuck holds, by logical name, why each resource that failed is still there.
 	stuck map[string]spec.Failure
-	// contents are others' things that the next delete takes along.
-	contents []attached
+	// contents are others' resources that the next delete takes along.
+	contents []attachment
 }
 
-// retire deletes the chosen resources and their dependents ahead of an up.
-func (a *attempt) retire(ctx context.Context, chosen func(lifecycle.Node) bool) error {
-	doomed := lifecycle.WithDependents(a.state.Nodes(), chosen)
-	if len(doomed) == 0 {
+// deleteAhead deletes the chosen resources and their dependents ahead of an up.
+func (a *attempt) deleteAhead(ctx context.Context, chosen func(lifecycle.Node) bool) error {
+	toDelete := lifecycle.WithDependents(a.state.Nodes(), chosen)
+	if len(toDelete) == 0 {
 		return nil
 	}
 	r := &removal{attempt: a, stuck: map[string]spec.Failure{}}
 	for phase := spec.PhaseNames; phase <= spec.PhaseIdentity; phase++ {
 		deadline := a.now().Add(a.RunTimeout)
-		if err := r.sweep(ctx, deadline, func(n lifecycle.Node) bool { return doomed[n.URN] && n.Phase() == phase }); err != nil {
+		if err := r.deleteUntil(ctx, deadline, func(n lifecycle.Node) bool { return toDelete[n.URN] && n.Phase() == phase }); err != nil {
 			return err
 		}
 	}
@@ -49,13 +49,10 @@ func (r *removal) failures() error {
 	for _, name := range slices.Sorted(maps.Keys(r.stuck)) {
 		list = list.with(r.stuck[name])
 	}
-	if len(list) == 0 {
-		return nil
-	}
-	return list
+	return list.asError()
 }
 
-// nodes include the creates that could not be looked for. They are stuck, and so keep their parents.
+// nodes include the creates whose resources could not be searched for. They are stuck, and so keep their parents.
 func (r *removal) nodes() []lifecycle.Node {
 	nodes := r.state.Nodes()
 	for _, create := range r.cluster().Run.Creates {
@@ -66,8 +63,8 @@ func (r *removal) nodes() []lifecycle.Node {
 	return nodes
 }
 
-// sweep deletes as many of the wanted resources as it can before the deadline.
-func (r *removal) sweep(ctx context.Context, deadline time.Time, wanted func(lifecycle.Node) bool) error {
+// deleteUntil deletes as many of the wanted resources as it can before the deadline.
+func (r *removal) deleteUntil(ctx context.Context, deadline time.Time, wanted func(lifecycle.Node) bool) error {
 	free := func(n lifecycle.Node) bool { return wanted(n) && r.stuck[n.Name].Code == "" }
 	for r.now().Before(deadline) {
 		if ctx.Err() != nil {
@@ -123,7 +120,7 @@ func (r *removal) prepare(ctx context.Context, targets []lifecycle.Node) error {
 	return nil
 }
 
-// checkUnused marks a resource as stuck if a borrower has come since the look, or something that its delete
+// checkUnused marks a resource as stuck if a borrower has come since the first check, or something that its delete
 // would take along. The cloud itself would object to neither.
 func (r *removal) checkUnused(ctx context.Context, n lifecycle.Node) error {
 	obstacles, err := r.borrowers(n.Standing)
@@ -178,9 +175,11 @@ func (r *removal) checkEmpty(ctx context.Context, account inspect.AzureAccount, 
 		return
 	}
 	// For a while Azure goes on listing what was just deleted, and the network interfaces that went with it.
-	code, ids := status.CodeBlocked, make([]string, len(contents))
+	code := status.CodeBlocked
+	ids := make([]string, len(contents))
 	for i, c := range contents {
-		if ids[i] = c.ID; c.Tags[tags.KeyUID] != r.in.UID && !strings.Contains(c.ID, ".nic.") {
+		ids[i] = c.ID
+		if c.Tags[tags.KeyUID] != r.in.UID && !strings.Contains(c.ID, ".nic.") {
 			code = status.ReasonInUse
 		}
 	}
@@ -190,14 +189,14 @@ func (r *removal) checkEmpty(ctx context.Context, account inspect.AzureAccount, 
 	}
 }
 
-// delete runs one destroy. Afterwards each target is gone, or it or another is newly stuck.
+// delete runs one destroy. Afterwards every target is gone, or at least one more resource is stuck.
 func (r *removal) delete(ctx context.Context, deadline time.Time, targets []lifecycle.Node) error {
 	r.state.Unchain(targets)
 	if err := r.save(); err != nil {
 		return err
 	}
-	result, err := r.pulumi(ctx, r.destroyRequest(deadline, targets))
-	if result.Stopped || result.OK() && err != nil && !r.known(err) {
+	result, err := r.runPulumi(ctx, r.destroyRequest(deadline, targets))
+	if result.Stopped || result.OK() && err != nil && !r.onlyStuck(err) {
 		return err
 	}
 	var blamed bool
@@ -213,8 +212,12 @@ func (r *removal) delete(ctx context.Context, deadline time.Time, targets []life
 		}
 		blamed = true
 	}
-	if left := r.state.Nodes(); !blamed {
-		cause := append(result.Failures, spec.Failure{Code: status.CodeEngineFailed, Message: "the destroy left a resource that it was to delete"})[0] // The first failure, or this.
+	if !blamed {
+		left := r.state.Nodes()
+		cause := spec.Failure{Code: status.CodeEngineFailed, Message: "the destroy left a resource that it was to delete"}
+		if len(result.Failures) > 0 {
+			cause = result.Failures[0]
+		}
 		for _, n := range targets {
 			if slices.ContainsFunc(left, func(l lifecycle.Node) bool { return l.URN == n.URN }) {
 				r.stuck[n.Name] = cause
@@ -246,7 +249,7 @@ func (r *removal) destroyRequest(deadline time.Time, targets []lifecycle.Node) e
 	return request
 }
 
-// known reports whether an error is only about resources that are stuck already.
-func (r *removal) known(err error) bool {
+// onlyStuck reports whether an error is only about resources that are stuck already.
+func (r *removal) onlyStuck(err error) bool {
 	return !slices.ContainsFunc(FailuresOf(err), func(f spec.Failure) bool { return r.stuck[f.Resource].Code == "" })
 }

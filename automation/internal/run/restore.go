@@ -70,13 +70,13 @@ func (a *attempt) suspendTokens(stamp lifecycle.Stamp) error {
 	return a.warn("the named tokens are suspended until an admin confirms them, since the backup may hold some that were revoked")
 }
 
-// denyRegardless carries out a denial on a cluster that waits for its spec, where nothing else may run. It only
-// deletes, and needs no spec for that. stall is the error of checkStack, which it returns unless the denial was
+// denyRegardless carries out a denial on a cluster that waits for its spec, where nothing else may run. A denial only
+// deletes, and so needs no spec. checkErr is the error of checkStack, which it returns unless the denial was
 // all that the operation was for.
-func (a *attempt) denyRegardless(ctx context.Context, outcome *lifecycle.Outcome, stall error) error {
-	behind := slices.ContainsFunc(FailuresOf(stall), func(f spec.Failure) bool { return f.Code == status.ReasonDatabaseBehind })
+func (a *attempt) denyRegardless(ctx context.Context, outcome *lifecycle.Outcome, checkErr error) error {
+	behind := slices.ContainsFunc(FailuresOf(checkErr), func(f spec.Failure) bool { return f.Code == status.ReasonDatabaseBehind })
 	if !behind || !a.cluster().Hub.Denied || a.op().Kind == status.Refresh || a.op().TagsOnly || ctx.Err() != nil {
-		return stall
+		return checkErr
 	}
 	var err error
 	if !a.op().SyncOnly {
@@ -86,15 +86,15 @@ func (a *attempt) denyRegardless(ctx context.Context, outcome *lifecycle.Outcome
 	if a.op().FromApplied {
 		return err
 	}
-	return append(FailuresOf(stall), FailuresOf(err)...)
+	return append(FailuresOf(checkErr), FailuresOf(err)...)
 }
 
 func (a *attempt) withdrawHubAccess(ctx context.Context) error {
 	c := &convergence{attempt: a}
-	if err := c.tolerateHub(c.recover(true)); err != nil {
+	if err := c.tolerateHub(c.recoverCreates(awaitUntraced)); err != nil {
 		return err
 	}
-	return c.withHub(c.retire(ctx, func(n lifecycle.Node) bool { return n.Part == spec.PartHub }))
+	return c.withHub(c.deleteAhead(ctx, func(n lifecycle.Node) bool { return n.Part == spec.PartHub }))
 }
 
 // keptObjects are the objects that are wanted while no spec is known to be the current one.

@@ -20,7 +20,7 @@ func (a *attempt) retag(ctx context.Context, outcome *lifecycle.Outcome) error {
 	if applied == nil {
 		return nil // Its first up will use them.
 	}
-	r := a.replay(applied)
+	r := a.appliedInput(applied)
 	r.Tags = tags.Merge(a.in.PlatformTags, applied.Spec.Tags)
 	if err := (&convergence{attempt: a}).setTags(ctx, r); err != nil {
 		return err
@@ -35,12 +35,14 @@ func (a *attempt) retag(ctx context.Context, outcome *lifecycle.Outcome) error {
 
 // setTags gives the cloud the tags of r, and notes them in the state, which is then to be saved.
 func (c *convergence) setTags(ctx context.Context, r *spec.Resolved) error {
-	if err := c.tolerateHub(c.recover(true)); err != nil {
+	if err := c.tolerateHub(c.recoverCreates(awaitUntraced)); err != nil {
 		return err
 	}
-	if missing, err := c.vanished(ctx); err != nil {
+	missing, err := c.missingNetwork(ctx)
+	if err != nil {
 		return err
-	} else if missing != nil {
+	}
+	if missing != nil {
 		return missing
 	}
 	if err := c.Record.Update(func(cluster *lifecycle.Cluster, _ *lifecycle.Operation) { cluster.Run.BeginRetag(r.Tags) }); err != nil {
@@ -70,7 +72,7 @@ func (a *attempt) taggable(ctx context.Context, r *spec.Resolved) ([]Described, 
 	return seen, nil
 }
 
-// retagged are a resource's tags with those of r in the place of the ones that berth has set before.
+// retagged are a resource's tags with r's tags in place of the tags that berth has set before.
 func (a *attempt) retagged(r *spec.Resolved, d Described) map[string]string {
 	users, own := r.TagsOf(d.Standing)
 	others := maps.Clone(d.Tags)
@@ -114,7 +116,7 @@ func (a *attempt) writeTags(ctx context.Context, seen []Described, wanted func(D
 	if err := a.noteUpdates(due, func(int) status.EventType { return status.EventStepStarted }); err != nil {
 		return err
 	}
-	errs := sideBySide(len(due), func(i int) error {
+	errs := concurrently(len(due), func(i int) error {
 		ctx, cancel := context.WithTimeout(ctx, busyTimeout+CloudTimeout) // On Azure it waits for the write to end.
 		defer cancel()
 		if ctx.Err() != nil {
@@ -135,10 +137,10 @@ func (a *attempt) writeTags(ctx context.Context, seen []Described, wanted func(D
 			return status.EventStepFailed
 		}
 		return status.EventStepDone
-	}); err != nil || len(failed) == 0 {
+	}); err != nil {
 		return err
 	}
-	return failed
+	return failed.asError()
 }
 
 func (a *attempt) noteUpdates(resources []*Described, event func(i int) status.EventType) error {
@@ -164,8 +166,8 @@ func tagChange(have, want map[string]string) inspect.TagChange {
 	return change
 }
 
-// replay is an applied program's input, with today's roles.
-func (a *attempt) replay(applied *lifecycle.Applied) *spec.Resolved {
+// appliedInput is an applied program's input, with today's roles.
+func (a *attempt) appliedInput(applied *lifecycle.Applied) *spec.Resolved {
 	r := *applied.Resolved
 	r.Access = r.Access.WithRoles(a.cluster().Spec.Defaulted(a.in.Name).Accesses())
 	return &r

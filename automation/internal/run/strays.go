@@ -37,12 +37,13 @@ func strayNodes(strays []stray) (nodes []lifecycle.Node) {
 	return nodes
 }
 
-// strays looks for the cluster's mark with each set of credentials that the stack has used, but the hub's, and for
+// searchStrays searches for the cluster's mark with each set of credentials that the stack has used, but the hub's, and for
 // the results of untraced creates.
-func (a *attempt) strays(ctx context.Context) (found []stray, failed Failures) {
+func (a *attempt) searchStrays(ctx context.Context) (found []stray, failed Failures) {
 	ctx, cancel := context.WithTimeout(ctx, CloudTimeout)
 	defer cancel()
-	accesses, own := a.state.Accesses(), a.own()
+	accesses := a.state.Accesses()
+	own := a.ownedIDs()
 	add := func(s stray) {
 		if !own[strings.ToLower(s.ID)] && !slices.ContainsFunc(found, func(other stray) bool { return other.ID == s.ID }) {
 			found = append(found, s)
@@ -81,7 +82,7 @@ func (a *attempt) strays(ctx context.Context) (found []stray, failed Failures) {
 	return found, failed
 }
 
-// lateResults looks again for what an untraced create made. That finds what the search for the mark cannot: kinds
+// lateResults searches again for what an untraced create made. That finds what the search for the mark cannot: kinds
 // that take no mark, resources in the hub's account, and names that the spec no longer has.
 func (a *attempt) lateResults(ctx context.Context, create lifecycle.Create) (late []stray, _ *spec.Failure) {
 	n := a.state.Node(create)
@@ -116,22 +117,22 @@ func (a *attempt) adoptStrays(ctx context.Context, strays []stray) (urns []strin
 	if err := a.save(); err != nil {
 		return urns, err
 	}
-	if err := a.read(ctx, urns); err != nil {
+	if err := a.refreshURNs(ctx, urns); err != nil {
 		return urns, err
 	}
 	a.state.OrderStrays(urns)
 	return urns, a.save()
 }
 
-// removeStrays deletes strays for a repair. Those that it cannot delete leave the state again, since the next up
+// removeStrays deletes strays for a repair. The strays that it cannot delete leave the state again, since the next up
 // would take them for resources that the spec drops.
 func (a *attempt) removeStrays(ctx context.Context, strays []stray) error {
-	if err := a.checkClear(ctx, strayNodes(strays)); err != nil {
+	if err := a.checkUnobstructed(ctx, strayNodes(strays)); err != nil {
 		return err
 	}
 	urns, err := a.adoptStrays(ctx, strays)
 	if err == nil {
-		err = a.retire(ctx, func(n lifecycle.Node) bool { return slices.Contains(urns, n.URN) })
+		err = a.deleteAhead(ctx, func(n lifecycle.Node) bool { return slices.Contains(urns, n.URN) })
 	}
 	if err == nil {
 		return nil

@@ -14,25 +14,25 @@ import (
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
-// attached is someone else's attachment to one of the cluster's resources.
-type attached struct {
+// attachment is someone else's attachment to one of the cluster's resources.
+type attachment struct {
 	inspect.Attachment
 	host    lifecycle.Node
 	account inspect.Account
 }
 
-func (t attached) String() string { return t.Noun + " " + t.Label }
+func (t attachment) String() string { return t.Noun + " " + t.Label }
 
-func (t attached) hostName() string {
+func (t attachment) hostName() string {
 	return fmt.Sprintf("%s %s (%s)", spec.Kinds[t.host.Type].Noun, t.host.Name, t.host.ID)
 }
 
 // step is the attachment's removal.
-func (t attached) step() status.Step {
+func (t attachment) step() status.Step {
 	return status.Step{Op: status.OpDelete, Type: t.Type, Name: t.host.Name + "/" + t.Label, ID: t.ID}
 }
 
-func (t attached) drift() status.Drift {
+func (t attachment) drift() status.Drift {
 	path := status.PathPermits
 	if t.Trusts || t.Consumer != "" {
 		path = status.PathTrusts
@@ -43,9 +43,9 @@ func (t attached) drift() status.Drift {
 	}
 }
 
-// own holds, in lower case, every ID under which the cloud may list one of the cluster's resources. It keeps
-// those that this attempt has deleted, since the cloud's lists lag.
-func (a *attempt) own() map[string]bool {
+// ownedIDs holds, in lower case, every ID under which the cloud may list one of the cluster's resources. It keeps
+// the IDs of what this attempt has deleted, since the cloud's lists lag.
+func (a *attempt) ownedIDs() map[string]bool {
 	if a.ownIDs == nil {
 		a.ownIDs = map[string]bool{}
 	}
@@ -56,40 +56,41 @@ func (a *attempt) own() map[string]bool {
 			a.ownIDs[strings.ToLower(id)] = true
 		}
 	}
-	a.ownIDs[strings.ToLower(a.in.Spec.Network.ID)] = true // A zone is associated with the cluster's network, also a borrowed one.
+	a.ownIDs[strings.ToLower(a.in.Spec.Network.ID)] = true // A zone is associated with the cluster's network, even if that network is borrowed.
 	delete(a.ownIDs, "")
 	return a.ownIDs
 }
 
-// attachments is one of a Surveyor's lists.
-type attachments func(inspect.Account, context.Context, spec.Standing) ([]inspect.Attachment, error)
+// attachmentLister is one of a Surveyor's lists.
+type attachmentLister func(inspect.Account, context.Context, spec.Standing) ([]inspect.Attachment, error)
 
 // attachedTo lists others' attachments to some resources, with a failure for each that it could not ask about.
-func (a *attempt) attachedTo(ctx context.Context, hosts []lifecycle.Node, list attachments) (found []attached, failed Failures) {
+func (a *attempt) attachedTo(ctx context.Context, hosts []lifecycle.Node, list attachmentLister) (found []attachment, failed Failures) {
 	ctx, cancel := context.WithTimeout(ctx, CloudTimeout)
 	defer cancel()
 	accounts := make([]inspect.Account, len(hosts))
 	for i, host := range hosts {
-		var failure *spec.Failure
-		if accounts[i], failure = a.accountOf(ctx, host); failure != nil {
+		account, failure := a.accountOf(ctx, host)
+		if failure != nil {
 			failed = failed.with(*failure)
 		}
+		accounts[i] = account
 	}
 	lists := make([][]inspect.Attachment, len(hosts))
-	errs := sideBySide(len(hosts), func(i int) (err error) {
+	errs := concurrently(len(hosts), func(i int) (err error) {
 		if accounts[i] != nil {
 			lists[i], err = list(accounts[i], ctx, hosts[i].Standing)
 		}
 		return err
 	})
-	own := a.own()
+	own := a.ownedIDs()
 	for i, host := range hosts {
 		if errs[i] != nil {
 			failed = append(failed, *inspect.Failed(errs[i], host.Part, host.Name, "list what is attached to "+spec.Kinds[host.Type].Noun+" "+host.Name))
 		}
-		for _, attachment := range lists[i] {
-			if !own[strings.ToLower(attachment.ID)] {
-				found = append(found, attached{Attachment: attachment, host: host, account: accounts[i]})
+		for _, item := range lists[i] {
+			if !own[strings.ToLower(item.ID)] {
+				found = append(found, attachment{Attachment: item, host: host, account: accounts[i]})
 			}
 		}
 	}
@@ -97,7 +98,7 @@ func (a *attempt) attachedTo(ctx context.Context, hosts []lifecycle.Node, list a
 }
 
 // grants lists what others have attached to the resources of r, and that gives more access than r does.
-func (a *attempt) grants(ctx context.Context, r *spec.Resolved) ([]attached, error) {
+func (a *attempt) grants(ctx context.Context, r *spec.Resolved) ([]attachment, error) {
 	hosts := slices.DeleteFunc(a.state.Nodes(), func(n lifecycle.Node) bool {
 		return n.Replaced || !r.Declares(n.Part) || n.Name == spec.PublicRouteTable()
 	})
@@ -105,12 +106,12 @@ func (a *attempt) grants(ctx context.Context, r *spec.Resolved) ([]attached, err
 	if len(failed) > 0 {
 		return nil, failed
 	}
-	return slices.DeleteFunc(found, func(t attached) bool { return t.host.IsService() && admits(r, t) }), nil
+	return slices.DeleteFunc(found, func(t attachment) bool { return t.host.IsService() && admits(r, t) }), nil
 }
 
 // admits reports whether r lets a connection's account into its service. The cloud does not say which of
 // the account's principals connected.
-func admits(r *spec.Resolved, connection attached) bool {
+func admits(r *spec.Resolved, connection attachment) bool {
 	i := slices.IndexFunc(r.Services, func(s spec.ResolvedService) bool { return spec.LinkName(s.Name).Service() == connection.host.Name })
 	return i < 0 || slices.ContainsFunc(r.Services[i].Principals, func(principal string) bool {
 		return strings.EqualFold(principal, connection.Consumer) || policy.AccountOf(principal).ID == connection.Consumer
@@ -118,7 +119,7 @@ func admits(r *spec.Resolved, connection attached) bool {
 }
 
 // additions is the drift that no provider sees: others' grants, and strays.
-func additions(grants []attached, strays []stray) (drift []status.Drift) {
+func additions(grants []attachment, strays []stray) (drift []status.Drift) {
 	for _, grant := range grants {
 		drift = append(drift, grant.drift())
 	}
@@ -129,7 +130,7 @@ func additions(grants []attached, strays []stray) (drift []status.Drift) {
 }
 
 // detach removes others' grants, as steps of the operation.
-func (a *attempt) detach(ctx context.Context, grants []attached) error {
+func (a *attempt) detach(ctx context.Context, grants []attachment) error {
 	for _, grant := range grants {
 		if err := a.noteStep(status.EventStepStarted, grant.step()); err != nil {
 			return err
@@ -151,12 +152,12 @@ func (a *attempt) detach(ctx context.Context, grants []attached) error {
 }
 
 // detachAll frees resources that are about to be deleted of what others have attached. If it cannot, it only
-// warns: where the cloud minds, the delete fails and says why.
-func (a *attempt) detachAll(ctx context.Context, doomed []lifecycle.Node) error {
-	hosts := slices.DeleteFunc(slices.Clone(doomed), func(n lifecycle.Node) bool { return !spec.Kinds[n.Type].Attachable })
+// warns: if the attachment matters to the cloud, the delete fails and says why.
+func (a *attempt) detachAll(ctx context.Context, toDelete []lifecycle.Node) error {
+	hosts := slices.DeleteFunc(slices.Clone(toDelete), func(n lifecycle.Node) bool { return !spec.Kinds[n.Type].Attachable })
 	grants, failed := a.attachedTo(ctx, hosts, inspect.Account.Grants)
 	for _, grant := range grants {
-		failed = append(failed, FailuresOf(a.detach(ctx, []attached{grant}))...)
+		failed = append(failed, FailuresOf(a.detach(ctx, []attachment{grant}))...)
 	}
 	for _, failure := range failed {
 		if err := a.warn("%s", failure.Message); err != nil {

@@ -10,24 +10,24 @@ import (
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
-// destroy makes one pass of a teardown. opened is the error of reading and checking the stack. It
+// destroy makes one pass of a teardown. openErr is the error of reading and checking the stack. It
 // returns no remains if it did not get as far as knowing them.
-func (a *attempt) destroy(ctx context.Context, opened error) (*lifecycle.Remains, error) {
+func (a *attempt) destroy(ctx context.Context, openErr error) (*lifecycle.Remains, error) {
 	foreign := a.state != nil && a.cluster().Foreign(a.state.Stamp())
 	switch {
-	case a.op().Stop != "" && opened == nil:
-		return nil, errors.Join(ErrStopped, a.recover(true))
+	case a.op().Stop != "" && openErr == nil:
+		return nil, errors.Join(ErrStopped, a.recoverCreates(awaitUntraced))
 	case a.op().Retain:
-		if opened == nil {
-			_ = a.recover(true) // It completes the stack for whoever takes it on, but nothing may keep a cluster from being forgotten.
+		if openErr == nil {
+			_ = a.recoverCreates(awaitUntraced) // It completes the stack for whoever takes it on, but nothing may keep a cluster from being forgotten.
 		}
 		return &lifecycle.Remains{Left: a.cluster().Resources()}, nil
 	case foreign && (a.op().Abandon || len(a.cluster().Standing) == 0):
 		return &lifecycle.Remains{}, nil // The stack is someone else's, and this cluster never made anything.
 	case a.op().Abandon && a.state != nil:
 		return a.removeStack(a.cluster().Resources())
-	case opened != nil:
-		return nil, opened
+	case openErr != nil:
+		return nil, openErr
 	}
 	t := teardown{removal: removal{attempt: a, stuck: map[string]spec.Failure{}}}
 	if err := t.pass(ctx); err != nil {
@@ -49,6 +49,7 @@ func (a *attempt) destroy(ctx context.Context, opened error) (*lifecycle.Remains
 	return a.removeStack(a.cluster().Resources())
 }
 
+// removeStack deletes both stacks, and returns remains that list what stays in the cloud.
 func (a *attempt) removeStack(left []status.Resource) (*lifecycle.Remains, error) {
 	if err := a.Objects.RemoveStack(); err != nil {
 		return nil, err
@@ -61,18 +62,21 @@ func (a *attempt) removeStack(left []status.Resource) (*lifecycle.Remains, error
 	return &lifecycle.Remains{Left: left}, nil
 }
 
+// teardown is one pass at deleting a whole cluster.
 type teardown struct {
 	removal
 	// unsurveyed is why the last search for strays was incomplete. The deletion cannot succeed then.
 	unsurveyed Failures
 }
 
+// pass deletes what it can, phase by phase: names, private connectivity, the rest, identity, and last any group.
 func (t *teardown) pass(ctx context.Context) error {
-	if err := t.complete(ctx); err != nil {
+	if err := t.completeState(ctx); err != nil {
 		return err
 	}
 	strays := t.findStrays(ctx)
-	if looked, err := t.look(ctx, strays); err != nil || !looked {
+	passed, err := t.checkOccupancy(ctx, strays)
+	if err != nil || !passed {
 		return err
 	}
 	if _, err := t.adoptStrays(ctx, strays); err != nil {
@@ -84,7 +88,7 @@ func (t *teardown) pass(ctx context.Context) error {
 	}
 	deadlines := t.cluster().Deadlines(t.now(), t.Policy)
 	for _, phase := range []spec.Phase{spec.PhaseNames, spec.PhaseEndpoints, spec.PhaseServices} {
-		if err := t.sweep(ctx, deadlines.Cleanup, func(n lifecycle.Node) bool { return n.Phase() == phase }); err != nil {
+		if err := t.deleteUntil(ctx, deadlines.Cleanup, func(n lifecycle.Node) bool { return n.Phase() == phase }); err != nil {
 			return err
 		}
 	}
@@ -92,7 +96,7 @@ func (t *teardown) pass(ctx context.Context) error {
 		return err
 	}
 	rest := func(n lifecycle.Node) bool { return n.Phase() == spec.PhaseRest }
-	if err := t.sweep(ctx, deadlines.Delete, rest); err != nil {
+	if err := t.deleteUntil(ctx, deadlines.Delete, rest); err != nil {
 		return err
 	}
 	// Identity is last, but it does not wait for what a timed-out cleanup holds up, nor past its own deadline.
@@ -106,7 +110,7 @@ func (t *teardown) pass(ctx context.Context) error {
 	if err := t.sweepIdentity(ctx, deadlines); err != nil {
 		return err
 	}
-	return t.sweep(ctx, deadlines.Delete, func(n lifecycle.Node) bool { return n.Phase() == spec.PhaseGroup })
+	return t.deleteUntil(ctx, deadlines.Delete, func(n lifecycle.Node) bool { return n.Phase() == spec.PhaseGroup })
 }
 
 // sweepIdentity keeps any role through which berth itself works, with its policies, until nothing else is left.
@@ -119,28 +123,28 @@ func (t *teardown) sweepIdentity(ctx context.Context, deadlines lifecycle.Deadli
 		}
 		return false
 	})
-	if err := t.sweep(ctx, deadlines.Delete, func(n lifecycle.Node) bool { return n.Phase() == spec.PhaseIdentity && !used[n.URN] }); err != nil {
+	if err := t.deleteUntil(ctx, deadlines.Delete, func(n lifecycle.Node) bool { return n.Phase() == spec.PhaseIdentity && !used[n.URN] }); err != nil {
 		return err
 	}
 	if len(lifecycle.Deletable(t.nodes(), func(n lifecycle.Node) bool { return !used[n.URN] })) > 0 {
 		return nil
 	}
-	return t.sweep(ctx, deadlines.Delete, func(n lifecycle.Node) bool { return n.Phase() == spec.PhaseIdentity })
+	return t.deleteUntil(ctx, deadlines.Delete, func(n lifecycle.Node) bool { return n.Phase() == spec.PhaseIdentity })
 }
 
-// complete adds to the state whatever an interrupted create made, and marks what it cannot.
-func (t *teardown) complete(ctx context.Context) error {
+// completeState adds to the state whatever an interrupted create made, and marks what it cannot.
+func (t *teardown) completeState(ctx context.Context) error {
 	t.state.FreeIdentity()
-	for _, f := range FailuresOf(t.recover(true)) {
+	for _, f := range FailuresOf(t.recoverCreates(awaitUntraced)) {
 		switch {
 		case f.Resource == "" || f.Code == status.ReasonDuplicateResources:
 			return &f
-		case f.Code != status.ReasonAlreadyExists: // That one is someone else's, and so nothing of ours.
+		case f.Code != status.ReasonAlreadyExists: // A namesake is someone else's, so there is nothing to delete.
 			t.stuck[f.Resource] = f
 		}
 	}
 	if unread := slices.Concat(t.state.Unread(), t.state.Failed()); len(unread) > 0 {
-		cause := FailuresOf(t.read(ctx, unread))
+		cause := FailuresOf(t.refreshURNs(ctx, unread))
 		for _, n := range t.state.Nodes() {
 			if len(cause) > 0 && slices.Contains(t.state.Unread(), n.URN) {
 				t.stuck[n.Name] = cause[0]
@@ -151,17 +155,18 @@ func (t *teardown) complete(ctx context.Context) error {
 }
 
 func (t *teardown) findStrays(ctx context.Context) (found []stray) {
-	found, t.unsurveyed = t.strays(ctx)
+	found, t.unsurveyed = t.searchStrays(ctx)
 	return found
 }
 
-// look reports whether the teardown may touch anything. If others' things are in the way, that is an error.
-func (t *teardown) look(ctx context.Context, strays []stray) (bool, error) {
+// checkOccupancy makes the check that comes before a teardown's first write, and records that it has passed.
+// Others' resources in the way are an error. If the check cannot be made, every resource is marked as stuck.
+func (t *teardown) checkOccupancy(ctx context.Context, strays []stray) (passed bool, err error) {
 	if t.cluster().Teardown.Looked {
 		return true, nil
 	}
 	if !t.op().Force {
-		obstacles, err := t.obstacles(ctx, t.visible(ctx, strays), t.matters)
+		obstacles, err := t.obstacles(ctx, t.checkable(ctx, strays), t.blocksDeletion)
 		if err != nil {
 			for _, n := range t.nodes() {
 				t.stuck[n.Name] = FailuresOf(err)[0]
@@ -175,16 +180,16 @@ func (t *teardown) look(ctx context.Context, strays []stray) (bool, error) {
 	return true, t.Record.Update(func(c *lifecycle.Cluster, _ *lifecycle.Operation) { c.Teardown.Looked = true })
 }
 
-// visible lists what is to go, but for what is in another account that berth is shut out of. That cannot be
+// checkable lists what is to go, except for resources in another account that berth cannot access. They cannot be
 // deleted either, and must not keep the rest from going once the cleanup has timed out.
-func (t *teardown) visible(ctx context.Context, strays []stray) []lifecycle.Node {
-	reachable, _ := t.reachable(ctx)
-	nodes := slices.DeleteFunc(t.state.Nodes(), func(n lifecycle.Node) bool { return n.Provider != spec.ForCluster && !hasID(reachable, n.ID) })
+func (t *teardown) checkable(ctx context.Context, strays []stray) []lifecycle.Node {
+	accessible, _ := t.accessible(ctx)
+	nodes := slices.DeleteFunc(t.state.Nodes(), func(n lifecycle.Node) bool { return n.Provider != spec.ForCluster && !hasID(accessible, n.ID) })
 	return append(nodes, strayNodes(strays)...)
 }
 
-// matters reports whether a dependent stands in the way. A rule does not, once all that it governs is gone.
-func (t *teardown) matters(dependent attached) bool {
+// blocksDeletion reports whether a dependent stands in the way. A rule does not, once all that it governs is gone.
+func (t *teardown) blocksDeletion(dependent attachment) bool {
 	return !dependent.Rule || !dependent.Contained && t.in.Spec.Network.ID != ""
 }
 

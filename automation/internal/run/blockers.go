@@ -10,11 +10,11 @@ import (
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
-// clearWay deletes, by teardown's rules, what must be gone before r can run. Pulumi would create the
+// deleteBlockers deletes, by teardown's rules, what must be gone before r can run. Pulumi would create the
 // successors first, and neither reject a connection nor detach a policy.
-func (c *convergence) clearWay(ctx context.Context, r *spec.Resolved, losses []spec.Loss) error {
+func (c *convergence) deleteBlockers(ctx context.Context, r *spec.Resolved, losses []spec.Loss) error {
 	hubMoved := r.Declares(spec.PartHub) && r.Hub != nil && c.state.Accesses()[spec.ForHub].Region != r.Access[spec.ForHub].Region
-	if err := c.retire(ctx, func(n lifecycle.Node) bool {
+	if err := c.deleteAhead(ctx, func(n lifecycle.Node) bool {
 		return n.Part == spec.PartHub && (isLost(losses, n) || hubMoved) || isLost(losses, n) && inLink(n)
 	}); err != nil {
 		return err
@@ -29,7 +29,7 @@ func (c *convergence) clearWay(ctx context.Context, r *spec.Resolved, losses []s
 		return err
 	}
 	crowding := r.CrowdingCredentials(c.state.Standing())
-	if err := c.retire(ctx, func(n lifecycle.Node) bool { return slices.Contains(crowding, n.Name) }); err != nil {
+	if err := c.deleteAhead(ctx, func(n lifecycle.Node) bool { return slices.Contains(crowding, n.Name) }); err != nil {
 		return err
 	}
 	return c.detachAll(ctx, slices.DeleteFunc(c.state.Nodes(), func(n lifecycle.Node) bool { return !isLost(losses, n) }))
@@ -39,27 +39,27 @@ func isLost(losses []spec.Loss, n lifecycle.Node) bool {
 	return slices.ContainsFunc(losses, func(l spec.Loss) bool { return l.Goes() && l.Name == n.Name && l.ID == n.ID })
 }
 
-// inLink reports whether a resource is a link of a private chain. A target group is not: the listener moves to
-// the new group before the old one goes.
+// inLink reports whether a resource is a link of a private chain. A target group is not, because the listener moves to
+// the new group before the old group goes.
 func inLink(n lifecycle.Node) bool {
 	return (n.Part == spec.PartService || n.Part == spec.PartEndpoint) && n.Type != spec.TypeTargetGroup && !n.Replaced
 }
 
 // displace deletes the resources whose addresses or names others are to get.
 func (c *convergence) displace(ctx context.Context, losses []spec.Loss) error {
-	// One at a time, since Azure refuses to delete two subnets of a network at once.
+	// They go one at a time, since Azure refuses to delete two subnets of a network at once.
 	for _, loss := range losses {
 		if !loss.Displaced {
 			continue
 		}
-		doomed := func(n lifecycle.Node) bool { return n.Name == loss.Name }
+		toDelete := func(n lifecycle.Node) bool { return n.Name == loss.Name }
 		if loss.Reinstates != "" {
 			urns := c.state.SetAside(loss.ID)
-			doomed = func(n lifecycle.Node) bool { return slices.Contains(urns, n.URN) }
+			toDelete = func(n lifecycle.Node) bool { return slices.Contains(urns, n.URN) }
 		} else if err := c.Record.Update(func(cluster *lifecycle.Cluster, _ *lifecycle.Operation) { cluster.Vacate([]string{loss.Name}) }); err != nil {
 			return err
 		}
-		if err := c.retire(ctx, doomed); err != nil {
+		if err := c.deleteAhead(ctx, toDelete); err != nil {
 			return err
 		}
 	}
@@ -81,7 +81,7 @@ func (c *convergence) checkAccounts(r *spec.Resolved) error {
 }
 
 // checkIssuer keeps a new issuer from inheriting the hub's trust, which goes by the managed role's name,
-// while the access that the old one was given cannot be removed.
+// while the access that the old issuer was given cannot be removed.
 func (c *convergence) checkIssuer(r *spec.Resolved) error {
 	applied := c.cluster().Applied
 	granted := slices.ContainsFunc(c.state.Nodes(), func(n lifecycle.Node) bool { return n.Part == spec.PartHub })

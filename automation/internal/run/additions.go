@@ -2,18 +2,16 @@ package run
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
-	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
-// settleAdditions surveys the cloud after an up, removes the additions that the operation was asked to, and
-// returns the rest. A survey that fails leaves the drift unknown, and fails the up only if that had to remove some.
-func (c *convergence) settleAdditions(ctx context.Context, r *spec.Resolved) (*lifecycle.Additions, error) {
+// reconcileAdditions surveys the cloud after an up, removes the additions that the operation was asked to, and
+// returns the rest. A survey that fails leaves the drift unknown, and fails the up only if the up had to remove additions.
+func (c *convergence) reconcileAdditions(ctx context.Context, r *spec.Resolved) (*lifecycle.Additions, error) {
 	rejects := !c.op().KeepMissing && !c.op().FromApplied
 	grants, err := c.grants(ctx, r)
 	if err != nil {
@@ -22,7 +20,7 @@ func (c *convergence) settleAdditions(ctx context.Context, r *spec.Resolved) (*l
 		}
 		return unknownAdditions(FailuresOf(err)), nil
 	}
-	var due, left []attached
+	var due, left []attachment
 	for _, grant := range grants {
 		// Taking a principal off a service does not end the connections that it has made.
 		if c.op().RepairsForPerson() || c.repairsShown(grant.ID) || rejects && grant.host.IsService() {
@@ -34,11 +32,11 @@ func (c *convergence) settleAdditions(ctx context.Context, r *spec.Resolved) (*l
 	if err := c.detach(ctx, due); err != nil {
 		return nil, err
 	}
-	strays, failed := c.strays(ctx)
+	strays, failed := c.searchStrays(ctx)
 	if len(failed) > 0 {
 		return unknownAdditions(failed), nil
 	}
-	// A stray may be a whole network, so a repair deletes only those that the status had shown.
+	// A stray may be a whole network, so a repair deletes only the strays that the status had shown.
 	var shown, unshown []stray
 	for _, s := range strays {
 		if c.repairsShown(s.ID) {
@@ -65,30 +63,4 @@ func unknownAdditions(failed Failures) *lifecycle.Additions {
 		failure.Detail = ""
 	}
 	return &lifecycle.Additions{Failure: &failure}
-}
-
-// checkAssociations fails if a zone that is borrowed on AWS does not serve the VPC that berth made. Only the zone's
-// owner may associate the two, and cannot before the VPC exists.
-func (a *attempt) checkAssociations(ctx context.Context, r *spec.Resolved) error {
-	ctx, cancel := context.WithTimeout(ctx, CloudTimeout)
-	defer cancel()
-	vpc := a.cluster().Recorded[spec.NetworkName.VPC()]
-	for _, zone := range r.Zones {
-		if zone.ID == "" || r.Azure != nil || r.Network.NetworkID != "" {
-			continue
-		}
-		account, failure := a.accounts.Open(ctx, r.Access.Provider(spec.ForDNS), r.Access.For(spec.ForDNS))
-		if failure != nil {
-			return failure
-		}
-		found, err := account.HostedZone(ctx, zone.ID)
-		if err != nil {
-			return inspect.Failed(err, spec.PartDNS, zone.ID, "read hosted zone "+zone.ID)
-		}
-		if found == nil || !slices.Contains(found.VPCIDs, vpc) {
-			return &spec.Failure{Code: status.CodeNotFound, Part: spec.PartDNS, Resource: "spec.dns." + zone.Key + "ZoneId", Message: fmt.Sprintf(
-				"spec.dns.%sZoneId: hosted zone %s is not associated with %s, so its names do not resolve there; associate the two", zone.Key, zone.ID, vpc)}
-		}
-	}
-	return nil
 }

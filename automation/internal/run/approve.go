@@ -15,13 +15,13 @@ import (
 // way. It writes nothing to the cloud.
 func (c *convergence) approve(ctx context.Context, r *spec.Resolved) ([]spec.Loss, error) {
 	losses := spec.Losses(c.state.Standing(), r)
-	if err := c.vet(ctx, r, losses); err != nil {
+	if err := c.checkLosses(ctx, r, losses); err != nil {
 		return nil, err
 	}
 	if len(c.state.Nodes()) == 0 {
 		return nil, nil
 	}
-	planned, err := c.foresee(ctx, r, losses)
+	planned, err := c.previewSteps(ctx, r, losses)
 	if err != nil {
 		return nil, err
 	}
@@ -30,10 +30,11 @@ func (c *convergence) approve(ctx context.Context, r *spec.Resolved) ([]spec.Los
 		return losses, nil
 	}
 	losses = append(losses, unforeseen...)
-	return losses, c.vet(ctx, r, losses)
+	return losses, c.checkLosses(ctx, r, losses)
 }
 
-func (c *convergence) vet(ctx context.Context, r *spec.Resolved, losses []spec.Loss) error {
+// checkLosses fails unless the losses have consent, and r can run to its end.
+func (c *convergence) checkLosses(ctx context.Context, r *spec.Resolved, losses []spec.Loss) error {
 	var failure *spec.Failure
 	if len(losses) > 0 {
 		if err := c.Record.Update(func(cluster *lifecycle.Cluster, op *lifecycle.Operation) {
@@ -45,18 +46,18 @@ func (c *convergence) vet(ctx context.Context, r *spec.Resolved, losses []spec.L
 	if failure != nil {
 		return failure
 	}
-	return c.look(ctx, r, losses)
+	return c.checkFeasible(ctx, r, losses)
 }
 
-// look fails if r could not run to its end: it borrows what it deletes, others use what it deletes, or others
+// checkFeasible fails if r could not run to its end: it borrows what it deletes, others use what it deletes, or others
 // hold a name that it needs.
-func (c *convergence) look(ctx context.Context, r *spec.Resolved, losses []spec.Loss) error {
+func (c *convergence) checkFeasible(ctx context.Context, r *spec.Resolved, losses []spec.Loss) error {
 	lost := slices.Concat(losses, spec.LostFittings(c.state.Standing(), r, losses))
-	var doomed []lifecycle.Node
+	var toDelete []lifecycle.Node
 	var going, staying []spec.Standing
 	for _, n := range c.state.Nodes() {
 		if isLost(lost, n) || n.Replaced && r.Declares(n.Part) && !isReinstated(losses, n) {
-			doomed = append(doomed, n)
+			toDelete = append(toDelete, n)
 			going = append(going, n.Standing)
 		} else {
 			staying = append(staying, n.Standing)
@@ -65,12 +66,12 @@ func (c *convergence) look(ctx context.Context, r *spec.Resolved, losses []spec.
 	if faults := spec.CheckOwnBorrowing(r.Borrows(), going); len(faults) > 0 {
 		return &spec.Failure{Code: status.ReasonUnresolvable, Resource: faults[0].Field, Message: "what the spec borrows as " + faults.Error()}
 	}
-	if err := c.checkClear(ctx, doomed); err != nil {
+	if err := c.checkUnobstructed(ctx, toDelete); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, CloudTimeout)
 	defer cancel()
-	if failure := inspect.CheckNames(ctx, c.accounts, r, staying, c.own()); failure != nil {
+	if failure := inspect.CheckNames(ctx, c.accounts, r, staying, c.ownedIDs()); failure != nil {
 		return failure
 	}
 	return nil
@@ -80,8 +81,8 @@ func isReinstated(losses []spec.Loss, n lifecycle.Node) bool {
 	return slices.ContainsFunc(losses, func(l spec.Loss) bool { return l.Name == n.Name && l.Reinstates == n.ID })
 }
 
-// foresee has the engine and the providers say what an up of r would do.
-func (c *convergence) foresee(ctx context.Context, r *spec.Resolved, losses []spec.Loss) ([]engine.Event, error) {
+// previewSteps has the engine and the providers say what an up of r would do.
+func (c *convergence) previewSteps(ctx context.Context, r *spec.Resolved, losses []spec.Loss) ([]engine.Event, error) {
 	for _, loss := range losses {
 		if loss.Reinstates != "" {
 			c.state.Reinstate(loss.Name, loss.Reinstates)
@@ -90,18 +91,18 @@ func (c *convergence) foresee(ctx context.Context, r *spec.Resolved, losses []sp
 	var seen []Described
 	var err error
 	if r.Declares(spec.PartNetwork) {
-		if seen, err = c.inspected(ctx); err != nil {
+		if seen, err = c.describeCached(ctx); err != nil {
 			return nil, err
 		}
 	}
-	if err := c.remember(seen); err != nil {
+	if err := c.storeDescriptions(seen); err != nil {
 		return nil, err
 	}
-	result, err := c.pulumi(ctx, engine.Request{Action: engine.Preview, Resolved: c.keeper().Over(r, asStored(c.state), seen), Excludes: c.state.Held(r.Held)})
+	result, err := c.runPulumi(ctx, engine.Request{Action: engine.Preview, Resolved: c.keeper().Over(r, asStored(c.state), seen), Excludes: c.state.Held(r.Held)})
 	return result.Planned, err
 }
 
-// unforeseenLosses are those that a provider plans although the table of kinds does not expect them.
+// unforeseenLosses are the losses that a provider plans although the table of kinds does not expect them.
 func unforeseenLosses(nodes []lifecycle.Node, planned []engine.Event, losses []spec.Loss) (unforeseen []spec.Loss) {
 	for _, e := range planned {
 		i := slices.IndexFunc(nodes, func(n lifecycle.Node) bool { return n.URN == e.URN && !n.Replaced })

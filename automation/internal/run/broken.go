@@ -24,15 +24,15 @@ func broken(seen []Described, mend spec.Mend) (list []Described) {
 // removeBroken deletes the resources that only a replacement can mend, so that the up makes them again.
 // That needs no consent, since they carry nothing; but it takes no resource along whose loss would.
 func (c *convergence) removeBroken(ctx context.Context) error {
-	seen, err := c.inspected(ctx)
+	seen, err := c.describeCached(ctx)
 	if err != nil {
 		return err
 	}
 	for _, d := range broken(seen, spec.ByReplacing) {
 		itself := func(n lifecycle.Node) bool { return n.URN == d.URN }
-		doomed := lifecycle.WithDependents(c.state.Nodes(), itself)
+		toDelete := lifecycle.WithDependents(c.state.Nodes(), itself)
 		for _, n := range c.state.Nodes() {
-			if doomed[n.URN] && !itself(n) && spec.Kinds[n.Type].Loss != "" {
+			if toDelete[n.URN] && !itself(n) && spec.Kinds[n.Type].Loss != "" {
 				return &spec.Failure{Code: status.CodeEndpointDown, Part: d.Part, Resource: d.Name, Message: fmt.Sprintf(
 					"%s %s (%s) has failed, and replacing it would delete %s; delete it yourself, then run repair", d.kind().Noun, d.Name, d.ID, n.Name)}
 			}
@@ -40,7 +40,7 @@ func (c *convergence) removeBroken(ctx context.Context) error {
 		if err := c.warn("%s %s (%s) has failed, and is replaced", d.kind().Noun, d.Name, d.ID); err != nil {
 			return err
 		}
-		if err := c.retire(ctx, itself); err != nil {
+		if err := c.deleteAhead(ctx, itself); err != nil {
 			return err
 		}
 	}

@@ -9,12 +9,12 @@ import (
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
-// restamp carries out a change that concerns only berth, such as pausing, or only tags. An up would undo whatever
+// applyNarrowChange carries out a change that concerns only berth, such as pausing, or only tags. An up would undo whatever
 // someone has changed by hand, so this sets the tags directly, and notes the new generation in the state.
-func (a *attempt) restamp(ctx context.Context, outcome *lifecycle.Outcome) error {
+func (a *attempt) applyNarrowChange(ctx context.Context, outcome *lifecycle.Outcome) error {
 	applied := a.cluster().Applied
 	c := &convergence{attempt: a}
-	r := a.narrowed()
+	r := a.narrowInput()
 	retags := a.retags(r)
 	if err := a.Record.Update(func(c *lifecycle.Cluster, _ *lifecycle.Operation) { c.Commit(r) }); err != nil {
 		return err
@@ -39,9 +39,9 @@ func (a *attempt) restamp(ctx context.Context, outcome *lifecycle.Outcome) error
 	return c.withHub(nil)
 }
 
-// narrowed is the applied program's input, with the generation and the tags of a narrow change.
-func (a *attempt) narrowed() *spec.Resolved {
-	r := a.replay(a.cluster().Applied)
+// narrowInput is the applied program's input, with the generation and the tags of a narrow change.
+func (a *attempt) narrowInput() *spec.Resolved {
+	r := a.appliedInput(a.cluster().Applied)
 	r.Generation = a.in.Generation
 	r.Tags = tags.Merge(a.in.PlatformTags, a.in.Spec.Tags)
 	return r

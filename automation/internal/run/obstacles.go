@@ -15,7 +15,7 @@ import (
 // obstacle is something of others' that stands in the way of deleting one of the cluster's resources.
 type obstacle struct {
 	host spec.Standing
-	// text names no other cluster, since whoever reads it may be confined to this one. unabridged does.
+	// text names no other cluster, since whoever reads it may be confined to this cluster. unabridged has the names.
 	text, unabridged string
 }
 
@@ -38,9 +38,9 @@ func plainObstacle(host spec.Standing, text string) obstacle {
 	return obstacle{host: host, text: text, unabridged: text}
 }
 
-// checkClear fails if others rely on resources that a change is to delete, or have put things in them.
-func (a *attempt) checkClear(ctx context.Context, doomed []lifecycle.Node) error {
-	obstacles, err := a.obstacles(ctx, doomed, func(attached) bool { return true })
+// checkUnobstructed fails if others rely on resources that a change is to delete, or have put things in them.
+func (a *attempt) checkUnobstructed(ctx context.Context, toDelete []lifecycle.Node) error {
+	obstacles, err := a.obstacles(ctx, toDelete, func(attachment) bool { return true })
 	if err != nil || len(obstacles) == 0 {
 		return err
 	}
@@ -48,10 +48,10 @@ func (a *attempt) checkClear(ctx context.Context, doomed []lifecycle.Node) error
 }
 
 // obstacles lists the borrowers, the occupants and those dependents that matter of some resources.
-func (a *attempt) obstacles(ctx context.Context, doomed []lifecycle.Node, matters func(attached) bool) ([]obstacle, error) {
+func (a *attempt) obstacles(ctx context.Context, toDelete []lifecycle.Node, matters func(attachment) bool) ([]obstacle, error) {
 	var found []obstacle
 	var unborrowed []lifecycle.Node
-	for _, n := range doomed {
+	for _, n := range toDelete {
 		borrowers, err := a.borrowers(n.Standing)
 		if err != nil {
 			return nil, err
@@ -62,7 +62,7 @@ func (a *attempt) obstacles(ctx context.Context, doomed []lifecycle.Node, matter
 		}
 		found = append(found, borrowers...)
 	}
-	occupants, err := a.occupants(ctx, doomed)
+	occupants, err := a.occupants(ctx, toDelete)
 	if err != nil {
 		return nil, err
 	}
@@ -71,14 +71,14 @@ func (a *attempt) obstacles(ctx context.Context, doomed []lifecycle.Node, matter
 		return nil, failed
 	}
 	for _, dependent := range dependents {
-		if matters(dependent) && !hasID(doomed, dependent.ID) {
+		if matters(dependent) && !hasID(toDelete, dependent.ID) {
 			found = append(found, dependent.obstacle())
 		}
 	}
 	return append(found, occupants...), nil
 }
 
-func (t attached) obstacle() obstacle {
+func (t attachment) obstacle() obstacle {
 	verb := "relies on"
 	if t.Contained {
 		verb = "is in"
@@ -103,9 +103,9 @@ func (a *attempt) borrowers(s spec.Standing) ([]obstacle, error) {
 	return []obstacle{{host: s, text: text + "another cluster", unabridged: text + "cluster " + strings.Join(clusters, " and ")}}, nil
 }
 
-// occupants lists others' things in the subnets among some resources.
-func (a *attempt) occupants(ctx context.Context, doomed []lifecycle.Node) ([]obstacle, error) {
-	subnets := slices.DeleteFunc(slices.Clone(doomed), func(n lifecycle.Node) bool { return !n.IsSubnet() })
+// occupants lists others' resources in the subnets among some resources.
+func (a *attempt) occupants(ctx context.Context, toDelete []lifecycle.Node) ([]obstacle, error) {
+	subnets := slices.DeleteFunc(slices.Clone(toDelete), func(n lifecycle.Node) bool { return !n.IsSubnet() })
 	if len(subnets) == 0 {
 		return nil, nil
 	}
@@ -124,7 +124,7 @@ func (a *attempt) occupants(ctx context.Context, doomed []lifecycle.Node) ([]obs
 		return nil, inspect.Failed(err, spec.PartNetwork, "", "list what is in the subnets")
 	}
 	var found []obstacle
-	ours := slices.Concat(a.state.Nodes(), doomed)
+	ours := slices.Concat(a.state.Nodes(), toDelete)
 	for _, o := range occupants {
 		if !hasID(ours, o.ID) {
 			subnet := subnets[max(slices.Index(ids, o.SubnetID), 0)]
@@ -134,7 +134,7 @@ func (a *attempt) occupants(ctx context.Context, doomed []lifecycle.Node) ([]obs
 	return found, nil
 }
 
-// abridged keeps a message readable when a whole cluster's nodes are in the way.
+// abridged sorts and shortens a list, which keeps a message readable when a whole cluster's nodes are in the way.
 func abridged(items []string) []string {
 	const most = 20
 	items = slices.Compact(slices.Sorted(slices.Values(items)))
