@@ -24,58 +24,70 @@ type Config struct {
 	DataDir string
 	// Database is a postgres:// or sqlite:// URL. StateURL is a Pulumi backend.
 	Database, StateURL string
-	// SecretsProvider encrypts the secrets of new stacks. Without it Passphrase does, and without that a generated one.
+	// SecretsProvider encrypts the secrets of new stacks. Without it Passphrase does, or else a generated passphrase.
 	SecretsProvider, Passphrase string
 
 	// Executable serves SupervisorCommand. CLI is the pulumi program, and Env is added to its environment.
 	Executable, CLI string
 	Env             []string
-	// Cloud must be the one that the CLI's plugins reach. Sandbox says that it is not a real one.
+	// Cloud must be the cloud that the CLI's plugins call. Sandbox says that the cloud is simulated.
 	Cloud   inspect.Cloud
 	Sandbox bool
 
-	// Workers is how many operations run at once, as far as MemoryMiB allows. That is what the server and its
-	// runs may use together, or zero for the container's limit, or else the machine's.
+	// Workers is how many operations run at once, as far as MemoryMiB allows. MemoryMiB is what the server and
+	// its runs may use together, or zero for the container's limit, or else the machine's.
 	Workers, MemoryMiB int
 	// AccountWorkers is how many run at once in one account or subscription, on all servers together.
 	AccountWorkers int
-	// Lease is how long a dead worker holds up its cluster. One that is too short ends runs whenever the database is slow.
-	Lease               time.Duration
+	// Lease is how long a dead worker holds up its cluster. A lease that is too short ends runs whenever the database is slow.
+	Lease time.Duration
+	// RetryBase is the wait after a first failure. The wait doubles up to RetryMax.
 	RetryBase, RetryMax time.Duration
 	// CleanupTimeout bounds the removal of private connectivity, and DeleteTimeout a whole deletion.
 	CleanupTimeout, DeleteTimeout time.Duration
 	// StopGrace is how long steps in flight get after a cancel or a signal. RunTimeout ends a run that hangs.
 	StopGrace, RunTimeout time.Duration
-	// DriftInterval is zero to look for drift only on request.
+	// DriftInterval is zero to check for drift only on request.
 	DriftInterval time.Duration
 
 	// Retention is how long an operation and its events are kept after its end.
 	Retention time.Duration
 
 	// Kubeconfig is the path of a file with the contexts that specs may name. InfrastructureContext is
-	// the one whose Infrastructure object is the source of the platform tags.
+	// the context whose Infrastructure object is the source of the fleet's tags.
 	Kubeconfig, InfrastructureContext string
 
+	// HubDrivers are the registration drivers that specs may name.
 	HubDrivers []string
 	// AutoApprove are patterns of which one must match the whole of a managed cluster's ARN.
 	AutoApprove []string
-	// KeepTagPrefixes begin the keys of others' tags that berth leaves on its resources, beside the built-in ones.
+	// KeepTagPrefixes begin the keys of others' tags that berth leaves on its resources, beside the built-in prefixes.
 	KeepTagPrefixes []string
 
-	// Clock sets every deadline but those of leases. Nil is the real one.
+	// Clock sets every deadline but those of leases. Nil is the real clock.
 	Clock clockwork.Clock
 	Log   *slog.Logger
 }
 
-// DefaultConfig has the default of every setting that has one.
+// DefaultConfig has the default of every setting that has a default.
 func DefaultConfig() Config {
 	return Config{
-		Workers: 4, AccountWorkers: 8, Lease: 15 * time.Second, RetryBase: 5 * time.Second, RetryMax: 5 * time.Minute,
-		CleanupTimeout: 10 * time.Minute, DeleteTimeout: time.Hour, StopGrace: 5 * time.Minute, RunTimeout: 45 * time.Minute,
-		DriftInterval: time.Hour, Retention: 30 * 24 * time.Hour, HubDrivers: []string{spec.DriverIRSA, spec.DriverCSR},
+		Workers:        4,
+		AccountWorkers: 8,
+		Lease:          15 * time.Second,
+		RetryBase:      5 * time.Second,
+		RetryMax:       5 * time.Minute,
+		CleanupTimeout: 10 * time.Minute,
+		DeleteTimeout:  time.Hour,
+		StopGrace:      5 * time.Minute,
+		RunTimeout:     45 * time.Minute,
+		DriftInterval:  time.Hour,
+		Retention:      30 * 24 * time.Hour,
+		HubDrivers:     []string{spec.DriverIRSA, spec.DriverCSR},
 	}
 }
 
+// policy checks the config, and returns the settings that the lifecycle decides by.
 func (c Config) policy() (lifecycle.Policy, error) {
 	var faults []error
 	require := func(ok bool, format string, args ...any) {
@@ -114,6 +126,7 @@ func (c Config) policy() (lifecycle.Policy, error) {
 	return policy, errors.Join(faults...)
 }
 
+// databaseLocation is a PostgreSQL URL, or the absolute path of a SQLite file.
 func (c Config) databaseLocation() (string, error) {
 	if store.IsPostgres(c.Database) {
 		return c.Database, nil

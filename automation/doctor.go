@@ -14,14 +14,14 @@ import (
 )
 
 // CheckState reads from the state backend as a worker would.
-func (c Config) CheckState() (err error) {
+func (c Config) CheckState() error {
 	e, err := c.prepare()
 	if err != nil {
 		return err
 	}
 	session, err := e.OpenAside("berth.doctor", fmt.Sprint(time.Now().UnixNano()), run.Bystander{})
 	if err != nil {
-		return err
+		return fmt.Errorf("opening a trial stack: %w", err)
 	}
 	_, err = session.Load()
 	if failure, ok := errors.AsType[*spec.Failure](err); ok {
@@ -32,7 +32,8 @@ func (c Config) CheckState() (err error) {
 
 // CheckAccess gets every set of credentials that a valid cluster needs, and makes sure of its account.
 func (c Config) CheckAccess(ctx context.Context, cluster spec.Cluster) (err error) {
-	s, accounts := cluster.Spec.Defaulted(cluster.Name), inspect.NewAccounts(c.Cloud)
+	s := cluster.Spec.Defaulted(cluster.Name)
+	accounts := inspect.NewAccounts(c.Cloud)
 	accesses := s.Accesses()
 	for _, purpose := range slices.Sorted(maps.Keys(accesses)) {
 		if !s.Uses(purpose) {

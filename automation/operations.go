@@ -79,6 +79,9 @@ func (s *Service) Wait(ctx, until context.Context, caller Caller, id string) (st
 // Follow passes on an operation's events after a given one, until the last or until ctx ends. It calls
 // send at least every second, if need be with no events.
 func (s *Service) Follow(ctx context.Context, caller Caller, op status.Operation, after int64, send func([]status.Event) error) error {
+	if err := Viewers.Admit(caller); err != nil {
+		return err
+	}
 	return s.store.Until(ctx, op.Cluster, func() (bool, error) {
 		// The state is read first, so that no event can slip in between it and the events.
 		current, err := s.operationRecord(ctx, caller, op.ID)

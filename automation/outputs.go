@@ -3,6 +3,7 @@ package automation
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 
 	"github.com/berth-infra/berth/automation/internal/export"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
@@ -41,5 +42,8 @@ func (s *Service) Export(ctx context.Context, caller Caller, name, format string
 		return nil, "", lifecycle.Refuse(status.CodeBadRequest, "there is no format %q; use hypershift-infra, hypershift-iam or env", format)
 	}
 	data, err = json.MarshalIndent(file, "", "  ")
-	return append(data, '\n'), "application/json", err
+	if err != nil {
+		return nil, "", fmt.Errorf("encoding the outputs: %w", err)
+	}
+	return append(data, '\n'), "application/json", nil
 }

@@ -19,7 +19,7 @@ var (
 )
 
 // redactor strikes out the secrets that the server was given, in case a cloud, a provider or a driver
-// repeats one in an error.
+// repeats a secret in an error.
 func (c Config) redactor() *strings.Replacer {
 	secrets := []string{c.Passphrase}
 	for _, variable := range os.Environ() {

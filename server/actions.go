@@ -70,7 +70,7 @@ func (s *server) actionRoutes() {
 	action(s, automation.Operators, huma.Operation{
 		OperationID: "previewCluster", Path: clusterPath + "/preview", Summary: "Show what a spec would change, and change nothing",
 		Description: "The cluster need not exist. Without a body, the stored spec is previewed.",
-		RequestBody: textBody[spec.Cluster](s, false, "application/json"),
+		RequestBody: textBody[spec.Cluster](s, bodyOptional, "application/json"),
 	}, func(ctx context.Context, r *previewRequest) (api.Operation, error) {
 		return s.Service.Preview(ctx, callerOf(ctx), automation.Write{Name: r.Name, Body: r.data})
 	})

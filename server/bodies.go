@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"reflect"
@@ -18,7 +19,7 @@ const (
 	// wait until they fit in maxHeld bytes together.
 	smallBody = 64 << 10
 	maxHeld   = 32 << 20
-	// Decoding a body takes hundreds of times its size, so bodies take turns: 16 small ones at once, or 2 large ones.
+	// Decoding a body takes hundreds of times its size, so bodies take turns: 16 small bodies at once, or 2 large.
 	decodingShares = 16
 	bytesPerShare  = 16 << 10
 	maxShares      = 8
@@ -50,9 +51,17 @@ func (t *Text) Resolve(ctx huma.Context) []error {
 
 func (t *Text) size() int { return len(t.data) }
 
+// bodyPresence says whether a route's request must have a body.
+type bodyPresence int
+
+const (
+	bodyRequired bodyPresence = iota
+	bodyOptional
+)
+
 // textBody documents a body that Text reads and that is decoded into T.
-func textBody[T any](s *server, required bool, mediaTypes ...string) *huma.RequestBody {
-	body := &huma.RequestBody{Required: required, Content: map[string]*huma.MediaType{}}
+func textBody[T any](s *server, presence bodyPresence, mediaTypes ...string) *huma.RequestBody {
+	body := &huma.RequestBody{Required: presence == bodyRequired, Content: map[string]*huma.MediaType{}}
 	schema := s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[T](), true, "")
 	for _, mediaType := range append(mediaTypes, "application/yaml") {
 		body.Content[mediaType] = &huma.MediaType{Schema: schema}
@@ -93,7 +102,7 @@ func (b bodyBudget) decode(ctx context.Context, input any) (release func(), err 
 
 func acquire(ctx context.Context, budget *semaphore.Weighted, amount int64) (release func(), err error) {
 	if err := budget.Acquire(ctx, amount); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("waiting for room for the body: %w", err)
 	}
 	return func() { budget.Release(amount) }, nil
 }

@@ -80,7 +80,8 @@ type clusterReply struct {
 func written(w automation.Written, err error) (*clusterReply, error) {
 	out := &clusterReply{Status: http.StatusOK, ETag: strconv.Quote(w.ETag), Body: w.StoredCluster}
 	if w.Created {
-		out.Status, out.Location = http.StatusCreated, "/v1/clusters/"+w.Name
+		out.Status = http.StatusCreated
+		out.Location = "/v1/clusters/" + w.Name
 	}
 	if w.OperationID != "" {
 		out.OperationLocation = operationLocation(w.OperationID)
@@ -89,7 +90,7 @@ func written(w automation.Written, err error) (*clusterReply, error) {
 }
 
 func (s *server) clusterRoutes() {
-	cluster := textBody[spec.Cluster](s, true, "application/json")
+	cluster := textBody[spec.Cluster](s, bodyRequired, "application/json")
 	route(s, automation.Operators, huma.Operation{OperationID: "putCluster", Method: http.MethodPut, Path: clusterPath, Summary: "Create a cluster, or replace its spec and labels", RequestBody: cluster},
 		s.putCluster)
 	put := s.api.OpenAPI().Paths[clusterPath].Put
@@ -98,7 +99,7 @@ func (s *server) clusterRoutes() {
 
 	route(s, automation.Operators, huma.Operation{
 		OperationID: "patchCluster", Method: http.MethodPatch, Path: clusterPath, Summary: "Change a cluster with a JSON merge patch",
-		RequestBody: textBody[map[string]any](s, true, "application/merge-patch+json"),
+		RequestBody: textBody[map[string]any](s, bodyRequired, "application/merge-patch+json"),
 	}, func(ctx context.Context, r *patchRequest) (*clusterReply, error) {
 		return written(s.Service.Patch(ctx, callerOf(ctx), r.write()))
 	})

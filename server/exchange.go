@@ -58,7 +58,8 @@ func (s *server) observe(next echo.HandlerFunc) echo.HandlerFunc {
 			header.Set("Berth-Cloud", "sandbox")
 		}
 		response.Before(func() {
-			if s.allowWriting(response); response.Status == http.StatusTooManyRequests {
+			s.allowWriting(response)
+			if response.Status == http.StatusTooManyRequests {
 				header.Set("Retry-After", "1")
 			}
 		})
@@ -72,9 +73,11 @@ func (s *server) observe(next echo.HandlerFunc) echo.HandlerFunc {
 
 // logExchange names the route and not the path, in which a careless client may have put a secret.
 func (s *server) logExchange(c echo.Context, x *exchange, took time.Duration) {
-	request, code := c.Request(), c.Response().Status
+	request := c.Request()
+	code := c.Response().Status
 	level := slog.LevelInfo
-	if code == http.StatusTooManyRequests || request.Method == http.MethodGet && code != http.StatusUnauthorized && code != http.StatusForbidden {
+	denied := code == http.StatusUnauthorized || code == http.StatusForbidden
+	if code == http.StatusTooManyRequests || request.Method == http.MethodGet && !denied {
 		level = slog.LevelDebug
 	}
 	attrs := []any{"request", x.id, "method", request.Method, "route", c.Path(), "status", code, "took", took.Round(time.Millisecond), "from", request.RemoteAddr}

@@ -59,7 +59,7 @@ func (s *server) fleetRoutes() {
 		})
 	route(s, automation.Admins, huma.Operation{
 		OperationID: "putPlatformTags", Method: http.MethodPut, Path: tagsPath, Summary: "Replace the platform tags, and roll them out",
-		RequestBody: textBody[api.PlatformTags](s, true, "application/json"),
+		RequestBody: textBody[api.PlatformTags](s, bodyRequired, "application/json"),
 	}, s.putTags)
 	answer := func(description string, types ...reflect.Type) *huma.Response {
 		schema := &huma.Schema{}

@@ -90,9 +90,11 @@ func (s *server) authenticate(c echo.Context, token string) (*access.Caller, err
 	return caller, nil
 }
 
-// holderOf returns nil for a token that is not valid.
+// holderOf returns the caller whom a token stands for, or nil if the token is not valid.
 func (s *server) holderOf(ctx context.Context, token string) (*access.Caller, error) {
-	got, want := sha256.Sum256([]byte(token)), sha256.Sum256([]byte(s.AdminToken))
+	// Digests have one length, so the comparison's time does not tell the admin token's length.
+	got := sha256.Sum256([]byte(token))
+	want := sha256.Sum256([]byte(s.AdminToken))
 	switch {
 	case token == "":
 		return nil, nil

@@ -44,7 +44,8 @@ func (s *streams) open(ctx context.Context) error {
 	context.AfterFunc(ctx, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if s.counts[name]--; s.counts[name] == 0 {
+		s.counts[name]--
+		if s.counts[name] == 0 {
 			delete(s.counts, name)
 		}
 	})

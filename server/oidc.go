@@ -36,7 +36,7 @@ type OIDC struct {
 	failed   time.Time
 }
 
-// NewOIDC reads the file of --oidc-config. It does not ask the issuer yet, so a server starts while that is down.
+// NewOIDC reads the file of --oidc-config. It does not ask the issuer yet, so a server starts while the issuer is down.
 func NewOIDC(file []byte) (*OIDC, error) {
 	o := &OIDC{}
 	faults := spec.Decode(file, &o.settings)

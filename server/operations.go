@@ -56,16 +56,16 @@ func (s *server) operationRoutes() {
 		})
 	route(s, automation.Viewers, huma.Operation{OperationID: "getOperation", Method: http.MethodGet, Path: operationPath, Summary: "Get an operation"},
 		func(ctx context.Context, r *operationRequest) (*reply[api.Operation], error) {
-			patience, err := time.ParseDuration(r.Wait)
-			if err != nil || patience < 0 {
+			timeout, err := time.ParseDuration(r.Wait)
+			if err != nil || timeout < 0 {
 				return nil, newProblem(status.CodeBadRequest, fmt.Sprintf("wait is %q; give a duration such as 30s", r.Wait))
 			}
-			if patience > 0 {
+			if timeout > 0 {
 				if err := s.streams.open(ctx); err != nil {
 					return nil, err
 				}
 			}
-			op, err := s.wait(ctx, r.ID, min(patience, maxWait))
+			op, err := s.wait(ctx, r.ID, min(timeout, maxWait))
 			return &reply[api.Operation]{op}, err
 		})
 	action(s, automation.Operators, huma.Operation{OperationID: "cancelOperation", Path: operationPath + "/cancel", Summary: "Cancel an operation once its steps in flight are done"},
@@ -88,12 +88,13 @@ func (s *server) operationRoutes() {
 	})
 }
 
-func (s *server) wait(ctx context.Context, id string, patience time.Duration) (api.Operation, error) {
-	until, cancel := context.WithTimeout(ctx, patience)
+func (s *server) wait(ctx context.Context, id string, timeout time.Duration) (api.Operation, error) {
+	until, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	return s.Service.Wait(ctx, until, callerOf(ctx), id)
 }
 
+// stream sends an operation's events until the last, or until the request's token is no longer valid.
 func (s *server) stream(ctx huma.Context, op api.Operation, after int64) {
 	ctx.SetHeader("Content-Type", "text/event-stream")
 	ctx.SetHeader("Cache-Control", "no-store")
@@ -103,7 +104,8 @@ func (s *server) stream(ctx huma.Context, op api.Operation, after int64) {
 	checked := time.Now()
 	err := s.Service.Follow(ctx.Context(), callerOf(ctx.Context()), op, after, func(events []api.Event) error {
 		if time.Since(checked) > recheck {
-			if checked = time.Now(); !s.stillValid(ctx.Context()) {
+			checked = time.Now()
+			if !s.stillValid(ctx.Context()) {
 				return errRevoked
 			}
 		}
@@ -119,19 +121,20 @@ func (s *server) stream(ctx huma.Context, op api.Operation, after int64) {
 	}
 }
 
+// writeEvents writes server-sent events, or with none a comment that keeps the connection open.
 func writeEvents(out io.Writer, events []api.Event) error {
 	if len(events) == 0 {
 		if _, err := io.WriteString(out, ":\n\n"); err != nil {
-			return err
+			return fmt.Errorf("writing a keep-alive: %w", err)
 		}
 	}
 	for _, event := range events {
 		data, err := json.Marshal(event) // It has no line break, whatever the message holds.
 		if err != nil {
-			return err
+			return fmt.Errorf("encoding event %d: %w", event.ID, err)
 		}
 		if _, err := fmt.Fprintf(out, "id: %d\nevent: %s\ndata: %s\n\n", event.ID, event.Type, data); err != nil {
-			return err
+			return fmt.Errorf("writing event %d: %w", event.ID, err)
 		}
 	}
 	if flusher, ok := out.(http.Flusher); ok {

@@ -32,7 +32,7 @@ func (s *server) orphanRoutes() {
 	action(s, automation.Operators, huma.Operation{
 		OperationID: "retryOrphans", Path: "/v1/orphans/{cluster}/retry", Summary: "Try again now",
 		Description: "The body may be a merge patch of the cluster that corrects its roles.",
-		RequestBody: textBody[map[string]any](s, false, "application/merge-patch+json"),
+		RequestBody: textBody[map[string]any](s, bodyOptional, "application/merge-patch+json"),
 	}, func(ctx context.Context, r *retryRequest) (api.Operation, error) {
 		return s.Service.RetryOrphans(ctx, callerOf(ctx), r.Cluster, r.data)
 	})

@@ -73,7 +73,7 @@ func init() {
 	}
 }
 
-// problemOf is the one place where an error becomes an answer. One that is not a refusal is logged, not shown.
+// problemOf is the one place where an error becomes an answer. An error that is not a refusal is logged, not shown.
 func (s *server) problemOf(ctx context.Context, err error) *problem {
 	if own, ok := errors.AsType[*problem](err); ok {
 		return own

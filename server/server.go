@@ -50,19 +50,23 @@ type server struct {
 
 // New returns a server that is yet to be given a listener.
 func New(config Config) *http.Server {
-	config.RateLimit, config.ClientTimeout = cmp.Or(config.RateLimit, DefaultRateLimit), cmp.Or(config.ClientTimeout, DefaultClientTimeout)
+	config.RateLimit = cmp.Or(config.RateLimit, DefaultRateLimit)
+	config.MaxStreams = cmp.Or(config.MaxStreams, DefaultMaxStreams)
+	config.ClientTimeout = cmp.Or(config.ClientTimeout, DefaultClientTimeout)
 	e := echo.New()
-	s := &server{
-		Config: config, rates: newRates(config.RateLimit), streams: &streams{limit: cmp.Or(config.MaxStreams, DefaultMaxStreams)}, bodies: newBodyBudget(),
-	}
+	s := &server{Config: config, rates: newRates(config.RateLimit), streams: &streams{limit: config.MaxStreams}, bodies: newBodyBudget()}
 	e.HTTPErrorHandler = s.writeError
-	e.Use(s.observe, decodeParams, middleware.RecoverWithConfig(middleware.RecoverConfig{DisablePrintStack: true, LogErrorFunc: func(_ echo.Context, err error, _ []byte) error {
-		return err // writeError logs it.
-	}}), s.guard)
+	recoverPanics := middleware.RecoverWithConfig(middleware.RecoverConfig{
+		DisablePrintStack: true,
+		LogErrorFunc:      func(_ echo.Context, err error, _ []byte) error { return err }, // writeError logs the error.
+	})
+	e.Use(s.observe, decodeParams, recoverPanics, s.guard)
 
 	description := huma.DefaultConfig("berth", "1")
 	description.Info.Description = "Provisions, keeps and tears down the cloud ground under Kubernetes clusters."
-	description.CreateHooks, description.DocsPath, description.SchemasPath = nil, "", ""
+	description.CreateHooks = nil
+	description.DocsPath = ""
+	description.SchemasPath = ""
 	description.RejectUnknownQueryParameters = true
 	description.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	description.Security = []map[string][]string{{"token": {}}}
@@ -103,7 +107,7 @@ func route[In, Out any](s *server, who automation.Audience, op huma.Operation, h
 	}
 	op.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
 		c := humaecho.UnwrapV4(ctx)
-		release, err := s.admit(c.Request(), who, ctx.Operation(), body != nil)
+		release, err := s.admit(c.Request(), who, ctx.Operation(), body)
 		if err != nil {
 			s.writeError(err, c)
 			return
@@ -132,7 +136,8 @@ func route[In, Out any](s *server, who automation.Audience, op huma.Operation, h
 }
 
 // admit checks a request against its route's declaration, and waits until there is room for its body.
-func (s *server) admit(request *http.Request, who automation.Audience, op *huma.Operation, takesBody bool) (release func(), err error) {
+// body is nil if the route takes none.
+func (s *server) admit(request *http.Request, who automation.Audience, op *huma.Operation, body *huma.RequestBody) (release func(), err error) {
 	if who != anyone {
 		if err := who.Admit(callerOf(request.Context())); err != nil {
 			return nil, err
@@ -141,7 +146,7 @@ func (s *server) admit(request *http.Request, who automation.Audience, op *huma.
 	if err := checkPreconditions(request, op); err != nil {
 		return nil, err
 	}
-	if !takesBody {
+	if body == nil {
 		return func() {}, checkNoBody(request)
 	}
 	return s.bodies.hold(request)

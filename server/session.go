@@ -7,6 +7,7 @@ import (
 	"crypto/subtle"
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -32,7 +33,7 @@ const (
 		"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 )
 
-// session is what the cookie holds, sealed. It holds the token itself, so revoking that ends the session.
+// session is what the cookie holds, sealed. It holds the token itself, so revoking the token ends the session.
 // The database holds its ID until its owner signs out, which ends every copy of the cookie.
 type session struct {
 	ID, Token, CSRF string
@@ -78,14 +79,15 @@ func (s *server) openCookie(request *http.Request) (opened session, ok bool) {
 
 var errForged = newProblem(status.CodeForbidden, "this request did not come from the console; reload the page")
 
-// provenSession is the session in a request's cookie. A browser sends that with requests that other sites
-// cause, so one that writes must also prove that it could read the session.
+// provenSession is the session in a request's cookie. A browser also sends the cookie with requests that
+// other sites cause, so a request that writes must prove that its sender could read the session.
 func (s *server) provenSession(request *http.Request) (session, error) {
 	opened, err := s.sessionOf(request)
 	if err != nil {
 		return session{}, err
 	}
-	if opened.Token != "" && request.Method != http.MethodGet && subtle.ConstantTimeCompare([]byte(request.Header.Get(csrfHeader)), []byte(opened.CSRF)) != 1 {
+	proven := subtle.ConstantTimeCompare([]byte(request.Header.Get(csrfHeader)), []byte(opened.CSRF)) == 1
+	if opened.Token != "" && request.Method != http.MethodGet && !proven {
 		return session{}, errForged
 	}
 	return opened, nil
@@ -147,7 +149,7 @@ func (s *server) signIn(c echo.Context) error {
 	exchangeOf(c.Request().Context()).caller = caller
 	data, err := json.Marshal(begun)
 	if err != nil {
-		return err
+		return fmt.Errorf("encoding the session: %w", err)
 	}
 	value := base64.RawURLEncoding.EncodeToString(s.sealer().Seal(nil, nil, data, nil)) //nolint:gosec // This sealer makes its own random nonce.
 	if len(value) > maxCookie {

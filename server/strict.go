@@ -17,7 +17,7 @@ import (
 )
 
 // The checks in this file refuse what net/http and huma would pass over in silence: they drop a pair that does not
-// parse, take an empty value for an absent one, and read only the first of several. A request would then run
+// parse, take an empty value for an absent value, and read only the first of several. A request would then run
 // without the option that was to hold it back.
 
 const (
@@ -26,8 +26,8 @@ const (
 )
 
 var (
-	// listParameters are the query parameters that may be repeated.
-	listParameters = []string{"label"}
+	// repeatable are the parameters that may be given more than once.
+	repeatable = []string{"query.label"}
 	// parameterHeaders are the headers that routes take as parameters.
 	parameterHeaders = []string{ifMatch, ifNoneMatch, "Idempotency-Key", "Last-Event-ID"}
 )
@@ -47,10 +47,10 @@ func checkParameters(request *http.Request) error {
 		if !isText(name + " " + strings.Join(values, " ")) {
 			return errNotText
 		}
-		faults = append(faults, checkValues("query."+name, values, slices.Contains(listParameters, name))...)
+		faults = append(faults, checkValues("query."+name, values)...)
 	}
 	for _, name := range parameterHeaders {
-		faults = append(faults, checkValues("header."+name, request.Header.Values(name), false)...)
+		faults = append(faults, checkValues("header."+name, request.Header.Values(name))...)
 	}
 	if len(faults) > 0 {
 		return newProblem(status.CodeBadRequest, faults.Error(), faults...)
@@ -62,11 +62,11 @@ var errNotText = newProblem(status.CodeBadRequest, "the path and the query must 
 
 func isText(text string) bool { return utf8.ValidString(text) && !strings.ContainsRune(text, 0) }
 
-func checkValues(field string, values []string, repeatable bool) spec.Faults {
+func checkValues(field string, values []string) spec.Faults {
 	// A header's value may be a list of quoted texts, and says nothing if it is only the punctuation of that list.
 	empty := func(value string) bool { return strings.Trim(value, " \t,\"") == "" }
 	switch {
-	case len(values) > 1 && !repeatable:
+	case len(values) > 1 && !slices.Contains(repeatable, field):
 		return spec.Faults{{Field: field, Message: fmt.Sprintf("is given %d times; give it once", len(values))}}
 	case slices.ContainsFunc(values, empty):
 		return spec.Faults{{Field: field, Message: "is empty; give it a value, or leave it out"}}

@@ -25,7 +25,7 @@ func (s *server) tokenRoutes() {
 		})
 	route(s, automation.Admins, huma.Operation{
 		OperationID: "createToken", Method: http.MethodPost, Path: "/v1/tokens", Summary: "Make a named token, and show its secret once",
-		RequestBody: textBody[api.TokenRequest](s, true, "application/json"), DefaultStatus: http.StatusCreated,
+		RequestBody: textBody[api.TokenRequest](s, bodyRequired, "application/json"), DefaultStatus: http.StatusCreated,
 	}, func(ctx context.Context, r *struct{ Text }) (*reply[api.Token], error) {
 		token, err := s.Service.CreateToken(ctx, callerOf(ctx), r.data)
 		return &reply[api.Token]{token}, err

@@ -1,6 +1,7 @@
 package plaincli
 
 import (
+	"fmt"
 	"io"
 	"path/filepath"
 	"slices"
@@ -32,6 +33,8 @@ var (
 	// switches and settings are the flags that every command takes, without a value and with one.
 	switches = []string{"--non-interactive", "--emoji", "-e", "--fully-qualify-stack-names", "-Q", "--disable-integrity-checking", "--logflow", "--logtostderr"}
 	settings = []string{"--color", "--verbose", "-v", "--tracing", "--otel-traces", "--profiling", "--memprofilerate"}
+	// pathFlags take a path as their value.
+	pathFlags = []string{"--file", "--save-plan", "--plan", "--event-log", "--import-file", "--policy-pack"}
 )
 
 // words are the arguments that are no flags, up to a flag that may or may not take the next one as its value.
@@ -50,7 +53,7 @@ func (i Invocation) words() (words, rest []string) {
 	return words, nil
 }
 
-// Command is the CLI's command, such as up, without its flags and arguments. It is empty if that is in doubt.
+// Command is the CLI's command, such as up, without its flags and arguments. It is empty if the command is in doubt.
 func (i Invocation) Command() string {
 	if words, _ := i.words(); len(words) > 0 {
 		return words[0]
@@ -58,7 +61,7 @@ func (i Invocation) Command() string {
 	return ""
 }
 
-// writes errs on the side of yes.
+// writes reports whether the command may write. In doubt it reports true.
 func (i Invocation) writes() bool {
 	words, rest := i.words()
 	if isHelp(rest) || longestCommand(readers, words) != nil {
@@ -68,22 +71,36 @@ func (i Invocation) writes() bool {
 	return more || !slices.Contains(groups, strings.Join(words, " "))
 }
 
-// arguments keeps the user's files out of the project, which is temporary.
-func (i Invocation) arguments() (args []string, err error) {
-	paths := []string{"--file", "--save-plan", "--plan", "--event-log", "--import-file", "--policy-pack"}
+// arguments returns the arguments with every path made absolute. The CLI runs in a temporary project, where a
+// relative path would not find the user's files, or would lose them.
+func (i Invocation) arguments() ([]string, error) {
+	args := make([]string, len(i.Args))
 	for n, arg := range i.Args {
-		before, _ := Invocation{Args: i.Args[:n]}.words()
-		graph := slices.Equal(before, []string{"stack", "graph"}) && i.Args[n-1] == "graph" && !strings.HasPrefix(arg, "-")
-		switch flag, value, joined := strings.Cut(arg, "="); {
-		case joined && slices.Contains(paths, flag):
-			arg, err = filepath.Abs(value)
-			arg = flag + "=" + arg
-		case n > 0 && slices.Contains(paths, i.Args[n-1]) || graph:
-			arg, err = filepath.Abs(arg)
+		prefix, path, isPath := i.pathAt(n)
+		if !isPath {
+			args[n] = arg
+			continue
 		}
-		if args = append(args, arg); err != nil {
-			return nil, err
+		absolute, err := filepath.Abs(path)
+		if err != nil {
+			return nil, fmt.Errorf("finding %s: %w", path, err)
 		}
+		args[n] = prefix + absolute
 	}
 	return args, nil
+}
+
+// pathAt returns the path in the nth argument if it has one, and any flag that is joined to the path.
+func (i Invocation) pathAt(n int) (prefix, path string, isPath bool) {
+	arg := i.Args[n]
+	if flag, value, joined := strings.Cut(arg, "="); joined && slices.Contains(pathFlags, flag) {
+		return flag + "=", value, true
+	}
+	if n == 0 {
+		return "", "", false
+	}
+	previous := i.Args[n-1]
+	before, _ := Invocation{Args: i.Args[:n]}.words()
+	graphFile := slices.Equal(before, []string{"stack", "graph"}) && previous == "graph" && !strings.HasPrefix(arg, "-")
+	return "", arg, graphFile || slices.Contains(pathFlags, previous)
 }

@@ -8,7 +8,7 @@ import (
 
 // The CLI is kept on one stack by PULUMI_STACK, and inherits none of the variables that would choose another stack or
 // backend. That leaves its arguments. The lists here follow the CLI's own declarations, and a command that is on
-// neither of the first two is refused, so a new one is safe until someone has read what it does.
+// neither of the first two is refused, so a new command is safe until someone has read what it does.
 var (
 	// openCommands stay on the selected stack whatever operands follow them. So do the readers, apart from preview.
 	openCommands = []string{
@@ -29,12 +29,12 @@ var (
 		"--import-file", "--import-pending-creates", "--policy-pack", "--policy-pack-config", "--secrets-provider", "--override-env",
 		"--event-log", "--coherence-window", "--exec-kind", "--exec-agent", "--client", "--tracing-header",
 	}
-	// leavingFlags choose another stack, project or configuration.
-	leavingFlags = []string{"--stack", "--cwd", "--config-file", "--remote"}
+	// escapingFlags choose another stack, project or configuration.
+	escapingFlags = []string{"--stack", "--cwd", "--config-file", "--remote"}
 )
 
-// These are the short forms of valueFlags and of leavingFlags.
-const valueLetters, leavingLetters = "cmptvx", "sC"
+// These are the short forms of valueFlags and of escapingFlags.
+const valueLetters, escapingLetters = "cmptvx", "sC"
 
 // checkScope refuses arguments with which the CLI could act on anything but the cluster's stack.
 func (i Invocation) checkScope() error {
@@ -43,11 +43,11 @@ func (i Invocation) checkScope() error {
 	}
 	for _, arg := range i.Args {
 		flag, _, _ := strings.Cut(arg, "=")
-		if slices.Contains(leavingFlags, flag) {
+		if slices.Contains(escapingFlags, flag) {
 			return refuse(flag, "leave it out")
 		}
-		// Which letters of -abc are flags and which a value depends on the command, so every one counts as a flag.
-		if isShort(flag) && strings.ContainsAny(flag, leavingLetters) {
+		// Which letters of -abc are flags and which a value depends on the command, so every letter counts as a flag.
+		if isShort(flag) && strings.ContainsAny(flag, escapingLetters) {
 			return refuse(flag, "leave out -s and -C, and write a value apart from its flag")
 		}
 	}

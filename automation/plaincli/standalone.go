@@ -51,15 +51,18 @@ func StackProgram(programs engine.Programs, cloud inspect.Cloud) pulumi.RunFunc 
 	return func(ctx *pulumi.Context) (err error) {
 		var m managed
 		text := config.Get(ctx, "berth:managed")
-		if text != "" {
-			err = json.Unmarshal([]byte(text), &m)
+		hasServer := text != ""
+		if hasServer {
+			if err := json.Unmarshal([]byte(text), &m); err != nil {
+				return fmt.Errorf("decoding berth:managed: %w", err)
+			}
 		} else {
 			m, err = ownInput(ctx)
+			if err != nil {
+				return err
+			}
 		}
-		if err != nil {
-			return err
-		}
-		m.Input.Displace = text != "" && ctx.DryRun() // Only the server deletes a subnet ahead of an up.
+		m.Input.Displace = hasServer && ctx.DryRun() // Only the server deletes a subnet ahead of an up.
 		if len(m.Failed) > 0 && !ctx.DryRun() {
 			return fmt.Errorf("the last write to %s failed, and an up would now take it for done; run pulumi refresh first", resource.URN(m.Failed[0]).Name())
 		}
@@ -68,7 +71,7 @@ func StackProgram(programs engine.Programs, cloud inspect.Cloud) pulumi.RunFunc 
 			failure := run.FailuresOf(err)[0]
 			return errors.New(strings.TrimSpace(failure.Message + "\n" + failure.Detail))
 		}
-		if text == "" {
+		if !hasServer {
 			if err := keepChoices(ctx, r, m.Input); err != nil {
 				return err
 			}
@@ -77,7 +80,7 @@ func StackProgram(programs engine.Programs, cloud inspect.Cloud) pulumi.RunFunc 
 	}
 }
 
-// resolveNow also reads what the stack's resources hold, since nothing makes a person refresh first.
+// resolveNow resolves the input against the cloud. It also reads what the stack's resources hold, since nothing makes a person refresh first.
 func resolveNow(ctx context.Context, cloud inspect.Cloud, m managed) (*spec.Resolved, []run.Described, error) {
 	ctx, cancel := context.WithTimeout(ctx, run.CloudTimeout)
 	defer cancel()
@@ -121,14 +124,15 @@ func ownInput(ctx *pulumi.Context) (m managed, err error) {
 		return m, fmt.Errorf("berth:spec: %w", faults)
 	}
 	var c lifecycle.Cluster
-	c.Cluster, c.UID, c.Generation = cluster, state.Stamp().UID, 1
+	c.Cluster = cluster
+	c.UID = state.Stamp().UID
+	c.Generation = 1
 	if choices := state.Input(typeChoices, "resolved"); choices != "" {
-		err = json.Unmarshal([]byte(choices), &c.Resolved)
+		if err := json.Unmarshal([]byte(choices), &c.Resolved); err != nil {
+			return m, fmt.Errorf("decoding the last run's choices: %w", err)
+		}
 	} else if c.UID != "" {
-		err = fmt.Errorf("berth's server manages the stack %s; use berth pulumi %[1]s, or a stack of your own", ctx.Stack())
-	}
-	if err != nil {
-		return m, err
+		return m, fmt.Errorf("berth's server manages the stack %s; use berth pulumi %[1]s, or a stack of your own", ctx.Stack())
 	}
 	if c.Resolved != nil && !state.Stamp().Empty {
 		if faults := checkOwnUpdate(state.Input(typeChoices, "spec"), c.Resolved, cluster); len(faults) > 0 {
@@ -136,7 +140,7 @@ func ownInput(ctx *pulumi.Context) (m managed, err error) {
 		}
 	}
 	if c.UID == "" {
-		// It is derived, so that the names in a preview are those that the up will give.
+		// The UID is derived, so that the names in a preview are those that the up will give.
 		c.UID = uuid.NewSHA1(uuid.NameSpaceURL, []byte(stack+"/"+c.Name+"/"+c.Spec.InfraID)).String()
 	}
 	c.Observe(state.Standing())
@@ -153,21 +157,21 @@ func ownInput(ctx *pulumi.Context) (m managed, err error) {
 func keepChoices(ctx *pulumi.Context, r *spec.Resolved, in spec.Input) error {
 	for _, loss := range spec.Losses(in.Standing, r) {
 		if err := ctx.Log.Warn(loss.String(), nil); err != nil {
-			return err
+			return fmt.Errorf("warning of a loss: %w", err)
 		}
 	}
 	data, err := json.Marshal(r)
 	if err != nil {
-		return err
+		return fmt.Errorf("encoding the resolved spec: %w", err)
 	}
 	stored, err := json.Marshal(in.Spec.Stored(in.Name))
 	if err != nil {
-		return err
+		return fmt.Errorf("encoding the spec: %w", err)
 	}
 	var choices struct{ pulumi.ResourceState }
 	inputs := pulumi.Map{"resolved": pulumi.String(data), "spec": pulumi.String(stored)}
 	if err := ctx.RegisterComponentResourceV2(typeChoices, "choices", inputs, &choices); err != nil {
-		return err
+		return fmt.Errorf("storing the choices: %w", err)
 	}
 	return ctx.RegisterResourceOutputs(&choices, pulumi.Map{})
 }

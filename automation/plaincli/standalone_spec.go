@@ -31,7 +31,7 @@ func ownSpec(ctx *pulumi.Context) (spec.Cluster, error) {
 		doc.Name = ctx.Stack()
 	}
 	doc.Accepted = []spec.Spec{doc.Spec} // Only the state tells whether the cluster is new, and so held to every rule.
-	if faults := doc.Check(rewritten(text)...); len(faults) > 0 {
+	if faults := doc.Check(rewrittenTags(text)...); len(faults) > 0 {
 		return spec.Cluster{}, fmt.Errorf("berth:spec: %w", faults)
 	}
 	if s := doc.Spec; s.Protected() || s.Kubernetes != (spec.Kubernetes{}) || s.Hub != nil && s.Hub.Context != "" || s.DriftPolicy == spec.DriftRepair {
@@ -88,9 +88,9 @@ func placedAs(s spec.Spec, r *spec.Resolved) spec.Spec {
 	return s
 }
 
-// rewritten finds the tags whose text Pulumi may have changed. It reads an object's 1.10 as 1.1 and 0042 as 34,
+// rewrittenTags finds the tags whose text Pulumi may have changed. Pulumi reads an object's 1.10 as 1.1 and 0042 as 34,
 // even in the config file itself, and passes the object on as compact JSON.
-func rewritten(text []byte) (faults spec.Faults) {
+func rewrittenTags(text []byte) (faults spec.Faults) {
 	type tagged struct{ Tags map[string]any }
 	var object any
 	var given struct {

@@ -20,13 +20,13 @@ const (
 	ledgerTimeout = 15 * time.Second
 	// ledgerPatience is how long a request waits for another server to finish writing the ledger.
 	ledgerPatience = 10 * time.Second
-	// ledgerPoll is how often a server looks for decisions that no request waits to see written.
+	// ledgerPoll is how often a server checks for decisions that no request waits to see written.
 	ledgerPoll = time.Second
 	// ledgerReread is how often a running server compares again, since a failover can set its database back too.
 	ledgerReread = time.Minute
 )
 
-// Backend holds the ledger, where a restore of the database does not reach it.
+// Backend holds the ledger, where a restore of the database does not touch it.
 type Backend interface {
 	ReadLedger(ctx context.Context) ([]lifecycle.Decision, error)
 	WriteLedger(ctx context.Context, decisions []lifecycle.Decision) error
@@ -66,7 +66,7 @@ func (l *Ledger) SuspendTokens(ctx context.Context, lostAt time.Time) (int, erro
 }
 
 // EnsureCompared makes sure that this server has compared the database with the state backend's ledger once.
-// Until then it cannot know that a token or an acceptance still holds.
+// Until then the server cannot know that a token or an acceptance still holds.
 func (l *Ledger) EnsureCompared() error {
 	if l.compared.Load() {
 		return nil
@@ -79,7 +79,7 @@ func (l *Ledger) EnsureCompared() error {
 	return l.recall(context.Background())
 }
 
-// recall takes from the ledger what the database has lost. That is no part of any request, so ctx must not
+// recall takes from the ledger what the database has lost. The recall is no part of any request, so ctx must not
 // carry a request's audit record.
 func (l *Ledger) recall(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, ledgerTimeout)
@@ -100,7 +100,7 @@ func (l *Ledger) recall(ctx context.Context) error {
 	return nil
 }
 
-// write copies the database's decisions to the state backend, if that lacks any.
+// write copies the database's decisions to the state backend, if the backend lacks any.
 func (l *Ledger) write() error {
 	ctx, cancel := context.WithTimeout(context.Background(), ledgerPatience+2*ledgerTimeout)
 	defer cancel()
@@ -141,14 +141,14 @@ func (l *Ledger) replace(ctx context.Context) error {
 }
 
 // Flush writes the ledger before a request is answered. The decision is committed and in force whether
-// or not that works, so a failure is left to Maintain.
+// or not the write works, so a failure is left to Maintain.
 func (l *Ledger) Flush() {
 	if err := l.write(); err != nil {
 		l.Log.Error("a decision is not yet safe from a restore of the database; it will be written again", "error", err)
 	}
 }
 
-// Maintain writes the decisions that no request has, such as an acceptance that lapsed, until ctx ends.
+// Maintain writes the decisions that no request has flushed, such as an acceptance that lapsed, until ctx ends.
 func (l *Ledger) Maintain(ctx context.Context) {
 	compared := time.Now()
 	for failures := 0; ; {

@@ -11,53 +11,81 @@ import (
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
-// anotherCluster stands for a cluster's name where the reader may not know of that cluster.
-const anotherCluster = "another cluster"
-
-// CheckClaims refuses a spec that wants a name which another cluster owns, or deletes what another borrows.
-// sees tells by a cluster's labels whether the refusal may name it.
+// CheckClaims refuses a spec that wants a name which another cluster owns, or deletes what another cluster borrows.
+// sees tells by a cluster's labels whether the refusal may name that cluster.
 func CheckClaims(ctx context.Context, tx *store.Tx, c *lifecycle.Cluster, sees func(labels map[string]string) bool) error {
-	holder := func(borrowed bool, keys ...string) (string, error) {
-		for _, key := range keys {
-			holders, err := tx.Holders(ctx, c.Name, key, borrowed)
-			if err != nil {
-				return "", err
-			}
-			if len(holders) == 0 {
-				continue
-			}
-			other, err := tx.Cluster(ctx, holders[0])
-			if err != nil || !sees(other.Labels) {
-				return anotherCluster, err
-			}
-			return "cluster " + other.Name, nil
-		}
-		return "", nil
+	others := otherClusters{tx: tx, except: c.Name, sees: sees}
+	if err := others.checkNames(ctx, c); err != nil {
+		return err
 	}
+	if c.DeletionRequestedAt != nil {
+		return nil
+	}
+	return others.checkBorrowers(ctx, c)
+}
+
+// otherClusters reads the claims of every cluster but one.
+type otherClusters struct {
+	tx     *store.Tx
+	except string
+	sees   func(labels map[string]string) bool
+}
+
+func (o otherClusters) checkNames(ctx context.Context, c *lifecycle.Cluster) error {
 	var conflicts spec.Faults
 	for _, claim := range c.Spec.Defaulted(c.Name).Claims() {
-		owner, err := holder(false, claim.Key)
+		owners, err := o.tx.Holders(ctx, o.except, claim.Key, false)
+		if err != nil {
+			return fmt.Errorf("finding the owner of %s: %w", claim.Key, err)
+		}
+		if len(owners) == 0 {
+			continue
+		}
+		owner, err := o.describe(ctx, owners[0])
 		if err != nil {
 			return err
 		}
-		if owner != "" {
-			conflicts = append(conflicts, spec.Fault{Field: claim.Field, Message: fmt.Sprintf("%s belongs to %s; %s", claim.Key, owner, claim.Remedy())})
-		}
+		conflicts = append(conflicts, spec.Fault{Field: claim.Field, Message: fmt.Sprintf("%s belongs to %s; %s", claim.Key, owner, claim.Remedy())})
 	}
 	if len(conflicts) > 0 {
 		return &lifecycle.Refusal{Code: status.CodeConflict, Message: conflicts.Error(), Faults: conflicts}
 	}
-	for _, s := range c.Standing {
-		if !slices.ContainsFunc(c.Allowed, func(consent lifecycle.Consent) bool { return consent.Ends(s) }) || c.DeletionRequestedAt != nil {
+	return nil
+}
+
+// checkBorrowers refuses the consented loss of a resource that another cluster borrows.
+func (o otherClusters) checkBorrowers(ctx context.Context, c *lifecycle.Cluster) error {
+	for _, resource := range c.Standing {
+		if !slices.ContainsFunc(c.Allowed, func(consent lifecycle.Consent) bool { return consent.Ends(resource) }) {
 			continue
 		}
-		borrower, err := holder(true, s.Handles()...)
-		if err != nil {
-			return err
-		}
-		if borrower != "" {
-			return lifecycle.Refuse(status.ReasonInUse, "this change would delete %s %s, which is borrowed by %s; move that cluster first", spec.Kinds[s.Type].Noun, s.ID, borrower)
+		for _, key := range resource.Handles() {
+			borrowers, err := o.tx.Holders(ctx, o.except, key, true)
+			if err != nil {
+				return fmt.Errorf("finding the borrowers of %s: %w", key, err)
+			}
+			if len(borrowers) == 0 {
+				continue
+			}
+			borrower, err := o.describe(ctx, borrowers[0])
+			if err != nil {
+				return err
+			}
+			return lifecycle.Refuse(status.ReasonInUse, "this change would delete %s %s, which is borrowed by %s; move that cluster first",
+				spec.Kinds[resource.Type].Noun, resource.ID, borrower)
 		}
 	}
 	return nil
+}
+
+// describe is how a refusal speaks of a cluster. It gives the name only to a reader who may see that cluster.
+func (o otherClusters) describe(ctx context.Context, name string) (string, error) {
+	other, err := o.tx.Cluster(ctx, name)
+	if err != nil {
+		return "", fmt.Errorf("reading cluster %s: %w", name, err)
+	}
+	if !o.sees(other.Labels) {
+		return "another cluster", nil
+	}
+	return "cluster " + other.Name, nil
 }

@@ -91,7 +91,8 @@ func (c *convergence) previewSteps(ctx context.Context, r *spec.Resolved, losses
 	var seen []Described
 	var err error
 	if r.Declares(spec.PartNetwork) {
-		if seen, err = c.describeCached(ctx); err != nil {
+		seen, err = c.describeCached(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
-// downEndpoint is an endpoint that carries no traffic. The providers are content with one that was rejected, or
-// that waits to be accepted.
+// downEndpoint is an endpoint that carries no traffic. The providers are content with an endpoint that was
+// rejected, or that waits to be accepted.
 type downEndpoint struct {
 	lifecycle.Node
 	state string

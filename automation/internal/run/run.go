@@ -1,8 +1,8 @@
 // Package run makes one attempt at one operation: an up, a repair, a refresh, a preview or a pass of a teardown.
 // Each begins by recovering whatever an earlier attempt left open.
 //
-// The package reaches the database, Pulumi, the cloud and Kubernetes only through the interfaces in Deps, so a test
-// can drive every failure path without a process. Errors that reach users are *spec.Failure or Failures. A Stack
+// The package uses the database, Pulumi, the cloud and Kubernetes only through the interfaces in Deps, so a test
+// can drive every failure path without a process. Errors that users see are *spec.Failure or Failures. A Stack
 // classifies its own errors and says what it was doing, so this package passes them on unwrapped.
 package run
 

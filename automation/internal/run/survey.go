@@ -14,7 +14,7 @@ import (
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
-// attachment is someone else's attachment to one of the cluster's resources.
+// attachment is something that others have attached to one of the cluster's resources.
 type attachment struct {
 	inspect.Attachment
 	host    lifecycle.Node

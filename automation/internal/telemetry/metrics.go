@@ -38,7 +38,7 @@ func newMetrics() *metrics {
 		recoveries:      counter("berth_recoveries_total", "Attempts that took over from one whose server died."),
 		adoptions:       counter("berth_recovered_resources_total", "Resources that were found in the cloud and adopted after an interrupted create."),
 	}
-	// A series that began at one would hide its first increase from an alert.
+	// A series that began at 1 would hide its first increase from an alert.
 	for _, kind := range []status.Kind{status.Up, status.Refresh, status.Repair, status.Preview, status.Destroy} {
 		m.duration.WithLabelValues(string(kind))
 		m.wait.WithLabelValues(string(kind))

@@ -12,7 +12,7 @@ import (
 // reviewPage is how many records a review holds in memory.
 const reviewPage = 200
 
-// review is what a server does before it starts work: it looks for a restored database, and brings every record
+// review is what a server does before it starts work: it checks for a restored database, and brings every record
 // into line with its own settings. What fails here is logged, and keeps no other cluster from its work.
 func (p *Pool) review(ctx context.Context) {
 	if err := p.Ledger.EnsureCompared(); err != nil {
