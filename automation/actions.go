@@ -2,6 +2,7 @@ package automation
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/berth-infra/berth/automation/internal/authz"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
@@ -12,7 +13,7 @@ import (
 // Refresh reads a cluster from the cloud and reports its drift.
 func (s *Service) Refresh(ctx context.Context, caller Caller, name string) (status.Operation, error) {
 	return s.start(ctx, caller, Operators, name, func(c *lifecycle.Cluster) (*lifecycle.Operation, error) {
-		return c.Request(s.moment(), status.Refresh, caller.Name, lifecycle.Options{})
+		return c.Request(s.moment(), lifecycle.Refresh, caller.Name)
 	})
 }
 
@@ -25,13 +26,15 @@ type Repair struct {
 
 // Repair refreshes a cluster and then applies its spec.
 func (s *Service) Repair(ctx context.Context, caller Caller, r Repair) (status.Operation, error) {
+	action := lifecycle.Repair
 	if r.Adopt {
+		action = lifecycle.Adopt
 		if err := caller.mayUse("adopt"); err != nil {
 			return status.Operation{}, err
 		}
 	}
 	return s.start(ctx, caller, Operators, r.Name, func(c *lifecycle.Cluster) (*lifecycle.Operation, error) {
-		return c.Request(s.moment(), status.Repair, caller.Name, lifecycle.Options{Adopt: r.Adopt})
+		return c.Request(s.moment(), action, caller.Name)
 	})
 }
 
@@ -53,7 +56,10 @@ func (s *Service) Decide(ctx context.Context, caller Caller, d HubDecision) (sta
 		if err := d.check(c); err != nil {
 			return nil, err
 		}
-		return c.Decide(s.moment(), caller.Name, d.Accept)
+		if d.Accept {
+			return c.Accept(s.moment(), caller.Name)
+		}
+		return c.Deny(s.moment(), caller.Name)
 	})
 }
 
@@ -78,7 +84,7 @@ func (s *Service) Delete(ctx context.Context, caller Caller, d Deletion) (status
 		if err := d.check(c); err != nil {
 			return nil, err
 		}
-		return c.Delete(s.moment(), caller.Name, lifecycle.Options{Force: d.Force, Retain: d.Retain})
+		return c.Delete(s.moment(), lifecycle.Deletion{By: caller.Name, Force: d.Force, Retain: d.Retain})
 	})
 }
 
@@ -88,48 +94,50 @@ func (s *Service) Cancel(ctx context.Context, caller Caller, id string) (status.
 	if err != nil {
 		return stored, err
 	}
-	return s.operate(ctx, caller, Operators, lifecycle.RecordOf(stored), func(c *lifecycle.Cluster) (*lifecycle.Operation, error) {
-		op := c.Operation(id)
+	return s.operate(ctx, caller, Operators, lifecycle.RecordOf(stored), func(record lifecycle.Record) (*lifecycle.Operation, error) {
+		op := record.Work().Operation(id)
 		if op == nil {
 			return nil, lifecycle.Refuse(status.CodeOperationEnded, "operation %s has already ended", id)
 		}
-		c.Cancel(s.moment(), op)
+		record.Cancel(s.moment(), op)
 		return op, nil
 	})
 }
 
 // decision changes a record, and returns the operation that the request started or joined.
-type decision func(*lifecycle.Cluster) (*lifecycle.Operation, error)
+type decision[T lifecycle.Record] func(T) (*lifecycle.Operation, error)
 
 // start is operate for a cluster that must exist.
-func (s *Service) start(ctx context.Context, caller Caller, audience Audience, name string, decide decision) (status.Operation, error) {
-	return s.operate(ctx, caller, audience, name, func(c *lifecycle.Cluster) (*lifecycle.Operation, error) {
-		if !c.Exists() {
-			return nil, authz.NoCluster(name)
+func (s *Service) start(ctx context.Context, caller Caller, audience Audience, name string, decide decision[*lifecycle.Cluster]) (status.Operation, error) {
+	return s.operate(ctx, caller, audience, name, func(record lifecycle.Record) (*lifecycle.Operation, error) {
+		c, ok := record.(*lifecycle.Cluster)
+		if !ok || !c.Exists() {
+			return nil, lifecycle.NoCluster(name)
 		}
 		return decide(c)
 	})
 }
 
 // operate commits a decision on a record, if the caller is in the audience and may act on that record.
-func (s *Service) operate(ctx context.Context, caller Caller, audience Audience, name string, decide decision) (status.Operation, error) {
+func (s *Service) operate(ctx context.Context, caller Caller, audience Audience, name string, decide decision[lifecycle.Record]) (status.Operation, error) {
 	ctx, err := caller.authorize(ctx, audience)
 	if err != nil {
 		return status.Operation{}, err
 	}
 	var op *lifecycle.Operation
-	_, err = s.update(ctx, name, func(_ *store.Tx, c *lifecycle.Cluster) (err error) {
-		if authz.Hidden(caller.Grant, c) {
-			return authz.NoCluster(name)
+	changed, err := s.store.UpdateRecord(ctx, name, func(_ *store.Tx, record lifecycle.Record) (err error) {
+		if authz.Hidden(caller.Grant, record) {
+			return lifecycle.NoCluster(name)
 		}
-		if err := authz.CheckAccount(caller.Grant, c); err != nil {
+		if err := authz.CheckAccount(caller.Grant, record); err != nil {
 			return err
 		}
-		op, err = decide(c)
+		op, err = decide(record)
 		return err
 	})
 	if err != nil {
-		return status.Operation{}, err
+		return status.Operation{}, fmt.Errorf("updating %s: %w", name, err)
 	}
+	s.telemetry.Announce(changed)
 	return op.Operation, nil
 }

@@ -17,13 +17,13 @@ func (s *Service) Orphans(ctx context.Context, caller Caller, page Page) (items 
 	if err := Viewers.Admit(caller); err != nil {
 		return nil, "", err
 	}
-	records, err := s.store.Clusters(ctx, store.Selection{Requirements: visibleTo(caller), Orphaned: true, After: page.Cursor, Limit: page.Limit + 1})
+	records, err := s.store.Tombstones(ctx, store.Selection{Requirements: visibleTo(caller), After: page.Cursor, Limit: page.Limit + 1})
 	if err != nil {
 		return nil, "", fmt.Errorf("listing the orphans: %w", err)
 	}
 	items = make([]status.Orphans, len(records))
-	for i, c := range records {
-		items[i] = c.OrphanReport()
+	for i, t := range records {
+		items[i] = t.Report()
 	}
 	items, next = cut(items, page, func(o status.Orphans) string { return o.Cluster })
 	return items, next, nil
@@ -31,37 +31,38 @@ func (s *Service) Orphans(ctx context.Context, caller Caller, page Page) (items 
 
 // RetryOrphans tries again now. patch may be a merge patch of the cluster that corrects its roles.
 func (s *Service) RetryOrphans(ctx context.Context, caller Caller, name string, patch []byte) (status.Operation, error) {
-	return s.onOrphans(ctx, caller, Operators, name, func(c *lifecycle.Cluster) (*lifecycle.Operation, error) {
+	return s.onOrphans(ctx, caller, Operators, name, func(t *lifecycle.Tombstone) (*lifecycle.Operation, error) {
 		if len(bytes.TrimSpace(patch)) == 0 {
-			return c.RetryOrphans(s.moment(), caller.Name, nil)
+			return t.Retry(s.moment(), caller.Name, nil)
 		}
-		doc := spec.Patch(c.Cluster, patch)
+		doc := spec.Patch(t.Cluster, patch)
 		doc.Provisioned = true
 		if faults := doc.Check(); len(faults) > 0 {
 			return nil, lifecycle.Invalid(faults)
 		}
-		if !spec.Equivalent(name, c.Spec.WithoutRoles(), doc.Spec.WithoutRoles()) {
+		if !spec.Equivalent(name, t.Spec.WithoutRoles(), doc.Spec.WithoutRoles()) {
 			return nil, lifecycle.Invalid(spec.Faults{{Field: "spec", Message: "changes more than roles and external IDs; send only those"}})
 		}
 		if err := authz.CheckDocument(caller.Grant, doc); err != nil {
 			return nil, err
 		}
-		return c.RetryOrphans(s.moment(), caller.Name, &doc.Spec)
+		return t.Retry(s.moment(), caller.Name, &doc.Spec)
 	})
 }
 
 // AbandonOrphans gives up on what a deleted cluster left, and frees its name.
 func (s *Service) AbandonOrphans(ctx context.Context, caller Caller, name string) (status.Operation, error) {
-	return s.onOrphans(ctx, caller, Admins, name, func(c *lifecycle.Cluster) (*lifecycle.Operation, error) {
-		return c.AbandonOrphans(s.moment(), caller.Name), nil
+	return s.onOrphans(ctx, caller, Admins, name, func(t *lifecycle.Tombstone) (*lifecycle.Operation, error) {
+		return t.Abandon(s.moment(), caller.Name), nil
 	})
 }
 
-func (s *Service) onOrphans(ctx context.Context, caller Caller, audience Audience, name string, decide decision) (status.Operation, error) {
-	return s.operate(ctx, caller, audience, name, func(c *lifecycle.Cluster) (*lifecycle.Operation, error) {
-		if c.Orphans == nil {
+func (s *Service) onOrphans(ctx context.Context, caller Caller, audience Audience, name string, decide decision[*lifecycle.Tombstone]) (status.Operation, error) {
+	return s.operate(ctx, caller, audience, name, func(record lifecycle.Record) (*lifecycle.Operation, error) {
+		t, ok := record.(*lifecycle.Tombstone)
+		if !ok {
 			return nil, lifecycle.Refuse(status.CodeNotFound, "no cluster %q has left orphans", name)
 		}
-		return decide(c)
+		return decide(t)
 	})
 }

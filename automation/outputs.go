@@ -17,17 +17,17 @@ func (s *Service) Export(ctx context.Context, caller Caller, name, format string
 	if err != nil {
 		return nil, "", err
 	}
-	if c.Published() == nil {
+	if c.Outputs == nil {
 		return nil, "", lifecycle.Refuse(status.CodeNoOutputsYet, "no up of %s has succeeded yet; its conditions say why", name)
 	}
-	source := export.Source{Outputs: c.Published(), Spec: c.Spec.Defaulted(name)}
+	source := export.Source{Outputs: c.Outputs, Spec: c.Spec.Defaulted(name)}
 	if c.Applied != nil {
 		source.Spec = c.Applied.Spec.Defaulted(name)
 	}
 	var file any
 	switch format {
 	case "":
-		file = c.Published()
+		file = c.Outputs
 	case "env":
 		data, err = source.Env()
 		return data, "text/plain; charset=utf-8", err

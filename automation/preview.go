@@ -3,6 +3,7 @@ package automation
 import (
 	"bytes"
 	"context"
+	"fmt"
 
 	"github.com/berth-infra/berth/automation/internal/authz"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
@@ -18,29 +19,37 @@ func (s *Service) Preview(ctx context.Context, caller Caller, w Write) (status.O
 	if err != nil {
 		return status.Operation{}, err
 	}
-	var op *lifecycle.Operation
-	if _, err := s.update(ctx, lifecycle.PreviewRecord(w.Name, s.moment().NewID()), func(tx *store.Tx, record *lifecycle.Cluster) error {
-		c, err := tx.Cluster(ctx, w.Name)
+	id := s.moment().NewID()
+	var preview *lifecycle.Preview
+	err = s.store.AddPreview(ctx, lifecycle.PreviewRecord(w.Name, id), func(tx *store.Tx) (*lifecycle.Preview, error) {
+		proposed, err := s.rehearse(ctx, tx, caller, w)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		doc := spec.Document{Cluster: c.Cluster}
-		if len(bytes.TrimSpace(w.Body)) > 0 {
-			doc = spec.Read(w.Body)
-		} else if !c.Exists() || authz.Hidden(caller.Grant, c) {
-			return authz.NoCluster(w.Name)
-		}
-		if authz.Hidden(caller.Grant, c) {
-			return authz.NameTaken(c.Name)
-		}
-		if err := s.intake.Rehearse(ctx, tx, caller.Grant, c, doc); err != nil {
-			return err
-		}
-		op = record.Propose(s.moment(), caller.Name, c)
-		record.Proposal.Selector = caller.Labels
-		return nil
-	}); err != nil {
-		return status.Operation{}, err
+		preview = lifecycle.NewPreview(s.moment(), id, caller.Name, proposed)
+		preview.Selector = caller.Labels
+		return preview, nil
+	})
+	if err != nil {
+		return status.Operation{}, fmt.Errorf("starting a preview of %s: %w", w.Name, err)
 	}
-	return op.Operation, nil
+	return preview.Operation(id).Operation, nil
+}
+
+// rehearse returns a copy of a cluster with a write applied. With no body it applies the stored spec again.
+func (s *Service) rehearse(ctx context.Context, tx *store.Tx, caller Caller, w Write) (*lifecycle.Cluster, error) {
+	c, err := tx.Cluster(ctx, w.Name)
+	if err != nil {
+		return nil, err
+	}
+	doc := spec.Document{Cluster: c.Cluster}
+	if len(bytes.TrimSpace(w.Body)) > 0 {
+		doc = spec.Read(w.Body)
+	} else if !c.Exists() || authz.Hidden(caller.Grant, c) {
+		return nil, lifecycle.NoCluster(w.Name)
+	}
+	if authz.Hidden(caller.Grant, c) {
+		return nil, authz.NameTaken(c.Name)
+	}
+	return c, s.intake.Rehearse(ctx, tx, caller.Grant, c, doc)
 }

@@ -40,11 +40,11 @@ func (s *Service) record(ctx context.Context, caller Caller, name string) (*life
 	c, err := s.store.Cluster(ctx, name)
 	switch {
 	case errors.Is(err, store.ErrNotFound):
-		return nil, authz.NoCluster(name)
+		return nil, lifecycle.NoCluster(name)
 	case err != nil:
 		return nil, fmt.Errorf("reading cluster %s: %w", name, err)
-	case !c.Exists() || authz.Hidden(caller.Grant, c):
-		return nil, authz.NoCluster(name)
+	case authz.Hidden(caller.Grant, c):
+		return nil, lifecycle.NoCluster(name)
 	}
 	return c, nil
 }

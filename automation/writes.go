@@ -102,7 +102,7 @@ func (s *Service) Patch(ctx context.Context, caller Caller, w Write) (Written, e
 	}
 	return s.write(ctx, caller, w, func(tx *store.Tx, c *lifecycle.Cluster) (Written, error) {
 		if !c.Exists() {
-			return Written{}, authz.NoCluster(c.Name)
+			return Written{}, lifecycle.NoCluster(c.Name)
 		}
 		return s.accept(ctx, tx, caller, c, lifecycle.Change{Document: spec.Patch(c.Cluster, w.Body), AllowDestructive: w.AllowDestructive})
 	})

@@ -13,7 +13,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/berth-infra/berth/automation/internal/authz"
 	"github.com/berth-infra/berth/automation/internal/engine"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/run"
@@ -70,9 +69,9 @@ func (p Passthrough) runCLI(ctx context.Context, session *engine.Session, c *lif
 		return fmt.Errorf("%s has no stack yet; berth get %[1]s says why", i.Cluster)
 	}
 	if c.Foreign(state.Stamp()) && slices.Contains(runners, i.Command()) {
-		return c.CheckStack(&lifecycle.Operation{}, state.Stamp())
+		return c.Mismatch(state.Stamp())
 	}
-	input, err := json.Marshal(managedOf(c.Input(nil), state, run.NewKeeper(c, p.KeepTagPrefixes())))
+	input, err := json.Marshal(managedOf(c.Input(nil), state, run.NewKeeper(c.Owned(), p.KeepTagPrefixes())))
 	if err != nil {
 		return fmt.Errorf("encoding the program's input: %w", err)
 	}
@@ -105,7 +104,7 @@ func (p Passthrough) runLeased(ctx context.Context, session *engine.Session, by 
 	defer func() { err = errors.Join(err, lease.Release(bookkeeping)) }()
 	c, err := lease.Update(ctx, func(_ *store.Tx, c *lifecycle.Cluster) error {
 		if !c.Exists() {
-			return authz.NoCluster(c.Name)
+			return lifecycle.NoCluster(c.Name)
 		}
 		c.Run.Stamped = max(c.Run.Stamped, c.Generation)
 		c.Run.NoteTags(c.Spec.Tags)

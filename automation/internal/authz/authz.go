@@ -9,15 +9,21 @@ import (
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
-// Hidden reports whether a record is of a cluster that does not exist for the holder of a grant.
-func Hidden(grant access.Grant, c *lifecycle.Cluster) bool {
-	return c.UID != "" && !grant.Sees(c.Labels)
+// Hidden reports whether a record is of a cluster that does not exist for the holder of a grant. A name that a
+// tombstone holds is hidden if the deleted cluster was.
+func Hidden(grant access.Grant, record lifecycle.Record) bool {
+	if c, ok := record.(*lifecycle.Cluster); ok && c.Predecessor != nil {
+		record = c.Predecessor
+	}
+	header := record.Header()
+	return header.UID != "" && !grant.Sees(header.Labels)
 }
 
 // CheckAccount refuses to act on a cluster in an account that the grant does not cover.
-func CheckAccount(grant access.Grant, c *lifecycle.Cluster) error {
-	if !grant.Reaches(c.Subject()) {
-		return lifecycle.Refuse(status.CodeForbidden, "%s is in an account or subscription that this token may not act in", lifecycle.Subject(c.Name))
+func CheckAccount(grant access.Grant, record lifecycle.Record) error {
+	header := record.Header()
+	if !grant.Reaches(header.Spec) {
+		return lifecycle.Refuse(status.CodeForbidden, "%s is in an account or subscription that this token may not act in", header.Cluster)
 	}
 	return nil
 }
@@ -37,9 +43,4 @@ func CheckDocument(grant access.Grant, doc spec.Document) error {
 // NameTaken is the refusal to write to a hidden cluster. It tells nothing of that cluster.
 func NameTaken(name string) error {
 	return lifecycle.Refuse(status.CodeForbidden, "the name %q is not available to this token; use another", name)
-}
-
-// NoCluster is the refusal for a cluster that does not exist, or is hidden.
-func NoCluster(name string) error {
-	return lifecycle.Refuse(status.CodeNotFound, "there is no cluster %q", name)
 }

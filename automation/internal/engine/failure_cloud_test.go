@@ -17,26 +17,26 @@ func TestAzureErrorsGoByCodeAndElseByStatus(t *testing.T) {
 		text, code, reason string
 		severity           lifecycle.Severity
 	}{
-		{check + `403, {"error":{"code":"AuthorizationFailed","message":"no"}}`, "AuthorizationFailed", "AccessDenied", lifecycle.Lasting},
-		{check + "429, {\r\n  \"error\": {\r\n    \"code\": \"TooManyRequests\"}}", "TooManyRequests", "Throttled", lifecycle.Passing},
-		{check + "502, <html>Bad Gateway</html>", "BadGateway", "CloudError", lifecycle.Passing},
-		{`Status=503 Message="the name already exists in another replica"`, "ServiceUnavailable", "CloudError", lifecycle.Passing},
-		{`Status=401 Message="who?"`, "Unauthorized", "AccessDenied", lifecycle.Lasting},
-		{`Status=400 Message="no"`, "BadRequest", "CloudError", lifecycle.Lasting},
-		{`Status=429 Code="ResourceCollectionRequestsThrottled" Message="x"`, "ResourceCollectionRequestsThrottled", "Throttled", lifecycle.Passing},
-		{`Status=403 Code="DenyAssignmentAuthorizationFailed" Message="x"`, "DenyAssignmentAuthorizationFailed", "AccessDenied", lifecycle.Lasting},
-		{`Status=504 Code="ServerTimeout" Message="x"`, "ServerTimeout", "CloudError", lifecycle.Passing},
-		{`Status=403 Code="RetryableError" Message="x"`, "RetryableError", "Throttled", lifecycle.Passing},
-		{`Status=409 Code="ScopeLocked" Message="x"`, "ScopeLocked", "CloudError", lifecycle.Lasting},
-		{`autorest/azure: Service returned an error. Status=500 Code="Unknown" Message="Unknown service error"`, "InternalServerError", "CloudError", lifecycle.Passing},
-		{raw + "409: 409 Conflict\nERROR CODE: AnotherOperationInProgress", "AnotherOperationInProgress", "CloudError", lifecycle.Passing},
-		{raw + "503: 503 Service Unavailable\nERROR CODE UNAVAILABLE", "ServiceUnavailable", "CloudError", lifecycle.Passing},
-		{"unexpected response from Azure: '<html>', HTTP status: 502 Bad Gateway", "BadGateway", "CloudError", lifecycle.Passing},
-		{`resource created but read failed Status=404 Code="ResourceNotFound" Message="x": Status=200 Code="RetryableError" Message="y"`, "RetryableError", "Throttled", lifecycle.Passing},
-		{"ClientAssertionCredential authentication failed. " + raw + "400: 400 Bad Request", "NoCredentials", "AccessDenied", lifecycle.Lasting},
-		{"failed to read OIDC token from /var/run/token: no such file", "NoCredentials", "AccessDenied", lifecycle.Lasting},
-		{`azure-native:managedidentity:FederatedIdentityCredential::c: Status=503 Message="x"`, "ServiceUnavailable", "CloudError", lifecycle.Passing},
-		{"operation timed out", "TimedOut", "TimedOut", lifecycle.Lasting},
+		{check + `403, {"error":{"code":"AuthorizationFailed","message":"no"}}`, "AuthorizationFailed", "AccessDenied", lifecycle.Persistent},
+		{check + "429, {\r\n  \"error\": {\r\n    \"code\": \"TooManyRequests\"}}", "TooManyRequests", "Throttled", lifecycle.Transient},
+		{check + "502, <html>Bad Gateway</html>", "BadGateway", "CloudError", lifecycle.Transient},
+		{`Status=503 Message="the name already exists in another replica"`, "ServiceUnavailable", "CloudError", lifecycle.Transient},
+		{`Status=401 Message="who?"`, "Unauthorized", "AccessDenied", lifecycle.Persistent},
+		{`Status=400 Message="no"`, "BadRequest", "CloudError", lifecycle.Persistent},
+		{`Status=429 Code="ResourceCollectionRequestsThrottled" Message="x"`, "ResourceCollectionRequestsThrottled", "Throttled", lifecycle.Transient},
+		{`Status=403 Code="DenyAssignmentAuthorizationFailed" Message="x"`, "DenyAssignmentAuthorizationFailed", "AccessDenied", lifecycle.Persistent},
+		{`Status=504 Code="ServerTimeout" Message="x"`, "ServerTimeout", "CloudError", lifecycle.Transient},
+		{`Status=403 Code="RetryableError" Message="x"`, "RetryableError", "Throttled", lifecycle.Transient},
+		{`Status=409 Code="ScopeLocked" Message="x"`, "ScopeLocked", "CloudError", lifecycle.Persistent},
+		{`autorest/azure: Service returned an error. Status=500 Code="Unknown" Message="Unknown service error"`, "InternalServerError", "CloudError", lifecycle.Transient},
+		{raw + "409: 409 Conflict\nERROR CODE: AnotherOperationInProgress", "AnotherOperationInProgress", "CloudError", lifecycle.Transient},
+		{raw + "503: 503 Service Unavailable\nERROR CODE UNAVAILABLE", "ServiceUnavailable", "CloudError", lifecycle.Transient},
+		{"unexpected response from Azure: '<html>', HTTP status: 502 Bad Gateway", "BadGateway", "CloudError", lifecycle.Transient},
+		{`resource created but read failed Status=404 Code="ResourceNotFound" Message="x": Status=200 Code="RetryableError" Message="y"`, "RetryableError", "Throttled", lifecycle.Transient},
+		{"ClientAssertionCredential authentication failed. " + raw + "400: 400 Bad Request", "NoCredentials", "AccessDenied", lifecycle.Persistent},
+		{"failed to read OIDC token from /var/run/token: no such file", "NoCredentials", "AccessDenied", lifecycle.Persistent},
+		{`azure-native:managedidentity:FederatedIdentityCredential::c: Status=503 Message="x"`, "ServiceUnavailable", "CloudError", lifecycle.Transient},
+		{"operation timed out", "TimedOut", "TimedOut", lifecycle.Persistent},
 	} {
 		f := failureOf("", "", tc.text)
 		if reason, severity := lifecycle.Classify(f); f.Code != tc.code || reason != tc.reason || severity != tc.severity {
@@ -58,7 +58,7 @@ func TestAQuotaIsNamedWithTheWaysOut(t *testing.T) {
 		`Status=400 Code="NsgCountLimitReached" Message="x"`:                         {"NsgCountLimitReached", "raise"},
 	} {
 		f := failureOf(urn, "create", text)
-		if reason, severity := lifecycle.Classify(f); f.Code != "QuotaExceeded" || reason != "QuotaExceeded" || severity != lifecycle.Lasting {
+		if reason, severity := lifecycle.Classify(f); f.Code != "QuotaExceeded" || reason != "QuotaExceeded" || severity != lifecycle.Persistent {
 			t.Errorf("%s gave %s, %s, %d", text, f.Code, reason, severity)
 		}
 		for _, word := range append(words, "could not create subnet a: ") {

@@ -3,7 +3,6 @@ package intake
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/store"
@@ -34,7 +33,7 @@ type otherClusters struct {
 func (o otherClusters) checkNames(ctx context.Context, c *lifecycle.Cluster) error {
 	var conflicts spec.Faults
 	for _, claim := range c.Spec.Defaulted(c.Name).Claims() {
-		owners, err := o.tx.Holders(ctx, o.except, claim.Key, false)
+		owners, err := o.tx.Owners(ctx, o.except, claim.Key)
 		if err != nil {
 			return fmt.Errorf("finding the owner of %s: %w", claim.Key, err)
 		}
@@ -55,12 +54,12 @@ func (o otherClusters) checkNames(ctx context.Context, c *lifecycle.Cluster) err
 
 // checkBorrowers refuses the consented loss of a resource that another cluster borrows.
 func (o otherClusters) checkBorrowers(ctx context.Context, c *lifecycle.Cluster) error {
-	for _, resource := range c.Standing {
-		if !slices.ContainsFunc(c.Allowed, func(consent lifecycle.Consent) bool { return consent.Ends(resource) }) {
+	for _, resource := range c.Existing {
+		if !c.Consents.AllowDeleting(resource) {
 			continue
 		}
 		for _, key := range resource.Handles() {
-			borrowers, err := o.tx.Holders(ctx, o.except, key, true)
+			borrowers, err := o.tx.Borrowers(ctx, o.except, key)
 			if err != nil {
 				return fmt.Errorf("finding the borrowers of %s: %w", key, err)
 			}
@@ -80,12 +79,12 @@ func (o otherClusters) checkBorrowers(ctx context.Context, c *lifecycle.Cluster)
 
 // describe is how a refusal speaks of a cluster. It gives the name only to a reader who may see that cluster.
 func (o otherClusters) describe(ctx context.Context, name string) (string, error) {
-	other, err := o.tx.Cluster(ctx, name)
+	other, err := o.tx.Record(ctx, name)
 	if err != nil {
 		return "", fmt.Errorf("reading cluster %s: %w", name, err)
 	}
-	if !o.sees(other.Labels) {
+	if !o.sees(other.Header().Labels) {
 		return "another cluster", nil
 	}
-	return "cluster " + other.Name, nil
+	return "cluster " + name, nil
 }

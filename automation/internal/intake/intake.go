@@ -25,9 +25,6 @@ type Intake struct {
 // Apply makes a change for the holder of a grant. The operation is nil if there is nothing to do. Apply does not
 // check others' claims.
 func (in Intake) Apply(ctx context.Context, tx *store.Tx, grant access.Grant, c *lifecycle.Cluster, change lifecycle.Change) (*lifecycle.Operation, error) {
-	if c.Proposal != nil {
-		return nil, authz.NoCluster(c.Name)
-	}
 	doc := &change.Document
 	if doc.Name != "" && doc.Name != c.Name {
 		change.Faults = spec.Faults{{Field: "name", Message: fmt.Sprintf("is %q, but the path says %q; make them agree", doc.Name, c.Name)}}
@@ -45,7 +42,7 @@ func (in Intake) Apply(ctx context.Context, tx *store.Tx, grant access.Grant, c 
 		if err != nil {
 			return nil, fmt.Errorf("reading the fleet's tags: %w", err)
 		}
-		change.PlatformTags = fleetTags.For(doc.Spec)
+		change.FleetTags = fleetTags.For(doc.Spec)
 	}
 	return c.Apply(in.Moment(), change)
 }

@@ -77,14 +77,14 @@ func (s *Syncer) Delete(ctx context.Context) error {
 	if failure == nil {
 		return nil
 	}
-	previous := s.Record.Cluster().Sync.Failure
+	previous := run.StackOf(s.Record).Sync.Failure
 	if previous == nil || previous.Message != failure.Message || s.Record.Operation().Attempt == 1 {
 		if err := s.warn("leaving Kubernetes objects behind for now: %s\n%s", failure.Message, failure.Detail); err != nil {
 			return err
 		}
 	}
 	failure.Detail = ""
-	return s.Record.Update(func(c *lifecycle.Cluster, _ *lifecycle.Operation) { c.Sync.Failure = failure })
+	return run.UpdateStack(s.Record, func(stack *lifecycle.Stack, _ *lifecycle.Operation) { stack.Sync.Failure = failure })
 }
 
 // RemoveStack deletes the stack, unless it is another cluster's.
@@ -93,7 +93,7 @@ func (s *Syncer) RemoveStack() error {
 	if err != nil {
 		return err
 	}
-	if !state.Exists || s.Record.Cluster().Foreign(state.Stamp()) {
+	if !state.Exists || run.StackOf(s.Record).Foreign(state.Stamp()) {
 		return nil
 	}
 	return s.Stack.Remove()
@@ -105,8 +105,8 @@ func (s *Syncer) Check(ctx context.Context) *lifecycle.Synced {
 	if err := s.recordStoredObjects(); err != nil {
 		return &lifecycle.Synced{Failure: &spec.Failure{Code: status.ReasonSyncFailed, Message: "the state of the Kubernetes objects cannot be read", Detail: err.Error()}}
 	}
-	c := s.Record.Cluster()
-	wanted := c.WantedObjects(c.Applied, c.Published())
+	c := run.ClusterOf(s.Record)
+	wanted := c.WantedObjects(c.Applied, c.Outputs)
 	declared, obstacle := s.probe(ctx, wanted).writable(wanted)
 	if obstacle == nil && !reflect.DeepEqual(byLogicalName(declared), byLogicalName(c.Sync.Known)) {
 		obstacle = &spec.Failure{Code: status.ReasonAwaitingObject, Message: "an object that berth patches was made again"}
@@ -130,7 +130,7 @@ func (s *Syncer) takeState() (*state.State, error) {
 // recordStoredObjects puts on record the objects that only the stack's state knows of, as after a restore of
 // the database. A run would otherwise delete them unasked, and a denial or a deletion would pass them by.
 func (s *Syncer) recordStoredObjects() error {
-	c := s.Record.Cluster()
+	c := run.StackOf(s.Record)
 	if !c.Sync.Unlisted && len(c.Sync.Known) == 0 && !c.Spec.Defaulted(c.Name).UsesKubernetes() {
 		return nil
 	}
@@ -144,12 +144,12 @@ func (s *Syncer) recordStoredObjects() error {
 	if !c.Sync.Unlisted && len(c.Unknown(stored)) == 0 {
 		return nil
 	}
-	return s.Record.Update(func(c *lifecycle.Cluster, _ *lifecycle.Operation) { c.NoteStored(stored) })
+	return run.UpdateStack(s.Record, func(stack *lifecycle.Stack, _ *lifecycle.Operation) { stack.NoteStored(stored) })
 }
 
 func (s *Syncer) warn(format string, args ...any) error {
-	return s.Record.Update(func(c *lifecycle.Cluster, op *lifecycle.Operation) {
-		c.Emit(s.Clock.Now().UTC(), op, status.Event{Type: status.EventWarning, Message: fmt.Sprintf(format, args...)})
+	return run.UpdateQueue(s.Record, func(queue *lifecycle.Queue, op *lifecycle.Operation) {
+		queue.Emit(s.Clock.Now().UTC(), op, status.Event{Type: status.EventWarning, Message: fmt.Sprintf(format, args...)})
 	})
 }
 

@@ -17,9 +17,9 @@ type memoryRecord struct {
 	cluster lifecycle.Cluster
 }
 
-func (r *memoryRecord) Cluster() *lifecycle.Cluster { return &r.cluster }
+func (r *memoryRecord) Current() lifecycle.Record { return &r.cluster }
 
-func (r *memoryRecord) Update(change func(*lifecycle.Cluster, *lifecycle.Operation)) error {
+func (r *memoryRecord) Update(change func(lifecycle.Record, *lifecycle.Operation)) error {
 	change(&r.cluster, &lifecycle.Operation{})
 	return nil
 }

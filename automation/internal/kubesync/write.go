@@ -42,7 +42,7 @@ func (s *Syncer) sync(ctx context.Context, wanted func() []spec.Object, mode mod
 
 // converge writes the wanted objects that it can, and returns the first reason why it cannot write another.
 func (s *Syncer) converge(ctx context.Context, wanted []spec.Object, mode mode) (*spec.Failure, error) {
-	known := s.Record.Cluster().Sync.Known
+	known := run.StackOf(s.Record).Sync.Known
 	if len(wanted)+len(known) == 0 {
 		return nil, nil // There is nothing to do, so not even a stop is a failure.
 	}
@@ -69,7 +69,7 @@ func (s *Syncer) converge(ctx context.Context, wanted []spec.Object, mode mode) 
 		}
 	}
 	next := byLogicalName(p.held, declared)
-	written := s.Record.Cluster().Sync.Written
+	written := run.StackOf(s.Record).Sync.Written
 	unchanged := written && !p.refresh && reflect.DeepEqual(next, byLogicalName(known))
 	if unchanged || len(known)+len(declared) == 0 {
 		return obstacle, nil
@@ -77,18 +77,18 @@ func (s *Syncer) converge(ctx context.Context, wanted []spec.Object, mode mode) 
 	if !written {
 		s.recoverWrites(ctx, known, available, p)
 	}
-	if err := s.Record.Update(func(c *lifecycle.Cluster, _ *lifecycle.Operation) {
-		c.Sync.Known = byLogicalName(known, declared)
-		c.Sync.Written = false
+	if err := run.UpdateStack(s.Record, func(stack *lifecycle.Stack, _ *lifecycle.Operation) {
+		stack.Sync.Known = byLogicalName(known, declared)
+		stack.Sync.Written = false
 	}); err != nil {
 		return nil, err
 	}
 	if err := s.write(ctx, p); err != nil {
 		return nil, err
 	}
-	return obstacle, s.Record.Update(func(c *lifecycle.Cluster, _ *lifecycle.Operation) {
-		c.Sync.Known = next
-		c.Sync.Written = true
+	return obstacle, run.UpdateStack(s.Record, func(stack *lifecycle.Stack, _ *lifecycle.Operation) {
+		stack.Sync.Known = next
+		stack.Sync.Written = true
 	})
 }
 
@@ -106,7 +106,7 @@ func (s *Syncer) recoverWrites(ctx context.Context, known []spec.Object, availab
 // usesContext reports whether the cluster has a use for a context. The hub's context counts even when nothing is
 // wanted there, so that a kubeconfig which lacks it cannot make berth forget the bindings of a denied cluster.
 func (s *Syncer) usesContext(name string, wanted []spec.Object) bool {
-	if hub := s.Record.Cluster().Spec.Hub; hub != nil && hub.Context == name {
+	if hub := run.StackOf(s.Record).Spec.Hub; hub != nil && hub.Context == name {
 		return true
 	}
 	return slices.ContainsFunc(wanted, func(o spec.Object) bool { return o.Context == name })
@@ -121,7 +121,7 @@ func (s *Syncer) write(ctx context.Context, p plan) error {
 	if err != nil {
 		return err
 	}
-	c := s.Record.Cluster()
+	c := run.StackOf(s.Record)
 	if c.Foreign(state.Stamp()) {
 		return &spec.Failure{Code: status.ReasonUnknownStack, Message: "the stack " + spec.ObjectsStack(c.Name) + " is another cluster's"}
 	}

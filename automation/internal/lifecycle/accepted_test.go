@@ -22,7 +22,7 @@ func TestTheAppliedSpecCanBeSentAgainAlthoughANewClusterCouldNot(t *testing.T) {
 		"the stored spec":         {uid: "uid", stored: faulty.Spec},
 		"a change that never ran": {uid: "uid", stored: mended.Spec, applied: &lifecycle.Applied{Spec: faulty.Spec}},
 	} {
-		cluster := lifecycle.Cluster{Applied: c.applied}
+		cluster := lifecycle.Cluster{Stack: lifecycle.Stack{Applied: c.applied}}
 		cluster.UID, cluster.Spec = c.uid, c.stored
 		faulty.Accepted = cluster.Accepted()
 		if faults := faulty.Check(); len(faults) != c.faults {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/berth-infra/berth/automation/internal/change"
 	"github.com/berth-infra/berth/components/plan/tags"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
@@ -23,64 +24,113 @@ func failed(truth status.Truth, f spec.Failure) verdict {
 	return verdict{truth, reason, f.Message}
 }
 
-// Conclude derives every condition from the record. It is the only writer of conditions, and ends every change.
-func (c *Cluster) Conclude(now time.Time) {
-	if c.Proposal != nil {
-		for _, op := range c.Outbox.Ended {
-			op.Conditions = c.Proposal.Conditions
-		}
-		return
-	}
-	if c.Status.Drift == nil {
-		c.Status.Drift = []status.Drift{} // Clients get a list, also when it is empty.
-	}
-	s := c.Spec.Defaulted(c.Name)
-	linked := len(s.Services()) > 0
-	network := []spec.Part{spec.PartNetwork}
-	if !linked {
-		network = append(network, spec.PartDNS, spec.PartEndpoint)
-	}
+// conditionOrder is the order in which a status lists its conditions.
+var conditionOrder = []string{
+	status.Ready, status.Reconciling, status.Stalled, status.Drifted,
+	status.NetworkReady, status.EndpointServiceAvailable, status.EndpointAvailable, status.IdentityReady, status.HubRegistered,
+	status.TagsPropagated, status.KubernetesSynced, status.PrivateConnectivityCleanedUp, status.DeletionBlocked,
+}
+
+// setConditions is the only writer of conditions. It takes the verdicts by the conditions' types.
+func (s *Stack) setConditions(now time.Time, verdicts map[string]verdict) {
 	var conditions status.Conditions
-	for _, entry := range []struct {
-		typ string
-		verdict
-	}{
-		{status.Ready, c.ready()},
-		{status.Reconciling, c.reconciling()},
-		{status.Stalled, c.stalledVerdict()},
-		{status.Drifted, c.drifted()},
-		{status.NetworkReady, c.part(true, network...)},
-		{status.EndpointServiceAvailable, c.part(s.Publishes(), spec.PartService)},
-		{status.EndpointAvailable, c.part(linked, spec.PartEndpoint, spec.PartDNS)},
-		{status.IdentityReady, c.identityReady(s)},
-		{status.HubRegistered, c.hubRegistered(s)},
-		{status.TagsPropagated, c.tagsPropagated()},
-		{status.KubernetesSynced, c.kubernetesSynced(s)},
-		{status.PrivateConnectivityCleanedUp, c.cleanedUp()},
-		{status.DeletionBlocked, c.deletionBlocked()},
-	} {
-		if entry.truth == "" {
+	for _, typ := range conditionOrder {
+		v := verdicts[typ]
+		if v.truth == "" {
 			continue
 		}
 		condition := status.Condition{
-			Type: entry.typ, Status: entry.truth, Reason: entry.reason, Message: entry.message, ObservedGeneration: c.Generation, LastTransitionTime: now,
+			Type: typ, Status: v.truth, Reason: v.reason, Message: v.message, ObservedGeneration: s.Generation, LastTransitionTime: now,
 		}
-		if before := c.Status.Conditions.Get(entry.typ); before.Status == entry.truth {
+		if before := s.Status.Conditions.Get(typ); before.Status == v.truth {
 			condition.LastTransitionTime = before.LastTransitionTime
 		}
 		conditions = append(conditions, condition)
 	}
-	c.Status.Conditions = conditions
-	for _, op := range c.Outbox.Ended {
-		op.Conditions = conditions
+	s.Status.Conditions = conditions
+	s.giveEnded(conditions)
+}
+
+// Conclude implements Record.
+func (c *Cluster) Conclude(now time.Time) Record {
+	if c.Status.Drift == nil {
+		c.Status.Drift = []status.Drift{} // Clients get a list, also when it is empty.
 	}
+	c.setConditions(now, c.verdicts())
+	switch {
+	case c.Outbox.Removed:
+		return nil
+	case c.Outbox.Leftovers != nil:
+		t := &Tombstone{Stack: c.Stack, Leftovers: *c.Outbox.Leftovers}
+		t.Status.Drift = nil
+		t.Outbox = Outbox{}
+		return t
+	}
+	return c
+}
+
+func (c *Cluster) verdicts() map[string]verdict {
+	s := c.Spec.Defaulted(c.Name)
+	verdicts := map[string]verdict{
+		status.Ready:                        c.ready(),
+		status.Reconciling:                  c.reconciling(),
+		status.Stalled:                      c.stalledVerdict(),
+		status.Drifted:                      c.drifted(),
+		status.HubRegistered:                c.hubRegistered(s),
+		status.TagsPropagated:               c.tagsPropagated(),
+		status.KubernetesSynced:             c.kubernetesSynced(s),
+		status.PrivateConnectivityCleanedUp: c.cleanedUp(),
+		status.DeletionBlocked:              c.deletionBlocked(),
+	}
+	if len(s.Services()) > 0 {
+		verdicts[status.NetworkReady] = c.part(spec.PartNetwork)
+		verdicts[status.EndpointAvailable] = c.part(spec.PartEndpoint, spec.PartDNS)
+	} else {
+		verdicts[status.NetworkReady] = c.part(spec.PartNetwork, spec.PartDNS, spec.PartEndpoint)
+	}
+	if s.Publishes() {
+		verdicts[status.EndpointServiceAvailable] = c.part(spec.PartService)
+	}
+	if s.HasIdentity() {
+		verdicts[status.IdentityReady] = c.identityReady(s)
+	}
+	return verdicts
+}
+
+// Conclude implements Record. Only a tombstone's operations show its conditions. The conditions that a teardown has
+// no bearing on stay as the cluster left them.
+func (t *Tombstone) Conclude(now time.Time) Record {
+	verdicts := map[string]verdict{}
+	for _, condition := range t.Status.Conditions {
+		verdicts[condition.Type] = verdict{condition.Status, condition.Reason, condition.Message}
+	}
+	verdicts[status.Ready] = t.beingTornDown(status.False)
+	verdicts[status.Reconciling] = t.beingTornDown(status.True)
+	verdicts[status.PrivateConnectivityCleanedUp] = t.cleanedUp()
+	verdicts[status.DeletionBlocked] = t.deletionBlocked()
+	if failure := t.deletionFailure(); failure != nil {
+		verdicts[status.Stalled] = stillDeleting(failure)
+	}
+	if failure := t.Sync.Failure; failure != nil {
+		verdicts[status.KubernetesSynced] = verdict{status.False, failure.Code, failure.Message}
+	}
+	for _, typ := range []string{status.NetworkReady, status.EndpointServiceAvailable, status.EndpointAvailable, status.IdentityReady} {
+		if _, applies := verdicts[typ]; applies && t.Teardown.deleting() {
+			verdicts[typ] = partDeleting
+		}
+	}
+	t.setConditions(now, verdicts)
+	if t.Outbox.Removed {
+		return nil
+	}
+	return t
 }
 
 func (c *Cluster) ready() verdict {
 	broken := c.brokenByDrift(func(part spec.Part) bool { return part != spec.PartHub })
 	switch {
 	case c.DeletionRequestedAt != nil:
-		return verdict{status.False, status.ReasonDeleting, c.deletionMessage()}
+		return c.beingTornDown(status.False)
 	case c.Converged && broken.truth != "":
 		return broken
 	case c.Converged && len(c.Status.Drift) > 0:
@@ -100,23 +150,15 @@ func (c *Cluster) ready() verdict {
 func (c *Cluster) reconciling() verdict {
 	switch {
 	case c.DeletionRequestedAt != nil:
-		return verdict{status.True, status.ReasonDeleting, c.deletionMessage()}
-	case c.live((*Operation).converges) != nil:
+		return c.beingTornDown(status.True)
+	case c.converging():
 		return verdict{status.True, status.ReasonProgressing, "an operation is queued or running"}
 	case c.Spec.Paused:
 		return verdict{status.False, status.ReasonPaused, "berth starts nothing by itself"}
-	case c.Retry != nil && !c.stalled():
+	case c.Retries.Up != nil && !c.stalled():
 		return verdict{status.True, status.ReasonRetrying, "berth will try again"}
 	}
 	return verdict{status.False, status.ReasonIdle, "nothing is due"}
-}
-
-func (c *Cluster) stalled() bool {
-	if len(c.Failures) == 0 || c.DeletionRequestedAt != nil || c.live((*Operation).converges) != nil {
-		return false
-	}
-	_, severity := Classify(c.Failures[0])
-	return severity == Stalling
 }
 
 func (c *Cluster) stalledVerdict() verdict {
@@ -124,7 +166,7 @@ func (c *Cluster) stalledVerdict() verdict {
 		return failed(status.True, c.Failures[0])
 	}
 	if failure := c.deletionFailure(); failure != nil {
-		return verdict{status.False, status.ReasonNotStalled, "berth goes on trying to delete the cluster, but " + failure.Message}
+		return stillDeleting(failure)
 	}
 	if len(c.Failures) > 0 || len(c.Status.Drift) > 0 || c.Drift.Failure != nil {
 		return verdict{status.False, status.ReasonNotStalled, "berth is not waiting for anyone, but other conditions report trouble"}
@@ -135,7 +177,7 @@ func (c *Cluster) stalledVerdict() verdict {
 func (c *Cluster) drifted() verdict {
 	var repair string
 	if losses := c.repairLosses(); len(losses) > 0 {
-		repair = "; only a person may repair that, since " + describe(losses, nil)
+		repair = "; only a person may repair that, since " + change.Describe(losses, nil)
 	}
 	switch drift := c.Status.Drift; {
 	case c.Drift.Failure != nil:
@@ -160,8 +202,8 @@ func (c *Cluster) brokenByDrift(chosen func(spec.Part) bool) verdict {
 		return verdict{}
 	}
 	for _, d := range c.Status.Drift {
-		i := slices.IndexFunc(c.Applied.Standing, func(s spec.Standing) bool { return s.Name == d.Name })
-		if i < 0 || !chosen(c.Applied.Standing[i].Part) {
+		i := slices.IndexFunc(c.Applied.Existing, func(s spec.Standing) bool { return s.Name == d.Name })
+		if i < 0 || !chosen(c.Applied.Existing[i].Part) {
 			continue
 		}
 		subject := fmt.Sprintf("%s %s (%s)", spec.Kinds[d.Type].Noun, d.Name, d.ID)
@@ -176,14 +218,12 @@ func (c *Cluster) brokenByDrift(chosen func(spec.Part) bool) verdict {
 }
 
 // part judges the first of some parts, and answers for the failures of them all.
-func (c *Cluster) part(applies bool, parts ...spec.Part) verdict {
+func (c *Cluster) part(parts ...spec.Part) verdict {
 	i := slices.IndexFunc(c.Failures, func(f spec.Failure) bool { return slices.Contains(parts, f.Part) })
 	broken := c.brokenByDrift(func(part spec.Part) bool { return slices.Contains(parts, part) })
 	switch {
-	case !applies:
-		return verdict{}
-	case c.Teardown != nil && c.Teardown.Looked:
-		return verdict{status.False, status.ReasonDeleting, "the cluster is being deleted"}
+	case c.Teardown.deleting():
+		return partDeleting
 	case i >= 0:
 		return failed(status.False, c.Failures[i])
 	case broken.truth != "":
@@ -194,7 +234,7 @@ func (c *Cluster) part(applies bool, parts ...spec.Part) verdict {
 	return verdict{status.Unknown, status.ReasonProgressing, "its resources have not all been made yet"}
 }
 
-// built reports whether all the main resources of a part stand, although the up as a whole has not succeeded.
+// built reports whether all the main resources of a part exist, although the up as a whole has not succeeded.
 func (c *Cluster) built(part spec.Part) bool {
 	r := c.Resolved
 	if part == spec.PartIdentity {
@@ -204,14 +244,15 @@ func (c *Cluster) built(part spec.Part) bool {
 		return false
 	}
 	planned := slices.DeleteFunc(r.Inventory(), func(p spec.Planned) bool { return p.Part != part })
-	return (len(planned) > 0 || part == spec.PartNetwork) && !slices.ContainsFunc(planned, func(p spec.Planned) bool {
-		return !slices.ContainsFunc(c.Standing, func(s spec.Standing) bool { return s.Name == p.Name })
-	})
+	if len(planned) == 0 {
+		return part == spec.PartNetwork // A borrowed network may need no resource.
+	}
+	return !slices.ContainsFunc(planned, func(p spec.Planned) bool { return !c.exists(p.Name) })
 }
 
 func (c *Cluster) identityReady(s spec.Spec) verdict {
-	v := c.part(s.HasIdentity(), spec.PartIdentity)
-	if v.truth == "" || v.truth == status.False {
+	v := c.part(spec.PartIdentity)
+	if v.truth == status.False {
 		return v
 	}
 	if waiting := spec.ResolveIdentity(c.Input(nil)).Identity.Waiting; len(waiting) > 0 {
@@ -227,7 +268,7 @@ func (c *Cluster) identityReady(s spec.Spec) verdict {
 
 func (c *Cluster) hubRegistered(s spec.Spec) verdict {
 	i := slices.IndexFunc(c.Failures, func(f spec.Failure) bool { return f.Part == spec.PartHub })
-	granted := slices.ContainsFunc(c.Standing, func(s spec.Standing) bool { return s.Type == spec.TypeAccessEntry })
+	granted := slices.ContainsFunc(c.Existing, func(s spec.Standing) bool { return s.Type == spec.TypeAccessEntry })
 	broken := c.brokenByDrift(func(part spec.Part) bool { return part == spec.PartHub })
 	switch {
 	case s.Hub == nil:
@@ -251,21 +292,21 @@ func (c *Cluster) hubRegistered(s spec.Spec) verdict {
 }
 
 func (c *Cluster) tagsPropagated() verdict {
-	switch deferred := c.Platform.Deferred; {
+	switch deferred := c.FleetTags.Deferred; {
 	case deferred != nil:
 		return verdict{status.False, deferred.Reason, "the cluster keeps its earlier platform tags: " + deferred.Message}
 	case c.Applied == nil:
 		return verdict{}
-	case c.Platform.Failure != nil:
-		return failed(status.False, *c.Platform.Failure)
-	case !c.tagged(c.Platform.Tags) && c.stalled():
+	case c.FleetTags.Failure != nil:
+		return failed(status.False, *c.FleetTags.Failure)
+	case !c.tagged(c.FleetTags.Tags) && c.stalled():
 		return verdict{status.False, status.Stalled, c.awaitsUp()}
-	case !c.tagged(c.Platform.Tags):
+	case !c.tagged(c.FleetTags.Tags):
 		return verdict{status.Unknown, status.ReasonProgressing, "new platform tags are on their way"}
 	}
 	r := c.Applied.Resolved
 	ownership := map[string]string{tags.KeyUID: "", tags.KeyResource: ""}
-	for _, s := range c.Applied.Standing {
+	for _, s := range c.Applied.Existing {
 		if kind := spec.Kinds[s.Type]; kind.TagLimit > 0 {
 			if _, leftOff := tags.FitType(s.Type, ownership, r.Tags); len(leftOff) > 0 {
 				return verdict{status.False, status.ReasonTagsLeftOff, fmt.Sprintf(
@@ -279,38 +320,4 @@ func (c *Cluster) tagsPropagated() verdict {
 		}
 	}
 	return verdict{status.True, status.ReasonReconciled, "every resource that takes tags has all of them"}
-}
-
-// deletionFailure is why the last pass of a deletion in progress did not finish, or nil.
-func (c *Cluster) deletionFailure() *spec.Failure {
-	if c.DeletionRequestedAt == nil || c.Teardown == nil {
-		return nil
-	}
-	return c.Teardown.Failure
-}
-
-func (c *Cluster) deletionMessage() string {
-	if failure := c.deletionFailure(); failure != nil {
-		return "the cluster is being deleted, but " + failure.Message
-	}
-	return "the cluster is being deleted"
-}
-
-func (c *Cluster) deletionBlocked() verdict {
-	if failure := c.deletionFailure(); failure != nil {
-		return failed(status.True, *failure)
-	}
-	return verdict{}
-}
-
-func (c *Cluster) cleanedUp() verdict {
-	switch {
-	case c.DeletionRequestedAt == nil:
-		return verdict{}
-	case c.Teardown == nil || c.Teardown.Cleanup == "":
-		return verdict{status.Unknown, status.ReasonDeleting, "endpoints and endpoint services have yet to be removed"}
-	case c.Teardown.Cleanup == status.ReasonCleanupTimedOut:
-		return verdict{status.False, status.ReasonCleanupTimedOut, "some endpoints or endpoint services could not be removed in time"}
-	}
-	return verdict{status.True, status.ReasonCleanupComplete, "no endpoint or endpoint service is left"}
 }

@@ -11,15 +11,16 @@ import (
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
+	"github.com/berth-infra/berth/test/property"
 )
 
 // The fixture checks the invariants after each step.
 func TestInvariantsHoldThroughAnyHistory(t *testing.T) {
 	t.Parallel()
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		f := newFixture(t)
 		f.apply(registered)
-		for i := 0; i < 20 && f.Exists() && !f.Outbox.Removed; i++ {
+		for i := 0; i < 20 && f.tombstone == nil && !f.Outbox.Removed; i++ {
 			f.now = f.now.Add(time.Second)
 			step(t, f)
 		}
@@ -45,9 +46,11 @@ func step(t *rapid.T, f *fixture) {
 	case action == "apply":
 		f.apply(fmt.Sprintf("%s, tags: {a: %d}", registered, rapid.IntRange(0, 1).Draw(t, "tag")))
 	case action == "request":
-		f.request(rapid.SampledFrom([]status.Kind{status.Refresh, status.Repair}).Draw(t, "kind"))
+		f.request(rapid.SampledFrom([]lifecycle.Action{lifecycle.Refresh, lifecycle.Repair}).Draw(t, "kind"))
+	case action == "decide" && rapid.Bool().Draw(t, "accept"):
+		f.accepted(f.Accept(f.moment(), "user"))
 	case action == "decide":
-		f.accepted(f.Decide(f.moment(), "user", rapid.Bool().Draw(t, "accept")))
+		f.accepted(f.Deny(f.moment(), "user"))
 	case action == "delete":
 		f.destroy()
 	}
@@ -69,7 +72,7 @@ func TestConditionsTellWhichSideFailed(t *testing.T) {
 	f := newFixture(t)
 	f.apply("endpointAccess: Private")
 	op := f.begin()
-	f.Observe(f.running.Standing)
+	f.Observe(f.running.Existing)
 	f.finish(op, lifecycle.Outcome{Failures: []spec.Failure{{Code: "AccessDenied", Part: spec.PartEndpoint, Message: "denied"}}})
 	f.wantCondition(status.EndpointServiceAvailable, status.True, status.ReasonReconciled)
 	f.wantCondition(status.EndpointAvailable, status.False, status.ReasonAccessDenied)
@@ -89,7 +92,7 @@ func TestARepairByPolicyNeverRemakesWhatVanished(t *testing.T) {
 	t.Parallel()
 	f := converged(t, "driftPolicy: Repair")
 	reading := &lifecycle.Reading{Compared: true, Drift: []status.Drift{{Name: "network-vpc"}}}
-	f.request(status.Refresh)
+	f.request(lifecycle.Refresh)
 	f.finish(f.begin(), lifecycle.Outcome{Reading: reading})
 	f.wantCondition(status.Drifted, status.True, status.ReasonDriftDetected)
 	repair := f.run()
@@ -98,9 +101,9 @@ func TestARepairByPolicyNeverRemakesWhatVanished(t *testing.T) {
 	f.wantCondition(status.Drifted, status.False, status.ReasonInSync)
 
 	reading.Missing = &failure(status.ReasonResourceMissing).Failures[0]
-	f.request(status.Refresh)
+	f.request(lifecycle.Refresh)
 	f.finish(f.begin(), lifecycle.Outcome{Reading: reading})
 	f.wantCondition(status.Ready, status.False, status.ReasonResourceMissing)
 	equal(t, "due", f.due(), false)
-	equal(t, "a person's may recreate", f.Input(f.request(status.Repair)).Recreate, true)
+	equal(t, "a person's may recreate", f.Input(f.request(lifecycle.Repair)).Recreate, true)
 }

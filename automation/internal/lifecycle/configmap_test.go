@@ -21,7 +21,7 @@ func TestAnUpThatFailsWithOutputsLeavesThemOutOfTheConfigMap(t *testing.T) {
 	outcome := failure("AccessDenied")
 	outcome.Applied = f.running
 	outcome.Outputs = &spec.Outputs{Name: "unproven"}
-	objects := f.WantedObjects(outcome.Applied, f.PublishedAfter(op, outcome))
+	objects := f.WantedObjects(outcome.Applied, f.OutputsAfter(op, outcome))
 	equal(t, "the wanted kinds", kindsOf(objects), "[ConfigMap]")
 	equal(t, "the ConfigMap has the earlier outputs", strings.Contains(objects[0].Data["outputs.json"], `"name":"published"`), true)
 }

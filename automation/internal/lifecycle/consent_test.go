@@ -23,10 +23,10 @@ func TestConsentCoversNoLossThatShowsLater(t *testing.T) {
 	f := converged(t, "")
 	f.force(body)
 	op := f.begin()
-	foreseen := spec.Losses(f.Standing, f.Resolved)
+	foreseen := spec.Losses(f.Existing, f.Resolved)
 	equal(t, "the failure of what was shown", f.CheckConsent(op, f.Resolved, foreseen), nil)
 
-	all := slices.Concat(foreseen, []spec.Loss{{Standing: f.Standing[0], Fate: spec.Replaced}})
+	all := slices.Concat(foreseen, []spec.Loss{{Standing: f.Existing[0], Fate: spec.Replaced}})
 	stall := f.CheckConsent(op, f.Resolved, all)
 	equal(t, "the code for one more", stall.Code, status.ReasonDestructiveChange)
 	f.finish(op, lifecycle.Outcome{Failures: []spec.Failure{*stall}})
@@ -67,9 +67,9 @@ func TestASpecCanGoBackToBorrowingAProviderThatItFailedToMake(t *testing.T) {
 
 	f.apply("identity: {issuerUrl: 'https://a.example'}")
 	f.run()
-	for i, s := range f.Standing {
+	for i, s := range f.Existing {
 		if s.Type == spec.TypeOIDCProvider {
-			f.Standing[i].ID = "arn:aws:iam::111111111111:oidc-provider/a.example"
+			f.Existing[i].ID = "arn:aws:iam::111111111111:oidc-provider/a.example"
 		}
 	}
 	_, err := f.Apply(f.moment(), change(borrowing))
@@ -83,7 +83,7 @@ func TestApplyingTheSameSpecTakesUpANewReleasesPreset(t *testing.T) {
 	equal(t, "the operation under the same release", f.apply(preset), nil)
 	f.Applied.Resolved.PresetRevision = "earlier"
 	f.apply(preset)
-	equal(t, "the up spares the cloud", f.run().RecordOnly, false)
+	equal(t, "the up spares the cloud", f.run().Action == lifecycle.UpdateRecord, false)
 	equal(t, "the operation afterwards", f.apply(preset), nil)
 }
 
@@ -92,7 +92,7 @@ func TestAFailingDeletionShowsItsCauseAtOnce(t *testing.T) {
 	f := converged(t, "")
 	f.destroy()
 	outcome := failure("AccessDenied")
-	outcome.Remains = &lifecycle.Remains{Resources: []lifecycle.Node{{URN: "vpc", Standing: f.Standing[0]}}}
+	outcome.Remains = &lifecycle.Remains{Resources: []lifecycle.Node{{URN: "vpc", Standing: f.Existing[0]}}}
 	f.finish(f.begin(), outcome)
 	f.wantCondition(status.DeletionBlocked, status.True, status.ReasonAccessDenied)
 	for _, typ := range []string{status.Ready, status.Reconciling, status.Stalled} {
@@ -106,43 +106,43 @@ func TestGivingUpOnOrphansSaysWhatStaysAndTakesNoRetry(t *testing.T) {
 	f.destroy()
 	op := f.begin()
 	f.now = f.now.Add(f.policy.DeleteTimeout)
-	f.finish(op, lifecycle.Outcome{Remains: &lifecycle.Remains{Resources: []lifecycle.Node{{URN: "vpc", Standing: f.Standing[0]}}}})
-	f.accepted(f.AbandonOrphans(f.moment(), "admin"), nil)
-	_, err := f.RetryOrphans(f.moment(), "user", nil)
+	f.finish(op, lifecycle.Outcome{Remains: &lifecycle.Remains{Resources: []lifecycle.Node{{URN: "vpc", Standing: f.Existing[0]}}}})
+	f.accepted(f.tombstone.Abandon(f.moment(), "admin"), nil)
+	_, err := f.tombstone.Retry(f.moment(), "user", nil)
 	f.refused(status.CodeConflict, err)
 
-	f.Finish(f.moment(), f.policy, f.begin(), lifecycle.Outcome{Remains: &lifecycle.Remains{Left: f.Resources()[:1]}})
-	last := f.Outbox.Events[len(f.Outbox.Events)-1]
+	f.tombstone.Finish(f.moment(), f.policy, f.begin(), lifecycle.Outcome{Remains: &lifecycle.Remains{Left: f.Resources()[:1]}})
+	last := f.tombstone.Outbox.Events[len(f.tombstone.Outbox.Events)-1]
 	equal(t, "the last event says what stays", strings.Contains(last.Message, "stay in the cloud"), true)
 }
 
 func TestARepairTakesOffABoundaryOnlyOnceThatWasShown(t *testing.T) {
 	t.Parallel()
 	f := converged(t, "identity: {roles: [{name: r, services: [ec2.amazonaws.com]}]}")
-	f.Standing = slices.Clone(f.Standing)
-	f.Standing[slices.IndexFunc(f.Standing, func(s spec.Standing) bool { return s.Type == spec.TypeRole })].Boundary = "theirs"
-	losses := spec.Losses(f.Standing, f.Resolved)
+	f.Existing = slices.Clone(f.Existing)
+	f.Existing[slices.IndexFunc(f.Existing, func(s spec.Standing) bool { return s.Type == spec.TypeRole })].Boundary = "theirs"
+	losses := spec.Losses(f.Existing, f.Resolved)
 
-	f.accepted(f.Request(f.moment(), status.Repair, "user", lifecycle.Options{}))
+	f.accepted(f.Request(f.moment(), lifecycle.Repair, "user"))
 	op := f.begin()
 	stall := f.CheckConsent(op, f.Resolved, losses)
 	equal(t, "the first repair names the boundary", strings.Contains(stall.Message, "boundary theirs"), true)
 	f.finish(op, lifecycle.Outcome{Failures: []spec.Failure{*stall}})
 
-	f.accepted(f.Request(f.moment(), status.Repair, "user", lifecycle.Options{}))
+	f.accepted(f.Request(f.moment(), lifecycle.Repair, "user"))
 	equal(t, "the failure of the second", f.CheckConsent(f.begin(), f.Resolved, losses), nil)
 }
 
 func TestBerthsRetryOfARepairConsentsToNothing(t *testing.T) {
 	t.Parallel()
 	f := converged(t, "endpointAccess: Private")
-	f.accepted(f.Request(f.moment(), status.Repair, "user", lifecycle.Options{}))
+	f.accepted(f.Request(f.moment(), lifecycle.Repair, "user"))
 	asked := f.begin()
 	f.finish(asked, failure("AccessDenied"))
 
-	f.Applied.Standing = f.Resolved.Finished(nil)
-	f.Standing = slices.DeleteFunc(f.Resolved.Finished(nil), func(s spec.Standing) bool { return s.Type == spec.TypeLoadBalancer })
-	losses := spec.Losses(f.Standing, f.Resolved)
+	f.Applied.Existing = f.Resolved.Finished(nil)
+	f.Existing = slices.DeleteFunc(f.Resolved.Finished(nil), func(s spec.Standing) bool { return s.Type == spec.TypeLoadBalancer })
+	losses := spec.Losses(f.Existing, f.Resolved)
 	equal(t, "the retry's failure", f.CheckConsent(f.begin(), f.Resolved, losses).Code, status.ReasonDestructiveChange)
 	equal(t, "the failure of a person's repair", f.CheckConsent(asked, f.Resolved, losses), nil)
 }
@@ -150,7 +150,7 @@ func TestBerthsRetryOfARepairConsentsToNothing(t *testing.T) {
 func TestADeniedSurveyHidesNoVanishedResource(t *testing.T) {
 	t.Parallel()
 	f := converged(t, "")
-	f.accepted(f.Request(f.moment(), status.Refresh, "user", lifecycle.Options{}))
+	f.accepted(f.Request(f.moment(), lifecycle.Refresh, "user"))
 	outcome := failure("AccessDenied")
 	outcome.Reading = &lifecycle.Reading{Compared: true, Drift: []status.Drift{{Type: spec.TypeVPC, Name: "network-vpc", Kind: status.DriftMissing}}}
 	f.finish(f.begin(), outcome)

@@ -14,7 +14,7 @@ type Decision struct {
 }
 
 // Undated comes before every time. It is for a pattern's decision, which holds only where nobody has decided,
-// and for the decisions that earlier releases made.
+// and for a decision that the store finds in a migrated record.
 const Undated = 1
 
 // Subject is what the decision is about.

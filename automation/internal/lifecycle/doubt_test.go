@@ -16,7 +16,7 @@ func TestACancelledRepairWithdrawsReadyOnlyIfItWrote(t *testing.T) {
 	t.Parallel()
 	for _, wrote := range []bool{false, true} {
 		f := converged(t, "")
-		f.request(status.Repair)
+		f.request(lifecycle.Repair)
 		op := f.begin()
 		if wrote {
 			f.write(op)
@@ -48,16 +48,16 @@ func TestOnlyAChangeOfPoliciesOnAReadyClusterSparesTheCloud(t *testing.T) {
 	f := converged(t, "")
 	f.apply("paused: true")
 	f.apply("paused: true, driftPolicy: Repair")
-	equal(t, "two changes of policies spare it", f.run().RecordOnly, true)
+	equal(t, "two changes of policies spare it", f.run().Action == lifecycle.UpdateRecord, true)
 	f.wantCondition(status.Ready, status.True, status.ReasonReconciled)
 
 	f.apply("endpointAccess: Private")
 	f.apply("endpointAccess: Private, paused: true")
-	equal(t, "one that supersedes another change spares it", f.run().RecordOnly, false)
+	equal(t, "one that supersedes another change spares it", f.run().Action == lifecycle.UpdateRecord, false)
 
-	f.request(status.Refresh)
+	f.request(lifecycle.Refresh)
 	refresh := f.begin()
 	f.apply("endpointAccess: Private, tags: {a: b}")
 	f.finish(refresh, lifecycle.Outcome{Reading: &lifecycle.Reading{Missing: &spec.Failure{Code: status.ReasonResourceMissing, Message: "gone"}}})
-	equal(t, "one that follows a vanished subnet spares it", f.begin().RecordOnly, false)
+	equal(t, "one that follows a vanished subnet spares it", f.begin().Action == lifecycle.UpdateRecord, false)
 }

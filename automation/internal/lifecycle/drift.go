@@ -20,15 +20,15 @@ func IsOutOfOrder(d status.Drift) bool {
 type DriftCheck struct {
 	// Checked is true if the status's drift comes from an up or a refresh that ran to its end.
 	Checked bool `json:"checked,omitempty"`
-	// At is when that was.
+	// At is when that up or refresh ended.
 	At time.Time `json:"at,omitzero"`
-	// Fingerprint is of the state and the spec from which a refresh worked that drift out.
+	// Fingerprint is of the state and the spec from which a refresh worked out the status's drift.
 	Fingerprint string `json:"fingerprint,omitempty"`
 	// Failure is why the last refresh could not tell.
 	Failure *spec.Failure `json:"failure,omitempty"`
-	// Setbacks counts the refreshes that have failed in a row.
-	Setbacks int       `json:"setbacks,omitempty"`
-	Next     time.Time `json:"next,omitzero"`
+	// ConsecutiveFailures counts the refreshes that have failed since the last success, for the backoff.
+	ConsecutiveFailures int       `json:"setbacks,omitempty"`
+	Next                time.Time `json:"next,omitzero"`
 }
 
 // Reading is what a refresh found.
@@ -62,7 +62,7 @@ func (c *Cluster) noteAdditions(m Moment, p Policy, found *Additions) {
 	case found.Failure == nil:
 		c.Status.Drift = found.Drift
 	default:
-		c.Drift = DriftCheck{Failure: found.Failure, Setbacks: 1, Next: m.Now.Add(p.Backoff(1, m.Chance()))}
+		c.Drift = DriftCheck{Failure: found.Failure, ConsecutiveFailures: 1, Next: p.retryTime(m, 1)}
 	}
 }
 
@@ -79,7 +79,7 @@ func (c *Cluster) repairLosses() []spec.Loss {
 	if c.Applied == nil || !c.Converged || len(c.Status.Drift) == 0 {
 		return nil
 	}
-	return spec.Losses(c.Standing, c.Applied.Resolved)
+	return spec.Losses(c.Existing, c.Applied.Resolved)
 }
 
 // nextDriftCheck is within a tenth of the interval either way, so that a fleet made at once spreads out.
@@ -90,44 +90,73 @@ func (p Policy) nextDriftCheck(m Moment) time.Time {
 	return m.Now.Add(time.Duration(float64(p.DriftInterval) * (0.9 + 0.2*m.Chance())))
 }
 
+// RescheduleDriftCheck fits the next check to an interval that may have changed since the check was scheduled, and
+// reports whether that changed the record. The check may come at any time within the new interval, so that a fleet
+// is not checked all at once.
+func (c *Cluster) RescheduleDriftCheck(m Moment, p Policy) bool {
+	scheduled := !c.Drift.Next.IsZero()
+	if p.DriftInterval <= 0 {
+		c.Drift.Next = time.Time{}
+		return scheduled
+	}
+	latest := m.Now.Add(p.DriftInterval + p.DriftInterval/10)
+	if c.Applied == nil || scheduled && !c.Drift.Next.After(latest) {
+		return false
+	}
+	c.Drift.Next = m.Now.Add(time.Duration(m.Chance() * float64(p.DriftInterval)))
+	return true
+}
+
 func (c *Cluster) finishRefresh(m Moment, p Policy, op *Operation, o Outcome) {
 	if o.Reading != nil {
 		c.InboundRules = o.Reading.InboundRules
 	}
 	if len(o.Failures) > 0 {
-		f := o.Failures[0]
-		if o.Reading != nil && o.Reading.Compared {
-			c.Status.Drift = o.Reading.Drift
-			c.Drift.Fingerprint = o.Reading.Fingerprint
-		}
-		if o.Reading != nil && o.Reading.Missing != nil {
-			c.stall(*o.Reading.Missing)
-		}
-		if c.again(m, p, op, f) {
-			return
-		}
-		c.Drift.Setbacks++
-		c.Drift.Failure, c.Drift.Next = &f, m.Now.Add(p.Backoff(c.Drift.Setbacks, m.Chance()))
-		if _, severity := Classify(f); severity == Stalling {
-			c.stall(f)
-		}
+		c.failRefresh(m, p, op, o.Failures[0], o.Reading)
 		return
 	}
-	c.Status.Drift, c.Drift = o.Reading.Drift, DriftCheck{Checked: o.Reading.Compared, At: m.Now, Fingerprint: o.Reading.Fingerprint, Next: p.nextDriftCheck(m)}
-	op.Summary.Same = len(slices.DeleteFunc(slices.Clone(c.Standing), func(s spec.Standing) bool {
-		return slices.ContainsFunc(c.Status.Drift, func(d status.Drift) bool { return d.Name == s.Name && undoneByUp(d) })
-	}))
+	c.Status.Drift = o.Reading.Drift
+	c.Drift = DriftCheck{Checked: o.Reading.Compared, At: m.Now, Fingerprint: o.Reading.Fingerprint, Next: p.nextDriftCheck(m)}
+	op.Summary.Same = 0
+	for _, resource := range c.Existing {
+		if !slices.ContainsFunc(c.Status.Drift, func(d status.Drift) bool { return d.Name == resource.Name && undoneByUp(d) }) {
+			op.Summary.Same++
+		}
+	}
 	c.end(m, op, status.Succeeded)
 	switch {
 	case o.Reading.Missing != nil:
 		c.stall(*o.Reading.Missing)
-	case c.Spec.DriftPolicy != spec.DriftRepair || c.Spec.Paused || !c.Converged || len(c.Live) > 0:
-	case slices.ContainsFunc(c.Status.Drift, undoneByUp) && len(c.repairLosses()) == 0:
-		c.enqueue(m, status.Repair, Berth, Options{KeepMissing: true})
+	case c.wantsAutoRepair():
+		c.enqueue(m, AutoRepair, Berth)
 	}
 }
 
-func (c *Cluster) stall(f spec.Failure) {
-	c.Failures, c.Converged, c.Retry = []spec.Failure{f}, false, nil
-	c.Narrow = false
+// failRefresh records a refresh of which some read failed. reading holds what the other reads found, or is nil.
+func (c *Cluster) failRefresh(m Moment, p Policy, op *Operation, f spec.Failure, reading *Reading) {
+	if reading != nil && reading.Compared {
+		c.Status.Drift = reading.Drift
+		c.Drift.Fingerprint = reading.Fingerprint
+	}
+	if reading != nil && reading.Missing != nil {
+		c.stall(*reading.Missing)
+	}
+	if c.retryOrEnd(m, p, op, f) {
+		return
+	}
+	c.Drift.ConsecutiveFailures++
+	c.Drift.Failure = &f
+	c.Drift.Next = p.retryTime(m, c.Drift.ConsecutiveFailures)
+	if severityOf(f) == Stalling {
+		c.stall(f)
+	}
+}
+
+// wantsAutoRepair reports whether the drift policy asks for a repair now. A repair that would destroy something
+// is left to a person.
+func (c *Cluster) wantsAutoRepair() bool {
+	if c.Spec.DriftPolicy != spec.DriftRepair || c.Spec.Paused || !c.Converged || len(c.Live) > 0 {
+		return false
+	}
+	return slices.ContainsFunc(c.Status.Drift, undoneByUp) && len(c.repairLosses()) == 0
 }

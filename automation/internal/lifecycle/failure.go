@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -14,10 +15,10 @@ type Severity int
 
 // The severities, mildest first.
 const (
-	// Passing failures are tried again within the same operation.
-	Passing Severity = iota
-	// Lasting failures end the operation, and berth tries again with a new one.
-	Lasting
+	// Transient failures are tried again within the same operation.
+	Transient Severity = iota
+	// Persistent failures end the operation, and berth tries again with a new one.
+	Persistent
 	// Stalling failures wait for a person.
 	Stalling
 )
@@ -40,7 +41,7 @@ var (
 		"AuthorizationFailed", "LinkedAuthorizationFailed", "InvalidAuthenticationToken", "InvalidAuthenticationTokenTenant", "ExpiredAuthenticationToken",
 		"Forbidden", "RequestDisallowedByPolicy",
 	}
-	passing = []string{
+	transient = []string{
 		"InternalError", "InternalFailure", "InternalServerError", "ServerException", "ServiceFailure", "ServiceUnavailable", "Unavailable",
 		"RequestTimeout", "RequestExpired", "DependencyViolation", "ConcurrentModification", "IncorrectState", "ResourceInUse",
 		"ExistingVpcEndpointConnections", status.CodeUnreachable,
@@ -59,18 +60,18 @@ func Classify(f spec.Failure) (reason string, severity Severity) {
 	case slices.Contains(taken, f.Code):
 		return status.ReasonAlreadyExists, Stalling
 	case f.Code == status.ReasonInterrupted:
-		return f.Code, Passing
+		return f.Code, Transient
 	case slices.Contains(throttled, f.Code):
-		return status.ReasonThrottled, Passing
+		return status.ReasonThrottled, Transient
 	case slices.Contains(denied, f.Code):
-		return status.ReasonAccessDenied, Lasting
-	case slices.Contains(passing, f.Code), f.Part == spec.PartHub && slices.Contains(propagating, f.Code), strings.HasSuffix(f.Code, ".NotFound"):
-		return status.ReasonCloudError, Passing
+		return status.ReasonAccessDenied, Persistent
+	case slices.Contains(transient, f.Code), f.Part == spec.PartHub && slices.Contains(propagating, f.Code), strings.HasSuffix(f.Code, ".NotFound"):
+		return status.ReasonCloudError, Transient
 	case slices.Contains([]string{
 		status.ReasonStackLocked, status.ReasonInUse, status.ReasonPendingAcceptance, status.CodeNotFound, status.CodeTimedOut,
 		status.CodeProgramFailed, status.CodeEngineFailed, status.CodeEndpointDown, status.ReasonCancelled, status.ReasonQuotaExceeded,
 	}, f.Code):
-		return f.Code, Lasting
+		return f.Code, Persistent
 	}
 	return classifyByStatus(f.HTTPStatus)
 }
@@ -79,23 +80,23 @@ func Classify(f spec.Failure) (reason string, severity Severity) {
 func classifyByStatus(httpStatus int) (reason string, severity Severity) {
 	switch {
 	case httpStatus == http.StatusUnauthorized, httpStatus == http.StatusForbidden:
-		return status.ReasonAccessDenied, Lasting
+		return status.ReasonAccessDenied, Persistent
 	case httpStatus == http.StatusTooManyRequests:
-		return status.ReasonThrottled, Passing
+		return status.ReasonThrottled, Transient
 	case httpStatus == http.StatusRequestTimeout, httpStatus >= http.StatusInternalServerError:
-		return status.ReasonCloudError, Passing
+		return status.ReasonCloudError, Transient
 	}
-	return status.ReasonCloudError, Lasting
+	return status.ReasonCloudError, Persistent
+}
+
+func severityOf(f spec.Failure) Severity {
+	_, severity := Classify(f)
+	return severity
 }
 
 // worstFirst orders failures so that the first one decides what happens next.
 func worstFirst(failures []spec.Failure) []spec.Failure {
 	return slices.SortedStableFunc(slices.Values(failures), func(a, b spec.Failure) int {
-		_, x := Classify(a)
-		_, y := Classify(b)
-		if x == y {
-			return strings.Compare(a.Resource, b.Resource)
-		}
-		return int(y - x)
+		return cmp.Or(cmp.Compare(severityOf(b), severityOf(a)), strings.Compare(a.Resource, b.Resource))
 	})
 }

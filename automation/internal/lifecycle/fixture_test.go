@@ -19,10 +19,12 @@ type reporter interface {
 // fixture plays the store and the worker for one cluster, and checks the invariants after every step.
 type fixture struct {
 	lifecycle.Cluster
-	t      reporter
-	policy lifecycle.Policy
-	now    time.Time
-	ids    int
+	// tombstone is set once the cluster has left orphans. begin and finish then work on it.
+	tombstone *lifecycle.Tombstone
+	t         reporter
+	policy    lifecycle.Policy
+	now       time.Time
+	ids       int
 	// running is what the attempt in progress set out to do.
 	running *lifecycle.Applied
 }
@@ -42,6 +44,13 @@ func converged(t reporter, body string) *fixture {
 	f.apply(body)
 	f.run()
 	return f
+}
+
+func (f *fixture) record() lifecycle.StackRecord {
+	if f.tombstone != nil {
+		return f.tombstone
+	}
+	return &f.Cluster
 }
 
 func (f *fixture) moment() lifecycle.Moment {
@@ -78,27 +87,27 @@ func (f *fixture) apply(body string) *lifecycle.Operation {
 
 func (f *fixture) destroy() *lifecycle.Operation {
 	f.t.Helper()
-	return f.accepted(f.Delete(f.moment(), "user", lifecycle.Options{}))
+	return f.accepted(f.Delete(f.moment(), lifecycle.Deletion{By: "user"}))
 }
 
-func (f *fixture) request(kind status.Kind) *lifecycle.Operation {
+func (f *fixture) request(action lifecycle.Action) *lifecycle.Operation {
 	f.t.Helper()
-	return f.accepted(f.Request(f.moment(), kind, "user", lifecycle.Options{}))
+	return f.accepted(f.Request(f.moment(), action, "user"))
 }
 
 func (f *fixture) cancel(op *lifecycle.Operation) {
 	f.t.Helper()
-	f.Cancel(f.moment(), op)
+	f.record().Cancel(f.moment(), op)
 	f.conclude()
 }
 
 // begin moves the clock on to the next attempt, and starts it.
 func (f *fixture) begin() *lifecycle.Operation {
 	f.t.Helper()
-	if at, _, _ := f.Due(); at.After(f.now) {
+	if at, _, _ := f.record().Due(); at.After(f.now) {
 		f.now = at
 	}
-	op := f.Begin(f.moment(), f.policy)
+	op := f.record().Begin(f.moment(), f.policy)
 	if op == nil {
 		f.t.Fatalf("nothing is due")
 	}
@@ -111,10 +120,10 @@ func (f *fixture) begin() *lifecycle.Operation {
 		f.Commit(r)
 		f.running = &lifecycle.Applied{Spec: in.Spec, Resolved: r}
 		for _, p := range r.Inventory() {
-			f.running.Standing = append(f.running.Standing, spec.Standing{Type: p.Type, Name: p.Name, Part: p.Part, ID: "id-" + p.Name})
+			f.running.Existing = append(f.running.Existing, spec.Standing{Type: p.Type, Name: p.Name, Part: p.Part, ID: "id-" + p.Name, Subnets: p.Subnets, Boundary: p.Boundary})
 		}
 		if r.Hub != nil && r.Hub.Granted {
-			f.running.Standing = append(f.running.Standing, spec.Standing{Type: spec.TypeAccessEntry, Name: "entry", Part: spec.PartHub})
+			f.running.Existing = append(f.running.Existing, spec.Standing{Type: spec.TypeAccessEntry, Name: "entry", Part: spec.PartHub})
 		}
 	}
 	f.conclude()
@@ -123,7 +132,7 @@ func (f *fixture) begin() *lifecycle.Operation {
 
 func (f *fixture) finish(op *lifecycle.Operation, o lifecycle.Outcome) *lifecycle.Operation {
 	f.t.Helper()
-	f.Finish(f.moment(), f.policy, op, o)
+	f.record().Finish(f.moment(), f.policy, op, o)
 	f.conclude()
 	return op
 }
@@ -136,7 +145,7 @@ func (f *fixture) succeed(op *lifecycle.Operation) *lifecycle.Operation {
 	case status.Refresh:
 		return f.finish(op, lifecycle.Outcome{Reading: &lifecycle.Reading{Compared: true}})
 	default:
-		f.Observe(f.running.Standing)
+		f.Observe(f.running.Existing)
 		return f.finish(op, lifecycle.Outcome{Applied: f.running})
 	}
 }
@@ -158,13 +167,13 @@ func failure(codes ...string) (o lifecycle.Outcome) {
 }
 
 func (f *fixture) due() bool {
-	_, _, due := f.Due()
+	_, _, due := f.record().Due()
 	return due
 }
 
 func (f *fixture) wantCondition(typ string, truth status.Truth, reason string) {
 	f.t.Helper()
-	if got := f.Status.Conditions.Get(typ); got.Status != truth || got.Reason != reason {
+	if got := f.record().Owned().Status.Conditions.Get(typ); got.Status != truth || got.Reason != reason {
 		f.t.Fatalf("%s is %s/%s; want %s/%s", typ, got.Status, got.Reason, truth, reason)
 	}
 }
@@ -178,9 +187,12 @@ func equal[T comparable](t reporter, what string, got, want T) {
 
 func (f *fixture) conclude() {
 	f.t.Helper()
-	before := f.Status.Conditions
-	f.Conclude(f.now)
-	now := f.Status.Conditions
+	stack := f.record().Owned()
+	before := stack.Status.Conditions
+	if tombstone, ok := f.record().Conclude(f.now).(*lifecycle.Tombstone); ok {
+		f.tombstone = tombstone
+	}
+	now := stack.Status.Conditions
 	must := func(holds bool, rule string) {
 		f.t.Helper()
 		if !holds {
@@ -193,20 +205,20 @@ func (f *fixture) conclude() {
 	}
 	for _, c := range now {
 		was := before.Get(c.Type)
-		must(c.Reason != "" && c.Message != "" && c.ObservedGeneration == f.Generation, c.Type+" is complete and current")
+		must(c.Reason != "" && c.Message != "" && c.ObservedGeneration == stack.Generation, c.Type+" is complete and current")
 		must(was.Status != c.Status || was.LastTransitionTime.Equal(c.LastTransitionTime), c.Type+" keeps its time while its status stays")
 		must(was.Status == c.Status || c.LastTransitionTime.Equal(f.now), c.Type+" gets a new time with a new status")
 	}
 	must(!is(status.Stalled) || !is(status.Reconciling), "a stalled cluster is not reconciling")
-	must(!is(status.Ready) || f.Status.ObservedGeneration == f.Generation && is(status.NetworkReady), "a ready cluster has this generation's network")
-	must(!is(status.Reconciling) || f.due() || f.Outbox.Removed, "a reconciling cluster has work due")
-	for i, op := range f.Live {
+	must(!is(status.Ready) || stack.Status.ObservedGeneration == stack.Generation && is(status.NetworkReady), "a ready cluster has this generation's network")
+	must(!is(status.Reconciling) || f.due() || stack.Outbox.Removed, "a reconciling cluster has work due")
+	for i, op := range stack.Live {
 		must(op.State.Live() && op.FinishedAt == nil && (i == 0 || !op.Active), "live operations have not ended, and only the first runs")
 	}
-	for _, op := range f.Outbox.Ended {
+	for _, op := range stack.Outbox.Ended {
 		must(!op.State.Live() && op.FinishedAt != nil && len(op.Conditions) > 0, "an ended operation has its time and conditions")
 		must((op.State == status.Superseded) == (op.SupersededBy != ""), "exactly the superseded name a successor")
 		must((op.State == status.Failed) == (op.Error != nil), "exactly the failed have an error")
 	}
-	f.Outbox.Ended, f.Outbox.Events = nil, nil
+	stack.Outbox.Ended, stack.Outbox.Events = nil, nil
 }

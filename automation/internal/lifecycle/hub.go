@@ -30,67 +30,84 @@ func (a *Acceptance) lapse(binding string) {
 	}
 }
 
-// Decide accepts or denies the registration.
-func (c *Cluster) Decide(m Moment, by string, accept bool) (*Operation, error) {
+// Accept accepts the cluster's registration with its hub.
+func (c *Cluster) Accept(m Moment, by string) (*Operation, error) {
+	return c.decide(m, by, Acceptance{Binding: c.Spec.Defaulted(c.Name).HubBinding(c.UID), Decided: true})
+}
+
+// Deny denies the cluster's registration with its hub.
+func (c *Cluster) Deny(m Moment, by string) (*Operation, error) {
+	return c.decide(m, by, Acceptance{Denied: true, Decided: true})
+}
+
+func (c *Cluster) decide(m Moment, by string, decided Acceptance) (*Operation, error) {
 	switch {
 	case c.DeletionRequestedAt != nil:
-		return nil, c.deleting()
+		return nil, c.beingDeleted()
 	case c.Spec.Hub == nil:
 		return nil, Refuse(status.CodeNoHub, "%s registers with no hub; give it spec.hub first", c.Name)
 	}
-	c.Hub = Acceptance{Denied: !accept, Decided: true}
-	if accept {
-		c.Hub.Binding = c.Spec.Defaulted(c.Name).HubBinding(c.UID)
-	}
+	c.Hub = decided
 	// A queued up will read the decision when it starts.
-	if op := c.live(func(op *Operation) bool { return op.converges() && op.State == status.Queued }); op != nil {
-		op.RecordOnly = false
+	if op := c.find(func(op *Operation) bool { return op.converges() && op.State == status.Queued }); op != nil {
+		op.widen()
 		return op, nil
 	}
-	return c.enqueue(m, status.Up, by, Options{FromApplied: c.Cancelled || c.stalled()}), nil
+	return c.enqueue(m, c.hubAction(), by), nil
+}
+
+// hubAction is the up that carries out a decision. It must not revive a spec that is cancelled or stalled.
+func (c *Cluster) hubAction() Action {
+	if c.Cancelled || c.stalled() {
+		return Reapply
+	}
+	return ApplySpec
 }
 
 // Recall takes in a decision that the database had lost.
 func (c *Cluster) Recall(m Moment, decided Acceptance) {
 	c.Hub = decided
-	c.Sync.Unlisted = true // The hub's bindings may have been made or removed since.
+	c.RelistObjects() // The hub's bindings may have been made or removed since.
+	if c.DeletionRequestedAt != nil {
+		return
+	}
 	switch {
-	case c.Orphans != nil || c.DeletionRequestedAt != nil:
 	case decided.Denied:
-		// The denial may have been lost before it was carried out.
-		c.enqueue(m, status.Up, Berth, Options{FromApplied: true})
+		c.enqueue(m, Reapply, Berth) // The denial may have been lost before it was carried out.
 	case !c.Spec.Paused:
-		c.enqueue(m, status.Refresh, Berth, Options{})
+		c.enqueue(m, Refresh, Berth)
 	}
 }
 
-// deniedAccess reports whether the hub's access still stands after a denial, in the cloud and as bindings.
+// deniedAccess reports whether the hub's access still exists after a denial, in the cloud and as bindings.
 func (c *Cluster) deniedAccess() (inCloud, bound bool) {
 	if !c.Hub.Denied {
 		return false, false
 	}
-	return slices.ContainsFunc(c.Standing, func(s spec.Standing) bool { return s.Part == spec.PartHub }),
-		slices.ContainsFunc(c.Sync.Known, spec.Object.Binds)
+	inCloud = slices.ContainsFunc(c.Existing, func(resource spec.Standing) bool { return resource.Part == spec.PartHub })
+	bound = slices.ContainsFunc(c.Sync.Known, spec.Object.Binds)
+	return inCloud, bound
 }
 
 // resting is true if berth may start nothing by itself. An operator's pause does not hold up an admin's denial.
 func (c *Cluster) resting() bool {
-	if !c.Spec.Paused || c.Orphans != nil {
-		return false
-	}
 	inCloud, bound := c.deniedAccess()
-	return !inCloud && !bound
+	return c.Spec.Paused && !inCloud && !bound
 }
 
 // pursueDenial makes sure that a denial is carried out, whatever became of the operation that was to do it.
 func (c *Cluster) pursueDenial(m Moment) {
+	if c.Retries.Up != nil || c.DeletionRequestedAt != nil || c.converging() {
+		return
+	}
 	inCloud, bound := c.deniedAccess()
-	if (inCloud || bound && c.Sync.Retry == nil) && c.Retry == nil && c.DeletionRequestedAt == nil && c.live((*Operation).converges) == nil {
-		c.Retry = &Retry{Kind: status.Up, Options: Options{FromApplied: c.Cancelled || c.stalled()}, At: m.Now.Add(resumeAfter)}
+	if inCloud || bound && c.Retries.Objects == nil {
+		c.Retries.Up = &Retry{Action: c.hubAction(), At: m.Now.Add(resumeAfter)}
 	}
 }
 
-// autoApprove waits for the issuer, since an acceptance without one would lapse as soon as it came.
+// autoApprove accepts a registration that a pattern matches. It waits for the issuer, since an acceptance without
+// an issuer would lapse as soon as the issuer came.
 func (c *Cluster) autoApprove(patterns []*regexp.Regexp) {
 	s := c.Spec.Defaulted(c.Name)
 	arn := s.CheckedManagedARN(c.Name)

@@ -79,7 +79,7 @@ func TestAutoApprovalRestsOnlyOnWhatIsChecked(t *testing.T) {
 func TestAnAcceptanceThatGrantedNothingDoesNotComeTo(t *testing.T) {
 	t.Parallel()
 	f := converged(t, strings.Replace(registered, "hub: {", "hub: {managedBy: External, ", 1))
-	f.accepted(f.Decide(f.moment(), "user", true))
+	f.accepted(f.Accept(f.moment(), "user"))
 	f.run()
 	f.apply(registered)
 	f.run()
@@ -112,14 +112,14 @@ func TestAcceptanceLapsesForGood(t *testing.T) {
 func TestADenialSticksUntilAccepted(t *testing.T) {
 	t.Parallel()
 	f := approving(t, ".*")
-	f.accepted(f.Decide(f.moment(), "user", false))
+	f.accepted(f.Deny(f.moment(), "user"))
 	f.apply(registered + ", tags: {a: b}")
 	f.run()
 	f.wantCondition(status.HubRegistered, status.False, status.ReasonDenied)
 	equal(t, "granted", f.Resolved.Hub.Granted, false)
 
-	first := f.accepted(f.Decide(f.moment(), "user", true))
-	equal(t, "accepting twice", f.accepted(f.Decide(f.moment(), "user", true)), first)
+	first := f.accepted(f.Accept(f.moment(), "user"))
+	equal(t, "accepting twice", f.accepted(f.Accept(f.moment(), "user")), first)
 	f.run()
 	f.wantCondition(status.HubRegistered, status.True, status.ReasonAccepted)
 }
@@ -128,7 +128,7 @@ func TestAcceptingDoesNotReviveACancelledChange(t *testing.T) {
 	t.Parallel()
 	f := converged(t, registered)
 	f.cancel(f.apply(registered + ", tags: {a: b}"))
-	f.accepted(f.Decide(f.moment(), "user", true))
+	f.accepted(f.Accept(f.moment(), "user"))
 	f.run()
 	equal(t, "tags", len(f.Resolved.Tags), 0)
 	f.wantCondition(status.HubRegistered, status.True, status.ReasonAccepted)
@@ -138,7 +138,7 @@ func TestAcceptingDoesNotReviveACancelledChange(t *testing.T) {
 func TestACSRAcceptanceIsForOneContext(t *testing.T) {
 	t.Parallel()
 	f := converged(t, "hub: {driver: csr, context: dev}")
-	f.accepted(f.Decide(f.moment(), "user", true))
+	f.accepted(f.Accept(f.moment(), "user"))
 	f.run()
 	f.wantCondition(status.HubRegistered, status.True, status.ReasonAccepted)
 	equal(t, "its name is claimed there", slices.ContainsFunc(f.Claims(), func(c spec.Claim) bool { return strings.HasSuffix(c.Key, " on context dev") }), true)
@@ -151,10 +151,10 @@ func TestNeitherAPauseNorACancelHoldsUpADenial(t *testing.T) {
 	t.Parallel()
 	for body, bindings := range map[string][]spec.Object{registered: nil, "hub: {driver: csr, context: hub}": {{ClusterRole: "work"}}} {
 		f := converged(t, body+", paused: true")
-		f.accepted(f.Decide(f.moment(), "user", true))
+		f.accepted(f.Accept(f.moment(), "user"))
 		f.run()
 		f.Sync.Known = bindings
-		f.cancel(f.accepted(f.Decide(f.moment(), "user", false)))
+		f.cancel(f.accepted(f.Deny(f.moment(), "user")))
 		equal(t, "the next operation", f.run().Kind, status.Up)
 		f.Sync.Known = nil
 		equal(t, "work is due once the access is gone", f.due(), false)

@@ -26,48 +26,74 @@ type Stamp struct {
 }
 
 // Foreign reports whether a stack holds resources that are not this cluster's.
-func (c *Cluster) Foreign(stamp Stamp) bool { return stamp.UID != c.UID && !stamp.Empty }
+func (s *Stack) Foreign(stamp Stamp) bool { return stamp.UID != s.UID && !stamp.Empty }
 
 // InStepWith reports whether the record and the stack tell of the same cluster at the same time.
-func (c *Cluster) InStepWith(stamp Stamp) bool {
-	return stamp.UID == c.UID && !c.Behind && !c.stateIsOlder(stamp) && !c.stateIsNewer(stamp)
+func (s *Stack) InStepWith(stamp Stamp) bool {
+	return stamp.UID == s.UID && !s.Behind && !s.stateIsOlder(stamp) && !s.stateIsNewer(stamp)
 }
 
-func (c *Cluster) stateIsOlder(stamp Stamp) bool {
-	if len(c.Standing) == 0 {
+func (s *Stack) stateIsOlder(stamp Stamp) bool {
+	if len(s.Existing) == 0 {
 		return false
 	}
-	return stamp.UID != c.UID || c.Applied != nil && stamp.Generation < c.Applied.Resolved.Generation
+	return stamp.UID != s.UID || s.Applied != nil && stamp.Generation < s.Applied.Resolved.Generation
 }
 
-func (c *Cluster) stateIsNewer(stamp Stamp) bool {
-	return stamp.UID == c.UID && stamp.Generation > c.Run.Stamped
+func (s *Stack) stateIsNewer(stamp Stamp) bool {
+	return stamp.UID == s.UID && stamp.Generation > s.Run.Stamped
 }
 
-// CheckStack makes sure that the record and the stack tell of the same cluster at the same time. They do
-// not once one of them was lost or restored, and then acting on either could duplicate or destroy.
-// An op without a kind stands for a reader, such as a preview, which may go on while the cluster waits for its spec.
-func (c *Cluster) CheckStack(op *Operation, stamp Stamp) *spec.Failure {
+// Mismatch is the failure of a reader, such as a preview, that cannot go by the record and this stack together. It
+// is nil if the reader can, which it also can while the cluster waits for its spec after a restore.
+func (s *Stack) Mismatch(stamp Stamp) *spec.Failure {
 	switch {
-	case c.Foreign(stamp) && op.Adopt && stamp.UID != "" && len(c.Standing) == 0:
-		return c.adopt(op, stamp)
-	case c.Foreign(stamp):
+	case s.Foreign(stamp):
 		return &spec.Failure{Code: status.ReasonUnknownStack, Message: fmt.Sprintf(
 			"a stack named %s already holds the resources of cluster %q, which berth has no record of; take it over with repair and adopt=true, or use another name",
-			c.Name, stamp.UID)}
-	case c.stateIsOlder(stamp):
+			s.Name, stamp.UID)}
+	case s.stateIsOlder(stamp):
 		return &spec.Failure{
 			Code:    status.ReasonStateMissing,
 			Message: "the stack's state is missing or older than the last up, so an up would make its resources a second time; restore it, or delete the cluster with retain=true",
 		}
-	case c.stateIsNewer(stamp):
-		failure := DatabaseBehind(fmt.Sprintf("the stack has seen generation %d but the database only %d", stamp.Generation, c.Run.Stamped))
-		c.followStack(op, stamp)
-		return c.fallBehind(op, failure)
-	case c.Behind && op.Kind != "":
-		return DatabaseBehind("the stack has seen a later spec than the database")
+	case s.stateIsNewer(stamp):
+		return DatabaseBehind(fmt.Sprintf("the stack has seen generation %d but the database only %d", stamp.Generation, s.Run.Stamped))
 	}
 	return nil
+}
+
+// checkStack is the part of CheckStack that clusters and tombstones share. restored is true if the check has only
+// now found that the record is from a backup.
+func (s *Stack) checkStack(op *Operation, stamp Stamp) (failure *spec.Failure, restored bool) {
+	failure = s.Mismatch(stamp)
+	switch {
+	case failure == nil && s.Behind:
+		return DatabaseBehind("the stack has seen a later spec than the database"), false
+	case failure == nil || failure.Code != status.ReasonDatabaseBehind:
+		return failure, false
+	}
+	s.followStack(op, stamp)
+	s.fallBehind(op)
+	return failure, true
+}
+
+// CheckStack implements StackRecord.
+func (t *Tombstone) CheckStack(op *Operation, stamp Stamp) *spec.Failure {
+	failure, _ := t.checkStack(op, stamp)
+	return failure
+}
+
+// CheckStack implements StackRecord. An Adopt takes over another cluster's stack if this cluster has made nothing.
+func (c *Cluster) CheckStack(op *Operation, stamp Stamp) *spec.Failure {
+	if op.Action == Adopt && c.Foreign(stamp) && stamp.UID != "" && len(c.Existing) == 0 {
+		return c.adopt(op, stamp)
+	}
+	failure, restored := c.checkStack(op, stamp)
+	if restored {
+		c.awaitSpec(*failure)
+	}
+	return failure
 }
 
 // DatabaseBehind is the failure of an operation on a record that is from a backup.
@@ -91,52 +117,53 @@ func (c *Cluster) adopt(op *Operation, stamp Stamp) *spec.Failure {
 	}
 	c.UID = stamp.UID
 	c.followStack(op, stamp)
-	if stamp.Written.After(c.CreatedAt) {
-		// This record has never run on the stack, so a later copy of it has.
-		return c.fallBehind(op, DatabaseBehind("the stack has changed since this record was made"))
+	if !stamp.Written.After(c.CreatedAt) {
+		return nil
 	}
-	return nil
+	// This record has never run on the stack, so a later copy of it has.
+	failure := DatabaseBehind("the stack has changed since this record was made")
+	c.fallBehind(op)
+	c.awaitSpec(*failure)
+	return failure
 }
 
 // followStack takes from a stack what the record has missed. The generation goes past the stack's, so that
-// no two specs share one, and a later restore is noticed too.
-func (c *Cluster) followStack(op *Operation, stamp Stamp) {
-	c.Run.Stamped = stamp.Generation
-	c.Generation = max(c.Generation, stamp.Generation+1)
-	op.Generation = c.Generation
-	op.FromApplied = false
-	c.publish(stamp.Outputs)
-	c.Sync.Unlisted = true
+// no two specs share a generation, and a later restore is noticed too.
+func (s *Stack) followStack(op *Operation, stamp Stamp) {
+	s.Run.Stamped = stamp.Generation
+	s.Generation = max(s.Generation, stamp.Generation+1)
+	s.Outputs = stamp.Outputs
+	s.RelistObjects()
+	op.Generation = s.Generation
+	if op.Action == Reapply {
+		op.Action = ApplySpec // The applied spec is a backup's too, and the failure must count as the cluster's.
+	}
 }
 
-// fallBehind stalls the cluster until catchUp, and drops all work and consent that rested on the old spec.
-func (c *Cluster) fallBehind(op *Operation, failure *spec.Failure) *spec.Failure {
-	c.Behind = true
-	c.Applied = nil
-	c.Allowed = nil
-	c.Shown = nil
-	c.Platform.Retry = nil
-	c.Sync.Retry = nil
-	c.stall(*failure)
-	for _, live := range c.Live {
+// fallBehind marks the record as one from a backup, and cancels every operation but op.
+func (s *Stack) fallBehind(op *Operation) {
+	s.Behind = true
+	s.Applied = nil
+	for _, live := range s.Live {
 		if live != op {
 			live.Stop = status.Cancelled
 		}
 	}
-	return failure
 }
 
-// catchUp ends the wait of a cluster whose record was from a backup, as a request is about to start an up. whole
-// is false for a patch, which leaves every other field as the backup had it.
-func (c *Cluster) catchUp(whole bool) {
-	if !c.Behind || !whole {
-		return
-	}
+// awaitSpec stalls the cluster until catchUp, and drops the retries and consents that rested on the backup's spec.
+func (c *Cluster) awaitSpec(failure spec.Failure) {
+	c.Consents = nil
+	c.ReportedLosses = nil
+	c.Retries = Schedule{}
+	c.stall(failure)
+}
+
+// catchUp ends the wait of a cluster whose record was from a backup, as a request is about to start an up.
+func (c *Cluster) catchUp() {
 	c.Behind = false
 	c.Failures = nil
-	for _, op := range c.Live {
-		if op.Active {
-			op.Stop = status.Cancelled // It began from the old spec, so the request must not join it.
-		}
+	if op := c.find((*Operation).active); op != nil {
+		op.Stop = status.Cancelled // It began from the old spec, so the request must not join it.
 	}
 }

@@ -32,8 +32,12 @@ func TestCheckStack(t *testing.T) {
 			if f.apply(""); tc.built {
 				f.run()
 			}
+			op := &lifecycle.Operation{Action: lifecycle.Repair}
+			if tc.adopt {
+				op.Action = lifecycle.Adopt
+			}
 			code := ""
-			if got := f.CheckStack(&lifecycle.Operation{Options: lifecycle.Options{Adopt: tc.adopt}}, tc.stamp); got != nil {
+			if got := f.CheckStack(op, tc.stamp); got != nil {
 				code = got.Code
 			}
 			equal(t, "code", code, tc.code)

@@ -21,6 +21,6 @@ func TestApplyingTheSameAzureSpecTakesUpANewReleasesPreset(t *testing.T) {
 
 	f.Applied.Resolved.PresetRevision = "earlier"
 	equal(t, "an operation starts under a new release", apply() != nil, true)
-	equal(t, "the up spares the cloud", f.run().RecordOnly, false)
+	equal(t, "the up spares the cloud", f.run().Action == lifecycle.UpdateRecord, false)
 	equal(t, "the operation afterwards", apply(), nil)
 }

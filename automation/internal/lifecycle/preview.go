@@ -2,31 +2,44 @@ package lifecycle
 
 import (
 	"strings"
+	"time"
 
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/access"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
-// Proposal is what a preview is of. A preview has a record of its own while it lasts, so that it is queued,
-// leased and resumed like any other work, but neither waits for its cluster nor leaves a trace on it.
-type Proposal struct {
-	Cluster spec.Cluster `json:"cluster"`
-	// Selector holds the labels to which whoever asked is confined.
+// Preview is the record of one preview, and lasts as long as that operation. With a record of its own a preview is
+// queued, leased and resumed like any other work, but neither waits for its cluster nor leaves a trace on it.
+type Preview struct {
+	Queue
+	// ID is that of the operation.
+	ID string `json:"id"`
+	// Proposed is the cluster to preview, and Generation the generation that it would have.
+	Proposed   spec.Cluster `json:"proposed"`
+	Generation int64        `json:"generation"`
+	// Selector holds the labels to which the requester is confined.
 	Selector map[string]string `json:"selector,omitempty"`
 	// Conditions are the stored cluster's, as the preview last saw them.
 	Conditions status.Conditions `json:"conditions,omitempty"`
 }
 
-// Sees reports whether whoever asked may know of a cluster.
-func (p *Proposal) Sees(c *Cluster) bool { return access.Grant{Labels: p.Selector}.Sees(c.Labels) }
-
 // Plan is what a preview found.
 type Plan struct {
 	Steps   []status.Step
 	Effects []status.Effect
-	// Standing counts the resources that the stack has.
-	Standing int
+	// ResourceCount counts the resources that the stack has.
+	ResourceCount int
+}
+
+// NewPreview makes the record of a preview, with its operation queued. proposed is a copy of a cluster with the
+// change applied.
+func NewPreview(m Moment, id, by string, proposed *Cluster) *Preview {
+	op := newOperation(m, proposed.Header(), PreviewSpec, by)
+	op.ID = id
+	p := &Preview{ID: id, Proposed: proposed.Cluster, Generation: proposed.Generation, Conditions: proposed.Status.Conditions}
+	p.add(m, op)
+	return p
 }
 
 // PreviewRecord names the record of a preview. No cluster's name has a slash.
@@ -38,25 +51,6 @@ func Subject(record string) string {
 	return name
 }
 
-// Subject is the spec that the record's work is about.
-func (c *Cluster) Subject() spec.Spec {
-	if c.Proposal != nil {
-		return c.Proposal.Cluster.Spec
-	}
-	return c.Spec
-}
-
-// Account is the account or subscription that the record's work is in.
-func (c *Cluster) Account() string {
-	switch s := c.Subject(); {
-	case s.Azure != nil:
-		return strings.ToLower(s.Azure.Subscription)
-	case s.AWS != nil:
-		return s.AWS.Account
-	}
-	return ""
-}
-
 // RecordOf names the record that holds an operation while it is live.
 func RecordOf(op status.Operation) string {
 	if op.Kind == status.Preview {
@@ -65,42 +59,73 @@ func RecordOf(op status.Operation) string {
 	return op.Cluster
 }
 
-// Propose makes an empty record that of a preview of proposed, which is a copy of a cluster with a change applied.
-func (c *Cluster) Propose(m Moment, by string, proposed *Cluster) *Operation {
-	_, c.UID, _ = strings.Cut(c.Name, "/")
-	c.Proposal, c.Generation, c.Sandbox = &Proposal{Cluster: proposed.Cluster, Conditions: proposed.Status.Conditions}, proposed.Generation, proposed.Sandbox
-	c.Labels = proposed.Labels
-	op := c.enqueue(m, status.Preview, by, Options{})
-	op.ID, op.Cluster = c.UID, proposed.Name
-	return op
+// Header implements Record.
+func (p *Preview) Header() Header {
+	return Header{
+		Name: PreviewRecord(p.Proposed.Name, p.ID), Cluster: p.Proposed.Name, UID: p.ID,
+		Generation: p.Generation, Labels: p.Proposed.Labels, Spec: p.Proposed.Spec,
+	}
 }
 
-// Foresee is the input that an up of the spec would begin with.
+// Grant decides which clusters the requester may know of.
+func (p *Preview) Grant() access.Grant { return access.Grant{Labels: p.Selector} }
+
+// Due implements Record.
+func (p *Preview) Due() (at time.Time, background, due bool) { return p.due() }
+
+// Begin implements Record.
+func (p *Preview) Begin(m Moment, _ Policy) *Operation { return p.begin(m) }
+
+// Finish implements Record.
+func (p *Preview) Finish(m Moment, policy Policy, op *Operation, o Outcome) {
+	o.Failures = p.closeAttempt(m, op, o.Failures)
+	switch {
+	case op.Stop != "" && o.unfinished():
+		p.endEarly(m, op, op.Stop)
+	case o.Stopped:
+		p.suspend(m, op)
+	case len(o.Failures) > 0:
+		op.show(o.Plan) // A plan that others' resources are in the way of is shown all the same.
+		p.retryOrEnd(m, policy, op, o.Failures[0])
+	default:
+		op.show(o.Plan)
+		p.end(m, op, status.Succeeded)
+	}
+}
+
+// show makes a plan, if there is one, the operation's result.
+func (op *Operation) show(plan *Plan) {
+	if plan == nil {
+		return
+	}
+	for _, step := range plan.Steps {
+		op.count(step)
+	}
+	op.Effects = append([]status.Effect{}, plan.Effects...)
+	op.Summary.Same = max(plan.ResourceCount-op.Summary.Update-op.Summary.Replace-op.Summary.Delete, 0)
+}
+
+// Cancel implements Record.
+func (p *Preview) Cancel(m Moment, op *Operation) {
+	if op.Active {
+		op.Stop = status.Cancelled
+		return
+	}
+	p.endEarly(m, op, status.Cancelled)
+}
+
+// Conclude implements Record. The record goes when its operation has ended.
+func (p *Preview) Conclude(time.Time) Record {
+	p.giveEnded(p.Conditions)
+	if len(p.Live) == 0 {
+		return nil
+	}
+	return p
+}
+
+// Foresee is the input that an up of the spec would begin with. It accepts the cluster's registration if that up
+// would, so it is for a copy that is never stored.
 func (c *Cluster) Foresee(p Policy) spec.Input {
 	c.autoApprove(p.AutoApprove)
 	return c.Input(nil)
-}
-
-func (c *Cluster) finishPreview(m Moment, p Policy, op *Operation, o Outcome) {
-	// A plan that others' things stand in the way of is shown all the same.
-	if o.Plan != nil {
-		for _, step := range o.Plan.Steps {
-			op.count(step)
-		}
-		op.Effects = append([]status.Effect{}, o.Plan.Effects...)
-		op.Summary.Same = max(o.Plan.Standing-op.Summary.Update-op.Summary.Replace-op.Summary.Delete, 0)
-	}
-	if len(o.Failures) > 0 {
-		c.again(m, p, op, o.Failures[0])
-		return
-	}
-	c.end(m, op, status.Succeeded)
-}
-
-// Bypassed records that a person has written to the stack, and has it read afresh.
-func (c *Cluster) Bypassed(m Moment, by string, standing []spec.Standing) {
-	c.Observe(standing)
-	if c.DeletionRequestedAt == nil {
-		c.enqueue(m, status.Refresh, by, Options{})
-	}
 }

@@ -43,10 +43,10 @@ func TestANewerChangeSupersedesTheQueuedAndWaitsForTheRunning(t *testing.T) {
 func TestARefreshJoinsOnlyOneThatHasNotBegun(t *testing.T) {
 	t.Parallel()
 	f := converged(t, "")
-	first := f.request(status.Refresh)
-	equal(t, "while queued", f.request(status.Refresh), first)
+	first := f.request(lifecycle.Refresh)
+	equal(t, "while queued", f.request(lifecycle.Refresh), first)
 	f.begin()
-	equal(t, "joined while running", f.request(status.Refresh) == first, false)
+	equal(t, "joined while running", f.request(lifecycle.Refresh) == first, false)
 }
 
 func TestADeleteStopsACreateAndRefusesChanges(t *testing.T) {
@@ -70,13 +70,13 @@ func TestOnlyAnExplicitFalseLiftsProtection(t *testing.T) {
 	t.Parallel()
 	f := converged(t, "deletionProtection: true")
 	f.apply("tags: {a: b}")
-	_, err := f.Delete(f.moment(), "user", lifecycle.Options{Force: true})
+	_, err := f.Delete(f.moment(), lifecycle.Deletion{By: "user", Force: true})
 	f.refused(status.CodeDeletionProtected, err)
 	f.apply("deletionProtection: false")
 	equal(t, "kind", f.destroy().Kind, status.Destroy)
 }
 
-func TestADestructiveChangeNeedsLeaveEachTime(t *testing.T) {
+func TestADestructiveChangeNeedsConsentEachTime(t *testing.T) {
 	t.Parallel()
 	f := converged(t, "")
 	shrink := change("network: {egress: None}")

@@ -1,7 +1,6 @@
 package lifecycle_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"testing"
@@ -37,7 +36,7 @@ func (f *fixture) put(body string) *lifecycle.Operation {
 func restored(t *testing.T, body string) (*fixture, lifecycle.Stamp) {
 	f := converged(t, body)
 	stamp := lifecycle.Stamp{UID: f.UID, Generation: 5}
-	f.request(status.Refresh)
+	f.request(lifecycle.Refresh)
 	_, code := f.meet(stamp)
 	equal(t, "the first check", code, status.ReasonDatabaseBehind)
 	return f, stamp
@@ -46,9 +45,9 @@ func restored(t *testing.T, body string) (*fixture, lifecycle.Stamp) {
 func TestARestoredRecordRunsNothingUntilItCatchesUp(t *testing.T) {
 	t.Parallel()
 	for name, request := range map[string]func(*fixture){
-		"a repair":      func(f *fixture) { f.request(status.Repair) },
-		"a refresh":     func(f *fixture) { f.request(status.Refresh) },
-		"an acceptance": func(f *fixture) { f.accepted(f.Decide(f.moment(), "user", true)) },
+		"a repair":      func(f *fixture) { f.request(lifecycle.Repair) },
+		"a refresh":     func(f *fixture) { f.request(lifecycle.Refresh) },
+		"an acceptance": func(f *fixture) { f.accepted(f.Accept(f.moment(), "user")) },
 		"a patch":       func(f *fixture) { f.apply(registered + ", tags: {c: d}") },
 		"a deletion":    func(f *fixture) { f.destroy() },
 	} {
@@ -79,24 +78,21 @@ func TestAChangeOfPoliciesAloneDoesNotEndTheWaitForASpec(t *testing.T) {
 	equal(t, "the check once that spec is applied", code, "")
 }
 
-func TestARecordWithOutputsOfAFailedUpServesTheEarlierOnes(t *testing.T) {
+func TestAFailedRepairKeepsTheEarlierOutputs(t *testing.T) {
 	t.Parallel()
 	f := converged(t, "")
-	if err := json.Unmarshal([]byte(`{"outputs": {"name": "failed"}, "unproven": true, "proven": {"name": "good"}}`), &f.Cluster); err != nil {
-		t.Fatal(err)
-	}
-	equal(t, "the outputs", f.Published().Name, "good")
-	f.request(status.Repair)
+	f.Outputs = &spec.Outputs{Name: "good"}
+	f.request(lifecycle.Repair)
 	op, outcome := f.begin(), failure("AccessDenied")
 	outcome.Applied, outcome.Outputs = f.running, &spec.Outputs{Name: "failed again"}
 	f.finish(op, outcome)
-	equal(t, "the outputs after another failure", f.Published().Name, "good")
+	equal(t, "the outputs after another failure", f.Outputs.Name, "good")
 }
 
 func TestCatchingUpDoesNotJoinAnAttemptAtTheOldSpec(t *testing.T) {
 	t.Parallel()
 	f, _ := restored(t, "")
-	f.request(status.Repair)
+	f.request(lifecycle.Repair)
 	old := f.Begin(f.moment(), f.policy)
 	fresh := f.put("")
 	f.finish(old, failure(status.ReasonDatabaseBehind))
@@ -110,10 +106,10 @@ func TestAdoptionFollowsTheStack(t *testing.T) {
 	adopt := func(stamp lifecycle.Stamp) (*fixture, string) {
 		f := newFixture(t)
 		f.apply(registered)
-		f.accepted(f.Decide(f.moment(), "user", true))
+		f.accepted(f.Accept(f.moment(), "user"))
 		stamp.UID, stamp.Generation = "other", 7
 		f.meet(stamp)
-		f.accepted(f.Request(f.moment(), status.Repair, "user", lifecycle.Options{Adopt: true}))
+		f.accepted(f.Request(f.moment(), lifecycle.Adopt, "user"))
 		_, code := f.meet(stamp)
 		return f, code
 	}
@@ -150,7 +146,7 @@ func TestNoObjectIsUnwantedForLackOfKnowledge(t *testing.T) {
 	f.NoteStored(applied.Spec.Defaulted("x").Objects(outputs, true))
 	equal(t, "wanted with no applied spec", kindsOf(f.WantedObjects(f.Applied, nil)), all)
 	equal(t, "wanted with no known decision", kindsOf(f.WantedObjects(applied, outputs)), all)
-	f.accepted(f.Decide(f.moment(), "user", false))
+	f.accepted(f.Deny(f.moment(), "user"))
 	equal(t, "wanted after a denial", kindsOf(f.WantedObjects(f.Applied, nil)), "[ConfigMap]")
 }
 
@@ -192,26 +188,12 @@ func TestTheNextDriftCheckFollowsTheInterval(t *testing.T) {
 		f.apply("")
 		f.run()
 		f.policy.DriftInterval = tc.now
-		f.Review(f.moment(), f.policy)
+		f.RescheduleDriftCheck(f.moment(), f.policy)
 		wait := never
 		if at, _, due := f.Due(); due {
 			wait = at.Sub(f.now)
 		}
 		equal(t, fmt.Sprintf("the wait after going from %s to %s", tc.was, tc.now), wait, tc.want)
-		equal(t, "a second review changes the record", f.Review(f.moment(), f.policy), false)
+		equal(t, "a second rescheduling changes the record", f.RescheduleDriftCheck(f.moment(), f.policy), false)
 	}
-}
-
-func TestReviewUncoversTheRestoresThatEarlierReleasesHid(t *testing.T) {
-	t.Parallel()
-	f := converged(t, "")
-	f.Run.Stamped = 7
-	f.Review(f.moment(), f.policy)
-	f.request(status.Refresh)
-	_, code := f.meet(lifecycle.Stamp{UID: f.UID, Generation: 2})
-	equal(t, "the check of an adopted stack", code, status.ReasonDatabaseBehind)
-
-	f.Behind = false
-	f.Review(f.moment(), f.policy)
-	equal(t, "a cluster that was stalled waits for its spec", f.Behind, true)
 }

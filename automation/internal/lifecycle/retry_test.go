@@ -9,11 +9,12 @@ import (
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
+	"github.com/berth-infra/berth/test/property"
 )
 
 func TestBackoffDoublesToItsCapAndIsJittered(t *testing.T) {
 	t.Parallel()
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		p, n := newFixture(t).policy, rapid.IntRange(1, 1000).Draw(t, "failures")
 		ceiling := min(5*time.Second<<min(n-1, 10), 5*time.Minute)
 		equal(t, "the shortest wait", p.Backoff(n, 0), ceiling/2)
@@ -52,7 +53,7 @@ func TestTheWorstFailureDecidesWhatFollows(t *testing.T) {
 
 func TestAPolicyThatIsMalformedPassesOnlyOnTheHub(t *testing.T) {
 	t.Parallel()
-	for part, want := range map[spec.Part]lifecycle.Severity{spec.PartHub: lifecycle.Passing, spec.PartIdentity: lifecycle.Lasting} {
+	for part, want := range map[spec.Part]lifecycle.Severity{spec.PartHub: lifecycle.Transient, spec.PartIdentity: lifecycle.Persistent} {
 		_, got := lifecycle.Classify(spec.Failure{Code: "MalformedPolicyDocument", Part: part})
 		equal(t, string(part), got, want)
 	}
@@ -84,7 +85,7 @@ func TestAPausedClusterIsNotRetried(t *testing.T) {
 func TestAFailedRefreshIsTriedAgainSoon(t *testing.T) {
 	t.Parallel()
 	f := converged(t, "")
-	f.request(status.Refresh)
+	f.request(lifecycle.Refresh)
 	f.finish(f.begin(), failure("AccessDenied"))
 	at, _, due := f.Due()
 	equal(t, "it is due within the first backoff", due && at.Sub(f.now) <= f.policy.RetryBase, true)
@@ -104,7 +105,7 @@ func TestOnlyASuccessfulUpPublishesOutputs(t *testing.T) {
 		op, outcome := f.begin(), failure(step.codes...)
 		outcome.Applied, outcome.Outputs = f.running, step.outputs
 		f.finish(op, outcome)
-		equal(t, "the published outputs", f.Published(), step.want)
+		equal(t, "the published outputs", f.Outputs, step.want)
 	}
 }
 

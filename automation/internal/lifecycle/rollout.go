@@ -22,7 +22,7 @@ type Rollout struct {
 	Retrying bool `json:"retrying,omitempty"`
 }
 
-// TagsFor are the platform tags that the rollout takes to a cluster.
+// TagsFor are the fleet's tags that the rollout takes to a cluster.
 func (r *Rollout) TagsFor(c *Cluster) map[string]string {
 	return spec.PlatformTags{AWS: r.Tags, Azure: r.AzureTags}.For(c.Spec)
 }
@@ -30,8 +30,8 @@ func (r *Rollout) TagsFor(c *Cluster) map[string]string {
 // Live reports whether the rollout may yet start a wave.
 func (r *Rollout) Live() bool { return r.State == status.Running || r.State == status.Paused }
 
-// Settled reports whether nothing about the rollout can change any more.
-func (r *Rollout) Settled() bool { return !r.Live() && r.Running == 0 }
+// Final reports whether nothing about the rollout can change any more.
+func (r *Rollout) Final() bool { return !r.Live() && r.Running == 0 }
 
 // Advance takes in the current counts, and returns how many clusters to start now.
 func (r *Rollout) Advance(now time.Time, strategy spec.Strategy, counts status.Counts) int {
@@ -48,11 +48,13 @@ func (r *Rollout) Advance(now time.Time, strategy spec.Strategy, counts status.C
 		r.End(now, status.Succeeded)
 	case r.State == status.Paused:
 	case counts.Failed-r.Forgiven > strategy.MaxFailures:
-		r.State, r.Message = status.Paused, fmt.Sprintf("%d of its clusters failed, and the budget is %d; resume or abort it", counts.Failed-r.Forgiven, strategy.MaxFailures)
+		r.State = status.Paused
+		r.Message = fmt.Sprintf("%d of its clusters failed, and the budget is %d; resume or abort it", counts.Failed-r.Forgiven, strategy.MaxFailures)
 	default:
+		r.Wave++
 		first := cmp.Or(strategy.FirstWave, 1)
 		// Until one cluster has taken the tags there has been no canary, so the waves do not grow.
-		if r.Wave++; counts.Succeeded == 0 {
+		if counts.Succeeded == 0 {
 			r.WaveSize = first
 		} else {
 			r.WaveSize = min(r.WaveSize*2, cmp.Or(strategy.MaxWave, max(first, defaultMaxWave)))
@@ -64,7 +66,9 @@ func (r *Rollout) Advance(now time.Time, strategy spec.Strategy, counts status.C
 
 // End ends the rollout. Clusters that it has started on go on to their end.
 func (r *Rollout) End(now time.Time, state status.State) {
-	r.State, r.Message, r.FinishedAt = state, "", &now
+	r.State = state
+	r.Message = ""
+	r.FinishedAt = &now
 }
 
 // Steer pauses, resumes or aborts the rollout, by the state that it is to have. Resuming renews the failure
@@ -77,9 +81,11 @@ func (r *Rollout) Steer(now time.Time, state status.State, by string) error {
 	case state == status.Aborted:
 		r.End(now, state)
 	case state == status.Paused:
-		r.State, r.Message = state, "paused by "+by
+		r.State = state
+		r.Message = "paused by " + by
 	default:
-		r.State, r.Message = state, ""
+		r.State = state
+		r.Message = ""
 		r.Forgiven = r.Failed
 		r.Retrying = true
 	}

@@ -9,12 +9,13 @@ import (
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
+	"github.com/berth-infra/berth/test/property"
 )
 
 var fleetTags = map[string]string{"fleet": "one"}
 
 func TestWavesKeepToTheStrategyAndStopOnASpentBudget(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		strategy := spec.Strategy{FirstWave: rapid.IntRange(1, 4).Draw(t, "first"), MaxFailures: rapid.IntRange(0, 3).Draw(t, "budget")}
 		strategy.MaxWave = strategy.FirstWave + rapid.IntRange(0, 9).Draw(t, "more")
 		total := rapid.IntRange(0, 60).Draw(t, "clusters")
@@ -61,7 +62,7 @@ func TestOnlyClustersWhoseTagsChangeAreEnlisted(t *testing.T) {
 
 func TestOwnersChangeTakesARetagsPlace(t *testing.T) {
 	f := converged(t, "")
-	member := f.Reach(f.moment(), fleetTags, status.Member{})
+	member := f.JoinWave(f.moment(), fleetTags, status.Member{})
 	f.conclude()
 	change := f.apply("tags: {a: b}")
 	equal(t, "what runs first", f.run().ID, change.ID)
@@ -73,7 +74,7 @@ func TestOwnersChangeTakesARetagsPlace(t *testing.T) {
 
 func TestPausedClusterTakesTheTagsWhenItNoLongerIs(t *testing.T) {
 	f := converged(t, "paused: true")
-	equal(t, "its part", f.Reach(f.moment(), fleetTags, status.Member{}).State, status.Skipped)
+	equal(t, "its part", f.JoinWave(f.moment(), fleetTags, status.Member{}).State, status.Skipped)
 	f.conclude()
 	equal(t, "work is due", f.due(), false)
 	f.wantCondition(status.TagsPropagated, status.False, status.ReasonPaused)
@@ -98,9 +99,9 @@ func TestAClusterThatNoRetagCanReachIsSkippedAndTakesTheTagsWithAnUp(t *testing.
 			}
 			f.apply("network: {egress: PerZone}, dns: {baseDomain: example.com}")
 			f.finish(f.begin(), failure(tc.code))
-			equal(t, "its part", f.Reach(f.moment(), fleetTags, status.Member{}), status.Member{State: status.Skipped, Message: tc.reason})
+			equal(t, "its part", f.JoinWave(f.moment(), fleetTags, status.Member{}), status.Member{State: status.Skipped, Message: tc.reason})
 			equal(t, "operations", len(f.Live), 0)
-			f.request(status.Repair)
+			f.request(lifecycle.Repair)
 			f.run()
 			equal(t, "the tag", f.Applied.Resolved.Tags["fleet"], "one")
 		})
@@ -112,7 +113,7 @@ func TestARolloutWaitsForAFirstUpAndSkipsTheClusterIfThatFails(t *testing.T) {
 		f := newFixture(t)
 		f.apply("")
 		first := f.begin()
-		member := f.Reach(f.moment(), fleetTags, status.Member{})
+		member := f.JoinWave(f.moment(), fleetTags, status.Member{})
 		if code == "" {
 			f.succeed(first)
 			f.run()
@@ -136,13 +137,13 @@ func TestFailuresThatComeBackAfterAResumeStayForgiven(t *testing.T) {
 
 func TestFailedRetagLeavesTheClusterReadyAndIsTriedAgain(t *testing.T) {
 	f := converged(t, "")
-	member := f.Reach(f.moment(), fleetTags, status.Member{})
+	member := f.JoinWave(f.moment(), fleetTags, status.Member{})
 	f.finish(f.begin(), failure("AccessDenied"))
 	member = f.Judge(f.moment(), member)
 	equal(t, "its part", member.State, status.Failed)
 	f.wantCondition(status.Ready, status.True, status.ReasonReconciled)
 	f.wantCondition(status.TagsPropagated, status.False, status.ReasonAccessDenied)
-	equal(t, "the next try changes only tags", f.run().TagsOnly, true)
+	equal(t, "the next try changes only tags", f.run().Action == lifecycle.Retag, true)
 	equal(t, "its part", f.Judge(f.moment(), member).State, status.Succeeded)
 }
 

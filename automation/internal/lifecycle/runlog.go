@@ -46,7 +46,9 @@ func (l *RunLog) Note(p Process) {
 
 // NoteTags records the keys of user tags before they are written.
 func (l *RunLog) NoteTags(tags map[string]string) {
-	l.TagKeys = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(l.TagKeys, maps.Keys(tags)))))
+	keys := slices.AppendSeq(slices.Clone(l.TagKeys), maps.Keys(tags))
+	slices.Sort(keys)
+	l.TagKeys = slices.Compact(keys)
 }
 
 // BeginRetag records that resources are about to get some tags through the cloud's tagging APIs.
@@ -63,7 +65,7 @@ func (l *RunLog) tagged(r *spec.Resolved) {
 	}
 }
 
-// Took reports whether a lock is one that a recorded process took. PIDs are reused, so the time counts too.
+// Took reports whether a recorded process took a lock. PIDs are reused, so the time counts too.
 func (l *RunLog) Took(lock Process) bool {
 	return slices.ContainsFunc(l.Processes, func(p Process) bool {
 		since := lock.Started.Sub(p.Started)
@@ -91,7 +93,7 @@ func (l *RunLog) Forget(urn string) {
 // keptUntraced bounds the record, and the calls of a drift check.
 const keptUntraced = 20
 
-// NoteUntraced records a create of which recovery found no trace. It takes the place of an earlier one of its URN.
+// NoteUntraced records a create of which recovery found no trace. It replaces an earlier create of the same URN.
 func (l *RunLog) NoteUntraced(create Create) {
 	others := slices.DeleteFunc(l.Untraced, func(c Create) bool { return c.URN == create.URN })
 	l.Untraced = append(others[max(len(others)-keptUntraced+1, 0):], create)

@@ -8,21 +8,18 @@ import (
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
-// Sync is where a cluster stands with its Kubernetes objects.
+// Sync is the state of a cluster's Kubernetes objects.
 type Sync struct {
 	// Known are the objects that may be in the second stack. Each is recorded before it is written.
 	Known []spec.Object `json:"known,omitempty"`
-	// Written is true if the last run wrote exactly those.
+	// Written is true if the last run wrote exactly the known objects.
 	Written bool `json:"written,omitempty"`
 	// Unlisted is true while the record is older than the second stack, whose state must then replace Known.
 	Unlisted bool `json:"unlisted,omitempty"`
-	// Tried is true once there has been a sync, and Failure is what kept the last from being complete.
+	// Tried is true once there has been a sync, and Failure is what kept the last sync from being complete.
 	Tried   bool          `json:"tried,omitempty"`
 	Failure *spec.Failure `json:"failure,omitempty"`
-	Retry   *Retry        `json:"retry,omitempty"`
 }
-
-var syncing = Options{FromApplied: true, SyncOnly: true}
 
 // Synced is how a sync went.
 type Synced struct {
@@ -44,21 +41,24 @@ func (c *Cluster) WantedObjects(applied *Applied, published *spec.Outputs) []spe
 	})
 }
 
+// RelistObjects has the next sync list the objects anew from the second stack's state.
+func (s *Stack) RelistObjects() { s.Sync.Unlisted = true }
+
 // NoteStored takes in the objects that the second stack's state holds, which a restored record may not know of.
-func (c *Cluster) NoteStored(stored []spec.Object) {
-	if c.Sync.Unlisted {
-		c.Sync.Known = stored
-		c.Sync.Written = true
-		c.Sync.Unlisted = false
+func (s *Stack) NoteStored(stored []spec.Object) {
+	if s.Sync.Unlisted {
+		s.Sync.Known = stored
+		s.Sync.Written = true
+		s.Sync.Unlisted = false
 		return
 	}
-	c.Sync.Known = slices.Concat(c.Sync.Known, c.Unknown(stored))
+	s.Sync.Known = slices.Concat(s.Sync.Known, s.Unknown(stored))
 }
 
 // Unknown returns the objects that the record does not list.
-func (c *Cluster) Unknown(objects []spec.Object) []spec.Object {
+func (s *Stack) Unknown(objects []spec.Object) []spec.Object {
 	return slices.DeleteFunc(slices.Clone(objects), func(o spec.Object) bool {
-		return slices.ContainsFunc(c.Sync.Known, func(known spec.Object) bool { return known.Logical() == o.Logical() })
+		return slices.ContainsFunc(s.Sync.Known, func(known spec.Object) bool { return known.Logical() == o.Logical() })
 	})
 }
 
@@ -70,25 +70,28 @@ func (c *Cluster) ConfigMapDiffers(published *spec.Outputs) bool {
 	})
 }
 
-// noteSync never fails an operation: Kubernetes has its own condition and its own retries.
+// noteSync records how a sync went. It never fails the operation: Kubernetes has its own condition and its own retries.
 func (c *Cluster) noteSync(m Moment, p Policy, op *Operation, synced Synced) {
-	c.Sync.Tried, c.Sync.Failure = true, nil
+	c.Sync.Tried = true
 	if synced.Failure == nil {
-		c.Sync.Retry = nil
+		c.Sync.Failure = nil
+		c.Retries.Objects = nil
 		return
 	}
-	f, setbacks := *synced.Failure, 1
-	c.Emit(m.Now, op, status.Event{Type: status.EventWarning, Message: f.Message + prefixed("\n", f.Detail)})
-	if c.Sync.Retry != nil && op.SyncOnly {
-		setbacks += c.Sync.Retry.Setbacks
-	}
+	f := *synced.Failure
+	c.Emit(m.Now, op, status.Event{Type: status.EventWarning, Message: withDetail(f)})
 	f.Detail = ""
-	c.Sync.Failure, c.Sync.Retry = &f, &Retry{Kind: status.Up, Options: syncing, Setbacks: setbacks, At: m.Now.Add(p.Backoff(setbacks, m.Chance()))}
+	c.Sync.Failure = &f
+	var previous *Retry
+	if op.Action == SyncObjects {
+		previous = c.Retries.Objects // Any other operation starts the backoff anew.
+	}
+	c.Retries.Objects = p.retryAfter(m, SyncObjects, previous)
 }
 
 func (c *Cluster) finishSync(m Moment, p Policy, op *Operation, o Outcome) {
 	if _, bound := c.deniedAccess(); c.Behind && !bound && len(o.Failures) > 0 {
-		c.Sync.Retry = nil // The up that ends the stall syncs too.
+		c.Retries.Objects = nil // The up that ends the stall syncs too.
 		c.fail(m, op, o.Failures[0])
 		return
 	}
@@ -96,7 +99,7 @@ func (c *Cluster) finishSync(m Moment, p Policy, op *Operation, o Outcome) {
 		c.noteSync(m, p, op, Synced{Failure: &o.Failures[0]})
 	}
 	if c.Sync.Failure != nil && c.Sync.Failure.Code == status.ReasonStateUnreadable {
-		c.Sync.Retry = nil
+		c.Retries.Objects = nil
 		c.stall(*c.Sync.Failure)
 	}
 	if c.Sync.Failure != nil {
@@ -104,18 +107,6 @@ func (c *Cluster) finishSync(m Moment, p Policy, op *Operation, o Outcome) {
 		return
 	}
 	c.end(m, op, status.Succeeded)
-}
-
-// nextRetry is the earliest of the operations that berth will start by itself, or nil.
-func (c *Cluster) nextRetry() *Retry {
-	if c.Orphans != nil {
-		return c.Retry
-	}
-	retries := slices.DeleteFunc([]*Retry{c.Retry, c.Platform.Retry, c.Sync.Retry}, func(r *Retry) bool { return r == nil })
-	if len(retries) == 0 {
-		return nil
-	}
-	return slices.MinFunc(retries, func(a, b *Retry) int { return a.At.Compare(b.At) })
 }
 
 func (c *Cluster) kubernetesSynced(s spec.Spec) verdict {

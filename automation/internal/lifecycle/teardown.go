@@ -14,111 +14,27 @@ import (
 // teardownPoll caps the wait between the passes of a destroy, since what it waits for is usually brief.
 const teardownPoll = 30 * time.Second
 
-// Teardown is the progress of a deletion. It survives restarts, and with it both deadlines.
+// Teardown is the progress of a deletion. It survives restarts, and so do the deadlines that count from its start.
 type Teardown struct {
 	StartedAt time.Time `json:"startedAt"`
-	// Looked is true once nothing of others' was found in the way. Until then nothing is touched.
-	Looked bool `json:"looked,omitempty"`
-	Force  bool `json:"force,omitempty"`
-	// Cleanup is the reason of the condition PrivateConnectivityCleanedUp, once it has one that lasts.
+	// Checked is true once the check for others' resources in the way has passed. Until then nothing is deleted.
+	Checked bool `json:"looked,omitempty"`
+	// Cleanup is the reason of the condition PrivateConnectivityCleanedUp, once the cleanup has ended or timed out.
 	Cleanup string `json:"cleanup,omitempty"`
 	// Codes holds, by logical name, the code of each resource's last failure.
 	Codes map[string]string `json:"codes,omitempty"`
-	// Failure is the main one of the last pass that had any.
+	// Failure is the worst failure of the last pass that had any.
 	Failure *spec.Failure `json:"failure,omitempty"`
 }
+
+// deleting reports whether the teardown may have deleted something. A nil teardown has not.
+func (t *Teardown) deleting() bool { return t != nil && t.Checked }
 
 // Deadlines are the times by which the steps of a teardown end.
 type Deadlines struct {
 	Cleanup, Delete time.Time
 	// Identity is when roles stop waiting for everything else, so that they can still go in time.
 	Identity time.Time
-}
-
-// Deadlines counts from the first attempt. A pass at orphans gets the whole time anew.
-func (c *Cluster) Deadlines(now time.Time, p Policy) Deadlines {
-	start := c.Teardown.StartedAt
-	if c.Orphans != nil {
-		// A timeout that was set short to give up early must not keep the retries from ever finishing.
-		limit := now.Add(max(p.DeleteTimeout, 10*time.Minute))
-		return Deadlines{Cleanup: limit, Delete: limit, Identity: now}
-	}
-	return Deadlines{
-		Cleanup: start.Add(min(p.CleanupTimeout, p.DeleteTimeout)), Delete: start.Add(p.DeleteTimeout), Identity: start.Add(p.DeleteTimeout * 3 / 4),
-	}
-}
-
-// Node is a resource with its place in the stack's graph.
-type Node struct {
-	spec.Standing
-	URN      string
-	Provider spec.Purpose
-	// Dependencies are URNs. They leave out those that only put the writes of a chained kind in order.
-	Dependencies []string
-}
-
-// Phase is the node's place in a teardown.
-func (n Node) Phase() spec.Phase { return spec.PhaseOf(n.Type, n.Part) }
-
-// Connectivity reports whether the node is part of private connectivity.
-func (n Node) Connectivity() bool {
-	return n.Phase() >= spec.PhaseNames && n.Phase() <= spec.PhaseServices
-}
-
-// Deletable returns the wanted nodes that nothing which stays depends on, however indirectly.
-func Deletable(nodes []Node, wanted func(Node) bool) []Node {
-	staying := map[string]bool{}
-	for _, n := range nodes {
-		staying[n.URN] = staying[n.URN] || !wanted(n)
-	}
-	for grew := true; grew; {
-		grew = false
-		for _, n := range nodes {
-			for _, urn := range n.Dependencies {
-				if staying[n.URN] && !staying[urn] {
-					staying[urn], grew = true, true
-				}
-			}
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(nodes), func(n Node) bool { return staying[n.URN] })
-}
-
-// WithDependents returns the URNs of the chosen nodes and of all that depend on them.
-func WithDependents(nodes []Node, chosen func(Node) bool) map[string]bool {
-	urns := map[string]bool{}
-	for grew := true; grew; {
-		grew = false
-		for _, n := range nodes {
-			if !urns[n.URN] && (chosen(n) || slices.ContainsFunc(n.Dependencies, func(urn string) bool { return urns[urn] })) {
-				urns[n.URN], grew = true, true
-			}
-		}
-	}
-	return urns
-}
-
-// RoutingOf lists the associations and routes that give a subnet on AWS its way out, through the subnets of its
-// NAT gateways too. They depend on the subnet and the gateways, so Deletable would not keep them.
-func RoutingOf(nodes []Node, subnet Node) (routing []Node) {
-	linked := func(from []Node, typ string, edge func(from, to Node) bool) (found []Node) {
-		for _, n := range nodes {
-			if n.Type == typ && slices.ContainsFunc(from, func(f Node) bool { return edge(f, n) }) {
-				found = append(found, n)
-			}
-		}
-		return found
-	}
-	uses := func(from, to Node) bool { return slices.Contains(from.Dependencies, to.URN) }
-	usedBy := func(from, to Node) bool { return uses(to, from) }
-	subnets := []Node{subnet}
-	for range 2 { // First the subnet itself, then the public ones.
-		associations := linked(subnets, spec.TypeRouteAssociation, usedBy)
-		routes := linked(linked(associations, spec.TypeRouteTable, uses), spec.TypeRoute, usedBy)
-		routing = slices.Concat(routing, associations, routes)
-		subnets = linked(linked(routes, spec.TypeNAT, uses), spec.TypeSubnet, uses)
-	}
-	return routing
 }
 
 // Remains is what is left after one pass of a teardown.
@@ -130,101 +46,140 @@ type Remains struct {
 	Left []status.Resource
 }
 
-// NoteCleanup settles the condition PrivateConnectivityCleanedUp if it can be.
-func (c *Cluster) NoteCleanup(now time.Time, p Policy, op *Operation, clean bool) {
-	switch t := c.Teardown; {
-	case clean:
-		t.Cleanup = status.ReasonCleanupComplete
-	case t.Cleanup == "" && !now.Before(c.Deadlines(now, p).Cleanup):
-		t.Cleanup, c.Outbox.CleanupTimedOut = status.ReasonCleanupTimedOut, true
-		c.Emit(now, op, status.Event{Type: status.EventWarning, Message: fmt.Sprintf(
-			"%s: private connectivity was not removed within %s; going on with the rest", status.ReasonCleanupTimedOut, p.CleanupTimeout)})
+// nothing reports whether the teardown is known to be complete. Nil remains mean that the pass could not tell.
+func (r *Remains) nothing() bool { return r != nil && len(r.Resources) == 0 }
+
+// Deadlines implements StackRecord. They count from the first attempt.
+func (c *Cluster) Deadlines(_ time.Time, p Policy) Deadlines {
+	start := c.Teardown.StartedAt
+	return Deadlines{
+		Cleanup:  start.Add(min(p.CleanupTimeout, p.DeleteTimeout)),
+		Delete:   start.Add(p.DeleteTimeout),
+		Identity: start.Add(p.DeleteTimeout * 3 / 4),
 	}
+}
+
+// NoteCleanup implements StackRecord.
+func (c *Cluster) NoteCleanup(now time.Time, p Policy, op *Operation, left []Node) {
+	if slices.ContainsFunc(left, Node.Connectivity) {
+		c.timeOutCleanup(now, p, op)
+		return
+	}
+	c.Teardown.Cleanup = status.ReasonCleanupComplete
+}
+
+// timeOutCleanup stops the wait for private connectivity to go, if its deadline has passed.
+func (c *Cluster) timeOutCleanup(now time.Time, p Policy, op *Operation) {
+	if c.Teardown.Cleanup != "" || now.Before(c.Deadlines(now, p).Cleanup) {
+		return
+	}
+	c.Teardown.Cleanup = status.ReasonCleanupTimedOut
+	c.Outbox.CleanupTimedOut = true
+	c.Emit(now, op, status.Event{Type: status.EventWarning, Message: fmt.Sprintf(
+		"%s: private connectivity was not removed within %s; going on with the rest", status.ReasonCleanupTimedOut, p.CleanupTimeout)})
 }
 
 func (c *Cluster) finishDestroy(m Moment, p Policy, op *Operation, o Outcome) {
-	if o.Remains != nil && len(o.Remains.Resources) == 0 {
-		op.Left = slices.Concat(o.Remains.Left, c.leftObjects())
-		for _, live := range slices.Clone(c.Live) {
-			live.Left = op.Left // A retry that was queued behind it has nothing left to do.
-			c.end(m, live, status.Succeeded)
-		}
-		c.Outbox.Removed = true
+	if o.Remains.nothing() {
+		c.finishTeardown(m, o.Remains)
 		return
 	}
-	if c.Orphans == nil && len(o.Failures) > 0 && c.refuseTeardown(m, p, op, o.Failures[0]) {
+	if len(o.Failures) > 0 && c.refusesTeardown(o.Failures[0]) {
+		c.abortTeardown(m, p, op, o.Failures[0])
 		return
 	}
-	if len(o.Failures) > 0 {
-		c.Teardown.Failure = &o.Failures[0]
+	left := c.notePass(o)
+	if o.Remains != nil {
+		c.NoteCleanup(m.Now, p, op, left)
+	} else {
+		c.timeOutCleanup(m.Now, p, op)
 	}
-	if c.Orphans != nil && len(o.Failures) > 0 && o.Failures[0].Code == status.ReasonStateUnreadable {
-		c.stallOrphans(m, op, o.Failures[0])
-		return
-	}
-	remains := c.remains(o)
 	deadlines := c.Deadlines(m.Now, p)
-	c.NoteCleanup(m.Now, p, op, !slices.ContainsFunc(remains, Node.Connectivity) && o.Remains != nil)
-	// What only the leftovers of a timed-out cleanup hold up is not worth waiting for.
-	workable := Deletable(remains, func(n Node) bool { return !n.Connectivity() })
+	code, givesUp := c.reasonToGiveUp(m.Now, deadlines, left)
+	if !givesUp {
+		op.NotBefore = nextPass(m, p, op, deadlines, o.Failures)
+		return
+	}
+	borrowed := slices.DeleteFunc(c.Resources(), func(r status.Resource) bool { return r.Owned })
+	op.Left = slices.Concat(borrowed, c.leftObjects())
+	c.Outbox.Leftovers = &Leftovers{Orphans: status.Orphans{Cluster: c.Name, UID: c.UID, Since: m.Now}, Force: op.Force}
+	c.giveUp(m, p, op, c.Outbox.Leftovers, code, left)
+}
+
+// reasonToGiveUp returns the code with which a deletion ends and leaves orphans, if waiting is of no more use.
+func (c *Cluster) reasonToGiveUp(now time.Time, deadlines Deadlines, left []Node) (code string, givesUp bool) {
+	firstCode := c.Teardown.Codes[left[0].Name]
+	workable := Deletable(left, func(n Node) bool { return !n.Connectivity() })
 	switch {
-	case c.onlyBindings(remains):
-		c.orphan(m, p, op, c.Teardown.Codes[remains[0].Name], remains)
-	case c.Orphans != nil:
-		c.orphan(m, p, op, status.ReasonDeleteTimedOut, remains)
+	case c.onlyBindings(left):
+		return firstCode, true
 	case c.Teardown.Cleanup == status.ReasonCleanupTimedOut && len(workable) == 0:
-		c.orphan(m, p, op, status.ReasonCleanupTimedOut, remains)
-	case len(remains) == 1 && remains[0].Phase() == spec.PhaseGroup && c.Teardown.Codes[remains[0].Name] == status.ReasonInUse:
-		c.orphan(m, p, op, status.ReasonInUse, remains) // Others' things in a resource group do not go by waiting.
-	case !m.Now.Before(deadlines.Delete):
-		c.orphan(m, p, op, status.ReasonDeleteTimedOut, remains)
-	default:
-		op.NotBefore = m.Now.Add(min(p.Backoff(op.Attempt, m.Chance()), teardownPoll))
-		for _, deadline := range []time.Time{deadlines.Cleanup, deadlines.Identity, deadlines.Delete} {
-			if deadline.After(m.Now) && deadline.Before(op.NotBefore) {
-				op.NotBefore = deadline
-			}
-		}
-		for _, f := range o.Failures {
-			if asked := m.Now.Add(f.RetryAfter); asked.After(op.NotBefore) {
-				op.NotBefore = slices.MinFunc([]time.Time{asked, deadlines.Delete}, time.Time.Compare)
-			}
-		}
+		return status.ReasonCleanupTimedOut, true // The leftovers of the cleanup hold up all the rest.
+	case len(left) == 1 && left[0].Phase() == spec.PhaseGroup && firstCode == status.ReasonInUse:
+		return status.ReasonInUse, true // Others' resources in a resource group do not go by waiting.
+	case !now.Before(deadlines.Delete):
+		return status.ReasonDeleteTimedOut, true
 	}
+	return "", false
 }
 
-// stallOrphans ends a retry, or a request to give up, that could not tell what is left. Only a person can mend that.
-func (c *Cluster) stallOrphans(m Moment, op *Operation, f spec.Failure) {
-	for i := range c.Orphans.Resources {
-		c.Orphans.Resources[i].Code = f.Code
+// nextPass is when a teardown tries again: after its backoff or at the next deadline, whichever comes first, but
+// not before the cloud has asked, unless that is past the end of the deletion.
+func nextPass(m Moment, p Policy, op *Operation, deadlines Deadlines, failures []spec.Failure) time.Time {
+	next := m.Now.Add(min(p.Backoff(op.Attempt, m.Chance()), teardownPoll))
+	for _, deadline := range []time.Time{deadlines.Cleanup, deadlines.Identity, deadlines.Delete} {
+		if deadline.After(m.Now) && deadline.Before(next) {
+			next = deadline
+		}
 	}
-	f.Message += " (for orphans, retry or abandon them in place of applying)"
-	c.Retry = nil
-	c.fail(m, op, f)
+	for _, f := range failures {
+		if asked := m.Now.Add(f.RetryAfter); asked.After(next) {
+			next = slices.MinFunc([]time.Time{asked, deadlines.Delete}, time.Time.Compare)
+		}
+	}
+	return next
 }
 
-// refuseTeardown ends a deletion that must not go on, and leaves the cluster as it was.
-func (c *Cluster) refuseTeardown(m Moment, p Policy, op *Operation, f spec.Failure) bool {
-	stalls := slices.Contains([]string{
-		status.ReasonStateMissing, status.ReasonStateUnreadable, status.ReasonDatabaseBehind, status.ReasonUnknownStack, status.ReasonDuplicateResources,
-	}, f.Code)
-	if !stalls && (f.Code != status.ReasonInUse || c.Teardown.Looked) {
-		return false
-	}
+// unsafeToDelete are the codes which mean that berth cannot tell which resources are the cluster's.
+var unsafeToDelete = []string{
+	status.ReasonStateMissing, status.ReasonStateUnreadable, status.ReasonDatabaseBehind, status.ReasonUnknownStack, status.ReasonDuplicateResources,
+}
+
+// refusesTeardown reports whether a failure means that the deletion must not go on.
+func (c *Cluster) refusesTeardown(f spec.Failure) bool {
+	return slices.Contains(unsafeToDelete, f.Code) || f.Code == status.ReasonInUse && !c.Teardown.Checked
+}
+
+// abortTeardown ends a deletion that must not go on, and leaves the cluster as it was.
+func (c *Cluster) abortTeardown(m Moment, p Policy, op *Operation, f spec.Failure) {
 	c.fail(m, op, f)
-	c.DeletionRequestedAt, c.Teardown = nil, nil
+	c.DeletionRequestedAt = nil
+	c.Teardown = nil
 	switch {
-	case stalls:
+	case slices.Contains(unsafeToDelete, f.Code):
 		c.stall(f)
 	case !c.Cancelled && !c.stalled() && (!c.Converged || len(c.Failures) > 0):
-		c.retryLater(m, p, status.Up, Options{RecordOnly: c.Narrow}) // The deletion had superseded that work.
+		c.retryLater(m, p, c.upAction()) // The deletion had superseded that work.
 	}
-	return true
 }
 
-// remains records the codes of a pass. One that failed before it could read the state leaves all as it was.
-func (c *Cluster) remains(o Outcome) []Node {
-	t := c.Teardown
+// finishTeardown ends the record. A retry that was queued behind the last pass has nothing left to do.
+func (s *Stack) finishTeardown(m Moment, remains *Remains) {
+	left := slices.Concat(remains.Left, s.leftObjects())
+	for _, op := range slices.Clone(s.Live) {
+		op.Left = left
+		s.end(m, op, status.Succeeded)
+	}
+	s.Outbox.Removed = true
+}
+
+// notePass records the failures of a pass that did not finish, and returns the resources that are left, of which
+// there is at least one. A pass that failed before it could read the state leaves every resource as it was.
+func (s *Stack) notePass(o Outcome) []Node {
+	t := s.Teardown
+	if len(o.Failures) > 0 {
+		t.Failure = &o.Failures[0]
+	}
 	if t.Codes == nil {
 		t.Codes = map[string]string{}
 	}
@@ -232,45 +187,30 @@ func (c *Cluster) remains(o Outcome) []Node {
 		maps.Copy(t.Codes, o.Remains.Codes)
 		return o.Remains.Resources
 	}
-	nodes := make([]Node, len(c.Standing))
-	for i, s := range c.Standing {
-		nodes[i], t.Codes[s.Name] = Node{Standing: s, URN: s.Name}, o.Failures[0].Code
+	var left []Node
+	for _, resource := range s.Existing {
+		left = append(left, Node{Standing: resource, URN: resource.Name})
 	}
-	if len(nodes) == 0 {
-		// Nothing is known to stand, but neither is the stack known to be empty.
-		nodes, t.Codes[c.Name] = []Node{{Standing: spec.Standing{Type: "pulumi:pulumi:Stack", Name: c.Name, ID: c.Name}}}, o.Failures[0].Code
+	if len(left) == 0 {
+		// No resource is known to exist, but neither is the stack known to be empty.
+		left = []Node{{Standing: spec.Standing{Type: "pulumi:pulumi:Stack", Name: s.Name, ID: s.Name}}}
 	}
-	return nodes
+	for _, n := range left {
+		t.Codes[n.Name] = o.Failures[0].Code
+	}
+	return left
 }
 
-func (c *Cluster) orphan(m Moment, p Policy, op *Operation, code string, remains []Node) {
-	if c.Orphans == nil {
-		c.Orphans, c.Setbacks, c.Teardown.Force = &status.Orphans{Cluster: c.Name, UID: c.UID, Since: m.Now}, 0, op.Force
-		op.Left = slices.DeleteFunc(c.Resources(), func(r status.Resource) bool { return r.Owned })
-		op.Left = append(op.Left, c.leftObjects()...)
+// giveUp fails a destroy with a code, lists what it left as orphans, and schedules the next try.
+func (s *Stack) giveUp(m Moment, p Policy, op *Operation, leftovers *Leftovers, code string, left []Node) {
+	var orphans []status.Orphan
+	for _, n := range left {
+		orphans = append(orphans, status.Orphan{Type: n.Type, Name: n.Name, ID: n.ID, Code: cmp.Or(s.Teardown.Codes[n.Name], status.CodeBlocked)})
 	}
-	c.Orphans.Resources = nil
-	for _, n := range remains {
-		c.Orphans.Resources = append(c.Orphans.Resources, status.Orphan{Type: n.Type, Name: n.Name, ID: n.ID, Code: cmp.Or(c.Teardown.Codes[n.Name], status.CodeBlocked)})
+	leftovers.Orphans.Resources = orphans
+	s.fail(m, op, spec.Failure{Code: code, Message: fmt.Sprintf(
+		"%d resources of %s could not be deleted; /v1/orphans lists them, and berth goes on trying", len(left), s.Name)})
+	if len(s.Live) == 0 {
+		leftovers.retryLater(m, p)
 	}
-	c.fail(m, op, spec.Failure{Code: code, Message: fmt.Sprintf(
-		"%d resources of %s could not be deleted; /v1/orphans lists them, and berth goes on trying", len(remains), c.Name)})
-	if len(c.Live) == 0 {
-		c.retryLater(m, p, status.Destroy, Options{Force: c.Teardown.Force})
-	}
-}
-
-// OrphanReport is the cluster's orphans as users see them.
-func (c *Cluster) OrphanReport() status.Orphans {
-	report := *c.Orphans
-	if at, _, due := c.Due(); due {
-		report.NextAttempt = &at
-	}
-	for _, access := range c.Spec.Defaulted(c.Name).Accesses() {
-		if access.RoleARN != "" && !slices.Contains(report.Roles, access.RoleARN) {
-			report.Roles = append(report.Roles, access.RoleARN)
-		}
-	}
-	slices.Sort(report.Roles)
-	return report
 }

@@ -14,11 +14,12 @@ import (
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
+	"github.com/berth-infra/berth/test/property"
 )
 
 func TestDeletableIsAllThatNothingStayingNeeds(t *testing.T) {
 	t.Parallel()
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		nodes, wanted := make([]lifecycle.Node, rapid.IntRange(1, 10).Draw(t, "nodes")), map[string]bool{}
 		for i := range nodes {
 			nodes[i].URN = fmt.Sprint(i)
@@ -94,13 +95,14 @@ func TestTeardownEndsAtItsDeadlineAcrossRestarts(t *testing.T) {
 			equal(t, "code", op.Error.Code, tc.code)
 			equal(t, "duration", f.now.Sub(start), tc.after)
 			equal(t, "cleanup", op.Conditions.Get(status.PrivateConnectivityCleanedUp).Reason, tc.cleanup)
-			equal(t, "the orphan's code", f.OrphanReport().Resources[0].Code, tc.orphan)
-			equal(t, "exists", f.Exists(), false)
-			_, err := f.Apply(f.moment(), change(""))
+			equal(t, "the orphan's code", f.tombstone.Report().Resources[0].Code, tc.orphan)
+			successor := lifecycle.Cluster{Predecessor: f.tombstone}
+			equal(t, "exists", successor.Exists(), false)
+			_, err := successor.Apply(f.moment(), change(""))
 			f.refused(status.CodeHasOrphans, err)
 
 			equal(t, "who retries", f.run().RequestedBy, lifecycle.Berth)
-			equal(t, "removed", f.Outbox.Removed, true)
+			equal(t, "removed", f.tombstone.Outbox.Removed, true)
 		})
 	}
 }
@@ -119,8 +121,31 @@ func TestCancellingABegunTeardownLeavesTheClusterNotReady(t *testing.T) {
 	f := converged(t, "")
 	f.destroy()
 	op := f.begin()
-	f.Teardown.Looked = true
+	f.Teardown.Checked = true
 	f.cancel(op)
 	f.finish(op, lifecycle.Outcome{Stopped: true})
 	f.wantCondition(status.Ready, status.False, status.ReasonCancelled)
+}
+
+func TestATombstoneRetriesWithTheDeletionsForceUntilNothingIsLeft(t *testing.T) {
+	t.Parallel()
+	f := converged(t, "")
+	f.accepted(f.Delete(f.moment(), lifecycle.Deletion{By: "user", Force: true}))
+	first := f.begin()
+	f.now = f.now.Add(f.policy.DeleteTimeout)
+	f.finish(first, failure("AccessDenied"))
+
+	outcome := failure("DependencyViolation")
+	outcome.Remains = &lifecycle.Remains{Resources: []lifecycle.Node{{URN: "vpc", Standing: f.Existing[0]}}}
+	retry := f.finish(f.begin(), outcome)
+	equal(t, "the retry is forced", retry.Force, true)
+	equal(t, "the retry's code", retry.Error.Code, status.ReasonDeleteTimedOut)
+	equal(t, "the retry's conditions have its cause", retry.Conditions.Get(status.DeletionBlocked).Message, "it failed with DependencyViolation")
+	equal(t, "the orphans", len(f.tombstone.Report().Resources), 1)
+	equal(t, "the wait after two failures", f.tombstone.Report().NextAttempt.Sub(f.now), f.policy.Backoff(2, 0.5))
+
+	f.cancel(f.accepted(f.tombstone.Retry(f.moment(), "user", nil)))
+	equal(t, "work is due after a cancel", f.due(), true)
+	equal(t, "the last retry", f.run().State, status.Succeeded)
+	equal(t, "the record to store", f.tombstone.Conclude(f.now), nil)
 }

@@ -18,11 +18,10 @@ func TestRefusalNamesTheEndpointsInADisplacedSubnet(t *testing.T) {
 	creating := newFixture(t)
 	creating.apply(inWorkers)
 	creating.begin()
-	// The fixture's endpoints have no subnets on record.
 	stored := converged(t, inWorkers)
-	for i, s := range stored.Standing {
+	for i, s := range stored.Existing {
 		if s.Name == "network-subnet-w" {
-			stored.Standing[i].Fixed = map[string][]string{"cidrBlock": {"10.0.128.0/24"}}
+			stored.Existing[i].Fixed = map[string][]string{"cidrBlock": {"10.0.128.0/24"}}
 		}
 	}
 	for when, f := range map[string]*fixture{"during the create": creating, "once it stands": stored} {
@@ -57,6 +56,7 @@ func TestNamedZonesGiveWayInARecordWithoutDefaultZones(t *testing.T) {
 	t.Parallel()
 	f := converged(t, "network: {zones: [us-east-1b]}")
 	f.Resolved.Network.DefaultZones = nil
+	f.Resolved.Network.ZonesNamed = true
 	f.apply("")
 	f.run()
 	equal(t, "the default zones", slices.Equal(f.Resolved.Network.Zones, []string{"us-east-1a", "us-east-1b", "us-east-1c"}), true)

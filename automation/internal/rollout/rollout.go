@@ -68,7 +68,7 @@ func (d Driver) Start(ctx context.Context, change Change) (*status.Rollout, erro
 
 // supersede ends every live rollout in favour of a newer one, and stores the newer one.
 func (d Driver) supersede(ctx context.Context, tx *store.Tx, newer *lifecycle.Rollout) error {
-	older, err := tx.Unsettled(ctx)
+	older, err := tx.ActiveRollouts(ctx)
 	if err != nil {
 		return err
 	}

@@ -40,7 +40,7 @@ func (d Driver) Steer(ctx context.Context, id string, state status.State, by str
 // retryFailed starts a rollout's failed clusters again, so that it does not end on their old failures.
 func (d Driver) retryFailed(ctx context.Context, tx *store.Tx, r *lifecycle.Rollout) (err error) {
 	if err := visit(ctx, tx, r, status.Failed, math.MaxInt32, func(c *lifecycle.Cluster, m status.Member) status.Member {
-		return c.Reach(d.Moment(), r.TagsFor(c), m)
+		return c.JoinWave(d.Moment(), r.TagsFor(c), m)
 	}); err != nil {
 		return err
 	}
@@ -50,7 +50,7 @@ func (d Driver) retryFailed(ctx context.Context, tx *store.Tx, r *lifecycle.Roll
 
 // AdvanceAll moves every rollout on as far as it can go now.
 func (d Driver) AdvanceAll(ctx context.Context) error {
-	busy, err := d.Store.AnyUnsettled(ctx)
+	busy, err := d.Store.AnyActiveRollouts(ctx)
 	if err != nil {
 		return fmt.Errorf("checking for unfinished rollouts: %w", err)
 	}
@@ -58,7 +58,7 @@ func (d Driver) AdvanceAll(ctx context.Context) error {
 		return nil
 	}
 	return d.Store.Fleet(ctx, func(tx *store.Tx, tags spec.PlatformTags) error {
-		rollouts, err := tx.Unsettled(ctx)
+		rollouts, err := tx.ActiveRollouts(ctx)
 		if err != nil {
 			return fmt.Errorf("listing the unfinished rollouts: %w", err)
 		}
@@ -86,7 +86,7 @@ func (d Driver) advance(ctx context.Context, tx *store.Tx, r *lifecycle.Rollout,
 	starting := r.Advance(d.Moment().Now, strategy, counts)
 	if err := visit(ctx, tx, r, status.Pending, starting, func(c *lifecycle.Cluster, m status.Member) status.Member {
 		m.Wave = r.Wave
-		return c.Reach(d.Moment(), r.TagsFor(c), m)
+		return c.JoinWave(d.Moment(), r.TagsFor(c), m)
 	}); err != nil {
 		return err
 	}

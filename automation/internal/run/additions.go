@@ -12,10 +12,10 @@ import (
 // reconcileAdditions surveys the cloud after an up, removes the additions that the operation was asked to, and
 // returns the rest. A survey that fails leaves the drift unknown, and fails the up only if the up had to remove additions.
 func (c *convergence) reconcileAdditions(ctx context.Context, r *spec.Resolved) (*lifecycle.Additions, error) {
-	rejects := !c.op().KeepMissing && !c.op().FromApplied
+	rejects := c.op().Action != lifecycle.AutoRepair && !c.op().Action.FromApplied()
 	grants, err := c.grants(ctx, r)
 	if err != nil {
-		if c.op().FullRepair() || rejects && slices.ContainsFunc(FailuresOf(err), func(f spec.Failure) bool { return f.Part == spec.PartService }) {
+		if c.op().Action.FullRepair() || rejects && slices.ContainsFunc(FailuresOf(err), func(f spec.Failure) bool { return f.Part == spec.PartService }) {
 			return nil, err
 		}
 		return unknownAdditions(FailuresOf(err)), nil
@@ -53,7 +53,7 @@ func (c *convergence) reconcileAdditions(ctx context.Context, r *spec.Resolved) 
 
 // repairsShown reports whether the operation is to remove an addition because the status lists it.
 func (c *convergence) repairsShown(id string) bool {
-	return c.op().FullRepair() && slices.ContainsFunc(c.cluster().Status.Drift, func(d status.Drift) bool { return d.ID == id })
+	return c.op().Action.FullRepair() && slices.ContainsFunc(c.cluster().Status.Drift, func(d status.Drift) bool { return d.ID == id })
 }
 
 func unknownAdditions(failed Failures) *lifecycle.Additions {

@@ -37,7 +37,7 @@ func (c *convergence) approve(ctx context.Context, r *spec.Resolved) ([]spec.Los
 func (c *convergence) checkLosses(ctx context.Context, r *spec.Resolved, losses []spec.Loss) error {
 	var failure *spec.Failure
 	if len(losses) > 0 {
-		if err := c.Record.Update(func(cluster *lifecycle.Cluster, op *lifecycle.Operation) {
+		if err := update(c.Record, func(cluster *lifecycle.Cluster, op *lifecycle.Operation) {
 			failure = cluster.CheckConsent(op, r, losses)
 		}); err != nil {
 			return err

@@ -15,7 +15,7 @@ import (
 func (a *attempt) checkAssociations(ctx context.Context, r *spec.Resolved) error {
 	ctx, cancel := context.WithTimeout(ctx, CloudTimeout)
 	defer cancel()
-	vpc := a.cluster().Recorded[spec.NetworkName.VPC()]
+	vpc := a.owned().Recorded[spec.NetworkName.VPC()]
 	for _, zone := range r.Zones {
 		if zone.ID == "" || r.Azure != nil || r.Network.NetworkID != "" {
 			continue

@@ -37,11 +37,17 @@ type attempt struct {
 	described []Described
 	// ownIDs holds every ID that ownedIDs has collected.
 	ownIDs map[string]bool
+	// foundRestore is true if this attempt was the first to find that the record is from a backup.
+	foundRestore bool
 }
 
-func (a *attempt) cluster() *lifecycle.Cluster { return a.Record.Cluster() }
-func (a *attempt) op() *lifecycle.Operation    { return a.Record.Operation() }
-func (a *attempt) now() time.Time              { return a.Clock.Now().UTC() }
+// owner and owned serve the code that a teardown runs too. cluster is for the actions that no tombstone has.
+func (a *attempt) owner() lifecycle.StackRecord { return as[lifecycle.StackRecord](a.Record.Current()) }
+func (a *attempt) owned() *lifecycle.Stack      { return StackOf(a.Record) }
+func (a *attempt) cluster() *lifecycle.Cluster  { return ClusterOf(a.Record) }
+
+func (a *attempt) op() *lifecycle.Operation { return a.Record.Operation() }
+func (a *attempt) now() time.Time           { return a.Clock.Now().UTC() }
 
 func (a *attempt) execute(ctx context.Context) lifecycle.Outcome {
 	if a.op().Kind == status.Preview {
@@ -52,7 +58,7 @@ func (a *attempt) execute(ctx context.Context) lifecycle.Outcome {
 		}
 		return lifecycle.Outcome{Plan: plan, Failures: FailuresOf(err)}
 	}
-	a.in = a.cluster().Input(a.op())
+	a.in = a.owner().Input(a.op())
 	var outcome lifecycle.Outcome
 	err := a.open()
 	switch {
@@ -91,11 +97,11 @@ func (a *attempt) recoverOnly() error {
 // up does an up of any scope. The Kubernetes objects come last, from whatever has been applied by then, and
 // also after a failure: a denial must take the hub's bindings away regardless.
 func (a *attempt) up(ctx context.Context, outcome *lifecycle.Outcome) (err error) {
-	switch {
-	case a.op().SyncOnly:
-	case a.op().TagsOnly:
+	switch a.op().Action {
+	case lifecycle.SyncObjects:
+	case lifecycle.Retag:
 		err = a.retag(ctx, outcome)
-	case a.op().RecordOnly:
+	case lifecycle.UpdateRecord:
 		err = a.applyNarrowChange(ctx, outcome)
 	default:
 		err = a.converge(ctx, outcome)
@@ -157,7 +163,7 @@ func (a *attempt) recoverAfterRun(result engine.Result) error {
 	}
 	a.state = state
 	a.described = nil
-	if err := a.Record.Update(func(c *lifecycle.Cluster, _ *lifecycle.Operation) { c.Run.Locked = result.Abrupt }); err != nil {
+	if err := UpdateStack(a.Record, func(stack *lifecycle.Stack, _ *lifecycle.Operation) { stack.Run.Locked = result.Abrupt }); err != nil {
 		return err
 	}
 	if result.Abrupt {
@@ -171,7 +177,7 @@ func (a *attempt) warn(format string, args ...any) error {
 }
 
 func (a *attempt) emit(typ status.EventType, message string) error {
-	return a.events.Update(func(c *lifecycle.Cluster, op *lifecycle.Operation) {
-		c.Emit(a.now(), op, status.Event{Type: typ, Message: message})
+	return UpdateQueue(a.events, func(queue *lifecycle.Queue, op *lifecycle.Operation) {
+		queue.Emit(a.now(), op, status.Event{Type: typ, Message: message})
 	})
 }

@@ -20,11 +20,11 @@ type memoryRecord struct {
 	operation *lifecycle.Operation
 }
 
-func (r *memoryRecord) Cluster() *lifecycle.Cluster     { return r.cluster }
+func (r *memoryRecord) Current() lifecycle.Record       { return r.cluster }
 func (r *memoryRecord) Operation() *lifecycle.Operation { return r.operation }
 func (r *memoryRecord) Context() context.Context        { return context.Background() }
 
-func (r *memoryRecord) Update(change func(*lifecycle.Cluster, *lifecycle.Operation)) error {
+func (r *memoryRecord) Update(change func(lifecycle.Record, *lifecycle.Operation)) error {
 	change(r.cluster, r.operation)
 	return nil
 }

@@ -56,7 +56,7 @@ func (c *convergence) displace(ctx context.Context, losses []spec.Loss) error {
 		if loss.Reinstates != "" {
 			urns := c.state.SetAside(loss.ID)
 			toDelete = func(n lifecycle.Node) bool { return slices.Contains(urns, n.URN) }
-		} else if err := c.Record.Update(func(cluster *lifecycle.Cluster, _ *lifecycle.Operation) { cluster.Vacate([]string{loss.Name}) }); err != nil {
+		} else if err := UpdateStack(c.Record, func(stack *lifecycle.Stack, _ *lifecycle.Operation) { stack.Vacate([]string{loss.Name}) }); err != nil {
 			return err
 		}
 		if err := c.deleteAhead(ctx, toDelete); err != nil {
@@ -83,7 +83,7 @@ func (c *convergence) checkAccounts(r *spec.Resolved) error {
 // checkIssuer keeps a new issuer from inheriting the hub's trust, which goes by the managed role's name,
 // while the access that the old issuer was given cannot be removed.
 func (c *convergence) checkIssuer(r *spec.Resolved) error {
-	applied := c.cluster().Applied
+	applied := c.owned().Applied
 	granted := slices.ContainsFunc(c.state.Nodes(), func(n lifecycle.Node) bool { return n.Part == spec.PartHub })
 	if !granted || c.in.HubAccepted || applied != nil && applied.Resolved.Issuer() == r.Issuer() {
 		return nil

@@ -25,7 +25,7 @@ func (a *attempt) converge(ctx context.Context, outcome *lifecycle.Outcome) erro
 	if err := c.readCloud(ctx); err != nil {
 		return c.createIdentityAnyway(ctx, err)
 	}
-	if a.op().FromApplied && a.cluster().Applied == nil {
+	if a.op().Action.FromApplied() && a.owned().Applied == nil {
 		return c.withHub(nil) // There is no spec to fall back on, and nobody asked for the current spec.
 	}
 	r, err := c.resolve(ctx)
@@ -44,7 +44,7 @@ func (a *attempt) converge(ctx context.Context, outcome *lifecycle.Outcome) erro
 			return err
 		}
 	}
-	outcome.Applied = &lifecycle.Applied{Spec: a.in.Spec, Resolved: r, Standing: a.state.Standing()}
+	outcome.Applied = &lifecycle.Applied{Spec: a.in.Spec, Resolved: r, Existing: a.state.Standing()}
 	outcome.Outputs = a.state.Outputs()
 	if !fresh {
 		outcome.Additions, err = c.reconcileAdditions(ctx, r)
@@ -141,18 +141,18 @@ func (a *attempt) resolveInput(ctx context.Context, in spec.Input) (*spec.Resolv
 func (c *convergence) createIdentityAnyway(ctx context.Context, cause error) error {
 	list := FailuresOf(cause)
 	sharedRoleDenied := len(list) > 0 && !slices.ContainsFunc(list, func(f spec.Failure) bool { return f.Purpose != spec.ForEndpoints && f.Purpose != spec.ForDNS })
-	unrequested := c.op().Kind == status.Preview || c.op().FromApplied && c.cluster().Applied == nil
+	unrequested := c.op().Kind == status.Preview || c.op().Action.FromApplied() && c.owned().Applied == nil
 	if !sharedRoleDenied || unrequested {
 		return cause
 	}
 	r := spec.ResolveIdentity(c.in)
-	if r.Identity == nil || c.cluster().Run.IdentityMade == r.Generation {
+	if r.Identity == nil || c.owned().Run.IdentityMade == r.Generation {
 		return cause
 	}
 	if err := c.up(ctx, r); err != nil {
 		return append(FailuresOf(cause), FailuresOf(err)...)
 	}
-	if err := c.Record.Update(func(cluster *lifecycle.Cluster, _ *lifecycle.Operation) { cluster.Run.IdentityMade = r.Generation }); err != nil {
+	if err := UpdateStack(c.Record, func(stack *lifecycle.Stack, _ *lifecycle.Operation) { stack.Run.IdentityMade = r.Generation }); err != nil {
 		return err
 	}
 	return cause
@@ -167,7 +167,7 @@ func (c *convergence) up(ctx context.Context, r *spec.Resolved) error {
 	if err := c.deleteBlockers(ctx, r, losses); err != nil {
 		return err
 	}
-	if err := c.Record.Update(func(cluster *lifecycle.Cluster, _ *lifecycle.Operation) { cluster.Commit(r) }); err != nil {
+	if err := UpdateStack(c.Record, func(stack *lifecycle.Stack, _ *lifecycle.Operation) { stack.Commit(r) }); err != nil {
 		return err
 	}
 	if !c.state.Exists {

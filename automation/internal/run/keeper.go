@@ -20,12 +20,12 @@ type Keeper struct {
 }
 
 // NewKeeper returns the keeper for a cluster. prefixes are the server's --keep-tag-prefix values.
-func NewKeeper(c *lifecycle.Cluster, prefixes []string) Keeper {
-	k := Keeper{Ours: c.Run.TagKeys, Prefixes: prefixes, VPCs: []string{c.Recorded[spec.NetworkName.VPC()]}}
-	if c.Applied == nil {
+func NewKeeper(stack *lifecycle.Stack, prefixes []string) Keeper {
+	k := Keeper{Ours: stack.Run.TagKeys, Prefixes: prefixes, VPCs: []string{stack.Recorded[spec.NetworkName.VPC()]}}
+	if stack.Applied == nil {
 		return k
 	}
-	for _, applied := range c.Applied.Standing {
+	for _, applied := range stack.Applied.Existing {
 		if applied.Type == spec.TypeVPC {
 			k.VPCs = append(k.VPCs, applied.ID)
 		}
@@ -33,7 +33,7 @@ func NewKeeper(c *lifecycle.Cluster, prefixes []string) Keeper {
 	return k
 }
 
-func (a *attempt) keeper() Keeper { return NewKeeper(a.cluster(), a.Fleet.KeepTagPrefixes()) }
+func (a *attempt) keeper() Keeper { return NewKeeper(a.owned(), a.Fleet.KeepTagPrefixes()) }
 
 func (k Keeper) kept(tags map[string]string) map[string]string {
 	kept := map[string]string{}

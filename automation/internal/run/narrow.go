@@ -12,11 +12,11 @@ import (
 // applyNarrowChange carries out a change that concerns only berth, such as pausing, or only tags. An up would undo whatever
 // someone has changed by hand, so this sets the tags directly, and notes the new generation in the state.
 func (a *attempt) applyNarrowChange(ctx context.Context, outcome *lifecycle.Outcome) error {
-	applied := a.cluster().Applied
+	applied := a.owned().Applied
 	c := &convergence{attempt: a}
 	r := a.narrowInput()
 	retags := a.retags(r)
-	if err := a.Record.Update(func(c *lifecycle.Cluster, _ *lifecycle.Operation) { c.Commit(r) }); err != nil {
+	if err := UpdateStack(a.Record, func(stack *lifecycle.Stack, _ *lifecycle.Operation) { stack.Commit(r) }); err != nil {
 		return err
 	}
 	if retags {
@@ -34,14 +34,14 @@ func (a *attempt) applyNarrowChange(ctx context.Context, outcome *lifecycle.Outc
 	if err := a.save(); err != nil {
 		return err
 	}
-	outcome.Applied = &lifecycle.Applied{Spec: a.in.Spec, Resolved: r, Standing: applied.Standing}
-	outcome.Outputs = withTags(a.cluster().Published(), r)
+	outcome.Applied = &lifecycle.Applied{Spec: a.in.Spec, Resolved: r, Existing: applied.Existing}
+	outcome.Outputs = withTags(a.owned().Outputs, r)
 	return c.withHub(nil)
 }
 
 // narrowInput is the applied program's input, with the generation and the tags of a narrow change.
 func (a *attempt) narrowInput() *spec.Resolved {
-	r := a.appliedInput(a.cluster().Applied)
+	r := a.appliedInput(a.owned().Applied)
 	r.Generation = a.in.Generation
 	r.Tags = tags.Merge(a.in.PlatformTags, a.in.Spec.Tags)
 	return r
@@ -49,5 +49,5 @@ func (a *attempt) narrowInput() *spec.Resolved {
 
 // retags reports whether r has other tags than the cloud may have, from the last up or from a change since.
 func (a *attempt) retags(r *spec.Resolved) bool {
-	return a.cluster().Run.Retagging || !maps.Equal(r.Tags, a.cluster().Applied.Resolved.Tags)
+	return a.owned().Run.Retagging || !maps.Equal(r.Tags, a.owned().Applied.Resolved.Tags)
 }

@@ -24,7 +24,7 @@ func (a *attempt) runPreview(ctx context.Context) (*lifecycle.Plan, error) {
 		return nil, err
 	}
 	if idle {
-		return &lifecycle.Plan{Standing: len(cluster.Standing)}, nil
+		return &lifecycle.Plan{ResourceCount: len(cluster.Existing)}, nil
 	}
 	c, err := a.onCopies(cluster)
 	if err != nil {
@@ -33,7 +33,7 @@ func (a *attempt) runPreview(ctx context.Context) (*lifecycle.Plan, error) {
 	if err := a.emit(status.EventInfo, "reading the cloud"); err != nil {
 		return nil, err
 	}
-	if cluster.Narrow {
+	if cluster.OnlyTagsPending {
 		return c.previewTags(ctx)
 	}
 	if err := c.readCloud(ctx); err != nil {
@@ -60,7 +60,7 @@ func (a *attempt) onCopies(cluster *lifecycle.Cluster) (*convergence, error) {
 	if err != nil {
 		return nil, err
 	}
-	if failure := cluster.CheckStack(&lifecycle.Operation{}, state.Stamp()); failure != nil {
+	if failure := cluster.Mismatch(state.Stamp()); failure != nil {
 		return nil, failure
 	}
 	writing := slices.ContainsFunc(cluster.Live, func(op *lifecycle.Operation) bool { return op.Active && op.Kind != status.Refresh })
@@ -73,7 +73,7 @@ func (a *attempt) onCopies(cluster *lifecycle.Cluster) (*convergence, error) {
 	copied.Record = &recordCopy{
 		Record:    a.Record,
 		cluster:   cluster,
-		operation: &lifecycle.Operation{Operation: status.Operation{Kind: status.Preview}},
+		operation: &lifecycle.Operation{Action: lifecycle.PreviewSpec, Operation: status.Operation{Kind: status.Preview}},
 	}
 	copied.OnAdopted = nil // What a preview adopts is only in its copy of the state.
 	copied.state, err = a.Stack.UseCopy(state)
@@ -88,18 +88,18 @@ type recordCopy struct {
 	operation *lifecycle.Operation
 }
 
-func (m *recordCopy) Cluster() *lifecycle.Cluster     { return m.cluster }
+func (m *recordCopy) Current() lifecycle.Record       { return m.cluster }
 func (m *recordCopy) Operation() *lifecycle.Operation { return m.operation }
 
-func (m *recordCopy) Update(change func(*lifecycle.Cluster, *lifecycle.Operation)) error {
+func (m *recordCopy) Update(change func(lifecycle.Record, *lifecycle.Operation)) error {
 	change(m.cluster, m.operation)
 	return nil
 }
 
 func (c *convergence) previewUp(ctx context.Context, r *spec.Resolved) (*lifecycle.Plan, error) {
 	change := explain.Change{After: r, Losses: spec.Losses(c.state.Standing(), r)}
-	if c.cluster().Applied != nil {
-		change.Before = c.cluster().Applied.Resolved
+	if c.owned().Applied != nil {
+		change.Before = c.owned().Applied.Resolved
 	}
 	obstacle := c.checkFeasible(ctx, r, change.Losses)
 	planned, err := c.previewSteps(ctx, r, change.Losses)
@@ -114,7 +114,7 @@ func (c *convergence) previewUp(ctx context.Context, r *spec.Resolved) (*lifecyc
 		}
 	}
 	slices.SortStableFunc(change.Steps, func(a, b status.Step) int { return cmp.Compare(a.Name, b.Name) })
-	return &lifecycle.Plan{Steps: change.Steps, Effects: change.Effects(), Standing: len(c.state.Nodes())}, obstacle
+	return &lifecycle.Plan{Steps: change.Steps, Effects: change.Effects(), ResourceCount: len(c.state.Nodes())}, obstacle
 }
 
 // previewAdditions adds to a change what the survey finds: the connections that it would end, and what it would leave.
@@ -145,7 +145,7 @@ func (c *convergence) previewAdditions(ctx context.Context, change *explain.Chan
 
 // previewTags plans a change that concerns only berth or tags.
 func (c *convergence) previewTags(ctx context.Context) (*lifecycle.Plan, error) {
-	plan := &lifecycle.Plan{Standing: len(c.state.Nodes())}
+	plan := &lifecycle.Plan{ResourceCount: len(c.state.Nodes())}
 	r := c.narrowInput()
 	if !c.retags(r) {
 		return plan, nil

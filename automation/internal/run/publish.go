@@ -13,7 +13,7 @@ import (
 func (a *attempt) syncAfterUp(ctx context.Context, outcome lifecycle.Outcome, failed error) *lifecycle.Synced {
 	outcome.Failures = FailuresOf(failed)
 	wanted := func() []spec.Object {
-		return a.cluster().WantedObjects(cmp.Or(outcome.Applied, a.cluster().Applied), a.cluster().PublishedAfter(a.op(), outcome))
+		return a.cluster().WantedObjects(cmp.Or(outcome.Applied, a.owned().Applied), a.owned().OutputsAfter(a.op(), outcome))
 	}
 	if a.op().Kind == status.Repair {
 		return a.Objects.Repair(ctx, wanted)
@@ -25,11 +25,11 @@ func (a *attempt) syncAfterUp(ctx context.Context, outcome lifecycle.Outcome, fa
 // stores an up's outputs even if the up then fails, is cancelled or dies.
 func (a *attempt) alignOutputs(outcome *lifecycle.Outcome) {
 	removed := outcome.Remains != nil && len(outcome.Remains.Resources) == 0
-	readOnly := a.op().Kind == status.Refresh || a.op().SyncOnly
-	if removed || readOnly || a.state == nil || !a.cluster().InStepWith(a.state.Stamp()) {
+	readOnly := a.op().Kind == status.Refresh || a.op().Action == lifecycle.SyncObjects
+	if removed || readOnly || a.state == nil || !a.owned().InStepWith(a.state.Stamp()) {
 		return
 	}
-	published := a.cluster().PublishedAfter(a.op(), *outcome)
+	published := a.owned().OutputsAfter(a.op(), *outcome)
 	if outcome.Synced == nil && a.op().Kind != status.Destroy && a.cluster().ConfigMapDiffers(published) {
 		outcome.Synced = &lifecycle.Synced{Failure: &spec.Failure{
 			Code: status.ReasonInterrupted, Message: "the ConfigMap has the outputs of an up that was interrupted, and will be written again",
@@ -39,7 +39,7 @@ func (a *attempt) alignOutputs(outcome *lifecycle.Outcome) {
 		return
 	}
 	if err := a.republish(published); err != nil {
-		a.Log.Warn("could not put back the outputs of the last successful up; the next up does", "cluster", a.cluster().Name, "error", err)
+		a.Log.Warn("could not put back the outputs of the last successful up; the next up does", "cluster", a.owned().Name, "error", err)
 	}
 }
 

@@ -131,13 +131,13 @@ func (a *attempt) awaitIdle(ctx context.Context) (waited bool, err error) {
 
 // endVacating ends the record's wait for displaced resources to go. It goes by the state, which must have been refreshed.
 func (a *attempt) endVacating() error {
-	if len(a.cluster().Vacating) == 0 {
+	if len(a.owned().Vacating) == 0 {
 		return nil
 	}
-	if err := a.Record.Update(func(c *lifecycle.Cluster, _ *lifecycle.Operation) { c.EndVacating() }); err != nil {
+	if err := UpdateStack(a.Record, func(stack *lifecycle.Stack, _ *lifecycle.Operation) { stack.EndVacating() }); err != nil {
 		return err
 	}
-	a.in.Recorded = maps.Clone(a.cluster().Recorded)
+	a.in.Recorded = maps.Clone(a.owned().Recorded)
 	a.in.Vacating = nil
 	return nil
 }

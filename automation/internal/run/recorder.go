@@ -19,25 +19,25 @@ type Recorder struct {
 
 // Starting records a process before it can take the stack's lock.
 func (r Recorder) Starting(p lifecycle.Process) error {
-	return r.Record.Update(func(c *lifecycle.Cluster, _ *lifecycle.Operation) { c.Run.Note(p) })
+	return UpdateQueue(r.Record, func(queue *lifecycle.Queue, _ *lifecycle.Operation) { queue.Run.Note(p) })
 }
 
 // Took reports whether a lock belongs to a recorded process.
-func (r Recorder) Took(lock lifecycle.Process) bool { return r.Record.Cluster().Run.Took(lock) }
+func (r Recorder) Took(lock lifecycle.Process) bool { return r.Record.Current().Work().Run.Took(lock) }
 
 // Happened records a run's steps. A create is noted as it begins, because a create that fails leaves
 // no pending operation in the state, although it may leave a resource.
 func (r Recorder) Happened(events []engine.Event) {
-	err := r.Record.Update(func(c *lifecycle.Cluster, op *lifecycle.Operation) {
+	err := UpdateQueue(r.Record, func(queue *lifecycle.Queue, op *lifecycle.Operation) {
 		for _, e := range events {
 			if e.Create != nil || e.Type == status.EventStepDone && e.Step.Op != status.OpDelete {
-				c.Run.Forget(e.URN)
+				queue.Run.Forget(e.URN)
 			}
 			if e.Create != nil {
-				c.Run.Creates = append(c.Run.Creates, *e.Create)
+				queue.Run.Creates = append(queue.Run.Creates, *e.Create)
 			}
 			if !e.Leftover || op.Kind == status.Destroy {
-				c.Emit(r.Clock.Now().UTC(), op, status.Event{Type: e.Type, Step: e.Step})
+				queue.Emit(r.Clock.Now().UTC(), op, status.Event{Type: e.Type, Step: e.Step})
 			}
 		}
 	})

@@ -36,21 +36,21 @@ func (a *attempt) recoverCreates(untraced untracedPolicy) error {
 	pending := a.state.Creates()
 	a.state.ClearChanges()
 	a.state.DropNested()
-	if err := a.Record.Update(func(c *lifecycle.Cluster, _ *lifecycle.Operation) {
-		c.Run.Creates = lifecycle.Outstanding(slices.DeleteFunc(c.Run.Creates, a.state.Holds), pending, time.Now())
-		c.Run.Untraced = slices.DeleteFunc(c.Run.Untraced, a.state.Holds)
+	if err := UpdateStack(a.Record, func(stack *lifecycle.Stack, _ *lifecycle.Operation) {
+		stack.Run.Creates = lifecycle.Outstanding(slices.DeleteFunc(stack.Run.Creates, a.state.Holds), pending, time.Now())
+		stack.Run.Untraced = slices.DeleteFunc(stack.Run.Untraced, a.state.Holds)
 	}); err != nil {
 		return err
 	}
 	if err := a.Stack.Redact(a.state, a.Redactor); err != nil {
 		return err
 	}
-	a.state.UseRoles(a.cluster().Spec.Defaulted(a.in.Name).Accesses())
+	a.state.UseRoles(a.owned().Spec.Defaulted(a.in.Name).Accesses())
 
 	var open Failures
 	var closed []string
 	var adopted []status.Step
-	for _, create := range a.cluster().Run.Creates {
+	for _, create := range a.owned().Run.Creates {
 		id, failure := a.findCreated(create, untraced)
 		n := a.state.Node(create)
 		switch {
@@ -65,7 +65,7 @@ func (a *attempt) recoverCreates(untraced untracedPolicy) error {
 		case untraced == keepUntraced:
 			continue
 		case staysProvable(spec.Kinds[n.Type]):
-			if err := a.Record.Update(func(c *lifecycle.Cluster, _ *lifecycle.Operation) { c.Run.NoteUntraced(create) }); err != nil {
+			if err := UpdateStack(a.Record, func(stack *lifecycle.Stack, _ *lifecycle.Operation) { stack.Run.NoteUntraced(create) }); err != nil {
 				return err
 			}
 		}
@@ -89,7 +89,7 @@ func staysProvable(kind spec.Kind) bool {
 
 // save stores the state if it was edited. Saving takes the stack's lock, so it also clears a lock that a dead run left.
 func (a *attempt) save() error {
-	if !a.state.Exists || !a.state.Edited && !a.cluster().Run.Locked {
+	if !a.state.Exists || !a.state.Edited && !a.owned().Run.Locked {
 		return nil
 	}
 	if err := a.Stack.Save(a.state); err != nil {
@@ -100,7 +100,7 @@ func (a *attempt) save() error {
 		return err
 	}
 	a.state = state
-	return a.Record.Update(func(c *lifecycle.Cluster, _ *lifecycle.Operation) { c.Run.Locked = false })
+	return UpdateStack(a.Record, func(stack *lifecycle.Stack, _ *lifecycle.Operation) { stack.Run.Locked = false })
 }
 
 // noteRecovery takes closed creates off the record, reports the adopted resources, and records what the state now holds.
@@ -108,20 +108,20 @@ func (a *attempt) noteRecovery(closed []string, adopted []status.Step) error {
 	if a.OnAdopted != nil && len(adopted) > 0 {
 		a.OnAdopted(len(adopted))
 	}
-	err := a.Record.Update(func(c *lifecycle.Cluster, op *lifecycle.Operation) {
+	err := UpdateStack(a.Record, func(stack *lifecycle.Stack, op *lifecycle.Operation) {
 		for _, urn := range closed {
-			c.Run.Forget(urn)
+			stack.Run.Forget(urn)
 		}
 		for _, step := range adopted {
-			c.Emit(a.now(), op, status.Event{Type: status.EventInfo, Message: fmt.Sprintf("adopted %s (%s), which an interrupted create had made", step.Name, step.ID)})
+			stack.Emit(a.now(), op, status.Event{Type: status.EventInfo, Message: fmt.Sprintf("adopted %s (%s), which an interrupted create had made", step.Name, step.ID)})
 			if op.Kind == status.Up || op.Kind == status.Repair {
-				c.Emit(a.now(), op, status.Event{Type: status.EventStepDone, Step: &step})
+				stack.Emit(a.now(), op, status.Event{Type: status.EventStepDone, Step: &step})
 			}
 		}
-		c.Observe(a.state.Standing())
+		stack.Observe(a.state.Standing())
 	})
-	a.in.Recorded = maps.Clone(a.cluster().Recorded)
-	a.in.Standing = a.cluster().Standing
+	a.in.Recorded = maps.Clone(a.owned().Recorded)
+	a.in.Standing = a.owned().Existing
 	return err
 }
 

@@ -33,7 +33,7 @@ func (a *attempt) refresh(ctx context.Context) (*lifecycle.Reading, error) {
 	if err != nil {
 		return nil, err
 	}
-	if a.cluster().Applied == nil {
+	if a.owned().Applied == nil {
 		missing, err := a.missingNetwork(ctx)
 		return &lifecycle.Reading{Missing: missing}, err
 	}
@@ -85,7 +85,7 @@ func (a *attempt) surveyAdditions(ctx context.Context, r *spec.Resolved) ([]stat
 // give another result than they did. It notes in reading what has vanished or is no longer fit. If the spec
 // cannot be resolved again, it returns the applied result, also beside an error.
 func (a *attempt) resolveApplied(ctx context.Context, reading *lifecycle.Reading) (*spec.Resolved, error) {
-	applied := a.appliedInput(a.cluster().Applied)
+	applied := a.appliedInput(a.owned().Applied)
 	var resolveErr error
 	if a.cluster().GroundApplied() { // Otherwise the record has moved on to a change that did not finish.
 		r, err := a.resolveInput(ctx, a.in)
@@ -130,7 +130,7 @@ func (a *attempt) compare(ctx context.Context, r *spec.Resolved, seen []Describe
 	if err != nil {
 		return err
 	}
-	reading.Drift = brokenDrift(driftOf(result.Planned, a.cluster().Applied.Standing), seen)
+	reading.Drift = brokenDrift(driftOf(result.Planned, a.owned().Applied.Existing), seen)
 	return nil
 }
 
@@ -169,7 +169,7 @@ func (a *attempt) missingNetwork(ctx context.Context) (*spec.Failure, error) {
 	defer cancel()
 	// The spec may have changed since, and name things that this run does not use, but its roles are the current ones.
 	in := a.in
-	in.Spec = a.cluster().Spec
+	in.Spec = a.owned().Spec
 	network, err := inspect.GatherNetwork(ctx, a.accounts, in)
 	if err != nil {
 		return nil, err

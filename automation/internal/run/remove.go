@@ -55,7 +55,7 @@ func (r *removal) failures() error {
 // nodes include the creates whose resources could not be searched for. They are stuck, and so keep their parents.
 func (r *removal) nodes() []lifecycle.Node {
 	nodes := r.state.Nodes()
-	for _, create := range r.cluster().Run.Creates {
+	for _, create := range r.owned().Run.Creates {
 		if n := r.state.Node(create); r.stuck[n.Name].Code != "" {
 			nodes = append(nodes, n)
 		}

@@ -16,15 +16,16 @@ func (a *attempt) checkStack() error {
 	if err != nil {
 		return err
 	}
-	wasBehind := a.cluster().Behind
+	wasBehind := a.owned().Behind
 	var failure *spec.Failure
-	if err := a.Record.Update(func(c *lifecycle.Cluster, op *lifecycle.Operation) { failure = c.CheckStack(op, stamp) }); err != nil {
+	if err := update(a.Record, func(record lifecycle.StackRecord, op *lifecycle.Operation) { failure = record.CheckStack(op, stamp) }); err != nil {
 		return err
 	}
-	if a.in.UID != a.cluster().UID {
-		a.in = a.cluster().Input(a.op()) // The stack was adopted, with its UID, generation and acceptance.
+	if a.in.UID != a.owned().UID {
+		a.in = a.owner().Input(a.op()) // The stack was adopted, with its UID, generation and acceptance.
 	}
-	if a.cluster().Hub.Denied {
+	a.foundRestore = a.owned().Behind && !wasBehind
+	if a.op().Kind != status.Destroy && a.cluster().Hub.Denied {
 		a.in.HubAccepted = false // The denial may only just have been recalled.
 	}
 	switch {
@@ -42,7 +43,7 @@ func (a *attempt) checkStack() error {
 
 // fullStamp is the state's stamp with all that a record takes over if it turns out to know less.
 func (a *attempt) fullStamp() (stamp lifecycle.Stamp, err error) {
-	if a.cluster().Spec.Hub != nil && a.op().Kind != status.Destroy || a.op().Adopt {
+	if a.owned().Spec.Hub != nil && a.op().Kind != status.Destroy || a.op().Action == lifecycle.Adopt {
 		if err := a.Ledger.EnsureCompared(); err != nil {
 			return stamp, &spec.Failure{
 				Code: status.CodeEngineFailed, Message: "the hub decisions in the state backend cannot be read", Detail: err.Error(),
@@ -52,7 +53,7 @@ func (a *attempt) fullStamp() (stamp lifecycle.Stamp, err error) {
 	stamp = a.state.Stamp()
 	stamp.Written = a.state.Written()
 	stamp.Outputs = a.state.Published()
-	if a.op().Adopt {
+	if a.op().Action == lifecycle.Adopt {
 		stamp.Hub, err = a.Ledger.HubDecision(a.Record.Context(), stamp.UID)
 	}
 	return stamp, err
@@ -66,7 +67,7 @@ func (a *attempt) suspendTokens(stamp lifecycle.Stamp) error {
 	if suspended == 0 {
 		return nil
 	}
-	a.Log.Warn("the database is from a backup; its tokens wait for berth tokens confirm", "cluster", a.cluster().Name, "suspendedTokens", suspended)
+	a.Log.Warn("the database is from a backup; its tokens wait for berth tokens confirm", "cluster", a.owned().Name, "suspendedTokens", suspended)
 	return a.warn("the named tokens are suspended until an admin confirms them, since the backup may hold some that were revoked")
 }
 
@@ -75,15 +76,15 @@ func (a *attempt) suspendTokens(stamp lifecycle.Stamp) error {
 // all that the operation was for.
 func (a *attempt) denyRegardless(ctx context.Context, outcome *lifecycle.Outcome, checkErr error) error {
 	behind := slices.ContainsFunc(FailuresOf(checkErr), func(f spec.Failure) bool { return f.Code == status.ReasonDatabaseBehind })
-	if !behind || !a.cluster().Hub.Denied || a.op().Kind == status.Refresh || a.op().TagsOnly || ctx.Err() != nil {
+	if !behind || !a.cluster().Hub.Denied || a.op().Kind == status.Refresh || a.op().Action == lifecycle.Retag || ctx.Err() != nil {
 		return checkErr
 	}
 	var err error
-	if !a.op().SyncOnly {
+	if a.op().Action != lifecycle.SyncObjects {
 		err = a.withdrawHubAccess(ctx)
 	}
 	outcome.Synced = a.Objects.Sync(ctx, a.keptObjects)
-	if a.op().FromApplied {
+	if a.op().Action.FromApplied() && !a.foundRestore {
 		return err
 	}
 	return append(FailuresOf(checkErr), FailuresOf(err)...)

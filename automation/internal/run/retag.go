@@ -16,7 +16,7 @@ import (
 // It calls the cloud's tagging APIs and runs no provider, so nothing else can change, whatever the state
 // holds. It touches only the keys that berth has set or is to set.
 func (a *attempt) retag(ctx context.Context, outcome *lifecycle.Outcome) error {
-	applied := a.cluster().Applied
+	applied := a.owned().Applied
 	if applied == nil {
 		return nil // Its first up will use them.
 	}
@@ -28,8 +28,8 @@ func (a *attempt) retag(ctx context.Context, outcome *lifecycle.Outcome) error {
 	if err := a.save(); err != nil {
 		return err
 	}
-	outcome.Applied = &lifecycle.Applied{Spec: applied.Spec, Resolved: r, Standing: applied.Standing}
-	outcome.Outputs = withTags(a.cluster().Published(), r)
+	outcome.Applied = &lifecycle.Applied{Spec: applied.Spec, Resolved: r, Existing: applied.Existing}
+	outcome.Outputs = withTags(a.owned().Outputs, r)
 	return nil
 }
 
@@ -45,7 +45,7 @@ func (c *convergence) setTags(ctx context.Context, r *spec.Resolved) error {
 	if missing != nil {
 		return missing
 	}
-	if err := c.Record.Update(func(cluster *lifecycle.Cluster, _ *lifecycle.Operation) { cluster.Run.BeginRetag(r.Tags) }); err != nil {
+	if err := UpdateStack(c.Record, func(stack *lifecycle.Stack, _ *lifecycle.Operation) { stack.Run.BeginRetag(r.Tags) }); err != nil {
 		return err
 	}
 	seen, err := c.taggable(ctx, r)
@@ -76,7 +76,7 @@ func (a *attempt) taggable(ctx context.Context, r *spec.Resolved) ([]Described, 
 func (a *attempt) retagged(r *spec.Resolved, d Described) map[string]string {
 	users, own := r.TagsOf(d.Standing)
 	others := maps.Clone(d.Tags)
-	maps.DeleteFunc(others, func(key, _ string) bool { return slices.Contains(a.cluster().Run.TagKeys, key) && own[key] == "" })
+	maps.DeleteFunc(others, func(key, _ string) bool { return slices.Contains(a.owned().Run.TagKeys, key) && own[key] == "" })
 	return tags.Merge(others, users)
 }
 
@@ -144,9 +144,9 @@ func (a *attempt) writeTags(ctx context.Context, seen []Described, wanted func(D
 }
 
 func (a *attempt) noteUpdates(resources []*Described, event func(i int) status.EventType) error {
-	return a.Record.Update(func(c *lifecycle.Cluster, op *lifecycle.Operation) {
+	return UpdateStack(a.Record, func(stack *lifecycle.Stack, op *lifecycle.Operation) {
 		for i, d := range resources {
-			c.Emit(a.now(), op, status.Event{Type: event(i), Step: &status.Step{Op: status.OpUpdate, Type: d.Type, Name: d.Name, ID: d.ID}})
+			stack.Emit(a.now(), op, status.Event{Type: event(i), Step: &status.Step{Op: status.OpUpdate, Type: d.Type, Name: d.Name, ID: d.ID}})
 		}
 	})
 }
@@ -169,6 +169,6 @@ func tagChange(have, want map[string]string) inspect.TagChange {
 // appliedInput is an applied program's input, with today's roles.
 func (a *attempt) appliedInput(applied *lifecycle.Applied) *spec.Resolved {
 	r := *applied.Resolved
-	r.Access = r.Access.WithRoles(a.cluster().Spec.Defaulted(a.in.Name).Accesses())
+	r.Access = r.Access.WithRoles(a.owned().Spec.Defaulted(a.in.Name).Accesses())
 	return &r
 }

@@ -44,17 +44,6 @@ type Deps struct {
 	OnAdopted func(count int)
 }
 
-// Record is the cluster's record, under a lease that fences every write.
-type Record interface {
-	// Cluster and Operation are as of the last Update, so a spec that arrived during the attempt may show in them.
-	Cluster() *lifecycle.Cluster
-	Operation() *lifecycle.Operation
-	// Update commits a change. It fails once the lease is lost or the operation has ended.
-	Update(change func(*lifecycle.Cluster, *lifecycle.Operation)) error
-	// Context lasts as long as the lease. Bookkeeping uses it, so that a stop does not cut bookkeeping short.
-	Context() context.Context
-}
-
 // Stack is one Pulumi stack. While it runs a request, it reports progress to a Recorder.
 type Stack interface {
 	// Load reads the state. A stack that does not exist has an empty state. With an error the state is nil.

@@ -70,7 +70,7 @@ func (a *attempt) searchStrays(ctx context.Context) (found []stray, failed Failu
 			add(stray{Marked: m, provider: purpose})
 		}
 	}
-	for _, create := range a.cluster().Run.Untraced {
+	for _, create := range a.owned().Run.Untraced {
 		late, failure := a.lateResults(ctx, create)
 		if failure != nil {
 			failed = failed.with(*failure)

@@ -168,7 +168,7 @@ func (a *attempt) detachAll(ctx context.Context, toDelete []lifecycle.Node) erro
 }
 
 func (a *attempt) noteStep(event status.EventType, step status.Step) error {
-	return a.Record.Update(func(c *lifecycle.Cluster, op *lifecycle.Operation) {
-		c.Emit(a.now(), op, status.Event{Type: event, Step: &step})
+	return UpdateQueue(a.Record, func(queue *lifecycle.Queue, op *lifecycle.Operation) {
+		queue.Emit(a.now(), op, status.Event{Type: event, Step: &step})
 	})
 }

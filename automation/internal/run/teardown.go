@@ -13,19 +13,19 @@ import (
 // destroy makes one pass of a teardown. openErr is the error of reading and checking the stack. It
 // returns no remains if it did not get as far as knowing them.
 func (a *attempt) destroy(ctx context.Context, openErr error) (*lifecycle.Remains, error) {
-	foreign := a.state != nil && a.cluster().Foreign(a.state.Stamp())
+	foreign := a.state != nil && a.owned().Foreign(a.state.Stamp())
 	switch {
 	case a.op().Stop != "" && openErr == nil:
 		return nil, errors.Join(ErrStopped, a.recoverCreates(awaitUntraced))
-	case a.op().Retain:
+	case a.op().Action == lifecycle.Retain:
 		if openErr == nil {
 			_ = a.recoverCreates(awaitUntraced) // It completes the stack for whoever takes it on, but nothing may keep a cluster from being forgotten.
 		}
-		return &lifecycle.Remains{Left: a.cluster().Resources()}, nil
-	case foreign && (a.op().Abandon || len(a.cluster().Standing) == 0):
+		return &lifecycle.Remains{Left: a.owned().Resources()}, nil
+	case foreign && (a.op().Action == lifecycle.Abandon || len(a.owned().Existing) == 0):
 		return &lifecycle.Remains{}, nil // The stack is someone else's, and this cluster never made anything.
-	case a.op().Abandon && a.state != nil:
-		return a.removeStack(a.cluster().Resources())
+	case a.op().Action == lifecycle.Abandon && a.state != nil:
+		return a.removeStack(a.owned().Resources())
 	case openErr != nil:
 		return nil, openErr
 	}
@@ -40,13 +40,13 @@ func (a *attempt) destroy(ctx context.Context, openErr error) (*lifecycle.Remain
 		}
 		return remains, t.failures()
 	}
-	if remains := a.cluster().RemainingBindings(); remains != nil {
+	if remains := a.owned().RemainingBindings(); remains != nil {
 		return remains, nil
 	}
 	if len(t.unsurveyed) > 0 {
 		return nil, t.unsurveyed
 	}
-	return a.removeStack(a.cluster().Resources())
+	return a.removeStack(a.owned().Resources())
 }
 
 // removeStack deletes both stacks, and returns remains that list what stays in the cloud.
@@ -86,13 +86,13 @@ func (t *teardown) pass(ctx context.Context) error {
 	if err := t.Objects.Delete(ctx); err != nil {
 		return err
 	}
-	deadlines := t.cluster().Deadlines(t.now(), t.Policy)
+	deadlines := t.owner().Deadlines(t.now(), t.Policy)
 	for _, phase := range []spec.Phase{spec.PhaseNames, spec.PhaseEndpoints, spec.PhaseServices} {
 		if err := t.deleteUntil(ctx, deadlines.Cleanup, func(n lifecycle.Node) bool { return n.Phase() == phase }); err != nil {
 			return err
 		}
 	}
-	if err := t.noteCleanup(); err != nil || t.cluster().Teardown.Cleanup == "" {
+	if err := t.noteCleanup(); err != nil || t.owned().Teardown.Cleanup == "" {
 		return err
 	}
 	rest := func(n lifecycle.Node) bool { return n.Phase() == spec.PhaseRest }
@@ -162,7 +162,7 @@ func (t *teardown) findStrays(ctx context.Context) (found []stray) {
 // checkOccupancy makes the check that comes before a teardown's first write, and records that it has passed.
 // Others' resources in the way are an error. If the check cannot be made, every resource is marked as stuck.
 func (t *teardown) checkOccupancy(ctx context.Context, strays []stray) (passed bool, err error) {
-	if t.cluster().Teardown.Looked {
+	if t.owned().Teardown.Checked {
 		return true, nil
 	}
 	if !t.op().Force {
@@ -177,7 +177,7 @@ func (t *teardown) checkOccupancy(ctx context.Context, strays []stray) (passed b
 			return false, inUse(obstacles, "remove them first, or delete with force=true")
 		}
 	}
-	return true, t.Record.Update(func(c *lifecycle.Cluster, _ *lifecycle.Operation) { c.Teardown.Looked = true })
+	return true, UpdateStack(t.Record, func(stack *lifecycle.Stack, _ *lifecycle.Operation) { stack.Teardown.Checked = true })
 }
 
 // checkable lists what is to go, except for resources in another account that berth cannot access. They cannot be
@@ -194,6 +194,8 @@ func (t *teardown) blocksDeletion(dependent attachment) bool {
 }
 
 func (t *teardown) noteCleanup() error {
-	clean := !slices.ContainsFunc(t.nodes(), lifecycle.Node.Connectivity)
-	return t.Record.Update(func(c *lifecycle.Cluster, op *lifecycle.Operation) { c.NoteCleanup(t.now(), t.Policy, op, clean) })
+	left := t.nodes()
+	return update(t.Record, func(record lifecycle.StackRecord, op *lifecycle.Operation) {
+		record.NoteCleanup(t.now(), t.Policy, op, left)
+	})
 }

@@ -23,10 +23,10 @@ func (s *Store) RemoveToken(ctx context.Context, name string) (removed bool, err
 		digests, err := column(ctx, t.sql, `DELETE FROM tokens WHERE name = $1 RETURNING digest`, name)
 		removed = len(digests) > 0
 		if err != nil || !removed {
-			t.record = nil
+			t.audit = nil
 			return err
 		}
-		return t.putDecision(ctx, lifecycle.Decision{At: s.clock.Now().UnixNano(), Revoked: digests[0]}, false)
+		return t.putDecision(ctx, lifecycle.Decision{At: s.clock.Now().UnixNano(), Revoked: digests[0]}, notInLedger)
 	})
 	return removed, err
 }
@@ -39,7 +39,7 @@ func (s *Store) ConfirmToken(ctx context.Context, name string) (token access.Tok
 		}
 		token, err = document[access.Token](ctx, t.sql, `SELECT doc FROM tokens WHERE name = $1`, name)
 		if err != nil || token.SuspendedAt == nil {
-			t.record = nil
+			t.audit = nil
 			return err
 		}
 		token.SuspendedAt = nil
@@ -56,8 +56,9 @@ func (t *Tx) saveToken(ctx context.Context, token access.Token) error {
 func (s *Store) changeRow(ctx context.Context, query string, args ...any) (changed bool, err error) {
 	err = s.transact(ctx, func(t *Tx) error {
 		rows, err := column(ctx, t.sql, query, args...)
-		if changed = len(rows) > 0; !changed {
-			t.record = nil
+		changed = len(rows) > 0
+		if !changed {
+			t.audit = nil
 		}
 		return err
 	})
@@ -74,27 +75,27 @@ func (s *Store) Tokens(ctx context.Context, after string, limit int) ([]access.T
 	return documents[access.Token](ctx, s.reads, `SELECT doc FROM tokens WHERE name > $1 ORDER BY name LIMIT $2`, after, limit)
 }
 
-type recordKey struct{}
+type auditKey struct{}
 
 // Audited has the transaction that is made under the context write a record of the request, so that the
 // two commit together.
 func Audited(ctx context.Context, record access.Record) context.Context {
-	return context.WithValue(ctx, recordKey{}, record)
+	return context.WithValue(ctx, auditKey{}, record)
 }
 
-func recordOf(ctx context.Context) *access.Record {
-	if record, ok := ctx.Value(recordKey{}).(access.Record); ok {
+func auditOf(ctx context.Context) *access.Record {
+	if record, ok := ctx.Value(auditKey{}).(access.Record); ok {
 		return &record
 	}
 	return nil
 }
 
-func (t *Tx) saveRecord(ctx context.Context) error {
-	if t.record == nil {
+func (t *Tx) saveAudit(ctx context.Context) error {
+	if t.audit == nil {
 		return nil
 	}
-	t.record.Time = t.store.clock.Now().UTC()
-	return t.exec(ctx, `INSERT INTO audit VALUES ($1, $2, $3)`, t.record.ID, t.record.Cluster, encode(t.record))
+	t.audit.Time = t.store.clock.Now().UTC()
+	return t.exec(ctx, `INSERT INTO audit VALUES ($1, $2, $3)`, t.audit.ID, t.audit.Cluster, encode(t.audit))
 }
 
 // Audit returns a page of the records about one cluster, or of all, newest first.

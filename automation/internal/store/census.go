@@ -8,12 +8,12 @@ import (
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
-// Standing is a condition without its message and times.
-type Standing struct{ Type, Status, Reason string }
+// ConditionKey is a condition without its message and times.
+type ConditionKey struct{ Type, Status, Reason string }
 
 // Census counts the fleet. It decodes only the records of clusters with additions.
 type Census struct {
-	Conditions map[Standing]int
+	Conditions map[ConditionKey]int
 	// Waiting counts the clusters that have work due and no worker, and Orphaned the deleted ones that left something.
 	Waiting, Orphaned int
 	// WithAdditions counts the clusters that have drift of the kind added.
@@ -35,14 +35,14 @@ func (s *Store) Census(ctx context.Context) (census Census, err error) {
 		return census, err
 	}
 	defer func() { err = errors.Join(err, rows.Err(), rows.Close()) }()
-	census.Conditions = map[Standing]int{}
+	census.Conditions = map[ConditionKey]int{}
 	for rows.Next() {
-		var standing Standing
+		var key ConditionKey
 		var count int
-		if err := rows.Scan(&standing.Type, &standing.Status, &standing.Reason, &count); err != nil {
+		if err := rows.Scan(&key.Type, &key.Status, &key.Reason, &count); err != nil {
 			return census, err
 		}
-		census.Conditions[standing] = count
+		census.Conditions[key] = count
 	}
 	return census, nil
 }

@@ -19,7 +19,7 @@ func indexesClaims(f *fixture) {
 	whole := claims()
 	// The earlier release gave its records no version, and made no claim on a borrowed zone.
 	writeAsEarlierRelease := func(clusters string) {
-		f.exec(s, `UPDATE clusters SET version = 1, doc = replace(doc, '"recordVersion":2,', '') WHERE name IN (`+clusters+`)`)
+		f.exec(s, `UPDATE clusters SET version = 1, doc = replace(doc, '"recordVersion":3,', '') WHERE name IN (`+clusters+`)`)
 		f.exec(s, `DELETE FROM claims WHERE lower(name) LIKE '%z1' AND cluster IN (`+clusters+`)`)
 	}
 	writeAsEarlierRelease(`'a', 'b'`)

@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/google/uuid"
 	"github.com/jonboulle/clockwork"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/stacks/spec"
@@ -23,28 +24,30 @@ import (
 func conform(t *testing.T, fresh func(*testing.T) string) {
 	t.Helper()
 	for name, rule := range map[string]func(*fixture){
-		"when a change succeeds, it should survive reopening":             commits,
-		"when a change fails, it should write nothing":                    rollsBack,
-		"when changes race, it should lose none":                          serialises,
-		"when clusters are listed, it should page and select":             listsClusters,
-		"when a cluster is removed, it should keep only its operations":   removes,
-		"when clusters race for a name, it should go to one":              claimsOnce,
-		"when workers race for a lease, it should go to one":              leasesOnce,
-		"when a lease is taken over, it should fence the old holder":      fences,
-		"when it sweeps, it should enqueue what is due and unclaimed":     sweeps,
-		"when the schema is newer, it should refuse to open":              refusesNewerSchema,
-		"when a cluster is newer, it should only read it":                 leavesNewerClusters,
-		"when an operation is newer, it should not write it":              leavesNewerOperations,
-		"when rollouts or tags are newer, it should not write them":       leavesNewerRollouts,
-		"when a record has no version, it should open it whole":           upgradesRecordsWithoutAVersion,
-		"when an earlier release wrote the claims, it should add to them": indexesClaims,
-		"when it finds a decision lost, it should end what that allowed":  recallsDecisions,
-		"when replicas fall silent, it should forget them in time":        remembersReplicas,
-		"when a selector pages, it should match as Kubernetes does":       selectsAsKubernetes,
-		"when it counts the fleet, it should find additions":              countsAdditions,
-		"when a session ends, it should end for every server":             endsSessions,
-		"when old messages name other clusters, it should abridge them":   abridgesEarlierMessages,
-		"when servers start together, it should agree on settings":        opensTogether,
+		"when a change succeeds, it should survive reopening":               commits,
+		"when a change fails, it should write nothing":                      rollsBack,
+		"when changes race, it should lose none":                            serialises,
+		"when clusters are listed, it should page and select":               listsClusters,
+		"when a cluster is removed, it should keep only its operations":     removes,
+		"when clusters race for a name, it should go to one":                claimsOnce,
+		"when workers race for a lease, it should go to one":                leasesOnce,
+		"when a lease is taken over, it should fence the old holder":        fences,
+		"when it sweeps, it should enqueue what is due and unclaimed":       sweeps,
+		"when the schema is newer, it should refuse to open":                refusesNewerSchema,
+		"when a cluster is newer, it should only read it":                   leavesNewerClusters,
+		"when an operation is newer, it should not write it":                leavesNewerOperations,
+		"when rollouts or tags are newer, it should not write them":         leavesNewerRollouts,
+		"when a record has no version, it should open it whole":             upgradesRecordsWithoutAVersion,
+		"when records are of earlier versions, it should migrate them":      migratesRecords,
+		"when a name has a tombstone or a preview, it should be no cluster": keepsKindsApart,
+		"when an earlier release wrote the claims, it should add to them":   indexesClaims,
+		"when it finds a decision lost, it should end what that allowed":    recallsDecisions,
+		"when replicas fall silent, it should forget them in time":          remembersReplicas,
+		"when a selector pages, it should match as Kubernetes does":         selectsAsKubernetes,
+		"when it counts the fleet, it should find additions":                countsAdditions,
+		"when a session ends, it should end for every server":               endsSessions,
+		"when old messages name other clusters, it should abridge them":     abridgesEarlierMessages,
+		"when servers start together, it should agree on settings":          opensTogether,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -128,6 +131,11 @@ func (f *fixture) wantListed(s *Store, sel Selection, want string) {
 	f.equal(strings.Fields(want), got, err)
 }
 
+func matching(set labels.Set) labels.Requirements {
+	requirements, _ := set.AsSelector().Requirements()
+	return requirements
+}
+
 const racers = 4
 
 func (f *fixture) race(run func(i int) error) {
@@ -204,16 +212,18 @@ func listsClusters(f *fixture) {
 		f.update(s, c[0], f.applying(c[1]))
 	}
 	f.update(s, "e", func(_ *Tx, c *lifecycle.Cluster) error {
-		c.Orphans = &status.Orphans{}
+		c.Outbox.Leftovers = &lifecycle.Leftovers{}
 		return nil
 	})
-	prod := [2]string{"env", "prod"}
+	prod := matching(labels.Set{"env": "prod"})
 	f.wantListed(s, Selection{Limit: 3}, "a b c")
 	f.wantListed(s, Selection{Limit: 3, After: "c"}, "d")
-	f.wantListed(s, Selection{Limit: 9, Orphaned: true}, "e")
-	f.wantListed(s, Selection{Limit: 9, Labels: [][2]string{prod}}, "b d")
-	f.wantListed(s, Selection{Limit: 1, Labels: [][2]string{prod}, After: "b"}, "d")
-	f.wantListed(s, Selection{Limit: 9, Labels: [][2]string{prod, {"team", "x"}}}, "b")
+	tombstones, err := s.Tombstones(f.t.Context(), Selection{Limit: 9})
+	f.equal(1, len(tombstones), err)
+	f.equal("e", tombstones[0].Name, nil)
+	f.wantListed(s, Selection{Limit: 9, Requirements: prod}, "b d")
+	f.wantListed(s, Selection{Limit: 1, Requirements: prod, After: "b"}, "d")
+	f.wantListed(s, Selection{Limit: 9, Requirements: matching(labels.Set{"env": "prod", "team": "x"})}, "b")
 }
 
 func removes(f *fixture) {
@@ -223,7 +233,7 @@ func removes(f *fixture) {
 	borrowers, err := s.Borrowers(ctx, "b", "vpc-1")
 	f.equal([]string{"a"}, borrowers, err)
 	f.update(s, "a", func(_ *Tx, c *lifecycle.Cluster) error {
-		op, err := c.Delete(f.moment(), "user", lifecycle.Options{})
+		op, err := c.Delete(f.moment(), lifecycle.Deletion{By: "user"})
 		c.Finish(f.moment(), lifecycle.Policy{}, op, lifecycle.Outcome{Remains: &lifecycle.Remains{}})
 		return err
 	})
@@ -240,18 +250,18 @@ func removes(f *fixture) {
 	rest, err := s.Operations(ctx, "a", up, 1)
 	f.equal(0, len(rest), err)
 	f.update(s, "a", f.applying(""))
-	f.wantListed(s, Selection{Limit: 9, Labels: [][2]string{{"env", "prod"}}}, "")
+	f.wantListed(s, Selection{Limit: 9, Requirements: matching(labels.Set{"env": "prod"})}, "")
 }
 
 func claimsOnce(f *fixture) {
 	ctx, s := f.t.Context(), f.open()
 	f.race(func(i int) error {
 		_, err := s.Update(ctx, fmt.Sprint("c", i), func(tx *Tx, c *lifecycle.Cluster) error {
-			if owners, err := tx.Holders(ctx, c.Name, "vpc-1", false); err != nil || len(owners) > 0 {
+			if owners, err := tx.Owners(ctx, c.Name, "vpc-1"); err != nil || len(owners) > 0 {
 				return err
 			}
 			err := f.applying("")(tx, c)
-			c.Standing = []spec.Standing{{Type: spec.TypeVPC, ID: "vpc-1"}}
+			c.Existing = []spec.Standing{{Type: spec.TypeVPC, ID: "vpc-1"}}
 			return err
 		})
 		return err
@@ -303,7 +313,8 @@ func sweeps(f *fixture) {
 	}
 	f.update(s, "later", func(tx *Tx, c *lifecycle.Cluster) error {
 		err := f.applying("")(tx, c)
-		c.Live, c.Retry = nil, &lifecycle.Retry{Kind: status.Up, At: f.time.Now().Add(time.Hour)}
+		c.Live = nil
+		c.Retries.Up = &lifecycle.Retry{Action: lifecycle.ApplySpec, At: f.time.Now().Add(time.Hour)}
 		return err
 	})
 	f.wantJobs(s, "crashed:1", "held:1", "queued:1")
@@ -311,10 +322,10 @@ func sweeps(f *fixture) {
 		_, err := s.Acquire(ctx, name, duration)
 		must(f.t, err)
 	}
-	must(f.t, s.Sweep(ctx, false))
+	must(f.t, s.Sweep(ctx))
 	f.wantJobs(s, "crashed:1")
 	f.time.Advance(time.Hour)
-	must(f.t, s.Sweep(ctx, true))
+	must(f.t, s.SweepAll(ctx))
 	f.wantJobs(s, "crashed:1", "later:3", "queued:1")
 }
 

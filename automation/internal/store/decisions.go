@@ -59,15 +59,21 @@ func (s *Store) MarkKept(ctx context.Context, decisions []lifecycle.Decision) er
 	})
 }
 
-// AddUndated records a decision that an earlier release made, unless its subject has one.
-func (s *Store) AddUndated(ctx context.Context, d lifecycle.Decision) error {
-	_, err := s.writes.ExecContext(ctx, `INSERT INTO decisions VALUES ($1, FALSE, $2) ON CONFLICT (subject) DO NOTHING`, d.Subject(), encode(d))
-	return err
-}
+// keeping says whether the state backend's ledger has a decision too.
+type keeping bool
 
-func (t *Tx) putDecision(ctx context.Context, d lifecycle.Decision, kept bool) error {
-	return t.exec(ctx, `INSERT INTO decisions VALUES ($1, $2, $3) ON CONFLICT (subject) DO UPDATE SET kept = excluded.kept, doc = excluded.doc`,
-		d.Subject(), kept, encode(d))
+const (
+	inLedger    keeping = true
+	notInLedger keeping = false
+)
+
+func (t *Tx) putDecision(ctx context.Context, d lifecycle.Decision, kept keeping) error {
+	err := t.exec(ctx, `INSERT INTO decisions VALUES ($1, $2, $3) ON CONFLICT (subject) DO UPDATE SET kept = excluded.kept, doc = excluded.doc`,
+		d.Subject(), bool(kept), encode(d))
+	if err != nil {
+		return fmt.Errorf("recording a decision: %w", err)
+	}
+	return nil
 }
 
 // saveDecision records a cluster's acceptance if a change has made it differ from before.
@@ -86,7 +92,7 @@ func (t *Tx) saveDecision(ctx context.Context, c *lifecycle.Cluster, before life
 	if last.At != 0 || !c.Hub.Automatic {
 		d.At = max(t.store.clock.Now().UnixNano(), last.At+1) // Servers' clocks may differ.
 	}
-	return t.putDecision(ctx, d, false)
+	return t.putDecision(ctx, d, notInLedger)
 }
 
 // Recall takes in the decisions of the state backend's ledger that the database has lost, and returns how many
@@ -121,17 +127,25 @@ func (s *Store) Recall(ctx context.Context, m lifecycle.Moment, ledger []lifecyc
 }
 
 func (t *Tx) recall(ctx context.Context, m lifecycle.Moment, d lifecycle.Decision) error {
-	if err := t.putDecision(ctx, d, true); err != nil {
+	if err := t.putDecision(ctx, d, inLedger); err != nil {
 		return err
 	}
 	if d.Revoked != "" {
 		return t.exec(ctx, `DELETE FROM tokens WHERE digest = $1`, d.Revoked)
 	}
-	_, err := t.Update(ctx, d.Cluster, func(_ *Tx, c *lifecycle.Cluster) error {
-		if c.UID == d.UID && c.Hub != d.Hub {
-			c.Recall(m, d.Hub)
+	_, err := t.apply(ctx, d.Cluster, func(_ *Tx, record lifecycle.Record) (lifecycle.Record, error) {
+		if record.Header().UID != d.UID {
+			return record, nil
 		}
-		return nil
+		switch record := record.(type) {
+		case *lifecycle.Cluster:
+			if record.Hub != d.Hub {
+				record.Recall(m, d.Hub)
+			}
+		case *lifecycle.Tombstone:
+			record.RelistObjects() // The hub's bindings may have been made or removed since the backup.
+		}
+		return record, nil
 	})
 	return err
 }

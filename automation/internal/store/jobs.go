@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"log/slog"
 	"strconv"
 	"time"
@@ -13,18 +14,23 @@ import (
 // requeueAfter is how long a job may wait before the sweep assumes that it was lost.
 const requeueAfter = time.Minute
 
-// look is the only kind of job. It says "look at this cluster" and nothing more: the record says what
-// to do and the lease who does it, so a job that is lost or needless does no harm.
-type look struct {
+// reconcileJob is the only kind of job. It holds a record's name and nothing more: the record says what to do and
+// the lease who does it, so a job that is lost or needless does no harm.
+type reconcileJob struct {
 	Cluster string `json:"cluster"`
 }
 
-func (look) Kind() string { return "look" }
+// Kind is stored with each job, and shared with the replicas of other releases.
+func (reconcileJob) Kind() string { return "look" }
 
 // unclaimed selects the clusters that are due at $1, have no live lease, and are not too new for this server.
 func (s *Store) unclaimed() string {
-	return `due_at <= $1 AND version <= ` + strconv.Itoa(recordVersion) + `
-		AND NOT EXISTS (SELECT 1 FROM leases WHERE cluster = clusters.name AND expires_at >= ` + s.databaseNow() + `)`
+	return `due_at <= $1 AND version <= ` + strconv.Itoa(recordVersion) + ` AND ` + s.unleased()
+}
+
+// unleased selects the clusters that have no live lease.
+func (s *Store) unleased() string {
+	return `NOT EXISTS (SELECT 1 FROM leases WHERE cluster = clusters.name AND expires_at >= ` + s.databaseNow() + `)`
 }
 
 // enqueueDue adds a job if the cluster has work due and no worker. Users' requests go ahead of berth's own work.
@@ -35,30 +41,37 @@ func (t *Tx) enqueueDue(ctx context.Context, cluster string) error {
 	if err != nil || len(priorities) == 0 {
 		return err
 	}
-	_, err = s.jobs.InsertTx(ctx, t.sql, look{cluster}, &river.InsertOpts{Priority: priorities[0], MaxAttempts: 1})
-	return err
+	_, err = s.jobs.InsertTx(ctx, t.sql, reconcileJob{Cluster: cluster}, &river.InsertOpts{Priority: priorities[0], MaxAttempts: 1})
+	if err != nil {
+		return fmt.Errorf("inserting a job for %s: %w", cluster, err)
+	}
+	return nil
 }
 
-// Sweep enqueues every cluster that has work due, no worker and no recent job. With all, it takes no
-// earlier job on trust, as is right when a server starts.
-func (s *Store) Sweep(ctx context.Context, all bool) error {
+// Sweep enqueues every cluster that has work due, no worker and no recent job.
+func (s *Store) Sweep(ctx context.Context) error { return s.sweep(ctx, requeueAfter) }
+
+// SweepAll is a Sweep that takes no earlier job on trust, as is right when a server starts.
+func (s *Store) SweepAll(ctx context.Context) error { return s.sweep(ctx, 0) }
+
+// sweep passes over the clusters whose last job is younger than patience.
+func (s *Store) sweep(ctx context.Context, patience time.Duration) error {
 	newer, err := s.newerClusters(ctx)
 	if err != nil {
 		return err
 	}
 	s.warnOfNewer(newer...)
-	patience := requeueAfter.Milliseconds()
-	if all {
-		patience = 0
-	}
 	names, err := column(ctx, s.reads, `SELECT name FROM clusters WHERE `+s.unclaimed()+` AND enqueued_at + $2 <= `+s.databaseNow()+` ORDER BY due_at`,
-		s.clock.Now().UnixMilli(), patience)
+		s.clock.Now().UnixMilli(), patience.Milliseconds())
+	if err != nil {
+		return fmt.Errorf("finding the clusters that are due: %w", err)
+	}
 	for _, name := range names {
 		if err := s.transact(ctx, func(t *Tx) error { return t.enqueueDue(ctx, name) }); err != nil {
 			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // Workers is a running pool.
@@ -69,7 +82,7 @@ type Workers struct {
 // Work calls work for each job, on up to count at once, until Stop.
 func (s *Store) Work(ctx context.Context, count int, work func(ctx context.Context, cluster string)) (*Workers, error) {
 	workers := river.NewWorkers()
-	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[look]) error {
+	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[reconcileJob]) error {
 		work(ctx, job.Args.Cluster)
 		return nil
 	}))
@@ -79,9 +92,12 @@ func (s *Store) Work(ctx context.Context, count int, work func(ctx context.Conte
 		CompletedJobRetentionPeriod: time.Minute, Logger: s.riverLog(),
 	})
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("making the job queue's client: %w", err)
 	}
-	return &Workers{client}, client.Start(context.WithoutCancel(ctx))
+	if err := client.Start(context.WithoutCancel(ctx)); err != nil {
+		return nil, fmt.Errorf("starting the workers: %w", err)
+	}
+	return &Workers{client: client}, nil
 }
 
 // Stop takes no more jobs, and waits for those in hand.

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/google/uuid"
@@ -45,7 +46,7 @@ func (s *Store) Acquire(ctx context.Context, cluster string, duration time.Durat
 		if err := t.lock(ctx, "cluster "+cluster); err != nil {
 			return err
 		}
-		_, refused = t.writableVersion(ctx, cluster)
+		refused = t.checkClusterVersion(ctx, cluster)
 		if refused != nil {
 			// The job is used up, so a newer server's next sweep must not wait for it.
 			return t.exec(ctx, noLongerEnqueued, cluster)
@@ -119,14 +120,23 @@ func (l *Lease) Release(ctx context.Context) error {
 
 // Update is Store.Update, refused unless the lease is still this one.
 func (l *Lease) Update(ctx context.Context, change Change) (*lifecycle.Cluster, error) {
-	return l.store.Update(ctx, l.cluster, func(t *Tx, c *lifecycle.Cluster) error {
+	return editedCluster(l.commit(ctx, change.edit))
+}
+
+// UpdateRecord is Store.UpdateRecord, refused unless the lease is still this one.
+func (l *Lease) UpdateRecord(ctx context.Context, change RecordChange) (lifecycle.Record, error) {
+	return l.commit(ctx, change.edit)
+}
+
+func (l *Lease) commit(ctx context.Context, change edit) (lifecycle.Record, error) {
+	return l.store.commit(ctx, l.cluster, func(t *Tx, stored lifecycle.Record) (lifecycle.Record, error) {
 		held, err := column(ctx, t.sql, `SELECT token FROM leases WHERE cluster = $1 AND token = $2`, l.cluster, l.token)
-		switch {
-		case err != nil:
-			return err
-		case len(held) == 0:
-			return ErrLeaseLost
+		if err != nil {
+			return nil, fmt.Errorf("checking the lease: %w", err)
 		}
-		return change(t, c)
+		if len(held) == 0 {
+			return nil, ErrLeaseLost
+		}
+		return change(t, stored)
 	})
 }

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -15,12 +17,13 @@ import (
 // afterEveryID sorts after any UUID, in any collation.
 const afterEveryID = "z"
 
-func (t *Tx) saveOperations(ctx context.Context, c *lifecycle.Cluster) error {
-	for _, op := range slices.Concat(c.Live, c.Outbox.Ended) {
+func (t *Tx) saveOperations(ctx context.Context, record lifecycle.Record) error {
+	queue := record.Work()
+	for _, op := range slices.Concat(queue.Live, queue.Outbox.Ended) {
 		if err := t.checkVersion(ctx, "operation "+op.ID, `SELECT doc FROM operations WHERE id = $1`, op.ID); err != nil {
 			return err
 		}
-		op.Labels = c.Labels
+		op.Labels = record.Header().Labels
 		var finished sql.NullInt64
 		if op.FinishedAt != nil {
 			finished = sql.NullInt64{Int64: op.FinishedAt.UnixMilli(), Valid: true}
@@ -28,12 +31,12 @@ func (t *Tx) saveOperations(ctx context.Context, c *lifecycle.Cluster) error {
 		err := t.exec(ctx, `INSERT INTO operations VALUES ($1, $2, $3, $4) ON CONFLICT (id) DO UPDATE
 			SET finished_at = excluded.finished_at, doc = excluded.doc`, op.ID, op.Cluster, finished, encodeRecord(op))
 		if err != nil {
-			return err
+			return fmt.Errorf("saving operation %s: %w", op.ID, err)
 		}
 	}
-	for _, event := range c.Outbox.Events {
+	for _, event := range queue.Outbox.Events {
 		if err := t.exec(ctx, `INSERT INTO events VALUES ($1, $2, $3)`, event.OperationID, event.ID, encode(event.Event)); err != nil {
-			return err
+			return fmt.Errorf("saving an event of operation %s: %w", event.OperationID, err)
 		}
 	}
 	return nil
@@ -41,17 +44,57 @@ func (t *Tx) saveOperations(ctx context.Context, c *lifecycle.Cluster) error {
 
 // Operation returns an operation, live or ended.
 func (s *Store) Operation(ctx context.Context, id string) (*lifecycle.Operation, error) {
-	return document[*lifecycle.Operation](ctx, s.reads, `SELECT doc FROM operations WHERE id = $1`, id)
+	operations, err := s.queryOperations(ctx, `SELECT doc FROM operations WHERE id = $1`, id)
+	if err != nil {
+		return nil, err
+	}
+	if len(operations) == 0 {
+		return nil, ErrNotFound
+	}
+	return operations[0], nil
+}
+
+// queryOperations migrates operations as it reads them. An ended operation is never written again, and expires.
+func (s *Store) queryOperations(ctx context.Context, query string, args ...any) ([]*lifecycle.Operation, error) {
+	docs, err := column(ctx, s.reads, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	operations := make([]*lifecycle.Operation, len(docs))
+	for i, doc := range docs {
+		operations[i], err = decodeOperation([]byte(doc))
+		if err != nil {
+			return nil, fmt.Errorf("decoding an operation: %w", err)
+		}
+	}
+	return operations, nil
+}
+
+func decodeOperation(doc []byte) (*lifecycle.Operation, error) {
+	var stored struct {
+		versioned
+		lifecycle.Operation
+	}
+	if err := json.Unmarshal(doc, &stored); err != nil {
+		return nil, err
+	}
+	if stored.Version >= recordVersion {
+		return &stored.Operation, nil
+	}
+	migrated, err := migrateOperation(doc, stored.Version)
+	if err != nil {
+		return nil, err
+	}
+	return decodeOperation(migrated)
 }
 
 // Operations returns a page of one cluster's operations, or of all, newest first: IDs sort by time.
 func (s *Store) Operations(ctx context.Context, cluster, before string, limit int) ([]*lifecycle.Operation, error) {
 	before = cmp.Or(before, afterEveryID)
 	if cluster == "" {
-		return documents[*lifecycle.Operation](ctx, s.reads, `SELECT doc FROM operations WHERE id < $1 ORDER BY id DESC LIMIT $2`, before, limit)
+		return s.queryOperations(ctx, `SELECT doc FROM operations WHERE id < $1 ORDER BY id DESC LIMIT $2`, before, limit)
 	}
-	return documents[*lifecycle.Operation](ctx, s.reads,
-		`SELECT doc FROM operations WHERE cluster = $1 AND id < $2 ORDER BY id DESC LIMIT $3`, cluster, before, limit)
+	return s.queryOperations(ctx, `SELECT doc FROM operations WHERE cluster = $1 AND id < $2 ORDER BY id DESC LIMIT $3`, cluster, before, limit)
 }
 
 // Events returns an operation's events after a given one.
@@ -74,7 +117,10 @@ func (t *Tx) Replay(ctx context.Context, key string) (*Replay, error) {
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, nil
 	}
-	return &r, err
+	if err != nil {
+		return nil, fmt.Errorf("reading an idempotency key: %w", err)
+	}
+	return &r, nil
 }
 
 // Remember keeps a key for as long as the operation that this transaction starts.

@@ -53,17 +53,17 @@ func (t *Tx) SetPlatformTags(ctx context.Context, tags spec.PlatformTags) error 
 	return t.exec(ctx, `INSERT INTO settings VALUES ('platform tags', $1) ON CONFLICT (name) DO UPDATE SET value = excluded.value`, encodeRecord(tags))
 }
 
-const unsettledRollouts = `SELECT doc FROM rollouts WHERE NOT settled ORDER BY id`
+const activeRollouts = `SELECT doc FROM rollouts WHERE NOT settled ORDER BY id`
 
-// Unsettled returns the rollouts that are live or still have a cluster running.
-func (t *Tx) Unsettled(ctx context.Context) ([]*lifecycle.Rollout, error) {
-	return documents[*lifecycle.Rollout](ctx, t.sql, unsettledRollouts)
+// ActiveRollouts returns the rollouts that are live or still have a cluster running.
+func (t *Tx) ActiveRollouts(ctx context.Context) ([]*lifecycle.Rollout, error) {
+	return documents[*lifecycle.Rollout](ctx, t.sql, activeRollouts)
 }
 
-// AnyUnsettled tells without taking a lock whether there are such rollouts for this server to move on. Once a
+// AnyActiveRollouts tells without taking a lock whether there are such rollouts for this server to move on. Once a
 // newer berth has written a rollout or any cluster, every try could be refused, so all are left to that berth.
-func (s *Store) AnyUnsettled(ctx context.Context) (bool, error) {
-	rollouts, err := documents[versioned](ctx, s.reads, unsettledRollouts)
+func (s *Store) AnyActiveRollouts(ctx context.Context) (bool, error) {
+	rollouts, err := documents[versioned](ctx, s.reads, activeRollouts)
 	if err != nil || len(rollouts) == 0 {
 		return false, err
 	}
@@ -99,7 +99,7 @@ func (t *Tx) SaveRollout(ctx context.Context, r *lifecycle.Rollout) error {
 		return err
 	}
 	return t.exec(ctx, `INSERT INTO rollouts VALUES ($1, $2, $3) ON CONFLICT (id) DO UPDATE
-		SET settled = excluded.settled, doc = excluded.doc WHERE rollouts.doc <> excluded.doc`, r.ID, r.Settled(), encodeRecord(r))
+		SET settled = excluded.settled, doc = excluded.doc WHERE rollouts.doc <> excluded.doc`, r.ID, r.Final(), encodeRecord(r))
 }
 
 // AddMember adds a cluster to a rollout. Those with the lowest turn go first.

@@ -14,10 +14,7 @@ import (
 
 // Selection chooses a page of records, in the order of their names.
 type Selection struct {
-	Orphaned bool
-	// Labels must all match. Each is a key and a value.
-	Labels [][2]string
-	// Requirements must all match too. Those that compare numbers are not supported.
+	// Requirements must all match. Those that compare numbers are not supported.
 	Requirements labels.Requirements
 	After        string
 	Limit        int
@@ -34,9 +31,6 @@ func (t labelTest) equality() bool { return !t.negated && len(t.values) == 1 }
 
 func (sel Selection) tests() ([]labelTest, error) {
 	var tests []labelTest
-	for _, label := range sel.Labels {
-		tests = append(tests, labelTest{key: label[0], values: []string{label[1]}})
-	}
 	for _, requirement := range sel.Requirements {
 		test := labelTest{key: requirement.Key(), values: requirement.ValuesUnsorted()}
 		switch requirement.Operator() {
@@ -51,8 +45,14 @@ func (sel Selection) tests() ([]labelTest, error) {
 	return tests, nil
 }
 
-// query returns the SQL for a selection, and its arguments.
-func (sel Selection) query() (query string, args []any, err error) {
+// The kinds of record that can be listed, as conditions on a row.
+const (
+	onlyClusters   = `c.orphaned = FALSE AND c.` + noPreview
+	onlyTombstones = `c.orphaned = TRUE`
+)
+
+// query returns the SQL for a selection among one kind of record, and its arguments.
+func (sel Selection) query(kind string) (query string, args []any, err error) {
 	tests, err := sel.tests()
 	if err != nil {
 		return "", nil, err
@@ -61,8 +61,9 @@ func (sel Selection) query() (query string, args []any, err error) {
 		args = append(args, value)
 		return fmt.Sprintf("$%d", len(args))
 	}
-	from, order := `clusters c`, `c.name`
-	where := []string{`c.orphaned = ` + placeholder(sel.Orphaned), `c.` + noPreview}
+	from := `clusters c`
+	order := `c.name`
+	where := []string{kind}
 	// The index of one label's value is in the order of names, so with it a page reads only as many rows as it needs.
 	leading := slices.IndexFunc(tests, labelTest.equality)
 	for i, test := range tests {
@@ -86,15 +87,38 @@ func (sel Selection) query() (query string, args []any, err error) {
 		where = append(where, match)
 	}
 	where = append(where, order+` > `+placeholder(sel.After))
-	query = fmt.Sprintf(`SELECT doc FROM %s WHERE %s ORDER BY %s LIMIT %s`, from, strings.Join(where, " AND "), order, placeholder(sel.Limit))
+	query = fmt.Sprintf(`SELECT %s FROM %s WHERE %s ORDER BY %s LIMIT %s`, rowColumns, from, strings.Join(where, " AND "), order, placeholder(sel.Limit))
 	return query, args, nil
 }
 
-// Clusters returns a page of records.
+// Clusters returns a page of clusters.
 func (s *Store) Clusters(ctx context.Context, sel Selection) ([]*lifecycle.Cluster, error) {
-	query, args, err := sel.query()
+	return page[*lifecycle.Cluster](ctx, s.reads, sel, onlyClusters)
+}
+
+// Tombstones returns a page of the deleted clusters that left resources behind.
+func (s *Store) Tombstones(ctx context.Context, sel Selection) ([]*lifecycle.Tombstone, error) {
+	return page[*lifecycle.Tombstone](ctx, s.reads, sel, onlyTombstones)
+}
+
+func page[T lifecycle.Record](ctx context.Context, q querier, sel Selection, kind string) ([]T, error) {
+	query, args, err := sel.query(kind)
 	if err != nil {
 		return nil, err
 	}
-	return documents[*lifecycle.Cluster](ctx, s.reads, query, args...)
+	rows, err := queryRows(ctx, q, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	records := make([]T, 0, len(rows))
+	for _, r := range rows {
+		record, err := r.decode()
+		if err != nil {
+			return nil, err
+		}
+		if wanted, ok := record.(T); ok {
+			records = append(records, wanted)
+		}
+	}
+	return records, nil
 }

@@ -61,7 +61,7 @@ func TestEqualityAnywhereInASelectorPagesByItsIndex(t *testing.T) {
 	s := (&fixture{t: t, location: t.TempDir() + "/berth.db"}).open()
 	requirements, err := labels.ParseToRequirements("a!=b,env=prod,z")
 	must(t, err)
-	query, args, err := Selection{Requirements: requirements, Limit: 10}.query()
+	query, args, err := Selection{Requirements: requirements, Limit: 10}.query(onlyClusters)
 	must(t, err)
 	rows, err := s.reads.QueryContext(t.Context(), "EXPLAIN QUERY PLAN "+query, args...)
 	must(t, err)

@@ -11,10 +11,11 @@ import (
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
-// recordVersion is that of the clusters, operations, rollouts and platform tags that this release writes. A
-// record without a version has version 1. Raise it with every release that adds a field to a record: a write
-// replaces the whole record, so an older server would drop the field.
-const recordVersion = 2
+// recordVersion is that of the clusters, tombstones, previews, operations, rollouts and platform tags that this
+// release writes. A record without a version has version 1. Raise it, and add to steps, with every release that
+// changes a record's JSON, if only by a new field: a write replaces the whole record, so an older server would
+// drop the field.
+const recordVersion = 3
 
 // newerWarningEvery is how often a server says that it is passing over newer records.
 const newerWarningEvery = 10 * time.Minute
@@ -55,17 +56,16 @@ func (t *Tx) checkVersion(ctx context.Context, subject, query string, args ...an
 	return nil
 }
 
-// writableVersion returns the version of a cluster's record, or 0 if there is none. It refuses a newer record as
-// checkVersion does, but goes by the column, which spares decoding a large record twice.
-func (t *Tx) writableVersion(ctx context.Context, name string) (int, error) {
+// checkClusterVersion is checkVersion for the table clusters. It goes by the column, and so decodes no large record.
+func (t *Tx) checkClusterVersion(ctx context.Context, name string) error {
 	version, err := document[int](ctx, t.sql, `SELECT CAST(version AS TEXT) FROM clusters WHERE name = $1`, name)
 	if err != nil && !errors.Is(err, ErrNotFound) {
-		return 0, fmt.Errorf("reading the version of cluster %s: %w", name, err)
+		return fmt.Errorf("reading the version of cluster %s: %w", name, err)
 	}
 	if version > recordVersion {
-		return version, refuseNewer("cluster "+name, version)
+		return refuseNewer("cluster "+name, version)
 	}
-	return version, nil
+	return nil
 }
 
 // newerClusters names a few of the clusters that this server cannot write.

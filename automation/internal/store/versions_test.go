@@ -18,13 +18,13 @@ func (f *fixture) exec(s *Store, query string) {
 
 // renewed is SQL for a record's text as a later release would write it.
 func renewed(name string) string {
-	return `replace(` + name + `, '{"recordVersion":2', '{"recordVersion":3,"later":true')`
+	return `replace(` + name + `, '{"recordVersion":3', '{"recordVersion":4,"later":true')`
 }
 
 func (f *fixture) wantNewer(err error, subject string) {
 	f.t.Helper()
 	refusal, ok := errors.AsType[*lifecycle.Refusal](err)
-	if !ok || refusal.Code != status.CodeUnavailable || !strings.HasPrefix(refusal.Message, "a newer berth wrote "+subject+" (record version 3;") {
+	if !ok || refusal.Code != status.CodeUnavailable || !strings.HasPrefix(refusal.Message, "a newer berth wrote "+subject+" (record version 4;") {
 		f.t.Fatalf("want a refusal to write %s, have %v", subject, err)
 	}
 }
@@ -40,7 +40,7 @@ func leavesNewerClusters(f *fixture) {
 	f.update(s, "a", f.applying("env: prod"))
 	f.update(s, "b", f.applying(""))
 	f.wantJobs(s, "a:1", "b:1")
-	f.exec(s, `UPDATE clusters SET version = 3, doc = `+renewed("doc")+` WHERE name = 'a'`)
+	f.exec(s, `UPDATE clusters SET version = 4, doc = `+renewed("doc")+` WHERE name = 'a'`)
 
 	_, err := s.Update(ctx, "a", f.applying("env: dev"))
 	f.wantNewer(err, "cluster a")
@@ -50,7 +50,7 @@ func leavesNewerClusters(f *fixture) {
 	// A newer server's next sweep takes the cluster at once.
 	free, err := column(ctx, s.reads, `SELECT name FROM clusters WHERE enqueued_at = 0 AND name NOT IN (SELECT cluster FROM leases)`)
 	f.equal([]string{"a"}, free, err)
-	must(f.t, s.Sweep(ctx, true))
+	must(f.t, s.SweepAll(ctx))
 	f.wantJobs(s, "b:1")
 
 	f.wantLaterField(s, `SELECT doc FROM clusters WHERE name = 'a'`)
@@ -76,15 +76,15 @@ func leavesNewerRollouts(f *fixture) {
 	retag := func(tx *Tx, _ spec.PlatformTags) error { return tx.SetPlatformTags(ctx, spec.PlatformTags{}) }
 	wantToDrive := func(want bool) {
 		f.t.Helper()
-		busy, err := s.AnyUnsettled(ctx)
+		busy, err := s.AnyActiveRollouts(ctx)
 		f.equal(want, busy, err)
 	}
 	must(f.t, errors.Join(s.Fleet(ctx, save), s.Fleet(ctx, retag)))
 	f.update(s, "a", f.applying(""))
 	wantToDrive(true)
-	f.exec(s, `UPDATE clusters SET version = 3`)
+	f.exec(s, `UPDATE clusters SET version = 4`)
 	wantToDrive(false)
-	f.exec(s, `UPDATE clusters SET version = 2`)
+	f.exec(s, `UPDATE clusters SET version = 3`)
 
 	f.exec(s, `UPDATE rollouts SET doc = `+renewed("doc"))
 	wantToDrive(false)
@@ -100,7 +100,7 @@ func upgradesRecordsWithoutAVersion(f *fixture) {
 	ctx, s := f.t.Context(), f.open()
 	want := f.update(s, "a", f.applying("env: prod"))
 	want.Outbox = lifecycle.Outbox{}
-	const unversioned = `doc = replace(doc, '"recordVersion":2,', '')`
+	const unversioned = `doc = replace(doc, '"recordVersion":3,', '')`
 	f.exec(s, `UPDATE clusters SET version = 1, `+unversioned)
 	f.exec(s, `UPDATE operations SET `+unversioned)
 	got, err := s.Cluster(ctx, "a")

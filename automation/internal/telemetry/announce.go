@@ -23,9 +23,10 @@ func New(db *store.Store, log *slog.Logger) *Telemetry {
 }
 
 // Announce logs and counts what a committed change did.
-func (t *Telemetry) Announce(c *lifecycle.Cluster) {
-	for _, event := range c.Outbox.Events {
-		log := t.log.With("cluster", lifecycle.Subject(c.Name), "operation", event.OperationID)
+func (t *Telemetry) Announce(record lifecycle.Record) {
+	outbox := record.Work().Outbox
+	for _, event := range outbox.Events {
+		log := t.log.With("cluster", record.Header().Cluster, "operation", event.OperationID)
 		switch event.Type {
 		case status.EventError:
 			log.Error("attempt failed", "error", event.Message)
@@ -36,16 +37,16 @@ func (t *Telemetry) Announce(c *lifecycle.Cluster) {
 		default:
 		}
 	}
-	if c.Outbox.CleanupTimedOut {
+	if outbox.CleanupTimedOut {
 		t.metrics.cleanupTimeouts.Inc()
 	}
-	if c.Outbox.Recovering {
+	if outbox.Recovering {
 		t.metrics.recoveries.Inc()
 	}
-	if op := c.Outbox.Began; op != nil {
+	if op := outbox.Began; op != nil {
 		t.metrics.wait.WithLabelValues(string(op.Kind)).Observe(op.StartedAt.Sub(op.CreatedAt).Seconds())
 	}
-	for _, op := range c.Outbox.Ended {
+	for _, op := range outbox.Ended {
 		t.metrics.ended(op.Operation)
 	}
 }

@@ -41,7 +41,7 @@ func (f fleet) Collect(out chan<- prometheus.Metric) {
 	for condition, count := range census.Conditions {
 		gauge(clustersMetric, count, condition.Type, condition.Status, condition.Reason)
 	}
-	gauge(driftMetric, census.Conditions[store.Standing{Type: status.Drifted, Status: string(status.True), Reason: status.ReasonDriftDetected}])
+	gauge(driftMetric, census.Conditions[store.ConditionKey{Type: status.Drifted, Status: string(status.True), Reason: status.ReasonDriftDetected}])
 	gauge(addedMetric, census.WithAdditions)
 	gauge(queueMetric, census.Waiting)
 	gauge(orphansMetric, census.Orphaned)

@@ -66,14 +66,15 @@ func (a *Admission) need(name string, s spec.Spec) int64 {
 // admit waits, first come first served, until there is memory for a cluster's run. A run that needs more than
 // the whole budget runs alone.
 func (p *Pool) admit(ctx context.Context, name string) (release func(), err error) {
-	c, err := p.Store.Cluster(ctx, name)
+	record, err := p.Store.Record(ctx, name)
 	if errors.Is(err, store.ErrNotFound) {
 		return func() {}, nil
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reading the cluster: %w", err)
 	}
-	need := p.Admission.need(c.Name, c.Subject())
+	header := record.Header()
+	need := p.Admission.need(header.Cluster, header.Spec)
 	if err := p.Admission.memory.Acquire(ctx, need); err != nil {
 		return nil, fmt.Errorf("waiting for memory: %w", err)
 	}

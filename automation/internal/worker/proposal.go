@@ -11,23 +11,27 @@ import (
 )
 
 // proposal implements run.Proposal for the record of a preview.
-type proposal struct{ record *fencedRecord }
+type proposal struct {
+	record *fencedRecord
+	// preview is as the attempt began. The fields that are read from it never change.
+	preview *lifecycle.Preview
+}
 
 // Apply reads the cluster again, because it may have changed since the request.
 func (p proposal) Apply() (c *lifecycle.Cluster, idle bool, err error) {
 	ctx := p.record.leased
-	proposed := p.record.cluster.Proposal
-	_, err = p.record.lease.Update(ctx, func(tx *store.Tx, _ *lifecycle.Cluster) error {
+	proposed := p.preview.Proposed
+	_, err = p.record.lease.UpdateRecord(ctx, func(tx *store.Tx, _ lifecycle.Record) error {
 		var err error
-		c, err = tx.Cluster(ctx, proposed.Cluster.Name)
+		c, err = tx.Cluster(ctx, proposed.Name)
 		if err != nil {
 			return fmt.Errorf("reading the cluster to preview: %w", err)
 		}
-		if c.UID != "" && !proposed.Sees(c) {
+		if authz.Hidden(p.preview.Grant(), c) {
 			return authz.NameTaken(c.Name)
 		}
-		idle = c.AsksNothing(proposed.Cluster)
-		return p.record.pool.Intake.RehearseAgain(ctx, tx, c, spec.Document{Cluster: proposed.Cluster})
+		idle = c.AsksNothing(proposed)
+		return p.record.pool.Intake.RehearseAgain(ctx, tx, c, spec.Document{Cluster: proposed})
 	})
 	if refusal, ok := errors.AsType[*lifecycle.Refusal](err); ok {
 		return nil, false, &spec.Failure{Code: refusal.Code, Message: refusal.Message}
@@ -38,13 +42,14 @@ func (p proposal) Apply() (c *lifecycle.Cluster, idle bool, err error) {
 // NoteConditions copies the cluster's conditions, unless the cluster is hidden from whoever asked for the preview.
 func (p proposal) NoteConditions() error {
 	ctx := p.record.leased
-	_, err := p.record.lease.Update(ctx, func(tx *store.Tx, record *lifecycle.Cluster) error {
-		c, err := tx.Cluster(ctx, record.Proposal.Cluster.Name)
+	_, err := p.record.lease.UpdateRecord(ctx, func(tx *store.Tx, record lifecycle.Record) error {
+		c, err := tx.Cluster(ctx, p.preview.Proposed.Name)
 		if err != nil {
 			return err
 		}
-		if c.Exists() && record.Proposal.Sees(c) {
-			record.Proposal.Conditions = c.Status.Conditions
+		preview, ok := record.(*lifecycle.Preview)
+		if ok && c.Exists() && !authz.Hidden(preview.Grant(), c) {
+			preview.Conditions = c.Status.Conditions
 		}
 		return nil
 	})

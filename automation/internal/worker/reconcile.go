@@ -63,7 +63,7 @@ func (p *Pool) underLease(stop context.Context, name string) error {
 
 // attempt runs the operation that the record has begun, and records its outcome.
 func (p *Pool) attempt(stop context.Context, record *fencedRecord, heartbeat *Heartbeat) (err error) {
-	name := record.cluster.Name
+	name := record.current.Header().Name
 	id := record.operation.ID
 	stacks, err := p.openStacks(record)
 	if err != nil {
@@ -92,7 +92,7 @@ func (p *Pool) attempt(stop context.Context, record *fencedRecord, heartbeat *He
 	if err := errors.Join(stacks.close(), stacks.prune()); err != nil {
 		p.Log.Warn("could not tidy up after a run", "cluster", name, "error", err)
 	}
-	return record.Update(func(c *lifecycle.Cluster, op *lifecycle.Operation) { c.Finish(p.Moment(), p.Policy, op, outcome) })
+	return record.Update(func(r lifecycle.Record, op *lifecycle.Operation) { r.Finish(p.Moment(), p.Policy, op, outcome) })
 }
 
 func (p *Pool) deps(record *fencedRecord, stacks *stacks) run.Deps {
@@ -109,8 +109,8 @@ func (p *Pool) deps(record *fencedRecord, stacks *stacks) run.Deps {
 		Redactor:   p.Redactor,
 		OnAdopted:  p.Telemetry.CountAdoptions,
 	}
-	if stacks.objects == nil {
-		deps.Proposal = proposal{record}
+	if preview, ok := record.current.(*lifecycle.Preview); ok {
+		deps.Proposal = proposal{record: record, preview: preview}
 	} else {
 		deps.Objects = &kubesync.Syncer{Record: record, Stack: stacks.objects, Kubeconfig: p.Kubeconfig, Clock: p.Clock}
 	}

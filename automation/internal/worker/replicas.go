@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/berth-infra/berth/automation/internal/kube"
+	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/store"
 	"github.com/berth-infra/berth/components/plan/names"
 )
@@ -168,15 +169,19 @@ func (r *Replicas) passOn(ctx context.Context, name string) (bool, error) {
 	if err := r.refresh(ctx); err != nil || len(r.known()) == 0 {
 		return false, err
 	}
-	c, err := r.store.Cluster(ctx, name)
+	record, err := r.store.Record(ctx, name)
 	if errors.Is(err, store.ErrNotFound) {
 		return false, nil
 	}
 	if err != nil {
 		return false, fmt.Errorf("reading the cluster: %w", err)
 	}
+	owner, ok := record.(lifecycle.StackRecord)
+	if !ok {
+		return false, nil // A preview writes no objects.
+	}
 	hasContexts := func(replica store.Replica) bool {
-		for _, object := range c.Sync.Known {
+		for _, object := range owner.Owned().Sync.Known {
 			if !slices.Contains(replica.Contexts, object.Context) {
 				return false
 			}

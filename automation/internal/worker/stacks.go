@@ -35,7 +35,7 @@ func (s *cloudStack) note(state *state.State, err error) (*state.State, error) {
 }
 
 func (p *Pool) openStacks(record *fencedRecord) (*stacks, error) {
-	name := record.cluster.Name
+	name := record.current.Header().Name
 	s := &stacks{cloud: &cloudStack{}}
 	recorder := run.Recorder{Record: record, Clock: p.Clock, Abort: func(cause error) {
 		err := errors.Join(cause, each(s.sessions(), (*engine.Session).Abort))

@@ -83,8 +83,8 @@ func (p *Pool) Run(ctx context.Context, loops ...func(context.Context)) error {
 func (p *Pool) sweep(ctx context.Context) {
 	ticker := time.NewTicker(max(min(p.Lease/4, p.Policy.RetryBase/2, time.Second), 50*time.Millisecond))
 	defer ticker.Stop()
-	for first := true; ; first = false {
-		err := errors.Join(p.Rollouts.AdvanceAll(ctx), p.Store.Sweep(ctx, first))
+	for sweep := p.Store.SweepAll; ; sweep = p.Store.Sweep {
+		err := errors.Join(p.Rollouts.AdvanceAll(ctx), sweep(ctx))
 		if err != nil && ctx.Err() == nil {
 			p.Log.Error("could not look for due work", "error", err)
 		}

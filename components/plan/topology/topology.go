@@ -107,6 +107,9 @@ type Layout struct {
 	NAT bool `json:"nat,omitempty"`
 	// DefaultZones is set if the request named the zones. They take over once it no longer does.
 	DefaultZones []string `json:"defaultZones,omitempty"`
+	// ZonesNamed is true for a layout whose request named the zones, but that lists no DefaultZones. Planning from
+	// such a layout chooses the default zones anew.
+	ZonesNamed bool `json:"zonesNamed,omitempty"`
 	// EdgeZones are the Local and Wavelength zones in which the layout has a subnet.
 	EdgeZones []string `json:"edgeZones,omitempty"`
 }
@@ -247,7 +250,7 @@ func (p *planner) defaultZones() []string {
 	if p.Previous != nil && len(p.Previous.DefaultZones) > 0 {
 		return p.Previous.DefaultZones
 	}
-	if p.Previous != nil && len(p.Previous.Zones) > 0 {
+	if p.Previous != nil && len(p.Previous.Zones) > 0 && !p.Previous.ZonesNamed {
 		return p.Previous.Zones // They were the default, and stay although the region's zones may change.
 	}
 	available := union(p.Available)

@@ -8,22 +8,22 @@ import (
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
-// standingOf names a Kubernetes object as the lists of a deletion name a cloud resource.
-func standingOf(o spec.Object) spec.Standing {
+// resourceOf names a Kubernetes object as the lists of a deletion name a cloud resource.
+func resourceOf(o spec.Object) spec.Standing {
 	return spec.Standing{Type: "kubernetes:" + o.APIVersion + ":" + o.Kind, Name: o.Logical(), ID: o.String() + " in context " + o.Context}
 }
 
 // RemainingBindings is what is left of a deletion that has emptied the cloud but could not take the cluster's
 // access off its hub. It is nil if there is no such access.
-func (c *Cluster) RemainingBindings() *Remains {
+func (s *Stack) RemainingBindings() *Remains {
 	code := status.CodeUnreachable
-	if c.Sync.Failure != nil {
-		code = cmp.Or(c.Sync.Failure.Code, code)
+	if s.Sync.Failure != nil {
+		code = cmp.Or(s.Sync.Failure.Code, code)
 	}
 	remains := &Remains{Codes: map[string]string{}}
-	for _, o := range c.Sync.Known {
+	for _, o := range s.Sync.Known {
 		if o.Binds() {
-			remains.Resources = append(remains.Resources, Node{Standing: standingOf(o), URN: o.Logical()})
+			remains.Resources = append(remains.Resources, Node{Standing: resourceOf(o), URN: o.Logical()})
 			remains.Codes[o.Logical()] = code
 		}
 	}
@@ -35,18 +35,18 @@ func (c *Cluster) RemainingBindings() *Remains {
 
 // onlyBindings reports whether the remains of a pass are those of RemainingBindings. They become orphans at
 // once, since Kubernetes must not hold up a deletion.
-func (c *Cluster) onlyBindings(remains []Node) bool {
-	bindings := c.RemainingBindings()
+func (s *Stack) onlyBindings(remains []Node) bool {
+	bindings := s.RemainingBindings()
 	return bindings != nil && slices.EqualFunc(remains, bindings.Resources, func(a, b Node) bool { return a.URN == b.URN })
 }
 
-// leftObjects lists the Kubernetes objects that a deletion which ends now has not removed. Those of others, from
+// leftObjects lists the Kubernetes objects that a deletion which ends now has not removed. Others' objects, from
 // which it could not take berth's fields, count as borrowed.
-func (c *Cluster) leftObjects() []status.Resource {
+func (s *Stack) leftObjects() []status.Resource {
 	var left []status.Resource
-	for _, o := range c.Sync.Known {
-		s := standingOf(o)
-		left = append(left, status.Resource{Type: s.Type, Name: s.Name, ID: s.ID, Owned: !o.Patched(), Borrowed: o.Patched()})
+	for _, o := range s.Sync.Known {
+		r := resourceOf(o)
+		left = append(left, status.Resource{Type: r.Type, Name: r.Name, ID: r.ID, Owned: !o.Patched(), Borrowed: o.Patched()})
 	}
 	return left
 }

@@ -1,0 +1,32 @@
+package lifecycle
+
+import (
+	"fmt"
+
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// Refusal is why a request is not accepted.
+type Refusal struct {
+	Code    string
+	Message string
+	Faults  spec.Faults
+}
+
+func (r *Refusal) Error() string { return r.Message }
+
+// Refuse makes a refusal.
+func Refuse(code, format string, args ...any) *Refusal {
+	return &Refusal{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// Invalid is the refusal of a faulty document.
+func Invalid(faults spec.Faults) *Refusal {
+	return &Refusal{Code: status.CodeInvalid, Message: faults.Error(), Faults: faults}
+}
+
+// NoCluster is the refusal for a cluster that does not exist, or is hidden from the caller.
+func NoCluster(name string) error {
+	return Refuse(status.CodeNotFound, "there is no cluster %q", name)
+}
