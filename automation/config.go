@@ -12,10 +12,10 @@ import (
 
 	"github.com/jonboulle/clockwork"
 
-	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/store"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 )
 
 // Config sets up a Service. Begin with DefaultConfig.
@@ -83,7 +83,7 @@ func DefaultConfig() Config {
 		RunTimeout:     45 * time.Minute,
 		DriftInterval:  time.Hour,
 		Retention:      30 * 24 * time.Hour,
-		HubDrivers:     []string{spec.DriverIRSA, spec.DriverCSR},
+		HubDrivers:     cloud.HubDrivers(),
 	}
 }
 
@@ -112,7 +112,7 @@ func (c Config) policy() (lifecycle.Policy, error) {
 		require(flag.value > 0, "--%s is %s; give a positive duration such as 30s", flag.name, flag.value)
 	}
 	for _, driver := range c.HubDrivers {
-		require(slices.Contains(DefaultConfig().HubDrivers, driver), "--hub-drivers names %q; use awsirsa, csr or both", driver)
+		require(slices.Contains(DefaultConfig().HubDrivers, driver), "--hub-drivers names %q; use some of %s", driver, strings.Join(cloud.HubDrivers(), ", "))
 	}
 	require(!slices.Contains(c.KeepTagPrefixes, ""), "--keep-tag-prefix is empty, which would keep every tag; give a prefix")
 	policy := lifecycle.Policy{

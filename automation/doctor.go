@@ -8,8 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/automation/internal/run"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
@@ -24,7 +25,7 @@ func (c Config) CheckState() error {
 		return fmt.Errorf("opening a trial stack: %w", err)
 	}
 	_, err = session.Load()
-	if failure, ok := errors.AsType[*spec.Failure](err); ok {
+	if failure, ok := errors.AsType[*cloud.Failure](err); ok {
 		err = fmt.Errorf("%s: %s", failure.Message, c.redactor().Replace(failure.Detail))
 	}
 	return errors.Join(err, session.Close())
@@ -32,7 +33,7 @@ func (c Config) CheckState() error {
 
 // CheckAccess gets every set of credentials that a valid cluster needs, and makes sure of its account.
 func (c Config) CheckAccess(ctx context.Context, cluster spec.Cluster) (err error) {
-	s := cluster.Spec.Defaulted(cluster.Name)
+	s := cloud.Defaulted(cluster.Name, cluster.Spec)
 	accounts := inspect.NewAccounts(c.Cloud)
 	accesses := s.Accesses()
 	for _, purpose := range slices.Sorted(maps.Keys(accesses)) {

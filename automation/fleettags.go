@@ -6,6 +6,8 @@ import (
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/rollout"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/document"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -63,8 +65,8 @@ func (s *Service) DryRunFleetTags(ctx context.Context, caller Caller, body []byt
 
 func decodeFleetTags(body []byte) (spec.PlatformTags, error) {
 	var tags spec.PlatformTags
-	faults := spec.Decode(body, &tags)
-	faults = append(faults, tags.Check()...)
+	faults := document.Decode(body, &tags)
+	faults = append(faults, cloud.CheckFleetTags(tags)...)
 	if len(faults) > 0 {
 		return tags, lifecycle.Invalid(faults)
 	}

@@ -8,6 +8,8 @@ import (
 	"github.com/berth-infra/berth/automation/internal/authz"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/store"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/document"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -35,12 +37,12 @@ func (s *Service) RetryOrphans(ctx context.Context, caller Caller, name string, 
 		if len(bytes.TrimSpace(patch)) == 0 {
 			return t.Retry(s.moment(), caller.Name, nil)
 		}
-		doc := spec.Patch(t.Cluster, patch)
+		doc := document.Patch(t.Cluster, patch)
 		doc.Provisioned = true
 		if faults := doc.Check(); len(faults) > 0 {
 			return nil, lifecycle.Invalid(faults)
 		}
-		if !spec.Equivalent(name, t.Spec.WithoutRoles(), doc.Spec.WithoutRoles()) {
+		if !cloud.Equivalent(name, t.Spec.WithoutRoles(), doc.Spec.WithoutRoles()) {
 			return nil, lifecycle.Invalid(spec.Faults{{Field: "spec", Message: "changes more than roles and external IDs; send only those"}})
 		}
 		if err := authz.CheckDocument(caller.Grant, doc); err != nil {

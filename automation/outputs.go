@@ -4,9 +4,14 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/berth-infra/berth/automation/internal/export"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -20,30 +25,41 @@ func (s *Service) Export(ctx context.Context, caller Caller, name, format string
 	if c.Outputs == nil {
 		return nil, "", lifecycle.Refuse(status.CodeNoOutputsYet, "no up of %s has succeeded yet; its conditions say why", name)
 	}
-	source := export.Source{Outputs: c.Outputs, Spec: c.Spec.Defaulted(name)}
+	applied := c.Spec
 	if c.Applied != nil {
-		source.Spec = c.Applied.Spec.Defaulted(name)
+		applied = c.Applied.Spec
 	}
 	var file any
 	switch format {
 	case "":
 		file = c.Outputs
 	case "env":
-		data, err = source.Env()
+		data, err = export.Env(c.Outputs)
 		return data, "text/plain; charset=utf-8", err
-	case "hypershift-infra":
-		file = source.Infra()
-	case "hypershift-iam":
-		if !source.HasOperators() {
-			return nil, "", lifecycle.Refuse(status.CodeNoPreset, "%s has no roles for HyperShift; apply it with spec.identity.preset: hypershift and an issuerUrl", name)
-		}
-		file = source.IAM()
 	default:
-		return nil, "", lifecycle.Refuse(status.CodeBadRequest, "there is no format %q; use hypershift-infra, hypershift-iam or env", format)
+		file, err = exportFile(cloud.Defaulted(name, applied), c.Outputs, format)
+		if err != nil {
+			return nil, "", err
+		}
 	}
 	data, err = json.MarshalIndent(file, "", "  ")
 	if err != nil {
 		return nil, "", fmt.Errorf("encoding the outputs: %w", err)
 	}
 	return append(data, '\n'), "application/json", nil
+}
+
+// exportFile makes one of the files that the cluster's cloud offers to other tools.
+func exportFile(s cloud.Spec, outputs *spec.Outputs, format string) (any, error) {
+	exports := s.Cloud.Traits().Exports
+	write, offered := exports[format]
+	if !offered {
+		formats := strings.Join(slices.Sorted(maps.Keys(exports)), ", ")
+		return nil, lifecycle.Refuse(status.CodeBadRequest, "there is no format %q; use %s or env", format, formats)
+	}
+	hasOperators := s.HasPreset() && outputs.Identity != nil && outputs.Identity.IssuerURL != ""
+	if format == "hypershift-iam" && !hasOperators {
+		return nil, lifecycle.Refuse(status.CodeNoPreset, "%s has no roles for HyperShift; apply it with spec.identity.preset: hypershift and an issuerUrl", s.Name)
+	}
+	return write(s, outputs), nil
 }

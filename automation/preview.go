@@ -8,7 +8,7 @@ import (
 	"github.com/berth-infra/berth/automation/internal/authz"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/store"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/document"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -42,9 +42,9 @@ func (s *Service) rehearse(ctx context.Context, tx *store.Tx, caller Caller, w W
 	if err != nil {
 		return nil, err
 	}
-	doc := spec.Document{Cluster: c.Cluster}
+	doc := document.Document{Cluster: c.Cluster}
 	if len(bytes.TrimSpace(w.Body)) > 0 {
-		doc = spec.Read(w.Body)
+		doc = document.Read(w.Body)
 	} else if !c.Exists() || authz.Hidden(caller.Grant, c) {
 		return nil, lifecycle.NoCluster(w.Name)
 	}

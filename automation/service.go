@@ -22,6 +22,7 @@ import (
 	"github.com/berth-infra/berth/automation/internal/store"
 	"github.com/berth-infra/berth/automation/internal/telemetry"
 	"github.com/berth-infra/berth/automation/internal/worker"
+	_ "github.com/berth-infra/berth/stacks/clouds" // The use cases need every cloud.
 )
 
 // Service is berth without its HTTP.

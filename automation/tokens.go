@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/document"
 	"github.com/berth-infra/berth/stacks/spec/access"
 )
 
@@ -16,7 +16,7 @@ func (s *Service) CreateToken(ctx context.Context, caller Caller, body []byte) (
 		return access.Token{}, err
 	}
 	var request access.TokenRequest
-	faults := spec.Decode(body, &request)
+	faults := document.Decode(body, &request)
 	life, invalid := request.Check()
 	faults = append(faults, invalid...)
 	if len(faults) > 0 {

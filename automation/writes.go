@@ -12,7 +12,8 @@ import (
 	"github.com/berth-infra/berth/automation/internal/intake"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/store"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/document"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -64,7 +65,7 @@ func (s *Service) Put(ctx context.Context, caller Caller, w Write) (Written, err
 	if err != nil {
 		return Written{}, err
 	}
-	change := lifecycle.Change{Document: spec.Read(w.Body), AllowDestructive: w.AllowDestructive, Whole: true}
+	change := lifecycle.Change{Document: document.Read(w.Body), AllowDestructive: w.AllowDestructive, Whole: true}
 	return s.write(ctx, caller, w, func(tx *store.Tx, c *lifecycle.Cluster) (Written, error) {
 		return s.accept(ctx, tx, caller, c, change)
 	})
@@ -78,7 +79,7 @@ func (s *Service) DryRunPut(ctx context.Context, caller Caller, w Write) error {
 	if err := Operators.Admit(caller); err != nil {
 		return err
 	}
-	change := lifecycle.Change{Document: spec.Read(w.Body), AllowDestructive: w.AllowDestructive, Whole: true}
+	change := lifecycle.Change{Document: document.Read(w.Body), AllowDestructive: w.AllowDestructive, Whole: true}
 	_, err := s.write(ctx, caller, w, func(tx *store.Tx, c *lifecycle.Cluster) (Written, error) {
 		if _, err := s.accept(ctx, tx, caller, c, change); err != nil {
 			return Written{}, err
@@ -104,7 +105,7 @@ func (s *Service) Patch(ctx context.Context, caller Caller, w Write) (Written, e
 		if !c.Exists() {
 			return Written{}, lifecycle.NoCluster(c.Name)
 		}
-		return s.accept(ctx, tx, caller, c, lifecycle.Change{Document: spec.Patch(c.Cluster, w.Body), AllowDestructive: w.AllowDestructive})
+		return s.accept(ctx, tx, caller, c, lifecycle.Change{Document: document.Patch(c.Cluster, w.Body), AllowDestructive: w.AllowDestructive})
 	})
 }
 
@@ -114,8 +115,8 @@ func (s *Service) Create(ctx context.Context, caller Caller, w Write, idempotenc
 	if err != nil {
 		return Written{}, err
 	}
-	doc := spec.Read(w.Body)
-	if faults := doc.Check(spec.CheckHubDriver(doc.Cluster, s.config.HubDrivers)...); len(faults) > 0 {
+	doc := document.Read(w.Body)
+	if faults := doc.Check(cloud.CheckHubDriver(doc.Cluster, s.config.HubDrivers)...); len(faults) > 0 {
 		return Written{}, lifecycle.Invalid(faults)
 	}
 	w.Name = doc.Name

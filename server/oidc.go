@@ -14,6 +14,7 @@ import (
 
 	"github.com/coreos/go-oidc/v3/oidc"
 
+	"github.com/berth-infra/berth/stacks/document"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/access"
 	"github.com/berth-infra/berth/stacks/spec/status"
@@ -39,7 +40,7 @@ type OIDC struct {
 // NewOIDC reads the file of --oidc-config. It does not ask the issuer yet, so a server starts while the issuer is down.
 func NewOIDC(file []byte) (*OIDC, error) {
 	o := &OIDC{}
-	faults := spec.Decode(file, &o.settings)
+	faults := document.Decode(file, &o.settings)
 	require := func(ok bool, field, message string) {
 		if !ok {
 			faults = append(faults, spec.Fault{Field: field, Message: message})

@@ -7,12 +7,14 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/berth-infra/berth/stacks"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/document"
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
 func TestWithoutEgressOnlyBerthsOwnOutboundRuleGoes(t *testing.T) {
 	t.Parallel()
-	document := spec.Read([]byte(`{name: x, spec: {azure: {location: eastus, subscription: 00000000-0000-0000-0000-000000000001},
+	document := document.Read([]byte(`{name: x, spec: {azure: {location: eastus, subscription: 00000000-0000-0000-0000-000000000001},
 		network: {egress: None}, identity: {preset: hypershift}}}`))
 	for _, c := range []struct {
 		rule      string
@@ -24,7 +26,7 @@ func TestWithoutEgressOnlyBerthsOwnOutboundRuleGoes(t *testing.T) {
 		{"x", []string{"theirs"}, true},
 		{"theirs", []string{"x"}, true},
 	} {
-		resolved, err := spec.Forecast(spec.Input{Name: "x", UID: "uid", Spec: document.Spec})
+		resolved, err := cloud.Forecast(cloud.Input{Name: "x", UID: "uid", Spec: document.Spec})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -13,6 +13,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/berth-infra/berth/stacks"
+	"github.com/berth-infra/berth/stacks/azure"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
@@ -20,19 +22,16 @@ import (
 func TestEveryAzureInputHasAWriter(t *testing.T) {
 	t.Parallel()
 	sdk := map[string]pulumi.Input{
-		spec.TypeAzureGroup: resources.ResourceGroupArgs{}, spec.TypeAzureNetwork: network.VirtualNetworkArgs{}, spec.TypeAzureSubnet: network.SubnetArgs{},
-		spec.TypeAzureSecurityGroup: network.NetworkSecurityGroupArgs{}, spec.TypeAzureAddress: network.PublicIPAddressArgs{},
-		spec.TypeAzureNAT: network.NatGatewayArgs{}, spec.TypeAzureLoadBalancer: network.LoadBalancerArgs{},
-		spec.TypeAzureService: network.PrivateLinkServiceArgs{}, spec.TypeAzureEndpoint: network.PrivateEndpointArgs{},
-		spec.TypeAzureZone: network.PrivateZoneArgs{}, spec.TypeAzureZoneLink: network.VirtualNetworkLinkArgs{}, spec.TypeAzureRecord: network.PrivateRecordSetArgs{},
-		spec.TypeAzureIdentity: managedidentity.UserAssignedIdentityArgs{}, spec.TypeAzureCredential: managedidentity.FederatedIdentityCredentialArgs{},
-		spec.TypeAzureAssignment: authorization.RoleAssignmentArgs{},
+		azure.TypeGroup: resources.ResourceGroupArgs{}, azure.TypeNetwork: network.VirtualNetworkArgs{}, azure.TypeSubnet: network.SubnetArgs{},
+		azure.TypeSecurityGroup: network.NetworkSecurityGroupArgs{}, azure.TypeAddress: network.PublicIPAddressArgs{},
+		azure.TypeNAT: network.NatGatewayArgs{}, azure.TypeLoadBalancer: network.LoadBalancerArgs{},
+		azure.TypeService: network.PrivateLinkServiceArgs{}, azure.TypeEndpoint: network.PrivateEndpointArgs{},
+		azure.TypeZone: network.PrivateZoneArgs{}, azure.TypeZoneLink: network.VirtualNetworkLinkArgs{}, azure.TypeRecord: network.PrivateRecordSetArgs{},
+		azure.TypeIdentity: managedidentity.UserAssignedIdentityArgs{}, azure.TypeCredential: managedidentity.FederatedIdentityCredentialArgs{},
+		azure.TypeAssignment: authorization.RoleAssignmentArgs{},
 	}
-	for typ, kind := range spec.Kinds {
-		if !spec.OnAzure(typ) {
-			continue
-		}
-		covered := slices.Concat(kind.Writers.Inputs(), kind.Writers.Nested, spec.AzureAddress, []string{"tags", "id", "name", "type"})
+	for typ, kind := range (azure.Cloud{}).Traits().Kinds {
+		covered := slices.Concat(kind.Writers.Inputs(), kind.Writers.Nested, kind.Writers.Address, []string{"tags", "id", "name", "type"})
 		for _, field := range reflect.VisibleFields(sdk[typ].ElementType()) {
 			if name := field.Tag.Get("pulumi"); !slices.Contains(covered, name) {
 				t.Errorf("%s of %s has no writer", name, typ)
@@ -48,7 +47,7 @@ func TestAProgramOverItsOwnResultDeclaresTheSameButForNestedLists(t *testing.T) 
 	s.Existing = map[string]spec.Existing{}
 	want, got := map[string]map[string]any{}, map[string]map[string]any{}
 	for _, r := range s.resources {
-		if writers := spec.Kinds[r.typ].Writers; writers != nil {
+		if writers := cloud.KindOf(r.typ).Writers; writers != nil {
 			s.Existing[r.name] = spec.Existing{ID: "@" + r.name, Properties: writers.Pick(r.inputs)}
 			delete(r.inputs, "backendAddressPools")
 			want[r.name] = r.inputs

@@ -7,7 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/berth-infra/berth/components/plan/policy"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
 )
 
 func TestAddedStatementsFollowThePresetsOwn(t *testing.T) {
@@ -18,7 +18,7 @@ func TestAddedStatementsFollowThePresetsOwn(t *testing.T) {
 	// The second role's own policy waits for a zone, and the third is no operator's.
 	for _, key := range []string{"node-pool", "control-plane-operator", "worker-role"} {
 		extended := inputsOf(t, programOf(t, open+", roles: [{name: "+key+", policy: "+added.JSON()+"}]}"))
-		name := spec.TrustName.Of("policy", key)
+		name := cloud.TrustName.Of("policy", key)
 		text, _ := plain[name]["policy"].(string)
 		var own policy.Document
 		if err := json.Unmarshal([]byte(text), &own); err != nil {

@@ -13,6 +13,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/berth-infra/berth/stacks"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/document"
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
@@ -37,7 +39,7 @@ func (*recorder) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error) {
 
 // NewResource gives every handle of a resource as @ and its logical name.
 func (r *recorder) NewResource(args pulumi.MockResourceArgs) (string, resource.PropertyMap, error) {
-	d := declared{typ: spec.TypeOf(args.TypeToken), name: args.Name, inputs: args.Inputs.Mappable(), cloud: args.Custom && !strings.HasPrefix(args.TypeToken, "pulumi:")}
+	d := declared{typ: cloud.TypeOf(args.TypeToken), name: args.Name, inputs: args.Inputs.Mappable(), cloud: args.Custom && !strings.HasPrefix(args.TypeToken, "pulumi:")}
 	qualified := args.TypeToken
 	if parent := resource.URN(args.RegisterRPC.GetParent()); parent.IsValid() && parent.Type() != resource.RootStackType {
 		qualified = parent.QualifiedType().String() + "$" + args.TypeToken
@@ -78,11 +80,11 @@ func declareAll(t *testing.T, platformTags map[string]string) map[string]stack {
 	all := map[string]stack{}
 	for _, file := range slices.Concat(examples, more) {
 		data, err := os.ReadFile(file)
-		doc := spec.Read(data)
+		doc := document.Read(data)
 		if err != nil || len(doc.Check()) > 0 {
 			t.Fatalf("%s: %v %v", file, err, doc.Check())
 		}
-		resolved, err := spec.Forecast(spec.Input{Name: doc.Name, UID: "uid", Generation: 1, Spec: doc.Spec, HubAccepted: true, PlatformTags: platformTags})
+		resolved, err := cloud.Forecast(cloud.Input{Name: doc.Name, UID: "uid", Generation: 1, Spec: doc.Spec, HubAccepted: true, PlatformTags: platformTags})
 		var r recorder
 		if err == nil {
 			err = pulumi.RunErr(stacks.Program(resolved), pulumi.WithMocks("berth", "stack", &r))

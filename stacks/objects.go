@@ -13,28 +13,29 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/berth-infra/berth/components/plan/tags"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/cloud/program"
 )
 
 const rbacGroup = "rbac.authorization.k8s.io"
 
 // ObjectsProgram returns the program of a cluster's second stack. Its providers name only a context, and
 // find the kubeconfig through the CLI's environment, so nothing of that reaches the state.
-func ObjectsProgram(objects *spec.Objects) pulumi.RunFunc {
+func ObjectsProgram(objects *cloud.Objects) pulumi.RunFunc {
 	return func(ctx *pulumi.Context) error {
-		marked, err := stamp(ctx, objects.UID, 0)
+		marked, err := program.Stamp(ctx, objects.UID, 0)
 		if err != nil {
 			return err
 		}
 		providers := map[string]*kubernetes.Provider{}
 		for _, o := range objects.Items {
 			if providers[o.Context] == nil {
-				providers[o.Context], err = kubernetes.NewProvider(ctx, spec.ContextProvider(o.Context), &kubernetes.ProviderArgs{
+				providers[o.Context], err = kubernetes.NewProvider(ctx, cloud.ContextProvider(o.Context), &kubernetes.ProviderArgs{
 					Context:               pulumi.String(o.Context),
 					EnableServerSideApply: pulumi.Bool(true),
 					// Otherwise a change of data would delete the ConfigMap and make it again.
 					EnableConfigMapMutable: pulumi.Bool(true),
-				}, pulumi.Version(spec.KubernetesPluginVersion), pulumi.Parent(marked))
+				}, pulumi.Version(cloud.KubernetesPluginVersion), pulumi.Parent(marked))
 				if err != nil {
 					return err
 				}
@@ -47,7 +48,7 @@ func ObjectsProgram(objects *spec.Objects) pulumi.RunFunc {
 	}
 }
 
-func declareObject(ctx *pulumi.Context, uid string, o spec.Object, provider pulumi.ResourceOption) (err error) {
+func declareObject(ctx *pulumi.Context, uid string, o cloud.Object, provider pulumi.ResourceOption) (err error) {
 	var namespace pulumi.StringPtrInput
 	if o.Namespace != "" {
 		namespace = pulumi.String(o.Namespace)
@@ -65,16 +66,16 @@ func declareObject(ctx *pulumi.Context, uid string, o spec.Object, provider pulu
 	group := rbacv1.SubjectArray{rbacv1.SubjectArgs{ApiGroup: pulumi.String(rbacGroup), Kind: pulumi.String("Group"), Name: pulumi.String(o.Group)}}
 
 	switch o.Kind {
-	case spec.KindConfigMap:
+	case cloud.KindConfigMap:
 		_, err = corev1.NewConfigMap(ctx, o.Logical(), &corev1.ConfigMapArgs{Metadata: owned, Data: pulumi.ToStringMap(o.Data)}, provider)
-	case spec.KindClusterRoleBinding:
+	case cloud.KindClusterRoleBinding:
 		_, err = rbacv1.NewClusterRoleBinding(ctx, o.Logical(), &rbacv1.ClusterRoleBindingArgs{Metadata: owned, RoleRef: role, Subjects: group}, provider)
-	case spec.KindRoleBinding:
+	case cloud.KindRoleBinding:
 		_, err = rbacv1.NewRoleBinding(ctx, o.Logical(), &rbacv1.RoleBindingArgs{Metadata: owned, RoleRef: role, Subjects: group}, provider)
-	case spec.KindServiceAccount:
+	case cloud.KindServiceAccount:
 		patched.Annotations = pulumi.ToStringMap(tags.Merge(annotations, o.Data))
 		_, err = corev1.NewServiceAccountPatch(ctx, o.Logical(), &corev1.ServiceAccountPatchArgs{Metadata: patched}, provider)
-	case spec.KindController:
+	case cloud.KindController:
 		var list pulumi.Array
 		for _, key := range slices.Sorted(maps.Keys(o.Data)) {
 			list = append(list, pulumi.Map{"key": pulumi.String(key), "value": pulumi.String(o.Data[key])})

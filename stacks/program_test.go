@@ -12,7 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -49,7 +49,7 @@ func TestTheKindsAreExactlyWhatIsDeclared(t *testing.T) {
 			}
 		}
 	}
-	if diff := cmp.Diff(slices.Sorted(maps.Keys(spec.Kinds)), slices.Sorted(maps.Keys(types))); diff != "" {
+	if diff := cmp.Diff(slices.Sorted(maps.Keys(cloud.AllKinds())), slices.Sorted(maps.Keys(types))); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -60,10 +60,10 @@ func TestTheInventoryForetellsTheProgram(t *testing.T) {
 	for name, s := range declareAll(t, nil) {
 		azure := s.Azure != nil // Its fixed values are parts of IDs, which these mocks lack. The sandbox's tests change them.
 		want, got := map[string][]string{}, map[string][]string{}
-		for _, p := range s.Inventory() {
+		for _, p := range cloud.Inventory(s.Resolved) {
 			key := p.Type + " " + p.Name
 			want[key] = nil
-			for _, property := range spec.Kinds[p.Type].Fixed {
+			for _, property := range cloud.KindOf(p.Type).Fixed {
 				if azure {
 					break
 				}
@@ -76,7 +76,7 @@ func TestTheInventoryForetellsTheProgram(t *testing.T) {
 			}
 		}
 		for _, r := range s.resources {
-			if key := r.typ + " " + r.name; spec.Kinds[r.typ].Loss != "" {
+			if key := r.typ + " " + r.name; cloud.KindOf(r.typ).Loss != "" {
 				if got[key] = nil; !azure {
 					got[key] = fixed(r)
 				}
@@ -93,11 +93,11 @@ func TestTheFittingsAreTheRestOfTheProgram(t *testing.T) {
 	t.Parallel()
 	for name, s := range declareAll(t, nil) {
 		var want, got []string
-		for _, fitting := range s.Fittings() {
+		for _, fitting := range cloud.Fittings(s.Resolved) {
 			want = append(want, fitting.Name)
 		}
 		for _, r := range s.resources {
-			if r.cloud && spec.Kinds[r.typ].Loss == "" {
+			if r.cloud && cloud.KindOf(r.typ).Loss == "" {
 				got = append(got, r.name)
 			}
 		}
@@ -108,7 +108,7 @@ func TestTheFittingsAreTheRestOfTheProgram(t *testing.T) {
 }
 
 func fixed(r declared) (pairs []string) {
-	for _, property := range spec.Kinds[r.typ].Fixed {
+	for _, property := range cloud.KindOf(r.typ).Fixed {
 		values, ok := r.inputs[property].([]any)
 		if !ok {
 			values = []any{r.inputs[property]}

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/berth-infra/berth/components/plan/tags"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
 )
 
 // The policy tags whatever has a Tags argument, so a kind that wrongly has no TagLimit shows up too.
@@ -14,8 +14,8 @@ func TestTagsReachEveryResourceThatTakesThem(t *testing.T) {
 	for name, s := range declareAll(t, map[string]string{"fleet": "one"}) {
 		for _, r := range s.resources {
 			got, tagged := r.inputs["tags"].(map[string]any)
-			if takes := spec.Kinds[r.typ].TagLimit > 0; tagged != takes {
-				t.Errorf("%s: %s has the tags %v, but its kind takes %d", name, r.name, got, spec.Kinds[r.typ].TagLimit)
+			if takes := cloud.KindOf(r.typ).TagLimit > 0; tagged != takes {
+				t.Errorf("%s: %s has the tags %v, but its kind takes %d", name, r.name, got, cloud.KindOf(r.typ).TagLimit)
 			}
 			for key, want := range tags.Merge(s.Tags, map[string]string{"fleet": "one", "berth-uid": "uid", "berth-resource": r.name}) {
 				if tagged && got[key] != want {
@@ -38,7 +38,7 @@ func TestTheLargestTagSetCrowdsOutOnlyUserTagsOnZones(t *testing.T) {
 			if !tagged {
 				continue
 			}
-			if len(got) > spec.Kinds[r.typ].TagLimit || got["berth-uid"] != "uid" || (got["team"] == nil) != (spec.Kinds[r.typ].TagLimit < tags.AWSLimit) {
+			if len(got) > cloud.KindOf(r.typ).TagLimit || got["berth-uid"] != "uid" || (got["team"] == nil) != (cloud.KindOf(r.typ).TagLimit < tags.AWSLimit) {
 				t.Errorf("%s: %s has %d tags: %v", name, r.name, len(got), got)
 			}
 		}
@@ -48,7 +48,7 @@ func TestTheLargestTagSetCrowdsOutOnlyUserTagsOnZones(t *testing.T) {
 func TestNoUserTagOverridesAPrincipalTag(t *testing.T) {
 	t.Parallel()
 	for _, r := range declareAll(t, map[string]string{"hub_cluster_name": "forged", "Managed_Cluster_Name": "forged"})["aws-hub"].resources {
-		if r.name == spec.TrustName.Role(spec.ManagedRoleKey) {
+		if r.name == cloud.TrustName.Role(cloud.ManagedRoleKey) {
 			if got, _ := r.inputs["tags"].(map[string]any); got["hub_cluster_name"] != "hub" || got["managed_cluster_name"] != "spoke" || got["Managed_Cluster_Name"] != nil {
 				t.Errorf("got %v", got)
 			}

@@ -9,7 +9,9 @@ import (
 
 	"github.com/berth-infra/berth/components/trust/awstrust"
 	"github.com/berth-infra/berth/stacks"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/aws"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/document"
 )
 
 // inputsOf runs a program, and returns the inputs of each resource by its logical name.
@@ -26,13 +28,13 @@ func inputsOf(t *testing.T, program pulumi.RunFunc) map[string]map[string]any {
 	return inputs
 }
 
-func programOf(t *testing.T, body string, standing ...spec.Standing) pulumi.RunFunc {
+func programOf(t *testing.T, body string, standing ...cloud.Resource) pulumi.RunFunc {
 	t.Helper()
-	doc := spec.Read([]byte("{name: x, spec: {" + body + "}}"))
+	doc := document.Read([]byte("{name: x, spec: {" + body + "}}"))
 	if faults := doc.Check(); len(faults) > 0 {
 		t.Fatal(faults)
 	}
-	resolved, err := spec.Forecast(spec.Input{Name: doc.Name, UID: "uid", Generation: 1, Spec: doc.Spec, Standing: standing})
+	resolved, err := cloud.Forecast(cloud.Input{Name: doc.Name, UID: "uid", Generation: 1, Spec: doc.Spec, Resources: standing})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -43,7 +45,7 @@ func TestTheProviderGetsItsThumbprints(t *testing.T) {
 	t.Parallel()
 	const issuer = "https://oidc.example.com/x"
 	const open = "aws: {region: us-east-1, account: '123456789012'}, identity: {issuerUrl: '" + issuer + "'"
-	name, given, placeholder := spec.TrustName.Provider(issuer), strings.Repeat("a", 40), strings.Repeat("f", 40)
+	name, given, placeholder := cloud.TrustName.Provider(issuer), strings.Repeat("a", 40), strings.Repeat("f", 40)
 	alone := func(ctx *pulumi.Context) error {
 		_, err := awstrust.New(ctx, "trust", awstrust.Args{IssuerURL: issuer})
 		return err
@@ -54,7 +56,7 @@ func TestTheProviderGetsItsThumbprints(t *testing.T) {
 	}{
 		"it is new":                   {programOf(t, open+"}"), []any{placeholder}},
 		"the spec has some":           {programOf(t, open+", thumbprints: ["+given+"]}"), []any{given}},
-		"it has IAM's own choice":     {programOf(t, open+"}", spec.Standing{Type: spec.TypeOIDCProvider, Name: name}), nil},
+		"it has IAM's own choice":     {programOf(t, open+"}", cloud.Resource{Type: aws.TypeOIDCProvider, Name: name}), nil},
 		"the component is used alone": {alone, []any{placeholder}},
 	} {
 		if diff := cmp.Diff(c.want, inputsOf(t, c.program)[name]["thumbprintLists"]); diff != "" {

@@ -10,39 +10,49 @@ import (
 
 const module = "github.com/berth-infra/berth/"
 
+// seam is what any shared package may import.
+const seam = `components/plan/.*|stacks/spec.*|stacks/cloud(/inspect|/confine)?`
+
 // layers say what a package may import of ours. The first row that matches its path decides.
+// OWN stands for the folder of the cloud that the package belongs to.
 var layers = []struct{ pkg, may string }{
 	{`components/plan/.*`, `components/plan/.*`},
 	{`components/.*`, `components/.*`},
-	{`stacks/spec.*`, `components/plan/.*|stacks/spec.*`},
-	{`stacks/cloud/sandbox`, `stacks/spec|automation/inspect`},
-	{`stacks/[^/]+/sim`, `components/plan/.*|stacks/spec.*|stacks/cloud/sandbox|automation/inspect`},
-	{`stacks/clouds/sims`, `stacks/cloud/sandbox|stacks/[^/]+/sim`},
-	{`stacks`, `components/.*|stacks/spec.*`},
-	{`automation/internal/(change|kube|explain|export)`, `components/plan/.*|stacks/spec.*`},
-	{`automation/internal/lifecycle`, `components/plan/.*|stacks/spec.*|automation/internal/change`},
-	{`automation/internal/engine`, `components/plan/.*|stacks/spec.*|automation/internal/(lifecycle|engine/backend|engine/state)`},
-	{`automation/internal/run`, `components/plan/.*|stacks/spec.*|automation/(inspect|internal/(lifecycle|engine|engine/state|explain))`},
-	{`automation/internal/kubesync`, `stacks/spec.*|automation/internal/(lifecycle|engine|engine/state|kube|run)`},
-	{`automation/internal/(authz|telemetry)`, `stacks/spec.*|automation/internal/(lifecycle|store)`},
-	{`automation/internal/intake`, `stacks/spec.*|automation/internal/(lifecycle|store|authz)`},
-	{`automation/internal/rollout`, `stacks/spec.*|automation/internal/(lifecycle|store|kube)`},
-	{`automation/(internal/worker|plaincli)`, `components/plan/.*|stacks/spec.*|automation/(internal/.*|inspect)`},
+	{`stacks/internal/fieldpath`, ``},
+	{`stacks/spec.*`, `components/plan/.*|stacks/spec.*|stacks/internal/fieldpath`},
+	{`stacks/cloud/program`, seam + `|components/tagging`},
+	{`stacks/cloud/cloudtest`, seam + `|stacks/(cloud/sandbox|document|internal/.*)|test/(seed|property)`},
+	{`stacks/cloud(/.*)?`, seam + `|stacks/internal/fieldpath`},
+	{`stacks/clouds`, seam + `|stacks/[^/]+`},
+	{`stacks/clouds/sims`, `stacks/(clouds|cloud/sandbox|[^/]+/sim)`},
+	{`stacks/(document|internal/spectest)`, seam + `|stacks/(clouds|document|internal/fieldpath)`},
+	{`stacks/[^/]+/program`, seam + `|components/.*|stacks/(OWN|cloud/program)`},
+	{`stacks/[^/]+/sim`, seam + `|stacks/(OWN|cloud/sandbox)`},
+	{`stacks/.+`, seam + `|stacks/(OWN|internal/fieldpath)`},
+	{`stacks`, seam + `|stacks/(clouds|[^/]+/program)`},
+	{`automation/internal/(change|kube|explain|export)`, seam + `|stacks/document`},
+	{`automation/internal/lifecycle`, seam + `|stacks/document|automation/internal/change`},
+	{`automation/internal/engine`, seam + `|stacks/document|automation/internal/(lifecycle|engine/backend|engine/state)`},
+	{`automation/internal/run`, seam + `|stacks/document|automation/internal/(change|lifecycle|engine|engine/state|explain)`},
+	{`automation/internal/kubesync`, seam + `|stacks/document|automation/internal/(lifecycle|engine|engine/state|kube|run)`},
+	{`automation/internal/(authz|telemetry)`, seam + `|stacks/document|automation/internal/(lifecycle|store)`},
+	{`automation/internal/intake`, seam + `|stacks/document|automation/internal/(lifecycle|store|authz)`},
+	{`automation/internal/rollout`, seam + `|stacks/document|automation/internal/(lifecycle|store|kube)`},
+	{`automation/(internal/worker|plaincli)`, seam + `|stacks/document|automation/(internal/.*)`},
 	{`automation/datadir`, `automation/internal/engine.*`},
-	{`automation/internal/.*`, `components/plan/.*|stacks/spec.*|automation/internal/lifecycle`},
-	{`automation/inspect.*`, `components/plan/.*|stacks/spec.*|automation/inspect`},
-	{`automation`, `components/plan/.*|stacks/spec.*|automation/(internal/.*|inspect|datadir|plaincli)`},
+	{`automation/internal/.*`, seam + `|stacks/document|automation/internal/lifecycle`},
+	{`automation`, seam + `|stacks/clouds|stacks/document|automation/(internal/.*|datadir|plaincli)`},
 	{`server/(api|client)`, `stacks/spec.*|server/api`},
-	{`server.*`, `components/plan/.*|stacks/spec.*|automation|server/.*`},
+	{`server.*`, seam + `|stacks/document|automation|server/.*`},
 	{`cmd/.*`, `(components|stacks|automation|server|cmd).*`},
 	{`test.*`, `.*`},
 }
 
 // fences say who alone may depend on others' packages, even through a third.
 var fences = []struct{ dependency, who string }{
-	{`github.com/pulumi/pulumi-(aws|azure-native-sdk|kubernetes)/.*`, `components/(network|dns|privatelink|trust)/.*|stacks|cmd/(berth.*|internal/wiring)|test/.*`},
+	{`github.com/pulumi/pulumi-(aws|azure-native-sdk|kubernetes)/.*`, `components/(network|dns|privatelink|trust)/.*|stacks(/\w+/program)?|cmd/(berth.*|internal/wiring)|test/.*`},
 	{`github.com/pulumi/pulumi/sdk/v3/go/auto`, `automation(/datadir|/plaincli|/internal/(engine|run|kubesync|worker))?|server|cmd/.*|test/.*`},
-	{`github.com/pulumi/pulumi/sdk/.*`, `components/(network|dns|privatelink|trust|tagging|internal).*|stacks(/cloud/sandbox|/[^/]+/sim|/clouds/sims)?|automation(/datadir|/plaincli|/internal/(engine.*|run|kubesync|worker))?|server|cmd/.*|test/.*`},
+	{`github.com/pulumi/pulumi/sdk/.*`, `components/(network|dns|privatelink|trust|tagging|internal).*|stacks(/\w+/program|/cloud/cloudtest|/cloud/sandbox|/[^/]+/sim|/clouds/sims)?|automation(/datadir|/plaincli|/internal/(engine.*|run|kubesync|worker))?|server|cmd/.*|test/.*`},
 }
 
 func matches(pattern, text string) bool {
@@ -68,7 +78,7 @@ func TestImportsPointDown(t *testing.T) {
 		may := ""
 		for _, layer := range layers {
 			if may == "" && matches(layer.pkg, pkg) {
-				may = layer.may
+				may = strings.ReplaceAll(layer.may, "OWN", strings.Split(pkg+"/", "/")[1])
 			}
 		}
 		for _, path := range imports {

@@ -124,7 +124,7 @@ func (p Passthrough) runLeased(ctx context.Context, session *engine.Session, by 
 	state, err := session.Load()
 	if err == nil {
 		_, err = lease.Update(bookkeeping, func(_ *store.Tx, c *lifecycle.Cluster) error {
-			c.Bypassed(p.Moment(), by, state.Standing())
+			c.Bypassed(p.Moment(), by, state.Resources())
 			return nil
 		})
 	}

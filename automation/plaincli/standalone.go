@@ -15,11 +15,12 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/config"
 
-	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/automation/internal/engine"
 	"github.com/berth-infra/berth/automation/internal/engine/state"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/run"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
@@ -32,7 +33,7 @@ const typeChoices = "berth:index:Choices"
 
 // managed is the program's input under the plain CLI.
 type managed struct {
-	Input  spec.Input
+	Input  cloud.Input
 	Keeper run.Keeper
 	// Nodes are the stack's resources, and Accesses lead to them.
 	Nodes    []lifecycle.Node
@@ -41,13 +42,13 @@ type managed struct {
 	Failed []string
 }
 
-func managedOf(in spec.Input, state *state.State, k run.Keeper) managed {
-	return managed{Input: in, Keeper: k, Nodes: state.Nodes(), Accesses: state.Accesses().WithRoles(in.Spec.Defaulted(in.Name).Accesses()), Failed: state.Failed()}
+func managedOf(in cloud.Input, state *state.State, k run.Keeper) managed {
+	return managed{Input: in, Keeper: k, Nodes: state.Nodes(), Accesses: state.Accesses().WithRoles(cloud.Defaulted(in.Name, in.Spec).Accesses()), Failed: state.Failed()}
 }
 
 // StackProgram is a cluster's program for the plain pulumi CLI. It takes the spec from the config value
 // berth:spec, and resolves it against the cloud and against the stack's own state.
-func StackProgram(programs engine.Programs, cloud inspect.Cloud) pulumi.RunFunc {
+func StackProgram(programs engine.Programs, clouds inspect.Cloud) pulumi.RunFunc {
 	return func(ctx *pulumi.Context) (err error) {
 		var m managed
 		text := config.Get(ctx, "berth:managed")
@@ -66,7 +67,7 @@ func StackProgram(programs engine.Programs, cloud inspect.Cloud) pulumi.RunFunc 
 		if len(m.Failed) > 0 && !ctx.DryRun() {
 			return fmt.Errorf("the last write to %s failed, and an up would now take it for done; run pulumi refresh first", resource.URN(m.Failed[0]).Name())
 		}
-		r, seen, err := resolveNow(ctx.Context(), cloud, m)
+		r, seen, err := resolveNow(ctx.Context(), clouds, m)
 		if err != nil {
 			failure := run.FailuresOf(err)[0]
 			return errors.New(strings.TrimSpace(failure.Message + "\n" + failure.Detail))
@@ -81,22 +82,22 @@ func StackProgram(programs engine.Programs, cloud inspect.Cloud) pulumi.RunFunc 
 }
 
 // resolveNow resolves the input against the cloud. It also reads what the stack's resources hold, since nothing makes a person refresh first.
-func resolveNow(ctx context.Context, cloud inspect.Cloud, m managed) (*spec.Resolved, []run.Described, error) {
+func resolveNow(ctx context.Context, clouds inspect.Cloud, m managed) (*spec.Resolved, []run.Described, error) {
 	ctx, cancel := context.WithTimeout(ctx, run.CloudTimeout)
 	defer cancel()
-	accounts := inspect.NewAccounts(cloud)
+	accounts := inspect.NewAccounts(clouds)
 	facts, err := inspect.Gather(ctx, accounts, m.Input)
 	if err != nil {
 		return nil, nil, err
 	}
 	seen, failed := run.Describe(ctx, accounts, m.Accesses, slices.DeleteFunc(m.Nodes, func(n lifecycle.Node) bool {
-		kind := spec.Kinds[n.Type]
+		kind := cloud.KindOf(n.Type)
 		return kind.Writers == nil && kind.TagLimit == 0
 	}))
 	if len(failed) > 0 {
 		return nil, nil, failed
 	}
-	r, err := spec.Resolve(m.Input, facts)
+	r, err := cloud.Resolve(m.Input, facts)
 	return r, seen, err
 }
 
@@ -120,7 +121,7 @@ func ownInput(ctx *pulumi.Context) (m managed, err error) {
 		return m, fmt.Errorf("a run died while it created %s, and an up could make that twice; delete it from the cloud if it exists, "+
 			"then run pulumi refresh --clear-pending-creates", resource.URN(pending[0].URN).Name())
 	}
-	if faults := spec.Validate(cluster); state.Stamp().Empty && len(faults) > 0 {
+	if faults := cloud.Validate(cluster); state.Stamp().Empty && len(faults) > 0 {
 		return m, fmt.Errorf("berth:spec: %w", faults)
 	}
 	var c lifecycle.Cluster
@@ -128,8 +129,9 @@ func ownInput(ctx *pulumi.Context) (m managed, err error) {
 	c.UID = state.Stamp().UID
 	c.Generation = 1
 	if choices := state.Input(typeChoices, "resolved"); choices != "" {
-		if err := json.Unmarshal([]byte(choices), &c.Resolved); err != nil {
-			return m, fmt.Errorf("decoding the last run's choices: %w", err)
+		c.Resolved, err = decodeChoices(choices)
+		if err != nil {
+			return m, err
 		}
 	} else if c.UID != "" {
 		return m, fmt.Errorf("berth's server manages the stack %s; use berth pulumi %[1]s, or a stack of your own", ctx.Stack())
@@ -143,7 +145,7 @@ func ownInput(ctx *pulumi.Context) (m managed, err error) {
 		// The UID is derived, so that the names in a preview are those that the up will give.
 		c.UID = uuid.NewSHA1(uuid.NameSpaceURL, []byte(stack+"/"+c.Name+"/"+c.Spec.InfraID)).String()
 	}
-	c.Observe(state.Standing())
+	c.Observe(state.Resources())
 	in := c.Input(nil)
 	in.HubAccepted = config.GetBool(ctx, "berth:hubAccepted")
 	var ours []string
@@ -154,8 +156,8 @@ func ownInput(ctx *pulumi.Context) (m managed, err error) {
 }
 
 // keepChoices stores a spec and its result for the next run, and warns of what the server would refuse without consent.
-func keepChoices(ctx *pulumi.Context, r *spec.Resolved, in spec.Input) error {
-	for _, loss := range spec.Losses(in.Standing, r) {
+func keepChoices(ctx *pulumi.Context, r *spec.Resolved, in cloud.Input) error {
+	for _, loss := range cloud.Losses(in.Resources, r) {
 		if err := ctx.Log.Warn(loss.String(), nil); err != nil {
 			return fmt.Errorf("warning of a loss: %w", err)
 		}
@@ -164,7 +166,7 @@ func keepChoices(ctx *pulumi.Context, r *spec.Resolved, in spec.Input) error {
 	if err != nil {
 		return fmt.Errorf("encoding the resolved spec: %w", err)
 	}
-	stored, err := json.Marshal(in.Spec.Stored(in.Name))
+	stored, err := json.Marshal(cloud.Stored(in.Name, in.Spec))
 	if err != nil {
 		return fmt.Errorf("encoding the spec: %w", err)
 	}

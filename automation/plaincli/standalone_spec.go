@@ -2,7 +2,6 @@ package plaincli
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,7 +11,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/config"
 
-	"github.com/berth-infra/berth/automation/internal/engine/state"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/document"
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
@@ -22,10 +22,9 @@ func ownSpec(ctx *pulumi.Context) (spec.Cluster, error) {
 	if len(text) == 0 {
 		return spec.Cluster{}, errors.New("berth:spec is not set; give it a cluster's file with: pulumi config set berth:spec <FILE")
 	}
-	doc := spec.Read(text)
-	if doc.Readable() && doc.Spec.AWS == nil && doc.Spec.Azure == nil && doc.Name == "" {
-		doc = spec.Document{}
-		doc.Faults = spec.Decode(text, &doc.Spec)
+	doc := document.Read(text)
+	if doc.Readable() && len(doc.Spec.Platforms()) == 0 && doc.Name == "" {
+		doc = document.ReadSpec(text)
 	}
 	if doc.Name == "" {
 		doc.Name = ctx.Stack()
@@ -46,46 +45,19 @@ func ownSpec(ctx *pulumi.Context) (spec.Cluster, error) {
 func checkOwnUpdate(stored string, previous *spec.Resolved, next spec.Cluster) spec.Faults {
 	var old spec.Spec
 	if json.Unmarshal([]byte(stored), &old) != nil {
-		old = placedAs(next.Spec, previous) // Earlier releases stored only the result.
+		old = cloud.PlacedAs(next.Spec, previous) // Earlier releases stored only the result.
 	}
-	faults := spec.CheckUpdate(next.Name, old, next.Spec)
+	faults := cloud.CheckUpdate(next.Name, old, next.Spec)
 	if len(faults) > 0 || previous.Hub == nil || !previous.Hub.Granted {
 		return faults
 	}
 	// The server removes the access to one hub before it turns to another, which a single up cannot.
 	was := previous.Access[spec.ForHub].Account
-	if now, ok := next.Spec.Defaulted(next.Name).Accesses()[spec.ForHub]; ok && now.Account != was {
+	if now, ok := cloud.Defaulted(next.Name, next.Spec).Accesses()[spec.ForHub]; ok && now.Account != was {
 		faults = append(faults, spec.Fault{Field: "spec.hub.clusterArn", Message: fmt.Sprintf(
 			"would move from account %s to %s, and leave the cluster's access in the former; first run an up with berth:hubAccepted set to false", was, now.Account)})
 	}
 	return faults
-}
-
-// placedAs is a spec with the immutable fields that a resolved spec had.
-func placedAs(s spec.Spec, r *spec.Resolved) spec.Spec {
-	s = s.Clone()
-	s.InfraID = r.InfraID
-	s.Network.ID = r.Network.NetworkID
-	if s.Network.ID == "" && len(r.Network.Ranges) > 0 {
-		s.Network.CIDR = r.Network.Ranges[0]
-	}
-	if r.Azure == nil {
-		s.Azure = nil
-		s.AWS = cmp.Or(s.AWS, &spec.AWS{})
-		s.AWS.Region = r.Region
-		s.AWS.Account = r.Account.ID
-		return s
-	}
-	s.AWS = nil
-	s.Azure = cmp.Or(s.Azure, &spec.Azure{})
-	s.Azure.Location = r.Region
-	s.Azure.Subscription = r.Account.ID
-	s.Azure.Environment = r.Access[spec.ForCluster].Environment
-	s.Azure.ResourceGroup = ""
-	if r.Azure.BorrowedGroup {
-		s.Azure.ResourceGroup = r.Azure.Group.GroupName()
-	}
-	return s
 }
 
 // rewrittenTags finds the tags whose text Pulumi may have changed. Pulumi reads an object's 1.10 as 1.1 and 0042 as 34,
@@ -101,7 +73,7 @@ func rewrittenTags(text []byte) (faults spec.Faults) {
 	if compact, _ := json.Marshal(object); !bytes.Equal(compact, text) {
 		return nil
 	}
-	state.Reshape(object, &given)
+	cloud.Reshape(object, &given)
 	for _, tags := range []map[string]any{given.Tags, given.Spec.Tags} {
 		for _, key := range slices.Sorted(maps.Keys(tags)) {
 			if number, ok := tags[key].(float64); ok {

@@ -5,7 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/document"
 )
 
 func TestAStackWithNoServerKeepsItsImmutableFields(t *testing.T) {
@@ -28,8 +29,8 @@ func TestAStackWithNoServerKeepsItsImmutableFields(t *testing.T) {
 		{onAzure, "01}", "02}", "spec.azure.subscription"},
 		{onAzure, "location:", "resourceGroup: theirs, location:", "spec.azure.resourceGroup"},
 	} {
-		old := spec.Read([]byte(tc.old)).Spec.Stored("a")
-		previous, err := spec.Forecast(spec.Input{Name: "a", UID: "uid", Spec: old})
+		old := cloud.Stored("a", document.Read([]byte(tc.old)).Spec)
+		previous, err := cloud.Forecast(cloud.Input{Name: "a", UID: "uid", Spec: old})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -37,7 +38,7 @@ func TestAStackWithNoServerKeepsItsImmutableFields(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		next := spec.Read([]byte(strings.Replace(tc.old, tc.from, tc.to, 1))).Cluster
+		next := document.Read([]byte(strings.Replace(tc.old, tc.from, tc.to, 1))).Cluster
 		// The stacks of earlier releases have no stored spec.
 		for _, text := range []string{string(stored), ""} {
 			field := ""

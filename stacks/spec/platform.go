@@ -1,9 +1,10 @@
 package spec
 
 import (
-	"strings"
+	"maps"
 
 	"github.com/berth-infra/berth/components/plan/tags"
+	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
 // PlatformTags go under the tags of every cluster.
@@ -23,48 +24,33 @@ type Strategy struct {
 	MaxFailures int `json:"maxFailures,omitempty" doc:"How many clusters may fail without pausing the rollout. Default: 0."`
 }
 
-// ForAWS are the platform tags of a cluster on AWS.
-func (p PlatformTags) ForAWS() map[string]string { return tags.Merge(p.Tags, p.AWS) }
-
-// ForAzure are those of a cluster on Azure.
-func (p PlatformTags) ForAzure() map[string]string { return tags.Merge(p.Tags, p.Azure) }
-
-// For are the platform tags of a cluster with a spec.
-func (p PlatformTags) For(s Spec) map[string]string {
-	if s.Azure != nil {
-		return p.ForAzure()
-	}
-	return p.ForAWS()
+// Own are the tags that only the clusters on one platform get.
+func (p PlatformTags) Own(platform string) map[string]string {
+	return map[string]map[string]string{PlatformAWS: p.AWS, PlatformAzure: p.Azure}[platform]
 }
 
-// Check returns what no cluster could take. What only some clusters cannot is for a rollout to find.
-func (p PlatformTags) Check() Faults {
-	var faults Faults
-	report := func(found []tags.Fault, field string, own map[string]string) {
-		for _, fault := range found {
-			path := "tags"
-			if _, ok := own[fault.Key]; ok {
-				path = field
-			}
-			faults.add(strings.TrimSuffix(path+"."+fault.Key, "."), "%s", fault.Message)
-		}
-	}
-	report(tags.CheckAWS(p.ForAWS()), "aws", p.AWS)
-	report(tags.CheckAzure(p.Azure), "azure", p.Azure)
-	s := p.Strategy
-	if min(s.FirstWave, s.MaxWave, s.MaxFailures) < 0 {
-		faults.add("strategy", "has a negative number; leave it out for the default")
-	} else if s.MaxWave > 0 && s.FirstWave > s.MaxWave {
-		faults.add("strategy.firstWave", "is %d, more than maxWave; lower it to %d", s.FirstWave, s.MaxWave)
-	}
-	return faults
+// On are all the tags that go under those of a cluster on a platform.
+func (p PlatformTags) On(platform string) map[string]string {
+	return tags.Merge(p.Tags, p.Own(platform))
 }
 
-// CheckMerged returns what keeps a cluster from having its own tags over the platform's.
-func (s Spec) CheckMerged(platform map[string]string) Faults {
-	faults := s.checkTags(tags.Merge(platform, s.Tags))
-	for i := range faults {
-		faults[i].Message = "with the platform's tags, " + faults[i].Message
-	}
-	return faults
+// SameTags reports whether two values have the same tags, whatever their strategies.
+func (p PlatformTags) SameTags(other PlatformTags) bool {
+	return maps.Equal(p.Tags, other.Tags) && maps.Equal(p.AWS, other.AWS) && maps.Equal(p.Azure, other.Azure)
+}
+
+// PlatformTagsBy makes platform tags from each platform's own.
+func PlatformTagsBy(byPlatform map[string]map[string]string) PlatformTags {
+	return PlatformTags{AWS: byPlatform[PlatformAWS], Azure: byPlatform[PlatformAzure]}
+}
+
+// PlatformTagsOf are the tags that a rollout takes to the clusters.
+func PlatformTagsOf(r status.Rollout) PlatformTags {
+	return PlatformTags{AWS: r.Tags, Azure: r.AzureTags}
+}
+
+// SetOn makes these the tags that a rollout takes to the clusters.
+func (p PlatformTags) SetOn(r *status.Rollout) {
+	r.Tags = p.On(PlatformAWS)
+	r.AzureTags = p.On(PlatformAzure)
 }

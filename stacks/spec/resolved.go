@@ -3,31 +3,9 @@ package spec
 import (
 	"slices"
 
-	"github.com/berth-infra/berth/components/plan/names"
 	"github.com/berth-infra/berth/components/plan/policy"
-	"github.com/berth-infra/berth/components/plan/tags"
 	"github.com/berth-infra/berth/components/plan/topology"
 )
-
-// The names of a stack's components. Each begins the logical names of its resources.
-const (
-	NetworkName names.Child = "network"
-	DNSName     names.Child = "dns"
-	TrustName   names.Child = "trust"
-	HubName     names.Child = "hub"
-)
-
-// LinkName is the name of both components of a service's PrivateLink chain.
-func LinkName(service string) names.Child { return names.Child("link-" + service) }
-
-// The keys of the two private zones.
-const (
-	LocalZone   = "local"
-	PrivateZone = "private"
-)
-
-// ManagedRoleKey is the key of the role that a hub's agent assumes. No role of a spec can have it.
-const ManagedRoleKey = "hub/agent"
 
 // Resolved is the whole input of a cluster's Pulumi program: the spec with every choice made.
 type Resolved struct {
@@ -130,14 +108,6 @@ type ResolvedHub struct {
 // Declares reports whether this run declares a part's resources.
 func (r *Resolved) Declares(part Part) bool { return !slices.Contains(r.Held, part) }
 
-// DefaultTags is the value for the AWS Load Balancer Controller's --default-tags. On Azure there is none.
-func (r *Resolved) DefaultTags() string {
-	if r.Azure != nil {
-		return ""
-	}
-	return tags.DefaultTags(r.Tags)
-}
-
 // Issuer is the cluster's, or "" if it has none.
 func (r *Resolved) Issuer() string {
 	if r.Identity == nil {
@@ -146,7 +116,8 @@ func (r *Resolved) Issuer() string {
 	return r.Identity.Tokens.IssuerURL
 }
 
-func (r *Resolved) service(name string) ResolvedService {
+// Service is the chain of a name, or the zero value. r may be nil.
+func (r *Resolved) Service(name string) ResolvedService {
 	if r != nil {
 		if i := slices.IndexFunc(r.Services, func(s ResolvedService) bool { return s.Name == name }); i >= 0 {
 			return r.Services[i]
@@ -154,3 +125,19 @@ func (r *Resolved) service(name string) ResolvedService {
 	}
 	return ResolvedService{}
 }
+
+// Platform names the cloud that the cluster is on.
+func (r *Resolved) Platform() string { return r.Access[ForCluster].Platform }
+
+// Part is the share of a stack that one kind of component declares.
+type Part string
+
+// The parts.
+const (
+	PartNetwork  Part = "network"
+	PartDNS      Part = "dns"
+	PartService  Part = "service"
+	PartEndpoint Part = "endpoint"
+	PartIdentity Part = "identity"
+	PartHub      Part = "hub"
+)

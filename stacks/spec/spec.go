@@ -1,5 +1,5 @@
-// Package spec describes a cluster: what users write, how it is checked, how it resolves into the
-// input of the Pulumi program, and what comes out. It holds no Pulumi type and calls no cloud.
+// Package spec holds the documents that users write and read: a cluster's spec, its outputs, the fleet's tags, and the
+// resolved spec that a Pulumi program takes. It has only types, and the methods that read their fields.
 package spec
 
 import (
@@ -46,22 +46,6 @@ type Spec struct {
 	DriftPolicy            DriftPolicy       `json:"driftPolicy,omitempty" enum:"Report,Repair"`
 	Paused                 bool              `json:"paused,omitempty" doc:"berth starts nothing by itself."`
 	DeletionProtection     *bool             `json:"deletionProtection,omitempty" doc:"Once true, only an explicit false lifts it."`
-}
-
-// AWS places a cluster in an AWS account.
-type AWS struct {
-	Region     string     `json:"region" doc:"Immutable."`
-	Account    string     `json:"account" doc:"Immutable. Checked before any write."`
-	RoleARN    string     `json:"roleArn,omitempty" doc:"A role to assume in the cluster's account."`
-	ExternalID string     `json:"externalId,omitempty"`
-	SharedVPC  *SharedVPC `json:"sharedVpc,omitempty"`
-}
-
-// SharedVPC names the roles through which berth works in a VPC that another account owns.
-type SharedVPC struct {
-	EndpointRoleARN string `json:"endpointRoleArn"`
-	Route53RoleARN  string `json:"route53RoleArn,omitempty"`
-	ExternalID      string `json:"externalId,omitempty"`
 }
 
 // Network is a cluster's VPC and subnets.
@@ -159,6 +143,12 @@ type Role struct {
 	Assignments     []Assignment    `json:"assignments,omitempty" doc:"On Azure, in place of policies."`
 }
 
+// The hub registration drivers.
+const (
+	DriverIRSA = "awsirsa"
+	DriverCSR  = "csr"
+)
+
 // Hub registers a cluster with an Open Cluster Management hub.
 type Hub struct {
 	Driver             string  `json:"driver,omitempty" enum:"awsirsa,csr"`
@@ -184,6 +174,42 @@ func (s Spec) WithoutPolicies() Spec {
 
 // Shared reports whether the cluster is in a VPC that another account owns.
 func (s Spec) Shared() bool { return s.AWS != nil && s.AWS.SharedVPC != nil }
+
+// WithoutRoles blanks every role and external ID, to tell whether a change is to those alone.
+func (s Spec) WithoutRoles() Spec {
+	s = s.Clone()
+	if s.Azure != nil {
+		s.Azure.Tenant = ""
+		s.Azure.ClientID = ""
+	}
+	if s.AWS != nil {
+		s.AWS.RoleARN = ""
+		s.AWS.ExternalID = ""
+	}
+	if s.Shared() {
+		s.AWS.SharedVPC = &SharedVPC{}
+	}
+	s.PrivateLink.RoleARN = ""
+	s.PrivateLink.ExternalID = ""
+	if s.Hub != nil {
+		s.Hub.RoleARN = ""
+		s.Hub.ExternalID = ""
+	}
+	return s
+}
+
+// NamesZones reports whether the zones follow from the spec, rather than from the region.
+func (n Network) NamesZones() bool {
+	return len(n.Zones) > 0 || len(n.ControlPlaneSubnets) > 0 && len(n.WorkerSubnets) > 0
+}
+
+// PrivateZoneName is the name of the private zone under the base domain, or "" without a base domain.
+func (d DNS) PrivateZoneName() string {
+	if d.BaseDomain == "" {
+		return ""
+	}
+	return d.BaseDomainPrefix + "." + d.BaseDomain
+}
 
 // Clone returns a copy that shares nothing with s.
 func (s Spec) Clone() Spec {

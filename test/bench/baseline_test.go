@@ -14,9 +14,10 @@ import (
 
 	"github.com/berth-infra/berth/server/client"
 	"github.com/berth-infra/berth/stacks"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
 	"github.com/berth-infra/berth/stacks/clouds/sims"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/document"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 	"github.com/berth-infra/berth/test/measure"
@@ -46,7 +47,7 @@ func newPlain(t *testing.T) *plain {
 }
 
 func (p *plain) up(name string, tags map[string]string) error {
-	r, err := spec.Forecast(spec.Input{Name: name, UID: "uid-" + name, Generation: 1, Spec: spec.Read([]byte(private(p.t, name))).Spec, PlatformTags: tags})
+	r, err := cloud.Forecast(cloud.Input{Name: name, UID: "uid-" + name, Generation: 1, Spec: document.Read([]byte(private(p.t, name))).Spec, PlatformTags: tags})
 	if err != nil {
 		return err
 	}

@@ -20,9 +20,9 @@ import (
 
 	"github.com/prometheus/procfs"
 
+	"github.com/berth-infra/berth/stacks/aws"
 	awssim "github.com/berth-infra/berth/stacks/aws/sim"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
 	h "github.com/berth-infra/berth/test/harness"
 	"github.com/berth-infra/berth/test/measure"
 )
@@ -32,12 +32,12 @@ func TestBenchLatency(t *testing.T) {
 	// These are the chains that AWS itself forces on a private cluster. They are written from its API, not from berth's graph.
 	var longest time.Duration
 	for _, chain := range [][]string{
-		{spec.TypeVPC, spec.TypeSubnet, spec.TypeLoadBalancer, spec.TypeEndpointService, spec.TypeEndpoint, spec.TypeRecord},
-		{spec.TypeVPC, spec.TypeSubnet, spec.TypeLoadBalancer, spec.TypeListener},
-		{spec.TypeVPC, spec.TypeSubnet, spec.TypeNAT, spec.TypeRoute},
-		{spec.TypeVPC, spec.TypeRouteTable, spec.TypeEndpoint},
-		{spec.TypeVPC, spec.TypeZone, spec.TypeRecord},
-		{spec.TypeOIDCProvider, spec.TypeRole, spec.TypeRoleAttachment},
+		{aws.TypeVPC, aws.TypeSubnet, aws.TypeLoadBalancer, aws.TypeEndpointService, aws.TypeEndpoint, aws.TypeRecord},
+		{aws.TypeVPC, aws.TypeSubnet, aws.TypeLoadBalancer, aws.TypeListener},
+		{aws.TypeVPC, aws.TypeSubnet, aws.TypeNAT, aws.TypeRoute},
+		{aws.TypeVPC, aws.TypeRouteTable, aws.TypeEndpoint},
+		{aws.TypeVPC, aws.TypeZone, aws.TypeRecord},
+		{aws.TypeOIDCProvider, aws.TypeRole, aws.TypeRoleAttachment},
 	} {
 		var sum time.Duration
 		for _, typ := range chain {

@@ -9,8 +9,9 @@ import (
 
 	"github.com/berth-infra/berth/server/api"
 	"github.com/berth-infra/berth/server/client"
+	"github.com/berth-infra/berth/stacks/aws"
+	"github.com/berth-infra/berth/stacks/azure"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/access"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
@@ -32,7 +33,7 @@ func TestFleetAndClusterByKeyboard(t *testing.T) {
 		b.Succeeds(id)
 	}
 	b.Fails(b.Submit(small("staging-1", "staging", "210987654321")), status.ReasonWrongAccount)
-	cloud.Set(cloud.List().Of(spec.TypeVPC).With("cidrBlock", "10.20.0.0/16").One(t), "tags.team", "checkout")
+	cloud.Set(cloud.List().Of(aws.TypeVPC).With("cidrBlock", "10.20.0.0/16").One(t), "tags.team", "checkout")
 	b.Drift("prod-1")
 
 	page := open(t, b.URL)
@@ -78,7 +79,7 @@ func TestOperationIsLiveAndCanBeCancelled(t *testing.T) {
 	t.Parallel()
 	b := h.Start(t, h.NewSandbox, "--stop-grace", "1s")
 	h.OK(t, b.Sandbox().SetLatency(t.Context(), 0.03))
-	b.Sandbox().Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: spec.TypeEndpointService, Delay: time.Hour})
+	b.Sandbox().Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: aws.TypeEndpointService, Delay: time.Hour})
 	page := open(t, b.URL)
 	page.signIn(h.Token)
 	page.sees("no clusters yet")
@@ -99,7 +100,7 @@ func TestMarkupStaysTextAndRolloutsAndOrphansCanBeSteered(t *testing.T) {
 	h.Equal(t, "where markup is refused", h.Refused(t, err, status.CodeInvalid).Errors[0].Field, "labels.env")
 	b.Apply(`{name: a, spec: {azure: {location: eastus, subscription: 00000000-0000-0000-0000-000000000001}, tags: {note: "` + markup + `"}}}`)
 	b.Apply(small("b", "dev", "123456789012"))
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpUpdate, Type: spec.TypeAzureNetwork, Error: "AuthorizationFailed " + markup})
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpUpdate, Type: azure.TypeNetwork, Error: "AuthorizationFailed " + markup})
 	rollout := h.Must(b.SetPlatformTags(t.Context(), []byte("{tags: {cost-center: '0042'}, strategy: {firstWave: 1, maxFailures: 0}}"), client.TagOptions{}))(t)
 
 	page := open(t, b.URL)
@@ -121,7 +122,7 @@ func TestMarkupStaysTextAndRolloutsAndOrphansCanBeSteered(t *testing.T) {
 	page.choose("Resume")
 	page.sees("1 of 2 done")
 
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpDelete, Type: spec.TypeVPC, Error: "DependencyViolation"})
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpDelete, Type: aws.TypeVPC, Error: "DependencyViolation"})
 	b.Ends(b.Remove("b"), status.Failed)
 	page.visit("#/orphans", "network-vpc")
 	page.look("orphans")

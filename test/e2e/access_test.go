@@ -11,8 +11,8 @@ import (
 
 	"github.com/berth-infra/berth/server/api"
 	"github.com/berth-infra/berth/server/client"
+	"github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 )
@@ -105,7 +105,7 @@ func TestConfinedTokenSeesNothingOfOtherClusters(t *testing.T) {
 		}
 	}
 	lists()
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpDelete, Type: spec.TypeVPC, Error: "DependencyViolation"})
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpDelete, Type: aws.TypeVPC, Error: "DependencyViolation"})
 	b.Ends(b.Remove("secret"), status.Failed)
 	h.Equal(t, "the admin's orphans", len(h.Must(b.Orphans(t.Context()))(t)), 1)
 	raw(team, "POST", "/v1/orphans/secret/retry", "").problem(t, 404, status.CodeNotFound)
@@ -140,7 +140,7 @@ func TestConfinedTokenCannotUseTheServersReach(t *testing.T) {
 
 func TestRevokedOrExpiredTokenLosesItsStreamsToo(t *testing.T) {
 	e := embed(t, nil)
-	e.cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: spec.TypeVPC, Error: "Throttling"})
+	e.cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: aws.TypeVPC, Error: "Throttling"})
 	id := e.Submit(tiny("a", ""))
 	brief, revoked := as(e.Berth, "brief", "--expires-in 1ms"), as(e.Berth, "revoked", "")
 	h.Contains(t, run(e.Berth, 1, "", "tokens create brief"), "AlreadyExists")

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/berth-infra/berth/server/api"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/aws"
 	h "github.com/berth-infra/berth/test/harness"
 )
 
@@ -31,12 +31,12 @@ func TestRunsWaitForMemoryAndOneThatIsTooBigRunsAlone(t *testing.T) {
 
 func TestAFullAccountHoldsUpNoOther(t *testing.T) {
 	b, cloud := start(t, "--account-workers", "1", "--workers", "2", "--stop-grace", "1ms")
-	cloud.HangCreate(spec.TypeVPC)
+	cloud.HangCreate(aws.TypeVPC)
 	hung := b.Submit(tiny("hung", ""))
 	h.Eventually(t, "the create hangs", func() bool { return cloud.Hung() == 1 })
 	waiting := []string{b.Submit(tiny("a", "")), b.Submit(tiny("b", ""))}
 	b.Apply(strings.Replace(tiny("elsewhere", ""), "'123456789012'", "'210987654321', roleArn: 'arn:aws:iam::210987654321:role/berth'", 1))
-	h.Equal(t, "VPCs while the account is full", len(cloud.List().Of(spec.TypeVPC)), 2)
+	h.Equal(t, "VPCs while the account is full", len(cloud.List().Of(aws.TypeVPC)), 2)
 	h.Must(b.Cancel(t.Context(), hung))(t)
 	inTurn(b, waiting...)
 }

@@ -13,8 +13,8 @@ import (
 
 	"github.com/berth-infra/berth/server/api"
 	"github.com/berth-infra/berth/server/client"
+	"github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 )
@@ -129,7 +129,7 @@ func TestUnchangedSpecStartsNothingAndETagFollowsSpecAndLabels(t *testing.T) {
 
 func TestCreateIsIdempotentAndListsArePaged(t *testing.T) {
 	b, cloud := start(t)
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: spec.TypeVPC, Error: "VpcLimitExceeded"})
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: aws.TypeVPC, Error: "VpcLimitExceeded"})
 	once := client.WriteOptions{IdempotencyKey: "key"}
 	first := h.Must(b.Create(t.Context(), []byte(small("a", "")), once))(t)
 	second := h.Must(b.Create(t.Context(), []byte(small("a", "")), once))(t)

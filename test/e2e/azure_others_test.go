@@ -8,8 +8,8 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/berth-infra/berth/stacks/azure"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 )
@@ -31,10 +31,10 @@ func add(b *h.Berth, r h.Resource, list string, element map[string]any) {
 
 func TestAzureUpdatesStartFromWhatAzureHoldsAndTagsChangeAlone(t *testing.T) {
 	b, cloud := start(t)
-	b.Apply(azure("a", private))
+	b.Apply(onAzure("a", private))
 	list := cloud.List()
-	network, balancer := list.Of(spec.TypeAzureNetwork).One(t), list.Of(spec.TypeAzureLoadBalancer).One(t)
-	subnets := list.Of(spec.TypeAzureSubnet)
+	network, balancer := list.Of(azure.TypeNetwork).One(t), list.Of(azure.TypeLoadBalancer).One(t)
+	subnets := list.Of(azure.TypeSubnet)
 	subnet := subnets.With("addressPrefix", "10.0.0.0/20").One(t)
 	h.Equal(t, "the subnets' implicit way out", []any{subnets[0].Properties["defaultOutboundAccess"], subnets[1].Properties["defaultOutboundAccess"]}, []any{false, false})
 
@@ -52,18 +52,18 @@ func TestAzureUpdatesStartFromWhatAzureHoldsAndTagsChangeAlone(t *testing.T) {
 		[]string{"Microsoft.Storage", "d"})
 	h.Equal(t, "the load balancer", slices.Concat(values(list, "backendAddressPools.loadBalancerBackendAddresses.name"), values(list, "probes.name"),
 		values(list, "frontendIPConfigurations.name")), []string{"node", "default", "theirs", "default", "theirs"})
-	h.Contains(t, fmt.Sprint(list.Of(spec.TypeAzureLoadBalancer).One(t).Properties["loadBalancingRules"]), "frontendPort:8443")
-	h.Equal(t, "deleted services", cloud.Writes(sandbox.OpDelete, spec.TypeAzureService), nil)
+	h.Contains(t, fmt.Sprint(list.Of(azure.TypeLoadBalancer).One(t).Properties["loadBalancingRules"]), "frontendPort:8443")
+	h.Equal(t, "deleted services", cloud.Writes(sandbox.OpDelete, azure.TypeService), nil)
 
 	// A whole PUT would lose what is written while it is on its way.
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpUpdate, Type: spec.TypeAzureNetwork, Delay: 2 * time.Second, Times: 1})
-	updates := len(cloud.Writes(sandbox.OpUpdate, spec.TypeAzureNetwork))
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpUpdate, Type: azure.TypeNetwork, Delay: 2 * time.Second, Times: 1})
+	updates := len(cloud.Writes(sandbox.OpUpdate, azure.TypeNetwork))
 	id := h.Must(b.Propose("a", "{tags: {team: a}}", false))(t)
 	h.Eventually(t, "the write has reached the cloud", func() bool { return len(h.Must(cloud.Faults(t.Context()))(t)) == 0 })
 	write(b, network, "dhcpOptions: {dnsServers: [10.0.0.54]}")
 	b.Succeeds(id)
 	list = cloud.List()
-	h.Equal(t, "writes to the network", len(cloud.Writes(sandbox.OpUpdate, spec.TypeAzureNetwork)), updates+1)
+	h.Equal(t, "writes to the network", len(cloud.Writes(sandbox.OpUpdate, azure.TypeNetwork)), updates+1)
 	h.Equal(t, "what others wrote", slices.Concat(values(list, "addressSpace.addressPrefixes"), values(list, "dhcpOptions.dnsServers"), values(list, "tags.kubernetes.io_x")),
 		[]string{"10.0.0.0/16", "10.1.0.0/16", "10.0.0.54", "theirs"})
 	h.Equal(t, "the tag", tagValues(b, "a", "team"), []string{"a"})
@@ -72,11 +72,11 @@ func TestAzureUpdatesStartFromWhatAzureHoldsAndTagsChangeAlone(t *testing.T) {
 
 func TestAzureAdoptedResourcesKeepOthersRulesAndFailedOnesAreMended(t *testing.T) {
 	b, cloud := start(t)
-	cloud.HangCreate(spec.TypeAzureSecurityGroup)
-	id := b.Submit(azure("a", "network: {egress: None}"))
+	cloud.HangCreate(azure.TypeSecurityGroup)
+	id := b.Submit(onAzure("a", "network: {egress: None}"))
 	h.Eventually(t, "the create hangs", func() bool { return cloud.Hung() == 1 })
 	b.Kill()
-	group := cloud.List().Of(spec.TypeAzureSecurityGroup).One(t)
+	group := cloud.List().Of(azure.TypeSecurityGroup).One(t)
 	write(b, group, "provisioningState: Failed, securityRules: [{name: theirs, access: Allow, direction: Inbound, priority: 500, protocol: Tcp}]")
 	b.Restart()
 	b.Succeeds(id)
@@ -98,12 +98,12 @@ func TestAzureAdoptedResourcesKeepOthersRulesAndFailedOnesAreMended(t *testing.T
 }
 
 func TestAzureDeleteThatACancelAbortsIsSeenByTheNextUp(t *testing.T) {
-	for _, typ := range []string{spec.TypeAzureRecord, spec.TypeAzureNetwork} {
+	for _, typ := range []string{azure.TypeRecord, azure.TypeNetwork} {
 		t.Run(typ, func(t *testing.T) {
 			b, cloud := start(t)
-			cluster := azure("a", "network: {egress: None}")
-			if typ == spec.TypeAzureRecord {
-				cluster = azure("a", private+", network: {egress: None}")
+			cluster := onAzure("a", "network: {egress: None}")
+			if typ == azure.TypeRecord {
+				cluster = onAzure("a", private+", network: {egress: None}")
 			}
 			b.Apply(cluster)
 			before := cloud.List().IDs()

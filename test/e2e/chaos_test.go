@@ -10,8 +10,9 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/document"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 	"github.com/berth-infra/berth/test/scenarios"
@@ -59,7 +60,7 @@ func TestChaos(t *testing.T) {
 			cases = append(cases, chaosCase{name, typ, subjects[name], cloud.Counts(), victims[chance.IntN(len(victims))], victims[chance.IntN(len(victims))]})
 		}
 	}
-	h.Equal(t, "kinds that some case covers", slices.Sorted(maps.Keys(covered)), slices.Sorted(maps.Keys(spec.Kinds)))
+	h.Equal(t, "kinds that some case covers", slices.Sorted(maps.Keys(covered)), slices.Sorted(maps.Keys(cloud.AllKinds())))
 	if *chaosCases > 0 {
 		chance.Shuffle(len(cases), func(i, j int) { cases[i], cases[j] = cases[j], cases[i] })
 		cases = cases[:min(*chaosCases, len(cases))]
@@ -75,7 +76,7 @@ func (c chaosCase) run(t *testing.T) {
 	t.Parallel()
 	b := chaosServer(t)
 	cluster, theirs := c.subject(b)
-	name := spec.Read([]byte(cluster)).Name
+	name := document.Read([]byte(cluster)).Name
 
 	b.Succeeds(strike(b, sandbox.OpCreate, c.typ, c.onCreate, func() string { return b.Submit(cluster) }))
 	b.Expect(name, status.Ready, status.True, "")

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/berth-infra/berth/server/api"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 )
@@ -48,7 +48,7 @@ func TestCommandsDoTheMainJob(t *testing.T) {
 	h.Contains(t, run(b, 0, "", "repair a"), "1 updated")
 	h.Contains(t, run(b, 1, "spec: {network: {egress: None}}", "patch a -f -"), "NAT gateway network-nat-us-east-1a", "--allow-destructive")
 
-	run(b, 0, "", "sandbox fault add --op update --type "+spec.TypeVPC+" --error UnauthorizedOperation")
+	run(b, 0, "", "sandbox fault add --op update --type "+aws.TypeVPC+" --error UnauthorizedOperation")
 	h.Contains(t, run(b, 1, small("a", "paused: true, tags: {a: b}"), "apply -f -"), "could not tag VPC network-vpc: UnauthorizedOperation")
 	h.Contains(t, run(b, 0, "", "logs a"), "injected by a sandbox fault", "up failed")
 	run(b, 0, "", "sandbox fault clear")

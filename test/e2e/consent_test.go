@@ -7,8 +7,9 @@ import (
 
 	"github.com/berth-infra/berth/server/api"
 	"github.com/berth-infra/berth/server/client"
+	"github.com/berth-infra/berth/stacks/aws"
+	"github.com/berth-infra/berth/stacks/azure"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 )
@@ -53,7 +54,7 @@ func TestConsentNamesAllThatGoes(t *testing.T) {
 	for field, value := range map[string]string{"loadBalancer": link.LoadBalancer, "serviceName": link.ServiceName} {
 		refusesField(b, fmt.Sprintf("{privateLink: {services: [{name: s, port: 1, %s: '%s'}]}}", field, value), "spec.privateLink.services[0]."+field)
 	}
-	name := cloud.List().Of(spec.TypeLoadBalancer).One(t).Properties.Text("name")
+	name := cloud.List().Of(aws.TypeLoadBalancer).One(t).Properties.Text("name")
 	refusesField(b, "{privateLink: {services: [{name: s, port: 1, loadBalancer: "+name+"}]}}", "spec.privateLink.services[0].loadBalancer")
 	refusesField(b, "{dns: {localZoneId: "+outputs.DNS.LocalZoneID+"}}", "spec.dns.localZoneId")
 	refusesField(b, "{network: {workerSubnets: [{id: "+outputs.Network.WorkerSubnets[0].ID+"}]}}", "spec.network.workerSubnets[0].id")
@@ -67,13 +68,13 @@ func TestConsentNamesAllThatGoes(t *testing.T) {
 	patch := "{endpointAccess: Public, identity: {" + role("web") + "}}"
 	losses := named(b, patch)
 	h.Equal(t, "what went", gone(b.Succeeds(h.Must(b.Propose("a", patch, true))(t))), losses)
-	h.Equal(t, "the role", cloud.List().Of(spec.TypeRole).IDs(), []string{"a-web"})
+	h.Equal(t, "the role", cloud.List().Of(aws.TypeRole).IDs(), []string{"a-web"})
 }
 
 func TestWhatBerthStartsByItselfNeverDestroys(t *testing.T) {
 	for name, tc := range map[string]struct{ cluster, balancer, service string }{
-		"aws":   {tiny("a", oneLink+", driftPolicy: Repair"), spec.TypeLoadBalancer, spec.TypeEndpointService},
-		"azure": {azure("a", oneLink+", network: {egress: None}, driftPolicy: Repair"), spec.TypeAzureLoadBalancer, spec.TypeAzureService},
+		"aws":   {tiny("a", oneLink+", driftPolicy: Repair"), aws.TypeLoadBalancer, aws.TypeEndpointService},
+		"azure": {onAzure("a", oneLink+", network: {egress: None}, driftPolicy: Repair"), azure.TypeLoadBalancer, azure.TypeService},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b, cloud := start(t)
@@ -101,17 +102,17 @@ func TestAChangeOfTagsOrPoliciesLeavesAChangeByHand(t *testing.T) {
 		return tiny("a", "identity: {roles: [{name: r, services: [ec2.amazonaws.com]}]}, "+more)
 	}
 	b.Apply(cluster(""))
-	role := cloud.List().Of(spec.TypeRole).One(t)
+	role := cloud.List().Of(aws.TypeRole).One(t)
 	const byHand = `{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Principal":{"Service":"lambda.amazonaws.com"},"Action":"sts:AssumeRole"}]}`
 	cloud.Set(role, "assumeRolePolicy", byHand)
 	h.Equal(t, "the preview, with no refresh before it", outline(preview(b, "a", "")), []string{"update trust-role-r"})
 	h.Equal(t, "the preview of a pause", preview(b, "a", cluster("paused: true")).Steps, nil)
 
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpUpdate, Type: spec.TypeVPC, Error: "UnauthorizedOperation", Times: 1})
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpUpdate, Type: aws.TypeVPC, Error: "UnauthorizedOperation", Times: 1})
 	b.Fails(h.Must(b.Propose("a", "{tags: {team: a}}", false))(t), "UnauthorizedOperation")
 	b.Becomes("a", status.Ready)
 	h.Equal(t, "the tag", tagValues(b, "a", "team"), []string{"a"})
-	h.Equal(t, "the role's trust", cloud.List().Of(spec.TypeRole).One(t).Properties.Text("assumeRolePolicy"), byHand)
+	h.Equal(t, "the role's trust", cloud.List().Of(aws.TypeRole).One(t).Properties.Text("assumeRolePolicy"), byHand)
 
 	h.Equal(t, "drifted resources", len(b.Drift("a")), 1)
 	h.Equal(t, "the drift that trust shows", h.Must(b.Trust(t.Context(), "a"))(t).Drift, b.Cluster("a").Status.Drift)
@@ -120,7 +121,7 @@ func TestAChangeOfTagsOrPoliciesLeavesAChangeByHand(t *testing.T) {
 
 func TestOnAzureNothingOwnIsBorrowedAndTagsLeaveAChangeByHand(t *testing.T) {
 	b, cloud := start(t)
-	b.Apply(azure("a", oneLink+", network: {egress: None}, hub: {driver: csr}, "+
+	b.Apply(onAzure("a", oneLink+", network: {egress: None}, hub: {driver: csr}, "+
 		"identity: {issuerUrl: 'https://oidc.example.com/a', roles: [{name: Web, serviceAccounts: [a/b]}]}"))
 	outputs := b.Output("a")
 	link := outputs.PrivateLink.Services["s"]
@@ -130,7 +131,7 @@ func TestOnAzureNothingOwnIsBorrowedAndTagsLeaveAChangeByHand(t *testing.T) {
 	refusesField(b, "{dns: {localZoneId: "+outputs.DNS.LocalZoneID+"}}", "spec.dns.localZoneId")
 	refusesField(b, "{network: {securityGroupId: "+outputs.Network.SecurityGroupID+"}}", "spec.network.securityGroupId")
 
-	cloud.Set(cloud.List().Of(spec.TypeAzureCredential).One(t), "subject", "by-hand")
+	cloud.Set(cloud.List().Of(azure.TypeCredential).One(t), "subject", "by-hand")
 	h.Equal(t, "the updates of a preview, with no refresh before it", preview(b, "a", "").Summary.Update, 1)
 	h.Equal(t, "drifted resources", len(b.Drift("a")), 1)
 	writesNothing(b, "a change of labels and policies", func() {
@@ -145,7 +146,7 @@ func TestOnAzureNothingOwnIsBorrowedAndTagsLeaveAChangeByHand(t *testing.T) {
 	h.OK(t, err)
 	// Azure takes names that differ only in case for one.
 	b.Force("a", "{identity: {issuerUrl: 'https://oidc.example.com/unseen', roles: [{name: web, serviceAccounts: [a/b]}]}}")
-	h.Equal(t, "identities", cloud.List().Of(spec.TypeAzureIdentity).IDs(), []string{cloud.List().Named(t, "trust-role-web").ID})
+	h.Equal(t, "identities", cloud.List().Of(azure.TypeIdentity).IDs(), []string{cloud.List().Named(t, "trust-role-web").ID})
 	h.Equal(t, "the renamed role's subject", values(cloud.List(), "subject"), []string{"system:serviceaccount:a:b"})
 	h.Equal(t, "the status of accepting the earlier issuer", raw(b, "POST", "/v1/clusters/a/accept", "", "If-Match", seen).status, 412)
 }

@@ -7,7 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/aws"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 )
@@ -31,9 +32,9 @@ func followRemedy(t *testing.T, message string) {
 }
 
 func TestDamagedStateOrPassphraseStopsTheWork(t *testing.T) {
-	b, cloud := start(t, "--delete-timeout", "1ms")
+	b, account := start(t, "--delete-timeout", "1ms")
 	b.Apply(tiny("a", ""))
-	writes := len(cloud.Writes("", ""))
+	writes := len(account.Writes("", ""))
 
 	// An edit keeps what a later Pulumi wrote. It adds nothing to the history, and must be restorable all the same.
 	writeState(b, "a", strings.NewReplacer(`"manifest":`, `"laterA":1,"manifest":`, `"checkpoint":`, `"laterB":1,"checkpoint":`,
@@ -47,12 +48,12 @@ func TestDamagedStateOrPassphraseStopsTheWork(t *testing.T) {
 	b.Fails(b.Submit(tiny("a", "")), status.ReasonStateUnreadable)
 	b.Fails(b.Remove("a"), status.ReasonStateUnreadable)
 	followRemedy(t, b.Expect("a", status.Stalled, status.True, status.ReasonStateUnreadable).Message)
-	writeState(b, spec.ObjectsStack("a"), "")
+	writeState(b, cloud.ObjectsStack("a"), "")
 	h.Contains(t, b.Fails(b.Remove("a"), status.ReasonStateUnreadable).Error.Message, "stack a.k8s", "no good copy")
-	h.OK(t, os.Remove(b.StatePath(spec.ObjectsStack("a"))))
+	h.OK(t, os.Remove(b.StatePath(cloud.ObjectsStack("a"))))
 	b.Apply(tiny("a", ""))
 	b.Expect("a", status.Ready, status.True, "")
-	h.Equal(t, "writes", len(cloud.Writes("", "")), writes)
+	h.Equal(t, "writes", len(account.Writes("", "")), writes)
 
 	b.Kill()
 	passphrase := filepath.Join(b.DataDir, "passphrase")
@@ -64,7 +65,7 @@ func TestDamagedStateOrPassphraseStopsTheWork(t *testing.T) {
 	h.Equal(t, "new passphrases", h.Must(filepath.Glob(passphrase))(t), nil)
 	h.OK(t, os.Rename(passphrase+".kept", passphrase))
 
-	cloud.DenyWrites(h.Delete, spec.TypeVPC)
+	account.DenyWrites(h.Delete, aws.TypeVPC)
 	b.Flags = append(b.Flags, "--retry-base", "1h", "--retry-max", "1h")
 	b.Restart()
 	b.Ends(b.Remove("a"), status.Failed)
@@ -72,5 +73,5 @@ func TestDamagedStateOrPassphraseStopsTheWork(t *testing.T) {
 	failed := b.Fails(h.Must(b.AbandonOrphans(t.Context(), "a"))(t).ID, status.ReasonStateUnreadable)
 	followRemedy(t, failed.Error.Message)
 	left := b.Do(b.AbandonOrphans(t.Context(), "a")).Left
-	h.Equal(t, "what is given up", len(left), len(cloud.List()))
+	h.Equal(t, "what is given up", len(left), len(account.List()))
 }

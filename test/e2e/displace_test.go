@@ -5,8 +5,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/berth-infra/berth/stacks/aws"
+	"github.com/berth-infra/berth/stacks/azure"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 )
@@ -43,14 +44,14 @@ func TestSubnetTakesAnothersBlockOnceThatIsEmpty(t *testing.T) {
 	h.Contains(t, refused.Error.Message, node.ID)
 	h.Equal(t, "writes while it is in use", len(cloud.Writes("", "")), writes)
 	cloud.Remove(node)
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpDelete, Type: spec.TypeSubnet, Error: "Throttling", Times: 1})
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpDelete, Type: aws.TypeSubnet, Error: "Throttling", Times: 1})
 	h.Equal(t, "what the up lost", gone(b.Change("a", "{paused: false}")), losses)
 
 	// A subnet that berth deleted has not vanished, wherever the run is cut short.
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpDelete, Type: spec.TypeSubnet, Hang: true, Times: 1})
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: spec.TypeSubnet, Error: "Throttling", Times: 1})
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpDelete, Type: aws.TypeSubnet, Hang: true, Times: 1})
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: aws.TypeSubnet, Error: "Throttling", Times: 1})
 	id := h.Must(b.Propose("a", "{"+network("v", "10.0.128.0/23")+"}", true))(t)
-	h.Eventually(t, "the subnet is gone", func() bool { return len(cloud.Writes(sandbox.OpDelete, spec.TypeSubnet)) == 2 })
+	h.Eventually(t, "the subnet is gone", func() bool { return len(cloud.Writes(sandbox.OpDelete, aws.TypeSubnet)) == 2 })
 	b.Restart()
 	b.Succeeds(id)
 	h.Equal(t, "resources", cloud.List().Counts(), counts)
@@ -65,11 +66,11 @@ func TestAzureSubnetsSwapBlocksAndSpareTheRest(t *testing.T) {
 	network := func(one, two string) string {
 		return "network: {egress: None, controlPlaneSubnets: [{name: spared}], workerSubnets: [{name: one, cidr: " + one + "}, {name: two, cidr: " + two + "}]}"
 	}
-	b.Apply(azure("a", private+", "+network("10.0.128.0/24", "10.0.129.0/24")))
+	b.Apply(onAzure("a", private+", "+network("10.0.128.0/24", "10.0.129.0/24")))
 	counts, swapped := cloud.List().Counts(), "{"+network("10.0.129.0/24", "10.0.128.0/24")+"}"
 	losses := named(b, swapped)
 	h.Equal(t, "the losses", losses, []string{"link-private-router-endpoint", "network-subnet-one", "network-subnet-two", "record-_any.apps", "record-api"})
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpDelete, Type: spec.TypeAzureSubnet, Delay: time.Second})
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpDelete, Type: azure.TypeSubnet, Delay: time.Second})
 	op := b.Force("a", swapped)
 	h.Equal(t, "what the up lost, and its attempts", []any{gone(op), op.Attempt}, []any{losses, 1})
 	h.Equal(t, "the first subnet's block", values(cloud.List().With("subnetName", "one"), "addressPrefix"), []string{"10.0.129.0/24"})

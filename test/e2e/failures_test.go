@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/berth-infra/berth/stacks/aws"
 	awssim "github.com/berth-infra/berth/stacks/aws/sim"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
 	"github.com/berth-infra/berth/stacks/spec"
@@ -20,7 +21,7 @@ func TestThrottledCreatesAllFinishWithinTheirOperations(t *testing.T) {
 	var ids []string
 	for i := range count {
 		name := fmt.Sprint("c", i)
-		cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: spec.TypeVPC, Match: map[string]string{"tags.Name": name + "-vpc"}, Error: "RequestLimitExceeded", Times: 1})
+		cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: aws.TypeVPC, Match: map[string]string{"tags.Name": name + "-vpc"}, Error: "RequestLimitExceeded", Times: 1})
 		ids = append(ids, b.Submit(small(name, "")))
 	}
 	for _, id := range ids {
@@ -28,12 +29,12 @@ func TestThrottledCreatesAllFinishWithinTheirOperations(t *testing.T) {
 			t.Fatalf("%s was never throttled", op.Cluster)
 		}
 	}
-	h.Equal(t, "VPCs", len(cloud.List().Of(spec.TypeVPC)), count)
+	h.Equal(t, "VPCs", len(cloud.List().Of(aws.TypeVPC)), count)
 }
 
 func TestDeniedCreateFailsAtOnceAndHealsByItself(t *testing.T) {
 	b, cloud := start(t)
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: spec.TypeNAT, Error: "UnauthorizedOperation"})
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: aws.TypeNAT, Error: "UnauthorizedOperation"})
 	op := b.Fails(b.Submit(small("a", "")), "UnauthorizedOperation")
 	h.Equal(t, "attempt and resource", []any{op.Attempt, op.Error.Resource}, []any{1, "network-nat-us-east-1a"})
 	first := b.Expect("a", status.NetworkReady, status.False, status.ReasonAccessDenied)
@@ -55,10 +56,10 @@ func TestWrongAccountIsCaughtBeforeAnyWrite(t *testing.T) {
 
 func TestNewerSpecSupersedesAQueuedOne(t *testing.T) {
 	b, cloud := start(t)
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: spec.TypeVPC, Delay: 2 * time.Second})
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: aws.TypeVPC, Delay: 2 * time.Second})
 	first := b.Submit(small("a", ""))
 	h.Equal(t, "the operation that an unchanged spec joins", b.Submit(small("a", "")), first)
-	began(b, first, spec.TypeVPC)
+	began(b, first, aws.TypeVPC)
 	second, third := b.Submit(small("a", "tags: {v: two}")), b.Submit(small("a", "tags: {v: three}"))
 	h.Equal(t, "what superseded the second", b.Ends(second, status.Superseded).SupersededBy, third)
 	b.Succeeds(first)
@@ -71,10 +72,10 @@ func TestVanishedVPCWaitsForRepair(t *testing.T) {
 	b.Apply(small("a", "endpointAccess: Private"))
 	before := cloud.List()
 	cloud.Remove(before.Named(t, "network-vpc"))
-	h.Equal(t, "the drift", b.Drift("a"), []status.Drift{{Type: spec.TypeVPC, Name: "network-vpc", ID: before.Named(t, "network-vpc").ID, Kind: status.DriftMissing}})
+	h.Equal(t, "the drift", b.Drift("a"), []status.Drift{{Type: aws.TypeVPC, Name: "network-vpc", ID: before.Named(t, "network-vpc").ID, Kind: status.DriftMissing}})
 	b.Expect("a", status.Ready, status.False, status.ReasonResourceMissing)
 	b.Fails(b.Submit(small("a", "endpointAccess: Private, tags: {a: b}")), status.ReasonResourceMissing)
-	h.Equal(t, "VPCs before the repair", len(cloud.List().Of(spec.TypeVPC)), 0)
+	h.Equal(t, "VPCs before the repair", len(cloud.List().Of(aws.TypeVPC)), 0)
 	b.Mend("a")
 	b.Expect("a", status.Ready, status.True, "")
 	h.Equal(t, "resources after the repair", cloud.List().Counts(), before.Counts())
@@ -84,7 +85,7 @@ func TestVanishedVPCWaitsForRepair(t *testing.T) {
 func TestDeniedReadIsUnknownAndNeverDeleted(t *testing.T) {
 	b, cloud := start(t)
 	b.Apply(small("a", ""))
-	for _, typ := range []string{spec.TypeSubnet, spec.TypeNAT} {
+	for _, typ := range []string{aws.TypeSubnet, aws.TypeNAT} {
 		cloud.Fault(sandbox.Fault{Op: sandbox.OpRead, Type: typ, Error: "UnauthorizedOperation"})
 		b.Fails(h.Must(b.Refresh(t.Context(), "a"))(t).ID, "UnauthorizedOperation")
 		b.Expect("a", status.Drifted, status.Unknown, status.ReasonAccessDenied)

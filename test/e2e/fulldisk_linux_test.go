@@ -6,8 +6,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/berth-infra/berth/server/client"
+	"github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 )
@@ -15,9 +15,9 @@ import (
 // A limit on the size of files fails the server's writes as a full disk does, and needs no root.
 func TestFullDiskRefusesNewRequestsAndLosesNoAcceptedOne(t *testing.T) {
 	b, cloud := start(t)
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: spec.TypeVPC, Hang: true, Times: 1})
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: aws.TypeVPC, Hang: true, Times: 1})
 	accepted := b.Submit(small("a", ""))
-	h.Eventually(t, "the create hangs", func() bool { return len(cloud.List().Of(spec.TypeVPC)) == 1 })
+	h.Eventually(t, "the create hangs", func() bool { return len(cloud.List().Of(aws.TypeVPC)) == 1 })
 
 	h.OK(t, unix.Prlimit(b.PID(), unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: 1, Max: unix.RLIM_INFINITY}, nil))
 	_, err := b.Put(t.Context(), "b", []byte(small("b", "")), client.WriteOptions{})
@@ -29,5 +29,5 @@ func TestFullDiskRefusesNewRequestsAndLosesNoAcceptedOne(t *testing.T) {
 
 	h.Equal(t, "the status of /readyz with room again", raw(b, "GET", "/readyz", "").status, 200)
 	b.Succeeds(accepted)
-	h.Equal(t, "clusters and VPCs", []int{len(h.Must(b.List(t.Context()))(t)), len(cloud.List().Of(spec.TypeVPC))}, []int{1, 1})
+	h.Equal(t, "clusters and VPCs", []int{len(h.Must(b.List(t.Context()))(t)), len(cloud.List().Of(aws.TypeVPC))}, []int{1, 1})
 }

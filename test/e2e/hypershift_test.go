@@ -7,8 +7,9 @@ import (
 	"testing"
 
 	"github.com/berth-infra/berth/components/plan/arm"
+	"github.com/berth-infra/berth/stacks/aws"
+	"github.com/berth-infra/berth/stacks/azure"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 )
@@ -17,15 +18,15 @@ const hyperShiftPreset = "identity: {preset: hypershift}"
 
 func TestAzurePresetMakesTheNodesLoadBalancerAndKeepsWhatIsAdded(t *testing.T) {
 	b, cloud := start(t)
-	b.Apply(azure("a", private+", "+hyperShiftPreset))
+	b.Apply(onAzure("a", private+", "+hyperShiftPreset))
 	list := cloud.List()
-	balancer := list.Of(spec.TypeAzureLoadBalancer).One(t)
+	balancer := list.Of(azure.TypeLoadBalancer).One(t)
 	id := list.Named(t, "network-group").ID + "/providers/Microsoft.Network/loadBalancers/a"
 	h.Equal(t, "the load balancer", balancer.ID, id)
 	h.Equal(t, "its pools", balancer.Properties.Texts("backendAddressPools.name"), []string{"a"})
 	h.Equal(t, "its address", balancer.Properties.Texts("frontendIPConfigurations.publicIPAddress.id"), []string{list.Named(t, "network-lb-ip").ID})
 	h.Equal(t, "the pools with a way out", balancer.Properties.Texts("outboundRules.backendAddressPool.id"), []string{id + "/backendAddressPools/a"})
-	h.Equal(t, "zones", list.Of(spec.TypeAzureZone).IDs(), nil)
+	h.Equal(t, "zones", list.Of(azure.TypeZone).IDs(), nil)
 	h.Contains(t, run(b, 0, "", "outputs a --format hypershift-infra"), b.Output("a").Identity.Roles["disk"].ClientID)
 
 	// The cloud provider adds a probe for a Service.
@@ -33,7 +34,7 @@ func TestAzurePresetMakesTheNodesLoadBalancerAndKeepsWhatIsAdded(t *testing.T) {
 	probes = append(probes, map[string]any{"name": "router", "protocol": "Tcp", "port": 30443})
 	h.OK(t, cloud.Cloud.Set(t.Context(), id, map[string]any{"probes": probes}))
 	b.Force("a", "{network: {egress: None}}")
-	balancer = cloud.List().Of(spec.TypeAzureLoadBalancer).One(t)
+	balancer = cloud.List().Of(azure.TypeLoadBalancer).One(t)
 	h.Equal(t, "the probes", balancer.Properties.Texts("probes.name"), []string{"a", "router"})
 	h.Equal(t, "outbound rules without egress", balancer.Properties.Texts("outboundRules.name"), nil)
 	h.Equal(t, "drift", b.Drift("a"), nil)
@@ -42,27 +43,27 @@ func TestAzurePresetMakesTheNodesLoadBalancerAndKeepsWhatIsAdded(t *testing.T) {
 
 func TestAzurePresetBorrowsALoadBalancerAndKeepsItsZoneUntilAsked(t *testing.T) {
 	b, cloud := start(t)
-	others(b, spec.TypeAzureGroup, ownSubscription, "")
-	byHand := others(b, spec.TypeAzureLoadBalancer, ownSubscription, "loadBalancerName: a, sku: {name: Standard}, backendAddressPools: [{name: a}]")
+	others(b, azure.TypeGroup, ownSubscription, "")
+	byHand := others(b, azure.TypeLoadBalancer, ownSubscription, "loadBalancerName: a, sku: {name: Standard}, backendAddressPools: [{name: a}]")
 	theirs := cloud.List()
-	b.Apply(strings.Replace(azure("a", private+", privateLink: {managedBy: External}"), "location:", "resourceGroup: theirs, location:", 1))
-	zone := cloud.List().Of(spec.TypeAzureZone).One(t)
+	b.Apply(strings.Replace(onAzure("a", private+", privateLink: {managedBy: External}"), "location:", "resourceGroup: theirs, location:", 1))
+	zone := cloud.List().Of(azure.TypeZone).One(t)
 
 	b.Change("a", "{"+hyperShiftPreset+"}")
 	h.Equal(t, "deletes", cloud.Writes(sandbox.OpDelete, ""), nil)
 	var balancers []status.Resource
 	for _, r := range h.Must(b.Resources(t.Context(), "a"))(t) {
-		if r.Type == spec.TypeAzureLoadBalancer {
+		if r.Type == azure.TypeLoadBalancer {
 			balancers = append(balancers, r)
 		}
 	}
-	h.Equal(t, "load balancers", balancers, []status.Resource{{Type: spec.TypeAzureLoadBalancer, Name: "network-lb", ID: byHand.ID, Borrowed: true}})
+	h.Equal(t, "load balancers", balancers, []status.Resource{{Type: azure.TypeLoadBalancer, Name: "network-lb", ID: byHand.ID, Borrowed: true}})
 
 	const withoutZone = "{dns: {localZone: none}}"
 	_, err := b.Propose("a", withoutZone, false)
 	h.Contains(t, h.Refused(t, err, status.ReasonDestructiveChange).Detail, arm.ID(zone.ID).Name())
 	b.Force("a", withoutZone)
-	h.Equal(t, "zones", cloud.List().Of(spec.TypeAzureZone).IDs(), nil)
+	h.Equal(t, "zones", cloud.List().Of(azure.TypeZone).IDs(), nil)
 	b.Destroy("a", theirs...)
 	h.Equal(t, "what was borrowed", cloud.List(), theirs)
 }
@@ -82,7 +83,7 @@ func TestAPresetThatAReleaseHasChangedIsDriftAndApplyingUpdatesIt(t *testing.T) 
 	b, cloud := start(t)
 	cluster := tiny("a", hyperShiftPreset)
 	b.Apply(cluster)
-	workers := func() h.Resource { return cloud.List().Of(spec.TypeRolePolicy).One(t) }
+	workers := func() h.Resource { return cloud.List().Of(aws.TypeRolePolicy).One(t) }
 	current := workers().Properties.Text("policy")
 
 	// The record and the cloud are made as a release with another action would have left them.

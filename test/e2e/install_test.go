@@ -9,7 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/aws"
+	"github.com/berth-infra/berth/stacks/azure"
+	"github.com/berth-infra/berth/stacks/cloud"
 	h "github.com/berth-infra/berth/test/harness"
 )
 
@@ -28,7 +30,7 @@ func mainJob(t *testing.T, binary string) {
 	b := h.New(t, h.NewSandbox)
 	b.Binary, b.Dir = binary, t.TempDir()
 	b.Restart()
-	h.Contains(t, run(b, 0, "", "version"), "berth ", "plugins aws "+spec.AWSPluginVersion)
+	h.Contains(t, run(b, 0, "", "version"), "berth ", "plugins aws "+aws.PluginVersion)
 	h.Contains(t, run(b, 0, small("a", ""), "apply -f -"), "13 created")
 	h.Contains(t, run(b, 0, "", "delete a"), "13 deleted")
 }
@@ -63,7 +65,7 @@ func TestGoInstallDoesTheMainJob(t *testing.T) {
 
 func TestImagePinsThePluginsThatStacksAskFor(t *testing.T) {
 	h.Contains(t, source(t, "examples/deploy/Dockerfile"),
-		"resource aws "+spec.AWSPluginVersion+" ", "resource azure-native "+spec.AzurePluginVersion+" ", "resource kubernetes "+spec.KubernetesPluginVersion+"\n")
+		"resource aws "+aws.PluginVersion+" ", "resource azure-native "+azure.PluginVersion+" ", "resource kubernetes "+cloud.KubernetesPluginVersion+"\n")
 }
 
 func TestDoctorNamesEachRemedy(t *testing.T) {

@@ -6,8 +6,10 @@ import (
 	"testing"
 
 	"github.com/berth-infra/berth/server/client"
+	"github.com/berth-infra/berth/stacks/aws"
+	"github.com/berth-infra/berth/stacks/azure"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/document"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 	"github.com/berth-infra/berth/test/scenarios"
@@ -51,21 +53,21 @@ func TestAnOccupiedSubnetIsNotTouchedAndGoingBackWorks(t *testing.T) {
 		cloud.Remove(machine)
 	}
 
-	cloud.DenyWrites(h.Delete, spec.TypeSubnet)
+	cloud.DenyWrites(h.Delete, aws.TypeSubnet)
 	b.Fails(h.Must(b.Propose("a", network(both, second), true))(t), "UnauthorizedOperation")
 	cloud.Heal()
 	machine := addMachine(b, subnet)
 	b.Force("a", network(both, first))
-	h.Equal(t, "subnets", cloud.List().Of(spec.TypeSubnet).IDs(), before.Of(spec.TypeSubnet).IDs())
+	h.Equal(t, "subnets", cloud.List().Of(aws.TypeSubnet).IDs(), before.Of(aws.TypeSubnet).IDs())
 
 	cloud.Remove(machine)
-	cloud.HangCreate(spec.TypeSubnet)
+	cloud.HangCreate(aws.TypeSubnet)
 	h.Must(b.Propose("a", network(both, second), true))(t)
 	h.Eventually(t, "the new subnet exists", func() bool { return cloud.Hung() == 1 })
 	back := h.Must(b.Propose("a", network(both, first), true))(t)
 	b.Restart()
 	b.Succeeds(back)
-	h.Equal(t, "subnets after a kill", cloud.List().Of(spec.TypeSubnet).IDs(), before.Of(spec.TypeSubnet).IDs())
+	h.Equal(t, "subnets after a kill", cloud.List().Of(aws.TypeSubnet).IDs(), before.Of(aws.TypeSubnet).IDs())
 	h.Equal(t, "resources", cloud.List().Counts(), before.Counts())
 	h.Equal(t, "drift", b.Drift("a"), nil)
 }
@@ -76,7 +78,7 @@ func TestAnOccupiedAzureSubnetIsNotTouchedAndGoingBackWorks(t *testing.T) {
 		return "paused: true, network: {egress: Single, workerSubnets: [{name: w, cidr: " + block + "}]}"
 	}
 	original, moved := network("10.0.128.0/24"), network("10.0.129.0/24")
-	b.Apply(azure("a", original))
+	b.Apply(onAzure("a", original))
 	before := cloud.List()
 	subnet := before.With("subnetName", "w").One(t).ID
 	machine := others(b, "azure-native:network:NetworkInterface", ownSubscription, "ipConfigurations: [{subnet: {id: %s}}]", subnet)
@@ -90,7 +92,7 @@ func TestAnOccupiedAzureSubnetIsNotTouchedAndGoingBackWorks(t *testing.T) {
 
 	// Azure changes a subnet's block in place.
 	cloud.Remove(machine)
-	cloud.HangWrite(h.Update, spec.TypeAzureSubnet)
+	cloud.HangWrite(h.Update, azure.TypeSubnet)
 	h.Must(b.Propose("a", "{"+moved+"}", true))(t)
 	h.Eventually(t, "the block has changed", func() bool { return len(cloud.List().With("addressPrefix", "10.0.129.0/24")) == 1 })
 	back := h.Must(b.Propose("a", "{"+original+"}", true))(t)
@@ -109,7 +111,7 @@ func TestGoingBackOverShiftedBlocks(t *testing.T) {
 	b.Apply("name: a\nspec: {aws: {region: us-east-1, account: '123456789012'}, " + network(128, 129) + "}")
 	before := cloud.List()
 	v := before.Named(t, "network-subnet-v").ID
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpDelete, Type: spec.TypeSubnet, ID: v, Error: "UnauthorizedOperation"})
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpDelete, Type: aws.TypeSubnet, ID: v, Error: "UnauthorizedOperation"})
 	b.Fails(h.Must(b.Propose("a", "{"+network(129, 130)+"}", true))(t), "UnauthorizedOperation")
 
 	b.Force("a", "{"+network(128, 129)+"}")
@@ -117,7 +119,7 @@ func TestGoingBackOverShiftedBlocks(t *testing.T) {
 	h.Equal(t, "the subnet that never went", after.Named(t, "network-subnet-v").ID, v)
 	h.Equal(t, "the other's block", after.Named(t, "network-subnet-w").Properties.Text("cidrBlock"), "10.0.129.0/24")
 	h.Equal(t, "resources", after.Counts(), before.Counts())
-	after.Of(spec.TypeRouteAssociation).With("subnetId", v).One(t)
+	after.Of(aws.TypeRouteAssociation).With("subnetId", v).One(t)
 }
 
 func TestAForcedDeletionLeavesABorrowedSubnetItsWayOut(t *testing.T) {
@@ -129,7 +131,7 @@ func TestAForcedDeletionLeavesABorrowedSubnetItsWayOut(t *testing.T) {
 		"{id: %s, controlPlaneSubnets: [{id: %s}], workerSubnets: [{id: %[2]s}]}}", network.ID, subnet))
 	routing := func() []string {
 		return cloud.List().Where(func(r h.Resource) bool {
-			return slices.Contains([]string{spec.TypeRoute, spec.TypeRouteAssociation, spec.TypeNAT, spec.TypeGateway}, r.Type)
+			return slices.Contains([]string{aws.TypeRoute, aws.TypeRouteAssociation, aws.TypeNAT, aws.TypeGateway}, r.Type)
 		}).IDs()
 	}
 	before := routing()
@@ -174,10 +176,10 @@ func TestASubnetThatAnotherClusterBorrowsIsInUse(t *testing.T) {
 func TestNamesakesAreFoundBeforeTheFirstWrite(t *testing.T) {
 	b, cloud := start(t)
 	network := scenarios.AddNetwork(b, "", "10.9", nil)[0]
-	cloud.Add(h.Resource{Type: spec.TypeRole, Properties: h.Properties{"name": "a-web", "assumeRolePolicy": `{"Version":"2012-10-17","Statement":[]}`}})
-	cloud.Add(h.Resource{Type: spec.TypeZone, Properties: h.Properties{"name": "b.clusters.internal", "vpcs": []any{map[string]any{"vpcId": network.ID}}}})
-	others(b, spec.TypeAzureGroup, ownSubscription, "")
-	others(b, spec.TypeAzureZone, ownSubscription, "privateZoneName: c.clusters.internal")
+	cloud.Add(h.Resource{Type: aws.TypeRole, Properties: h.Properties{"name": "a-web", "assumeRolePolicy": `{"Version":"2012-10-17","Statement":[]}`}})
+	cloud.Add(h.Resource{Type: aws.TypeZone, Properties: h.Properties{"name": "b.clusters.internal", "vpcs": []any{map[string]any{"vpcId": network.ID}}}})
+	others(b, azure.TypeGroup, ownSubscription, "")
+	others(b, azure.TypeZone, ownSubscription, "privateZoneName: c.clusters.internal")
 	const domain = "dns: {baseDomain: clusters.internal}"
 	writesNothing(b, "clusters with a name that is taken", func() {
 		for remedy, cluster := range map[string]string{
@@ -185,7 +187,7 @@ func TestNamesakesAreFoundBeforeTheFirstWrite(t *testing.T) {
 			"borrow it":       "name: b\nspec: {aws: {region: us-east-1, account: '123456789012'}, network: {id: " + network.ID + "}, " + domain + "}",
 			"another name":    "name: c\nspec: {azure: {location: eastus, subscription: " + ownSubscription + ", resourceGroup: theirs}, " + domain + "}",
 		} {
-			planned := h.Must(b.Preview(t.Context(), spec.Read([]byte(cluster)).Name, []byte(cluster)))(t)
+			planned := h.Must(b.Preview(t.Context(), document.Read([]byte(cluster)).Name, []byte(cluster)))(t)
 			h.Contains(t, b.Fails(planned.ID, status.ReasonAlreadyExists).Error.Message, remedy)
 			b.Fails(b.Submit(cluster), status.ReasonAlreadyExists)
 		}
@@ -195,9 +197,9 @@ func TestNamesakesAreFoundBeforeTheFirstWrite(t *testing.T) {
 func TestWhatIsBorrowedMustExistAndBeFit(t *testing.T) {
 	b, cloud := start(t)
 	elsewhere := scenarios.AddNetwork(b, "", "10.9", nil)[0]
-	zone := cloud.Add(h.Resource{Type: spec.TypeZone, Properties: h.Properties{"name": "a.clusters.internal", "vpcs": []any{map[string]any{"vpcId": elsewhere.ID}}}})
+	zone := cloud.Add(h.Resource{Type: aws.TypeZone, Properties: h.Properties{"name": "a.clusters.internal", "vpcs": []any{map[string]any{"vpcId": elsewhere.ID}}}})
 	addProvider := func() h.Resource {
-		return cloud.Add(h.Resource{Type: spec.TypeOIDCProvider, Properties: h.Properties{"url": "https://oidc.example.com", "clientIdLists": []any{"sts.amazonaws.com"}}})
+		return cloud.Add(h.Resource{Type: aws.TypeOIDCProvider, Properties: h.Properties{"url": "https://oidc.example.com", "clientIdLists": []any{"sts.amazonaws.com"}}})
 	}
 	provider := addProvider()
 	cluster := tiny("a", "paused: true, dns: {privateZoneId: "+zone.ID+"}, identity: {providerArn: '"+provider.ID+"'}")
@@ -227,7 +229,7 @@ func TestEndpointsAdmitARangeThatTheNetworkGains(t *testing.T) {
 	}})
 	h.Equal(t, "what has drifted", firstDrift(b).Name, "link-s-group")
 	b.Apply(cluster)
-	h.Equal(t, "who is let in", values(cloud.List().Of(spec.TypeSecurityGroup), "ingress.cidrBlocks"), []string{"10.0.0.0/16", "100.64.0.0/16"})
+	h.Equal(t, "who is let in", values(cloud.List().Of(aws.TypeSecurityGroup), "ingress.cidrBlocks"), []string{"10.0.0.0/16", "100.64.0.0/16"})
 }
 
 func TestConditionsShowARejectedEndpointAndWhatHasVanished(t *testing.T) {
@@ -235,7 +237,7 @@ func TestConditionsShowARejectedEndpointAndWhatHasVanished(t *testing.T) {
 	const azureRole = ", identity: {issuerUrl: 'https://oidc.example.com/a', roles: [{name: r, serviceAccounts: [a/b]}]}"
 	for name, tc := range map[string]struct{ cluster, rejected string }{
 		"aws":   {tiny("a", oneLink+awsRole), "rejected"},
-		"azure": {azure("a", oneLink+azureRole+", network: {egress: None}"), "Rejected"},
+		"azure": {onAzure("a", oneLink+azureRole+", network: {egress: None}"), "Rejected"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b, cloud := start(t)

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/berth-infra/berth/automation"
+	"github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 )
@@ -37,7 +37,7 @@ func TestPlantedCredentialsAppearNowhere(t *testing.T) {
 	}
 	secrets := []string{databaseKey, passphrase, h.Token, ci.Token, cloudKey}
 
-	cloud.HangCreate(spec.TypeVPC)
+	cloud.HangCreate(aws.TypeVPC)
 	hung := ci.Submit(tiny("a", withRole[1:]))
 	h.Eventually(t, "the create hangs", func() bool { return cloud.Hung() == 1 })
 	children := b.Children()
@@ -54,7 +54,7 @@ func TestPlantedCredentialsAppearNowhere(t *testing.T) {
 	ci.Apply(tiny("a", withRole[1:]))
 
 	// Some errors repeat the request that they refuse.
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpUpdate, Type: spec.TypeVPC, Error: "AuthFailure: signed with " + cloudKey})
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpUpdate, Type: aws.TypeVPC, Error: "AuthFailure: signed with " + cloudKey})
 	failed := ci.Ends(h.Must(ci.Propose("a", "{paused: true, tags: {a: b}}", false))(t), status.Failed)
 	h.Contains(t, raw(b, "GET", "/v1/operations/"+failed.ID+"/events", "").body, "signed with [redacted]")
 	for _, path := range []string{"clusters", "clusters/a/outputs", "operations", "operations/" + failed.ID + "/events", "audit", "tokens", "tokens/" + ci.Token} {
@@ -88,7 +88,7 @@ func TestEachCallerHasARateOfTheirOwn(t *testing.T) {
 
 func TestStreamsAreCountedAndSlowClientsCutOff(t *testing.T) {
 	b, cloud := start(t, "--max-streams", "1", "--client-timeout", "1s")
-	cloud.HangCreate(spec.TypeVPC)
+	cloud.HangCreate(aws.TypeVPC)
 	operation := "/v1/operations/" + b.Submit(tiny("a", ""))
 	ctx, hangUp := context.WithCancel(t.Context())
 	request := h.Must(http.NewRequestWithContext(ctx, "GET", b.URL+operation+"/events", nil))(t)
@@ -139,15 +139,15 @@ func TestOldOperationsArePrunedButAClustersLatest(t *testing.T) {
 
 func TestMetricsAndTheUnhealthyListTellOfTrouble(t *testing.T) {
 	b, cloud := start(t, "--workers", "1")
-	b.Succeeds(func() string { id := crashAt(b, spec.TypeVPC, tiny("drifts", "")); b.Restart(); return id }())
-	cloud.Set(cloud.List().Of(spec.TypeVPC).One(t), "tags.cluster", "other")
+	b.Succeeds(func() string { id := crashAt(b, aws.TypeVPC, tiny("drifts", "")); b.Restart(); return id }())
+	cloud.Set(cloud.List().Of(aws.TypeVPC).One(t), "tags.cluster", "other")
 	b.Drift("drifts")
 	b.Apply(tiny("fine", ""))
 	for _, name := range []string{"lost-1", "lost-2"} {
 		b.Fails(b.Submit(strings.Replace(tiny(name, ""), "123456789012", "210987654321", 1)), status.ReasonWrongAccount)
 	}
-	cloud.HangCreate(spec.TypeVPC)
-	began(b, b.Submit(tiny("busy", "")), spec.TypeVPC)
+	cloud.HangCreate(aws.TypeVPC)
+	began(b, b.Submit(tiny("busy", "")), aws.TypeVPC)
 	b.Submit(tiny("waits", ""))
 
 	metrics := raw(b, "GET", "/metrics", "").body

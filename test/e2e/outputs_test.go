@@ -11,8 +11,8 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v5"
 	"sigs.k8s.io/yaml"
 
+	"github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 )
@@ -69,7 +69,7 @@ func TestAnUpThatFailsOrDiesPublishesNothing(t *testing.T) {
 		return decode[any](t, string(h.Must(pulumi(b, "stack", "output", "--json", "--stack", "organization/berth/a").Output())(t)))
 	}
 	cluster := tiny("a", "identity: {roles: [{name: r, services: [eks.amazonaws.com]}]}")
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: spec.TypeRole, Error: "AccessDenied", Times: 1})
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: aws.TypeRole, Error: "AccessDenied", Times: 1})
 	b.Fails(b.Submit(cluster), "AccessDenied")
 	h.Equal[any](t, "the stack's outputs before any success", stackOutputs(), map[string]any{})
 	b.Apply(cluster)
@@ -82,13 +82,13 @@ func TestAnUpThatFailsOrDiesPublishesNothing(t *testing.T) {
 
 	// Pulumi deletes last, when the program has given it the outputs.
 	const change = "{tags: {a: b}, identity: null}"
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpDelete, Type: spec.TypeRole, Error: "AccessDenied", Times: 1})
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpDelete, Type: aws.TypeRole, Error: "AccessDenied", Times: 1})
 	b.Fails(h.Must(b.Propose("a", change, true))(t), "AccessDenied")
 	agree("a failure")
 
-	cloud.HangWrite(h.Delete, spec.TypeRole)
+	cloud.HangWrite(h.Delete, aws.TypeRole)
 	id := h.Must(b.Propose("a", change, true))(t)
-	h.Eventually(t, "the delete hangs", func() bool { return len(cloud.List().Of(spec.TypeRole)) == 0 })
+	h.Eventually(t, "the delete hangs", func() bool { return len(cloud.List().Of(aws.TypeRole)) == 0 })
 	b.Restart()
 	h.Must(b.Cancel(t.Context(), id))(t)
 	b.Ends(id, status.Cancelled)

@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"github.com/berth-infra/berth/server/api"
+	"github.com/berth-infra/berth/stacks/aws/permissions"
 	"github.com/berth-infra/berth/stacks/spec"
-	"github.com/berth-infra/berth/stacks/spec/permissions"
 	h "github.com/berth-infra/berth/test/harness"
 )
 

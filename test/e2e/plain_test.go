@@ -8,7 +8,9 @@ import (
 	"testing"
 
 	"github.com/berth-infra/berth/server/client"
+	"github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
+	"github.com/berth-infra/berth/stacks/document"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
@@ -68,12 +70,12 @@ func TestPlainCLIRunsAStackOfOnesOwn(t *testing.T) {
 	h.Contains(t, s.run("pulumi stack init example; pulumi preview"), "aws:ec2:Vpc network-vpc create")
 	h.Equal(t, "resources after a preview", len(b.Cloud.List()), 0)
 	s.run("pulumi up --yes --skip-preview; pulumi preview --expect-no-changes")
-	subnets := b.Cloud.List().Of(spec.TypeSubnet)
+	subnets := b.Cloud.List().Of(aws.TypeSubnet)
 
 	// A zone that comes first in the list would move every address, were they not pinned.
 	s.run("pulumi config set --path 'berth:spec.network.zones[0]' us-east-1c; pulumi config set --path 'berth:spec.network.zones[2]' us-east-1a; pulumi up --yes --skip-preview")
 	h.Contains(t, strings.Join(b.Cloud.List().IDs(), " "), subnets.IDs()...)
-	h.Equal(t, "deleted subnets", b.Sandbox().Writes(sandbox.OpDelete, spec.TypeSubnet), nil)
+	h.Equal(t, "deleted subnets", b.Sandbox().Writes(sandbox.OpDelete, aws.TypeSubnet), nil)
 
 	h.Contains(t, s.fails("pulumi config set --path berth:spec.infraId other; pulumi up --yes --skip-preview"), "spec.infraId: is immutable")
 	h.Contains(t, s.fails("pulumi config set --path berth:spec.tags.unit 42; pulumi preview"), "spec.tags.unit: reached berth as the number 42")
@@ -100,7 +102,7 @@ func TestPlainCLISeesAManagedStackAsTheServerDoes(t *testing.T) {
 	h.Contains(t, s.run(`"$0" pulumi spoke -- stack export --file state.json; cat state.json`), b.Output("spoke").Network.ID)
 
 	h.Contains(t, s.run(`"$0" pulumi spoke -- --color never stack tag ls`), "NAME")
-	h.Equal(t, "the config", spec.Read([]byte(s.run(`"$0" pulumi spoke -- config get berth:spec`))).Spec, b.Cluster("spoke").Spec)
+	h.Equal(t, "the config", document.Read([]byte(s.run(`"$0" pulumi spoke -- config get berth:spec`))).Spec, b.Cluster("spoke").Spec)
 
 	writes := len(cloud.Writes("", ""))
 	for _, args := range []string{"up --yes", "destroy --yes", "stack rm --yes", "stack --show-ids rm", "--non-interactive up --yes", "cancel --yes", "state delete x"} {
@@ -112,15 +114,15 @@ func TestPlainCLISeesAManagedStackAsTheServerDoes(t *testing.T) {
 	h.Equal(t, "writes without --unsafe", len(cloud.Writes("", "")), writes)
 
 	// The server's repair must wait until the person's run has ended.
-	vpc := cloud.List().Of(spec.TypeVPC).One(t)
+	vpc := cloud.List().Of(aws.TypeVPC).One(t)
 	cloud.Set(vpc, "tags.platform", "other")
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpUpdate, Type: spec.TypeVPC, Delay: 5e9, Times: 1})
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpUpdate, Type: aws.TypeVPC, Delay: 5e9, Times: 1})
 	person := b.Command("pulumi", "spoke", "--unsafe", "--", "up", "--yes", "--skip-preview", "--refresh")
 	h.OK(t, person.Start())
 	h.Eventually(t, "the stack is locked", func() bool { return len(b.Locks()) > 0 })
 	h.Equal(t, "what the server had left to repair", b.Mend("spoke").Steps, nil)
 	h.OK(t, person.Wait())
-	h.Equal(t, "the tag", cloud.List().Of(spec.TypeVPC).One(t).Properties.Tags()["platform"], "one")
+	h.Equal(t, "the tag", cloud.List().Of(aws.TypeVPC).One(t).Properties.Tags()["platform"], "one")
 }
 
 // module makes a Go module of a program in testdata, with berth as a dependency.
@@ -149,8 +151,8 @@ func TestComponentsWorkFromAnotherModule(t *testing.T) {
 	b := h.New(t, h.NewSandbox)
 	s := module(b, "library")
 	id := s.run(buildProgram + "pulumi stack init dev >&2; pulumi up --yes --skip-preview >&2; pulumi stack output endpoint")
-	service := b.Cloud.List().Of(spec.TypeEndpointService).One(t)
-	endpoint := b.Cloud.List().Of(spec.TypeEndpoint).With("serviceName", service.Properties.Texts("serviceName")[0]).One(t)
+	service := b.Cloud.List().Of(aws.TypeEndpointService).One(t)
+	endpoint := b.Cloud.List().Of(aws.TypeEndpoint).With("serviceName", service.Properties.Texts("serviceName")[0]).One(t)
 	h.Equal(t, "the endpoint", endpoint.ID, strings.TrimSpace(id))
 	s.run("pulumi destroy --yes --skip-preview")
 	h.Equal(t, "resources after a destroy", len(b.Cloud.List()), 0)

@@ -11,7 +11,7 @@ import (
 
 	"github.com/berth-infra/berth/server/api"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/document"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 )
@@ -53,7 +53,7 @@ func TestPreviewForetellsACreate(t *testing.T) {
 		t.Run(example, func(t *testing.T) {
 			b, _ := start(t)
 			text := h.Example(t, example)
-			name := spec.Read([]byte(text)).Name
+			name := document.Read([]byte(text)).Name
 			planned := preview(b, name, text)
 			h.Contains(t, effects(planned, status.EffectCost), billed)
 			h.Contains(t, effects(planned, status.EffectAccessGained), "service account velero/velero gains access")

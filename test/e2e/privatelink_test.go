@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/berth-infra/berth/stacks/aws"
 	awssim "github.com/berth-infra/berth/stacks/aws/sim"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 	"github.com/berth-infra/berth/test/scenarios"
@@ -16,10 +16,10 @@ import (
 // addService makes an endpoint service of another account's in one zone, and returns its name.
 func addService(b *h.Berth, zone string, acceptanceRequired bool) string {
 	network := scenarios.AddNetwork(b, scenarios.ServiceAccount, "10.6", nil, zone)
-	balancer := b.Cloud.Add(h.Resource{Type: spec.TypeLoadBalancer, Account: scenarios.ServiceAccount, Properties: h.Properties{
+	balancer := b.Cloud.Add(h.Resource{Type: aws.TypeLoadBalancer, Account: scenarios.ServiceAccount, Properties: h.Properties{
 		"name": "nlb-" + zone, "subnets": []any{network[1].ID},
 	}})
-	return b.Cloud.Add(h.Resource{Type: spec.TypeEndpointService, Account: scenarios.ServiceAccount, Properties: h.Properties{
+	return b.Cloud.Add(h.Resource{Type: aws.TypeEndpointService, Account: scenarios.ServiceAccount, Properties: h.Properties{
 		"networkLoadBalancerArns": []any{balancer.ID}, "acceptanceRequired": acceptanceRequired, "allowedPrincipals": []any{"arn:aws:iam::123456789012:root"},
 	}}).Properties.Text("serviceName")
 }
@@ -33,7 +33,7 @@ func TestEndpointThatAwaitsAcceptanceIsNotReady(t *testing.T) {
 	b.Fails(b.Submit(small("a", connecting(addService(b, "a", true)))), status.ReasonPendingAcceptance)
 	b.Expect("a", status.EndpointAvailable, status.False, status.ReasonPendingAcceptance)
 	b.Expect("a", status.Ready, status.False, "")
-	h.Equal(t, "services of ours", cloud.List().Marked().Of(spec.TypeEndpointService).IDs(), nil)
+	h.Equal(t, "services of ours", cloud.List().Marked().Of(aws.TypeEndpointService).IDs(), nil)
 	cloud.Set(cloud.List().Named(t, "link-db-endpoint"), "state", "available")
 	b.Becomes("a", status.Ready)
 }
@@ -48,12 +48,12 @@ func TestZonesAreMatchedByIDAcrossAccounts(t *testing.T) {
 
 func TestConditionsTellWhichSideFailed(t *testing.T) {
 	b, cloud := start(t)
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: spec.TypeEndpointService, Error: "UnauthorizedOperation"})
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: aws.TypeEndpointService, Error: "UnauthorizedOperation"})
 	b.Fails(b.Submit(small("a", linked+", paused: true")), "UnauthorizedOperation")
 	b.Expect("a", status.EndpointServiceAvailable, status.False, status.ReasonAccessDenied)
 	b.Expect("a", status.EndpointAvailable, status.Unknown, "")
 	cloud.Heal()
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: spec.TypeRecord, Error: "AccessDenied"})
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: aws.TypeRecord, Error: "AccessDenied"})
 	b.Fails(b.Submit(small("a", linked+", paused: true")), "AccessDenied")
 	b.Expect("a", status.EndpointServiceAvailable, status.True, "")
 	b.Expect("a", status.EndpointAvailable, status.False, status.ReasonAccessDenied)
@@ -63,22 +63,22 @@ func TestChainsComeAndChangeInPlace(t *testing.T) {
 	b, cloud := start(t)
 	b.Apply(small("a", ""))
 	b.Change("a", "{endpointAccess: PublicAndPrivate}")
-	endpoints := cloud.List().Of(spec.TypeEndpoint).IDs()
+	endpoints := cloud.List().Of(aws.TypeEndpoint).IDs()
 	b.Force("a", "{network: {zones: [us-east-1a, us-east-1b]}, privateLink: {services: [{name: private-router, port: 8443, records: [api]}, {name: kube-apiserver-private, records: [kas]}]}}")
 	after := cloud.List()
-	h.Equal(t, "endpoints", after.Of(spec.TypeEndpoint).IDs(), endpoints)
+	h.Equal(t, "endpoints", after.Of(aws.TypeEndpoint).IDs(), endpoints)
 	router := after.Named(t, "link-private-router-endpoint")
 	h.Equal(t, "its subnets", len(router.Properties.Texts("subnetIds")), 2)
 	h.Equal(t, "the record that moved", after.With("name", "api.a.hypershift.local").One(t).Properties.Texts("records"), router.Properties.Texts("dnsEntries.dnsName"))
-	h.Equal(t, "target groups", len(after.Of(spec.TypeTargetGroup)), 2)
+	h.Equal(t, "target groups", len(after.Of(aws.TypeTargetGroup)), 2)
 	b.Destroy("a")
 }
 
 func TestOthersRecordsAndBorrowedZonesAreLeftAlone(t *testing.T) {
 	b, cloud := start(t)
 	theirs := scenarios.AddNetwork(b, awssim.AmbientAccount, "10.8", nil, "a")
-	zone := cloud.Add(h.Resource{Type: spec.TypeZone, Properties: h.Properties{"name": "corp.internal", "vpcs": []any{map[string]any{"vpcId": theirs[0].ID}}}})
-	record := cloud.Add(h.Resource{Type: spec.TypeRecord, Properties: h.Properties{"zoneId": zone.ID, "name": "api.corp.internal", "type": "CNAME", "records": []any{"elsewhere"}}})
+	zone := cloud.Add(h.Resource{Type: aws.TypeZone, Properties: h.Properties{"name": "corp.internal", "vpcs": []any{map[string]any{"vpcId": theirs[0].ID}}}})
+	record := cloud.Add(h.Resource{Type: aws.TypeRecord, Properties: h.Properties{"zoneId": zone.ID, "name": "api.corp.internal", "type": "CNAME", "records": []any{"elsewhere"}}})
 	b.Fails(b.Submit(fmt.Sprintf("name: a\nspec: {aws: {region: us-east-1, account: '123456789012'}, network: {id: %s, zones: [us-east-1a]}, endpointAccess: Private, dns: {localZoneId: %s}}",
 		theirs[0].ID, zone.ID)), status.ReasonAlreadyExists)
 	b.Destroy("a", append(theirs, zone, record)...)

@@ -11,8 +11,8 @@ import (
 
 	"github.com/berth-infra/berth/server/api"
 	"github.com/berth-infra/berth/server/client"
+	"github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 )
@@ -33,14 +33,14 @@ func TestAcceptedRequestIsCarriedOutAfterAKill(t *testing.T) {
 	id := b.Submit(small("a", ""))
 	b.Restart()
 	b.Succeeds(id)
-	h.Equal(t, "VPCs", len(cloud.List().Of(spec.TypeVPC)), 1)
+	h.Equal(t, "VPCs", len(cloud.List().Of(aws.TypeVPC)), 1)
 }
 
 func TestPluginThatOutlivesServerAndSupervisorIsKilledFirst(t *testing.T) {
 	b, cloud := start(t)
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: spec.TypeVPC, Delay: time.Hour, Times: 1})
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: aws.TypeVPC, Delay: time.Hour, Times: 1})
 	id := b.Submit(small("a", ""))
-	began(b, id, spec.TypeVPC)
+	began(b, id, aws.TypeVPC)
 	// Frozen first, the supervisor cannot clean up when the server goes.
 	supervisor, plugin := b.Processes("__supervise")[0], b.Processes("__sandbox-provider")[0]
 	h.OK(t, syscall.Kill(supervisor, syscall.SIGSTOP))
@@ -51,26 +51,26 @@ func TestPluginThatOutlivesServerAndSupervisorIsKilledFirst(t *testing.T) {
 	b.Restart()
 	b.Succeeds(id)
 	b.Tidy()
-	h.Equal(t, "VPCs", len(cloud.List().Of(spec.TypeVPC)), 1)
+	h.Equal(t, "VPCs", len(cloud.List().Of(aws.TypeVPC)), 1)
 }
 
 func TestFrozenServersRunIsKilledByItsSupervisor(t *testing.T) {
 	b, cloud := start(t)
-	cloud.HangCreate(spec.TypeVPC)
+	cloud.HangCreate(aws.TypeVPC)
 	id := b.Submit(small("a", ""))
 	h.Eventually(t, "the create hangs", func() bool { return cloud.Hung() == 1 })
 	h.OK(t, syscall.Kill(b.PID(), syscall.SIGSTOP))
 	h.Eventually(t, "the run is dead", func() bool { return len(b.Processes("")) == 0 })
 	h.OK(t, syscall.Kill(b.PID(), syscall.SIGCONT))
 	b.Succeeds(id)
-	h.Equal(t, "VPCs", len(cloud.List().Of(spec.TypeVPC)), 1)
+	h.Equal(t, "VPCs", len(cloud.List().Of(aws.TypeVPC)), 1)
 }
 
 func TestSeveralMarkedResourcesStallTheCluster(t *testing.T) {
 	b, cloud := start(t)
-	id := crashAt(b, spec.TypeVPC, small("a", ""))
-	made := cloud.List().Of(spec.TypeVPC).One(t)
-	twin := cloud.Add(h.Resource{Type: spec.TypeVPC, Properties: h.Properties{"cidrBlock": "10.0.0.0/16", "tags": made.Properties["tags"]}})
+	id := crashAt(b, aws.TypeVPC, small("a", ""))
+	made := cloud.List().Of(aws.TypeVPC).One(t)
+	twin := cloud.Add(h.Resource{Type: aws.TypeVPC, Properties: h.Properties{"cidrBlock": "10.0.0.0/16", "tags": made.Properties["tags"]}})
 	b.Restart()
 	b.Fails(id, status.ReasonDuplicateResources)
 	h.Contains(t, b.Expect("a", status.Stalled, status.True, status.ReasonDuplicateResources).Message, made.ID, twin.ID)
@@ -81,7 +81,7 @@ func TestSeveralMarkedResourcesStallTheCluster(t *testing.T) {
 
 func TestNamesakeThatIsNotOursIsNeitherAdoptedNorDeleted(t *testing.T) {
 	b, cloud := start(t)
-	theirs := cloud.Add(h.Resource{Type: spec.TypeRole, Properties: h.Properties{"name": "a-r"}})
+	theirs := cloud.Add(h.Resource{Type: aws.TypeRole, Properties: h.Properties{"name": "a-r"}})
 	b.Fails(b.Submit(small("a", "identity: {roles: [{name: r, services: [eks.amazonaws.com]}]}")), status.ReasonAlreadyExists)
 	h.Contains(t, b.Expect("a", status.Stalled, status.True, status.ReasonAlreadyExists).Message, "a-r")
 	b.Destroy("a", theirs)
@@ -89,7 +89,7 @@ func TestNamesakeThatIsNotOursIsNeitherAdoptedNorDeleted(t *testing.T) {
 
 func TestClusterDeletedBeforeItRecoveredLeavesNothing(t *testing.T) {
 	b, _ := start(t)
-	id := crashAt(b, spec.TypeNAT, small("a", ""))
+	id := crashAt(b, aws.TypeNAT, small("a", ""))
 	b.Restart()
 	b.Destroy("a")
 	b.Ends(id, status.Superseded)
@@ -99,9 +99,9 @@ func TestInterruptedUpdateIsSettledByRefresh(t *testing.T) {
 	b, cloud := start(t)
 	const role = "identity: {roles: [{name: r, services: [%s.amazonaws.com]}]}"
 	b.Apply(small("a", fmt.Sprintf(role, "ec2")))
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpUpdate, Type: spec.TypeVPC, Hang: true, Times: 1})
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpUpdate, Type: aws.TypeVPC, Hang: true, Times: 1})
 	b.Submit(small("a", fmt.Sprintf(role, "eks")+", tags: {a: b}")) // Tags alone would start no provider.
-	h.Eventually(t, "the update has taken effect", func() bool { return len(cloud.Writes(sandbox.OpUpdate, spec.TypeVPC)) == 1 })
+	h.Eventually(t, "the update has taken effect", func() bool { return len(cloud.Writes(sandbox.OpUpdate, aws.TypeVPC)) == 1 })
 	b.Restart()
 	// The state never saw the tag, so only a refresh can tell that there is one to remove.
 	b.Apply(small("a", fmt.Sprintf(role, "ec2")))
@@ -123,30 +123,30 @@ func TestPersonsLockIsLeftAloneAndNamed(t *testing.T) {
 
 func TestCancelFinishesStepsInFlightAndIsNotRetried(t *testing.T) {
 	b, cloud := start(t)
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: spec.TypeVPC, Delay: 3 * time.Second})
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: aws.TypeVPC, Delay: 3 * time.Second})
 	id := b.Submit(small("a", ""))
-	began(b, id, spec.TypeVPC)
+	began(b, id, aws.TypeVPC)
 	h.Must(b.Cancel(t.Context(), id))(t)
 	b.Ends(id, status.Cancelled)
 	b.Tidy()
-	h.Equal(t, "what was made", []int{len(cloud.List().Of(spec.TypeVPC)), len(cloud.List().Of(spec.TypeNAT))}, []int{1, 0})
+	h.Equal(t, "what was made", []int{len(cloud.List().Of(aws.TypeVPC)), len(cloud.List().Of(aws.TypeNAT))}, []int{1, 0})
 	b.Restart()
 	b.Do(b.Refresh(t.Context(), "a"))
 	b.Expect("a", status.Ready, status.False, status.ReasonCancelled)
 	b.Expect("a", status.Reconciling, status.False, status.ReasonIdle)
 	b.Apply(small("a", ""))
-	h.Equal(t, "VPCs", len(cloud.List().Of(spec.TypeVPC)), 1)
+	h.Equal(t, "VPCs", len(cloud.List().Of(aws.TypeVPC)), 1)
 }
 
 func TestCancelOfAHungCreateAdoptsItAfterTheGrace(t *testing.T) {
 	b, cloud := start(t, "--stop-grace", "500ms")
-	cloud.HangCreate(spec.TypeVPC)
+	cloud.HangCreate(aws.TypeVPC)
 	id := b.Submit(small("a", ""))
 	h.Eventually(t, "the create hangs", func() bool { return cloud.Hung() == 1 })
 	h.Must(b.Cancel(t.Context(), id))(t)
 	b.Ends(id, status.Cancelled)
 	b.Tidy()
-	h.Contains(t, run(b, 0, "", "resources a"), append(cloud.List().IDs(), cloud.List().Of(spec.TypeVPC).One(t).ID)...)
+	h.Contains(t, run(b, 0, "", "resources a"), append(cloud.List().IDs(), cloud.List().Of(aws.TypeVPC).One(t).ID)...)
 	b.Destroy("a")
 }
 
@@ -161,12 +161,12 @@ func TestAnAttributesFileThatACrashLeftEmptyDoesNotBlockTheStack(t *testing.T) {
 
 func TestSigtermFinishesStepsInFlightUnderTheLease(t *testing.T) {
 	b, cloud := start(t)
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: spec.TypeVPC, Delay: 6 * time.Second})
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: aws.TypeVPC, Delay: 6 * time.Second})
 	id := b.Submit(small("a", ""))
-	began(b, id, spec.TypeVPC)
+	began(b, id, aws.TypeVPC)
 	h.OK(t, b.End(syscall.SIGTERM))
 	b.Tidy()
-	h.Contains(t, string(h.Must(os.ReadFile(b.StatePath("a")))(t)), cloud.List().Of(spec.TypeVPC).One(t).ID)
+	h.Contains(t, string(h.Must(os.ReadFile(b.StatePath("a")))(t)), cloud.List().Of(aws.TypeVPC).One(t).ID)
 	b.Restart()
 	h.Equal(t, "attempts", b.Succeeds(id).Attempt, 1)
 }
@@ -213,7 +213,7 @@ func spoke() string {
 		managedClusterArn: 'arn:aws:eks:us-east-1:123456789012:cluster/spoke'}`)
 }
 
-func hubEntries(b *h.Berth) int { return len(b.Cloud.List().Of(spec.TypeAccessEntry)) }
+func hubEntries(b *h.Berth) int { return len(b.Cloud.List().Of(aws.TypeAccessEntry)) }
 
 // tokenWorks reports whether a client's token is taken. It asks the server that b now is.
 func tokenWorks(b, holder *h.Berth) bool {

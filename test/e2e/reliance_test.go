@@ -6,8 +6,9 @@ import (
 	"time"
 
 	"github.com/berth-infra/berth/server/client"
+	"github.com/berth-infra/berth/stacks/aws"
+	"github.com/berth-infra/berth/stacks/azure"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 	"github.com/berth-infra/berth/test/scenarios"
@@ -15,7 +16,7 @@ import (
 
 func TestAzureRulesAndPeeringsOfOthersAreShownAndStopADeletion(t *testing.T) {
 	b, cloud := start(t)
-	b.Apply(azure("a", "network: {egress: None}"))
+	b.Apply(onAzure("a", "network: {egress: None}"))
 	group, network := cloud.List().Named(t, "network-nsg"), cloud.List().Named(t, "network-vpc")
 	const inbound = "access: Allow, direction: Inbound, protocol: Tcp"
 	const controllers = "{name: k8s-azure-lb_allow_IPv4_0a1b, priority: 500, sourceAddressPrefix: Internet, destinationPortRanges: ['80', '443'], " + inbound + "}"
@@ -43,9 +44,9 @@ func TestAzureRulesAndPeeringsOfOthersAreShownAndStopADeletion(t *testing.T) {
 func TestAProviderThatOthersRolesTrustIsInUse(t *testing.T) {
 	b, cloud := start(t)
 	b.Apply(tiny("a", "paused: true, identity: {issuerUrl: 'https://oidc.example.com/a', roles: [{name: web, serviceAccounts: [web/web]}]}"))
-	provider := cloud.List().Of(spec.TypeOIDCProvider).One(t).ID
+	provider := cloud.List().Of(aws.TypeOIDCProvider).One(t).ID
 	trusting := func(name, provider string) h.Resource {
-		return cloud.Add(h.Resource{Type: spec.TypeRole, Properties: h.Properties{"name": name, "assumeRolePolicy": `{"Version": "2012-10-17", "Statement": [
+		return cloud.Add(h.Resource{Type: aws.TypeRole, Properties: h.Properties{"name": name, "assumeRolePolicy": `{"Version": "2012-10-17", "Statement": [
 			{"Effect": "Allow", "Action": "sts:AssumeRoleWithWebIdentity", "Principal": {"Federated": "` + provider + `"}}]}`}})
 	}
 	theirs, unrelated := trusting("deployer", provider), trusting("neighbour", provider+"2")
@@ -64,16 +65,16 @@ func TestALateCreateOfAKindWithNoMarkIsAStray(t *testing.T) {
 		return "endpointAccess: Private, privateLink: {services: [{name: s, port: 1, records: [" + records + "]}]}"
 	}
 	b.Apply(tiny("a", withRecords("api")))
-	record := cloud.List().Of(spec.TypeRecord).One(t)
+	record := cloud.List().Of(aws.TypeRecord).One(t)
 
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: spec.TypeRecord, Delay: time.Hour, Times: 1})
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: aws.TypeRecord, Delay: time.Hour, Times: 1})
 	h.Must(b.Propose("a", "{"+withRecords("api, late")+"}", false))(t)
 	h.Eventually(t, "the create has reached the cloud", cloud.Struck)
 	back := h.Must(b.Propose("a", "{"+withRecords("api")+"}", false))(t)
 	b.Restart()
 	b.Succeeds(back)
 
-	late := cloud.Add(h.Resource{Type: spec.TypeRecord, Properties: h.Properties{
+	late := cloud.Add(h.Resource{Type: aws.TypeRecord, Properties: h.Properties{
 		"zoneId": record.Properties["zoneId"], "name": "late.a.hypershift.local", "type": "CNAME", "ttl": 300, "records": record.Properties["records"],
 	}})
 	h.Equal(t, "drift", firstDrift(b).ID, late.ID)
@@ -82,8 +83,8 @@ func TestALateCreateOfAKindWithNoMarkIsAStray(t *testing.T) {
 
 func TestAzureServiceIsNotRemadeOverAPoolThatIsFilledByAddress(t *testing.T) {
 	b, cloud := start(t)
-	b.Apply(azure("a", oneLink+", paused: true, network: {egress: None}"))
-	others(b, spec.TypeAzureGroup, ownSubscription, "")
+	b.Apply(onAzure("a", oneLink+", paused: true, network: {egress: None}"))
+	others(b, azure.TypeGroup, ownSubscription, "")
 	write(b, cloud.List().Named(t, "link-s-nlb"), "backendAddressPools: [{name: default, loadBalancerBackendAddresses: [{name: node, ipAddress: 10.0.0.9}]}]")
 	h.Equal(t, "drift", b.Drift("a"), nil)
 	writesNothing(b, "replacing a service that Azure would not make again", func() {

@@ -9,8 +9,8 @@ import (
 	"github.com/berth-infra/berth/components/plan/tags"
 	"github.com/berth-infra/berth/server/api"
 	"github.com/berth-infra/berth/server/client"
+	"github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 )
@@ -60,7 +60,7 @@ func tagValues(b *h.Berth, name, key string) (values []string) {
 }
 
 func denyRetag(cloud *h.Sandbox, name string) {
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpUpdate, Type: spec.TypeVPC, Match: map[string]string{"tags.cluster": name}, Error: "UnauthorizedOperation"})
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpUpdate, Type: aws.TypeVPC, Match: map[string]string{"tags.cluster": name}, Error: "UnauthorizedOperation"})
 }
 
 func TestRolloutOverTwentyClustersSurvivesFailuresAndARestart(t *testing.T) {
@@ -106,10 +106,10 @@ func TestRolloutOverTwentyClustersSurvivesFailuresAndARestart(t *testing.T) {
 func TestRolloutChangesTagsAndNothingElse(t *testing.T) {
 	b, cloud := start(t)
 	b.Apply(tiny("a", ""))
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: spec.TypeSubnet, Error: "UnauthorizedOperation"})
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: aws.TypeSubnet, Error: "UnauthorizedOperation"})
 	b.Fails(h.Must(b.Propose("a", "{paused: true, tags: {late: x}, network: {zones: [us-east-1a, us-east-1b]}}", false))(t), "UnauthorizedOperation")
 	cloud.Heal()
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpRead, Type: spec.TypeVPC, Delay: time.Minute})
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpRead, Type: aws.TypeVPC, Delay: time.Minute})
 	id := h.Must(b.Propose("a", "{paused: false}", false))(t)
 	h.Must(b.Cancel(t.Context(), id))(t)
 	b.Ends(id, status.Cancelled)
@@ -172,7 +172,7 @@ func TestRolloutIsSupersededAndAborted(t *testing.T) {
 func TestRolloutTellsWhatItTaggedAndTheDriftIntervalCanChange(t *testing.T) {
 	b, cloud := start(t, "--retry-base", "1h", "--retry-max", "1h", "--drift-interval", "0")
 	b.Apply(tiny("a", ""))
-	cloud.Add(h.Resource{Type: spec.TypeRole, Properties: h.Properties{"name": "stalled-r"}})
+	cloud.Add(h.Resource{Type: aws.TypeRole, Properties: h.Properties{"name": "stalled-r"}})
 	b.Fails(b.Submit(tiny("stalled", "identity: {roles: [{name: r, services: [eks.amazonaws.com]}]}")), status.ReasonAlreadyExists)
 	denyRetag(cloud, "a")
 	id := setTags(b, "{tags: {fleet: one}}")
@@ -185,7 +185,7 @@ func TestRolloutTellsWhatItTaggedAndTheDriftIntervalCanChange(t *testing.T) {
 	h.Equal(t, "the tag", tagValues(b, "a", "fleet"), []string{"one"})
 	h.Contains(t, h.Must(b.Members(t.Context(), id))(t)[1].Message, "stalled with AlreadyExists")
 
-	cloud.Set(cloud.List().Of(spec.TypeVPC).With("tags.cluster", "a").One(t), "tags.fleet", "other")
+	cloud.Set(cloud.List().Of(aws.TypeVPC).With("tags.cluster", "a").One(t), "tags.fleet", "other")
 	b.Flags = []string{"--drift-interval", "1s"}
 	b.Restart()
 	b.Becomes("a", status.Drifted)

@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 )
@@ -14,9 +14,9 @@ func TestAnEndpointMayTakeMinutesToDelete(t *testing.T) {
 	e := embed(t, nil)
 	e.Apply(small("a", linked))
 	// The clock jumps while the delete is in flight. The delay is real, and outlasts the grace of an interrupted run.
-	e.cloud.Fault(sandbox.Fault{Op: sandbox.OpDelete, Type: spec.TypeEndpoint, Delay: 6 * time.Second, Times: 1})
+	e.cloud.Fault(sandbox.Fault{Op: sandbox.OpDelete, Type: aws.TypeEndpoint, Delay: 6 * time.Second, Times: 1})
 	id := h.Must(e.Propose("a", "{endpointAccess: Public}", true))(t)
-	began(e.Berth, id, spec.TypeEndpoint)
+	began(e.Berth, id, aws.TypeEndpoint)
 	e.clock.Advance(7 * time.Minute)
 
 	op, err := e.Follow(t.Context(), id, func(event status.Event) {

@@ -38,7 +38,7 @@ func TestUnclearRequestsAreRefused(t *testing.T) {
 		}
 		raw(b, "POST", "/v1/clusters/a/refresh", "{}").problem(t, 404, status.CodeNotFound)
 	})
-	for cloud, cluster := range map[string]func(name, more string) string{"aws": tiny, "azure": azure} {
+	for cloud, cluster := range map[string]func(name, more string) string{"aws": tiny, "azure": onAzure} {
 		for field, services := range map[string]string{"services": "[]", "services[0].port": "[{name: private-router, port: 0}]"} {
 			t.Run("empty "+field+" on "+cloud, func(t *testing.T) {
 				got := raw(b, "PUT", "/v1/clusters/a", cluster("a", private+", privateLink: {services: "+services+"}"))

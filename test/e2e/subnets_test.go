@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/berth-infra/berth/server/client"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 )
@@ -19,7 +19,7 @@ func TestAnothersSubnetInTheClustersOwnVPCIsBorrowedByNameAlone(t *testing.T) {
 	absent := b.Fails(h.Must(b.Propose("a", "{"+workers+"}", false))(t), status.CodeNotFound)
 	h.Contains(t, absent.Error.Message, "spec.network.workerSubnets[0].zone", "give a zone")
 
-	theirs := cloud.Add(h.Resource{Type: spec.TypeSubnet, Properties: h.Properties{
+	theirs := cloud.Add(h.Resource{Type: aws.TypeSubnet, Properties: h.Properties{
 		"vpcId": b.Output("a").Network.ID, "availabilityZone": "us-east-1a", "cidrBlock": "10.0.128.0/24", "tags": map[string]any{"Name": "theirs"},
 	}})
 	b.Change("a", "{paused: false}")

@@ -7,7 +7,7 @@ import (
 
 	"github.com/berth-infra/berth/components/plan/arm"
 	"github.com/berth-infra/berth/server/client"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/azure"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 	"github.com/berth-infra/berth/test/scenarios"
@@ -24,28 +24,28 @@ func TestAzureAdditionsAreFoundAndGoOnlyWhenAsked(t *testing.T) {
 	b, cloud := start(t)
 	const owner = "8e3af657-a8ff-443c-a75c-2fe8c4bcb635"
 	cluster := func(principal string) string {
-		return azure("a", private+", network: {egress: None}, driftPolicy: Repair, tags: {team: a}, "+
+		return onAzure("a", private+", network: {egress: None}, driftPolicy: Repair, tags: {team: a}, "+
 			"privateLink: {allowedPrincipals: ["+principal+"], services: [{name: s, port: 1, records: [api]}]}, "+
 			"identity: {issuerUrl: 'https://oidc.example.com/a', roles: [{name: web, serviceAccounts: [web/web]}]}")
 	}
 	b.Apply(cluster(otherSubscription))
 	list := cloud.List()
-	identity, zone := list.Of(spec.TypeAzureIdentity).One(t), list.Of(spec.TypeAzureZone).One(t)
-	visitor := others(b, spec.TypeAzureEndpoint, otherSubscription, "manualPrivateLinkServiceConnections: [{privateLinkServiceId: %s}]",
+	identity, zone := list.Of(azure.TypeIdentity).One(t), list.Of(azure.TypeZone).One(t)
+	visitor := others(b, azure.TypeEndpoint, otherSubscription, "manualPrivateLinkServiceConnections: [{privateLinkServiceId: %s}]",
 		b.Output("a").PrivateLink.Services["s"].ServiceName)
-	record := addToGroup(b, zone, spec.TypeAzureRecord, h.Properties{"privateZoneName": arm.ID(zone.ID).Name(), "recordType": "A", "name": "theirs"})
-	peer := others(b, spec.TypeAzureNetwork, otherSubscription, "addressSpace: {addressPrefixes: [10.9.0.0/16]}")
-	link := addToGroup(b, zone, spec.TypeAzureZoneLink, h.Properties{"privateZoneName": arm.ID(zone.ID).Name(), "virtualNetwork": map[string]any{"id": peer.ID}})
+	record := addToGroup(b, zone, azure.TypeRecord, h.Properties{"privateZoneName": arm.ID(zone.ID).Name(), "recordType": "A", "name": "theirs"})
+	peer := others(b, azure.TypeNetwork, otherSubscription, "addressSpace: {addressPrefixes: [10.9.0.0/16]}")
+	link := addToGroup(b, zone, azure.TypeZoneLink, h.Properties{"privateZoneName": arm.ID(zone.ID).Name(), "virtualNetwork": map[string]any{"id": peer.ID}})
 	harmless := cloud.List().IDs()
 
 	assignOwner := func() h.Resource {
-		return others(b, spec.TypeAzureAssignment, otherSubscription, "scope: /subscriptions/%s, roleDefinitionId: %s, principalId: %s",
+		return others(b, azure.TypeAssignment, otherSubscription, "scope: /subscriptions/%s, roleDefinitionId: %s, principalId: %s",
 			otherSubscription, owner, identity.Properties.Text("principalId"))
 	}
 	addStray := func() h.Resource {
-		return addToGroup(b, zone, spec.TypeAzureAddress, h.Properties{"tags": scenarios.MarkOf(b, "network-address")})
+		return addToGroup(b, zone, azure.TypeAddress, h.Properties{"tags": scenarios.MarkOf(b, "network-address")})
 	}
-	credential := addToGroup(b, identity, spec.TypeAzureCredential, h.Properties{
+	credential := addToGroup(b, identity, azure.TypeCredential, h.Properties{
 		"resourceName": arm.ID(identity.ID).Name(), "issuer": "https://ci.example.com", "subject": "main",
 	})
 	added := h.Resources{credential, assignOwner(), addStray()}.IDs()
@@ -78,10 +78,10 @@ func TestAzureAdditionsAreFoundAndGoOnlyWhenAsked(t *testing.T) {
 
 func TestAzureSecurityGroupWithOthersRulesStaysAndABorrowedZoneIsWatched(t *testing.T) {
 	b, cloud := start(t)
-	others(b, spec.TypeAzureGroup, ownSubscription, "")
-	theirs := others(b, spec.TypeAzureSecurityGroup, ownSubscription, "networkSecurityGroupName: shared")
-	zone := others(b, spec.TypeAzureZone, ownSubscription, "privateZoneName: a.clusters.internal")
-	b.Apply(azure("a", "network: {egress: None}, dns: {privateZoneId: "+zone.ID+"}"))
+	others(b, azure.TypeGroup, ownSubscription, "")
+	theirs := others(b, azure.TypeSecurityGroup, ownSubscription, "networkSecurityGroupName: shared")
+	zone := others(b, azure.TypeZone, ownSubscription, "privateZoneName: a.clusters.internal")
+	b.Apply(onAzure("a", "network: {egress: None}, dns: {privateZoneId: "+zone.ID+"}"))
 	h.Equal(t, "the networks in which the zone resolves", values(cloud.List(), "virtualNetwork.id"), []string{b.Output("a").Network.ID})
 
 	own := cloud.List().Named(t, "network-nsg")
@@ -105,9 +105,9 @@ func TestAzureSecurityGroupWithOthersRulesStaysAndABorrowedZoneIsWatched(t *test
 func TestAzureBorrowedZoneMustBeLinkedToTheBorrowedNetwork(t *testing.T) {
 	b, _ := start(t)
 	network, _ := othersNetwork(b, ownSubscription)
-	zone := others(b, spec.TypeAzureZone, ownSubscription, "privateZoneName: a.clusters.internal")
+	zone := others(b, azure.TypeZone, ownSubscription, "privateZoneName: a.clusters.internal")
 	writesNothing(b, "a cluster whose names would not resolve", func() {
-		failed := b.Fails(b.Submit(azure("a", "network: {id: "+network+"}, dns: {privateZoneId: "+zone.ID+"}")), status.CodeNotFound)
+		failed := b.Fails(b.Submit(onAzure("a", "network: {id: "+network+"}, dns: {privateZoneId: "+zone.ID+"}")), status.CodeNotFound)
 		h.Contains(t, failed.Error.Message, "association of "+zone.ID+" with "+network)
 	})
 }

@@ -7,8 +7,9 @@ import (
 	"time"
 
 	"github.com/berth-infra/berth/server/client"
+	"github.com/berth-infra/berth/stacks/aws"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 )
@@ -16,53 +17,53 @@ import (
 const linked = "endpointAccess: Private, privateLink: {services: [{name: private-router}]}"
 
 func TestTeardownGoesInPhasesWithIdentityLast(t *testing.T) {
-	b, cloud := start(t)
+	b, account := start(t)
 	b.Apply(small("a", "endpointAccess: Private, privateLink: {managedBy: Berth}, identity: {issuerUrl: 'https://oidc.example.com/a', preset: hypershift}"))
-	made := len(cloud.List())
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpDelete, Type: spec.TypeSecurityGroup, Error: "DependencyViolation", Times: 3})
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpDelete, Type: spec.TypeSubnet, Error: "DependencyViolation", Times: 1})
-	storage := cloud.List().Named(t, "network-s3").ID
+	made := len(account.List())
+	account.Fault(sandbox.Fault{Op: sandbox.OpDelete, Type: aws.TypeSecurityGroup, Error: "DependencyViolation", Times: 3})
+	account.Fault(sandbox.Fault{Op: sandbox.OpDelete, Type: aws.TypeSubnet, Error: "DependencyViolation", Times: 1})
+	storage := account.List().Named(t, "network-s3").ID
 	h.Equal(t, "deletes on the receipt", b.Destroy("a").Summary.Delete, made)
 
-	var phases []spec.Phase
-	for _, call := range cloud.Writes(sandbox.OpDelete, "") {
-		if call.ID != storage && call.Type != spec.TypeSecurityGroup {
-			phases = append(phases, spec.Kinds[call.Type].Phase)
+	var phases []cloud.Phase
+	for _, call := range account.Writes(sandbox.OpDelete, "") {
+		if call.ID != storage && call.Type != aws.TypeSecurityGroup {
+			phases = append(phases, cloud.KindOf(call.Type).Phase)
 		}
 	}
-	h.Equal(t, "phases", slices.Compact(phases), []spec.Phase{spec.PhaseEndpoints, spec.PhaseServices, spec.PhaseRest, spec.PhaseIdentity})
+	h.Equal(t, "phases", slices.Compact(phases), []cloud.Phase{cloud.PhaseEndpoints, cloud.PhaseServices, cloud.PhaseRest, cloud.PhaseIdentity})
 	if _, err := os.Stat(b.StatePath("a")); err == nil {
 		t.Fatal("the stack outlived its cluster")
 	}
 }
 
 func TestRoleThatCleanupNeedsGoesLast(t *testing.T) {
-	b, cloud := start(t)
+	b, account := start(t)
 	b.Apply(small("a", "identity: {roles: [{name: own, services: [ec2.amazonaws.com]}, {name: z, services: [ec2.amazonaws.com]}]}"))
 	b.Change("a", "{aws: {roleArn: 'arn:aws:iam::123456789012:role/a-own'}}")
 	b.Destroy("a")
-	deletes := cloud.Writes(sandbox.OpDelete, "")
+	deletes := account.Writes(sandbox.OpDelete, "")
 	h.Equal(t, "the last delete", deletes[len(deletes)-1].ID, "a-own")
 	h.Equal(t, "who deleted", deletes[0].Principal, "arn:aws:iam::123456789012:role/a-own")
 }
 
 func TestOthersThingsInOurSubnetsStopADeleteUnlessForced(t *testing.T) {
-	b, cloud := start(t)
+	b, account := start(t)
 	b.Apply(small("a", linked))
-	node := cloud.Add(h.Resource{Type: "aws:ec2/instance:Instance", Properties: h.Properties{"subnetId": b.Output("a").Network.WorkerSubnets[0].ID}})
+	node := account.Add(h.Resource{Type: "aws:ec2/instance:Instance", Properties: h.Properties{"subnetId": b.Output("a").Network.WorkerSubnets[0].ID}})
 	h.Contains(t, b.Fails(b.Remove("a"), status.ReasonInUse).Error.Message, node.ID)
-	h.Equal(t, "deletes", cloud.Writes(sandbox.OpDelete, ""), nil)
+	h.Equal(t, "deletes", account.Writes(sandbox.OpDelete, ""), nil)
 	h.Equal(t, "the deletion's time", b.Cluster("a").DeletionRequestedAt, nil)
 	b.Expect("a", status.Ready, status.True, "")
 
 	forced := h.Must(b.Delete(t.Context(), "a", client.DeleteOptions{Force: true}))(t)
-	h.Eventually(t, "all that can go has gone", func() bool { return len(cloud.List()) == 3 })
+	h.Eventually(t, "all that can go has gone", func() bool { return len(account.List()) == 3 })
 	h.Equal(t, "the operation that a second delete joins", b.Remove("a"), forced.ID)
 	_, err := b.Propose("a", "{tags: {a: b}}", false)
 	h.Refused(t, err, status.ReasonDeleting)
-	cloud.Remove(node)
+	account.Remove(node)
 	b.Succeeds(forced.ID)
-	h.Equal(t, "what is left", cloud.List().IDs(), nil)
+	h.Equal(t, "what is left", account.List().IDs(), nil)
 }
 
 func TestNetworkThatAnotherClusterBorrowsIsInUse(t *testing.T) {
@@ -75,36 +76,36 @@ func TestNetworkThatAnotherClusterBorrowsIsInUse(t *testing.T) {
 }
 
 func TestWhatIsAlreadyGoneIsDone(t *testing.T) {
-	b, cloud := start(t)
+	b, account := start(t)
 	b.Apply(small("a", linked))
-	cloud.Remove(cloud.List().Named(t, "dns-local"))
-	cloud.Remove(cloud.List().Named(t, "link-private-router-endpoint"))
+	account.Remove(account.List().Named(t, "dns-local"))
+	account.Remove(account.List().Named(t, "link-private-router-endpoint"))
 	// This "not found" is about something else, and must not make berth forget the address.
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpDelete, Type: spec.TypeAddress, Error: "InvalidNetworkInterfaceID.NotFound", Times: 1})
+	account.Fault(sandbox.Fault{Op: sandbox.OpDelete, Type: aws.TypeAddress, Error: "InvalidNetworkInterfaceID.NotFound", Times: 1})
 	b.Destroy("a")
 }
 
 func TestProtectionAndRetain(t *testing.T) {
-	b, cloud := start(t)
+	b, account := start(t)
 	b.Apply(small("a", "deletionProtection: true"))
 	h.Equal(t, "the operation of a spec that leaves protection out", b.Submit(small("a", "")), "")
 	_, err := b.Delete(t.Context(), "a", client.DeleteOptions{Retain: true})
 	h.Refused(t, err, status.CodeDeletionProtected)
 	b.Change("a", "{deletionProtection: false}")
 
-	before := cloud.List()
+	before := account.List()
 	h.Equal(t, "what the receipt leaves", len(b.Do(b.Delete(t.Context(), "a", client.DeleteOptions{Retain: true})).Left), len(before))
-	h.Equal(t, "the cloud", cloud.List(), before)
+	h.Equal(t, "the cloud", account.List(), before)
 	h.Must(os.Stat(b.StatePath("a")))(t)
 	_, _, err = b.Get(t.Context(), "a")
 	h.Refused(t, err, status.CodeNotFound)
 }
 
 func TestDeleteInTheMiddleOfACreate(t *testing.T) {
-	b, cloud := start(t)
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: spec.TypeLoadBalancer, Delay: 2 * time.Second})
+	b, account := start(t)
+	account.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: aws.TypeLoadBalancer, Delay: 2 * time.Second})
 	up := b.Submit(small("a", linked))
-	began(b, up, spec.TypeLoadBalancer)
+	began(b, up, aws.TypeLoadBalancer)
 	destroy := b.Destroy("a")
 	h.Equal(t, "what superseded the up", b.Ends(up, status.Superseded).SupersededBy, destroy.ID)
 }

@@ -7,8 +7,8 @@ import (
 
 	"github.com/berth-infra/berth/automation"
 	"github.com/berth-infra/berth/server/client"
+	"github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 	"github.com/berth-infra/berth/test/scenarios"
@@ -19,13 +19,13 @@ const withRole = ", identity: {roles: [{name: r, services: [ec2.amazonaws.com]}]
 func TestCleanupTimeoutSurvivesARestartAndLeavesOrphans(t *testing.T) {
 	e := embed(t, nil)
 	e.Apply(small("a", linked+withRole))
-	e.cloud.Fault(sandbox.Fault{Op: sandbox.OpDelete, Type: spec.TypeSecurityGroup, Error: "DependencyViolation"})
+	e.cloud.Fault(sandbox.Fault{Op: sandbox.OpDelete, Type: aws.TypeSecurityGroup, Error: "DependencyViolation"})
 	id := e.Remove("a")
 	e.idleAfter(id, 1)
 	e.clock.Advance(9 * time.Minute)
 	e.idleAfter(id, 2)
 	e.Expect("a", status.PrivateConnectivityCleanedUp, status.Unknown, "")
-	h.Equal(t, "NAT gateways while cleanup goes on", len(e.cloud.List().Of(spec.TypeNAT)), 1)
+	h.Equal(t, "NAT gateways while cleanup goes on", len(e.cloud.List().Of(aws.TypeNAT)), 1)
 
 	e.restart()
 	e.clock.Advance(time.Minute)
@@ -48,9 +48,9 @@ func TestCleanupTimeoutSurvivesARestartAndLeavesOrphans(t *testing.T) {
 func TestDeleteTimeoutBoundsADeleteThatNeverAnswers(t *testing.T) {
 	e := embed(t, nil)
 	e.Apply(small("a", withRole[2:]))
-	e.cloud.Fault(sandbox.Fault{Op: sandbox.OpDelete, Type: spec.TypeNAT, Delay: time.Hour})
+	e.cloud.Fault(sandbox.Fault{Op: sandbox.OpDelete, Type: aws.TypeNAT, Delay: time.Hour})
 	id := e.Remove("a")
-	began(e.Berth, id, spec.TypeNAT)
+	began(e.Berth, id, aws.TypeNAT)
 	e.Expect("a", status.PrivateConnectivityCleanedUp, status.True, status.ReasonCleanupComplete)
 	h.Eventually(t, "the rest of its layer is done", func() bool {
 		done := strings.Join(outline(h.Must(e.Operation(t.Context(), id, 0))(t)), " ")
@@ -59,7 +59,7 @@ func TestDeleteTimeoutBoundsADeleteThatNeverAnswers(t *testing.T) {
 	e.clock.Advance(46 * time.Minute)
 	e.idleAfter(id, 1)
 	h.Equal(t, "what the blocked delete holds up", e.cloud.List().Counts(),
-		map[string]int{spec.TypeNAT: 1, spec.TypeAddress: 1, spec.TypeSubnet: 1, spec.TypeGateway: 1, spec.TypeVPC: 1})
+		map[string]int{aws.TypeNAT: 1, aws.TypeAddress: 1, aws.TypeSubnet: 1, aws.TypeGateway: 1, aws.TypeVPC: 1})
 
 	e.clock.Advance(14 * time.Minute)
 	e.Fails(id, status.ReasonDeleteTimedOut)
@@ -69,7 +69,7 @@ func TestDeleteTimeoutBoundsADeleteThatNeverAnswers(t *testing.T) {
 	e.Do(e.AbandonOrphans(t.Context(), "a"))
 	e.cloud.Heal()
 	e.Apply(small("a", ""))
-	h.Equal(t, "VPCs, of which one was given up", len(e.cloud.List().Of(spec.TypeVPC)), 2)
+	h.Equal(t, "VPCs, of which one was given up", len(e.cloud.List().Of(aws.TypeVPC)), 2)
 }
 
 func TestDeniedRoleIsNeverCleanupDoneAndCanBeCorrected(t *testing.T) {

@@ -6,9 +6,10 @@ import (
 	"testing"
 
 	"github.com/berth-infra/berth/server/client"
+	"github.com/berth-infra/berth/stacks/aws"
 	awssim "github.com/berth-infra/berth/stacks/aws/sim"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 	"github.com/berth-infra/berth/test/scenarios"
@@ -20,25 +21,25 @@ const (
 )
 
 func TestRolesWaitForTheIssuerAndNeverLackAProvider(t *testing.T) {
-	b, cloud := start(t)
+	b, account := start(t)
 	b.Apply(small("a", "identity: {roles: [{name: pods, serviceAccounts: [ns/sa]}, {name: eks, services: [eks.amazonaws.com]}]}"))
 	b.Expect("a", status.Ready, status.True, "")
 	h.Contains(t, b.Expect("a", status.IdentityReady, status.False, status.ReasonAwaitingIssuer).Message, "a-pods")
-	h.Equal(t, "roles without an issuer", cloud.List().Of(spec.TypeRole).IDs(), []string{"a-eks"})
+	h.Equal(t, "roles without an issuer", account.List().Of(aws.TypeRole).IDs(), []string{"a-eks"})
 	b.Change("a", "{identity: {"+issuer+"}}")
 	b.Expect("a", status.IdentityReady, status.True, "")
 
-	before := len(cloud.Writes("", ""))
+	before := len(account.Writes("", ""))
 	b.Force("a", "{identity: {issuerUrl: 'https://oidc.example.com/b'}}")
 	var order []string
-	for _, call := range cloud.Writes("", "")[before:] {
-		order = append(order, call.Op+" "+spec.Kinds[call.Type].Noun)
+	for _, call := range account.Writes("", "")[before:] {
+		order = append(order, call.Op+" "+cloud.KindOf(call.Type).Noun)
 	}
 	h.Equal(t, "writes", order, []string{"create OIDC provider", "update role", "delete OIDC provider"})
 }
 
 func TestProviderHasOneOwnerAndOutlivesItsBorrowers(t *testing.T) {
-	b, cloud := start(t)
+	b, account := start(t)
 	b.Apply(small("a", "identity: {"+issuer+"}"))
 	_, err := b.Put(t.Context(), "b", []byte(small("b", "identity: {"+issuer+"}")), client.WriteOptions{})
 	h.Contains(t, h.Refused(t, err, status.CodeConflict).Detail, "cluster a", "providerArn")
@@ -49,44 +50,44 @@ func TestProviderHasOneOwnerAndOutlivesItsBorrowers(t *testing.T) {
 	b.Fails(b.Remove("a"), status.ReasonInUse)
 	forced := h.Must(b.Delete(t.Context(), "a", client.DeleteOptions{Force: true}))(t)
 	h.Eventually(t, "a second pass has begun", func() bool { return h.Must(b.Operation(t.Context(), forced.ID, 0))(t).Attempt > 1 })
-	h.Equal(t, "providers", cloud.List().Of(spec.TypeOIDCProvider).IDs(), []string{provider})
+	h.Equal(t, "providers", account.List().Of(aws.TypeOIDCProvider).IDs(), []string{provider})
 	b.Succeeds(b.Remove("b"))
 	b.Succeeds(forced.ID)
-	h.Equal(t, "what is left", cloud.List().IDs(), nil)
+	h.Equal(t, "what is left", account.List().IDs(), nil)
 }
 
 func TestOperatorRolesAreMadeWhileSharedRolesAreDenied(t *testing.T) {
-	b, cloud := start(t)
+	b, account := start(t)
 	cluster, _ := scenarios.AddSharedVPC(b)
 	cluster = strings.Replace(cluster, "  identity:\n", "  identity:\n    preset: hypershift\n    "+issuer+"\n", 1)
-	cloud.Deny(scenarios.Route53Role)
+	account.Deny(scenarios.Route53Role)
 	b.Fails(b.Submit(cluster), "AccessDenied")
 	const operator = "arn:aws:iam::123456789012:role/shared-control-plane-operator"
 	h.Contains(t, b.Expect("shared", status.IdentityReady, status.True, "").Message, operator)
 	h.Equal(t, "the role is listed", slices.ContainsFunc(h.Must(b.Resources(t.Context(), "shared"))(t), func(r status.Resource) bool { return r.ARN == operator }), true)
-	cloud.Heal()
+	account.Heal()
 	b.Becomes("shared", status.Ready)
 
 	// With the rest in place, a change to the roles alone still touches nothing else.
-	before := cloud.List().Where(func(r h.Resource) bool { return r.Account != awssim.AmbientAccount })
-	cloud.Deny(scenarios.EndpointRole)
+	before := account.List().Where(func(r h.Resource) bool { return r.Account != awssim.AmbientAccount })
+	account.Deny(scenarios.EndpointRole)
 	b.Fails(h.Must(b.Propose("shared", "{identity: {roles: [{name: nodes, services: [eks.amazonaws.com]}]}}", false))(t), "AccessDenied")
-	h.Contains(t, cloud.List().Named(t, "trust-role-nodes").Properties.Text("assumeRolePolicy"), "eks.amazonaws.com")
-	h.Equal(t, "the other accounts", cloud.List().Where(func(r h.Resource) bool { return r.Account != awssim.AmbientAccount }), before)
-	h.Equal(t, "deletes", cloud.Writes(sandbox.OpDelete, ""), nil)
+	h.Contains(t, account.List().Named(t, "trust-role-nodes").Properties.Text("assumeRolePolicy"), "eks.amazonaws.com")
+	h.Equal(t, "the other accounts", account.List().Where(func(r h.Resource) bool { return r.Account != awssim.AmbientAccount }), before)
+	h.Equal(t, "deletes", account.Writes(sandbox.OpDelete, ""), nil)
 }
 
 func TestChinaGetsItsOwnPartition(t *testing.T) {
-	b, cloud := start(t)
+	b, account := start(t)
 	b.Apply("name: a\nspec: {aws: {region: cn-northwest-1, account: '123456789012'}, endpointAccess: Private, privateLink: {managedBy: Berth}, identity: {preset: hypershift, " + issuer + "}}")
 	all := run(b, 0, "", "sandbox ls") + run(b, 0, "", "outputs a")
 	h.Equal(t, "ARNs of the wrong partition", strings.Count(all, "arn:aws:"), 0)
-	h.Contains(t, cloud.List().Named(t, "trust-role-node-pool").Properties.Text("assumeRolePolicy"), "arn:aws-cn:", `"sts.amazonaws.com"`)
+	h.Contains(t, account.List().Named(t, "trust-role-node-pool").Properties.Text("assumeRolePolicy"), "arn:aws-cn:", `"sts.amazonaws.com"`)
 }
 
 func TestAutoApprovalIsOnceAndAcceptanceLapses(t *testing.T) {
-	b, cloud := start(t, "--auto-approve-arn", `arn:aws:eks:us-west-2:\d{1,12}:cluster/spoke`)
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: spec.TypeRole, Match: map[string]string{"tags.berth-resource": "hub-role-hub"}, Error: "MalformedPolicyDocument", Times: 1})
+	b, account := start(t, "--auto-approve-arn", `arn:aws:eks:us-west-2:\d{1,12}:cluster/spoke`)
+	account.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: aws.TypeRole, Match: map[string]string{"tags.berth-resource": "hub-role-hub"}, Error: "MalformedPolicyDocument", Times: 1})
 	h.Equal(t, "attempts, with the wait for the new role", b.Apply(h.Example(t, "aws-hub")).Attempt, 2)
 	b.Expect("spoke", status.HubRegistered, status.True, "")
 
@@ -96,24 +97,24 @@ func TestAutoApprovalIsOnceAndAcceptanceLapses(t *testing.T) {
 
 	b.Force("spoke", "{identity: {issuerUrl: 'https://oidc.example.com/new'}}")
 	b.Expect("spoke", status.HubRegistered, status.False, status.ReasonPendingAcceptance)
-	h.Equal(t, "what the hub's account holds", cloud.List().Where(func(r h.Resource) bool { return r.Account == awssim.AmbientAccount }).IDs(), nil)
+	h.Equal(t, "what the hub's account holds", account.List().Where(func(r h.Resource) bool { return r.Account == awssim.AmbientAccount }).IDs(), nil)
 }
 
 func TestHubFailureDoesNotHoldBackTheCluster(t *testing.T) {
-	b, cloud := start(t, "--auto-approve-arn", ".*")
+	b, account := start(t, "--auto-approve-arn", ".*")
 	const hubRole = "arn:aws:iam::123456789012:role/hub"
 	cluster := h.Example(t, "aws-hub") + "    roleArn: " + hubRole + "\n"
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: spec.TypeAccessEntry, Error: "AccessDeniedException"})
+	account.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: aws.TypeAccessEntry, Error: "AccessDeniedException"})
 	b.Fails(b.Submit(cluster), "AccessDeniedException")
 	b.Expect("spoke", status.Ready, status.True, "")
 	b.Expect("spoke", status.HubRegistered, status.False, status.ReasonAccessDenied)
-	cloud.Heal()
+	account.Heal()
 	b.Becomes("spoke", status.HubRegistered)
 
-	cloud.Deny(hubRole)
+	account.Deny(hubRole)
 	b.Fails(b.Submit(cluster+"  tags: {a: b}\n"), "AccessDenied")
 	b.Expect("spoke", status.Ready, status.True, "")
-	h.Equal(t, "the VPC's tag, and deletes", []any{cloud.List().Named(t, "network-vpc").Properties.Tags()["a"], len(cloud.Writes(sandbox.OpDelete, ""))}, []any{"b", 0})
+	h.Equal(t, "the VPC's tag, and deletes", []any{account.List().Named(t, "network-vpc").Properties.Tags()["a"], len(account.Writes(sandbox.OpDelete, ""))}, []any{"b", 0})
 
 	// While the old acceptance cannot be withdrawn, a new issuer must not come to inherit it.
 	b.Ends(h.Must(b.Propose("spoke", "{identity: {issuerUrl: 'https://oidc.example.com/new'}}", true))(t), status.Failed)
@@ -121,7 +122,7 @@ func TestHubFailureDoesNotHoldBackTheCluster(t *testing.T) {
 }
 
 func TestOtherDriversAndManagersMakeLess(t *testing.T) {
-	b, cloud := start(t, "--hub-drivers", "csr")
+	b, account := start(t, "--hub-drivers", "csr")
 	_, err := b.Put(t.Context(), "spoke", []byte(h.Example(t, "aws-hub")), client.WriteOptions{})
 	h.Equal(t, "the field", h.Refused(t, err, status.CodeInvalid).Errors[0].Field, "spec.hub.driver")
 	b.Apply(small("a", "hub: {driver: csr}"))
@@ -132,5 +133,5 @@ func TestOtherDriversAndManagersMakeLess(t *testing.T) {
 	b.Restart()
 	b.Apply(h.Example(t, "aws-hub") + "    managedBy: External\n")
 	b.Do(b.Accept(t.Context(), "spoke"))
-	h.Equal(t, "the only role's account", cloud.List().Of(spec.TypeRole).One(t).Account, "567890123456")
+	h.Equal(t, "the only role's account", account.List().Of(aws.TypeRole).One(t).Account, "567890123456")
 }

@@ -10,8 +10,9 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 
 	"github.com/berth-infra/berth/server/client"
+	"github.com/berth-infra/berth/stacks/aws"
+	"github.com/berth-infra/berth/stacks/azure"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 )
@@ -35,20 +36,20 @@ func editState(b *h.Berth, name string, text *strings.Replacer, edit func(*apity
 // The first release left subnets under another token, and its refreshes put lists in the inputs.
 func TestAzureStateOfTheFirstReleaseIsHealedAndNothingIsReplaced(t *testing.T) {
 	b, cloud := start(t)
-	b.Apply(azure("a", ""))
+	b.Apply(onAzure("a", ""))
 	list := cloud.List()
-	group := list.Of(spec.TypeAzureSecurityGroup).One(t)
-	write(b, list.Of(spec.TypeAzureSubnet).One(t), "defaultOutboundAccess: null")
+	group := list.Of(azure.TypeSecurityGroup).One(t)
+	write(b, list.Of(azure.TypeSubnet).One(t), "defaultOutboundAccess: null")
 	write(b, group, "securityRules: [{name: theirs, access: Allow, direction: Inbound, priority: 500, protocol: Tcp}]")
 	editState(b, "a", strings.NewReplacer("network/v20230901:Subnet", "network:Subnet"), func(r *apitype.ResourceV3) {
 		r.Aliases = nil
 		delete(r.Inputs, "defaultOutboundAccess")
 		delete(r.Outputs, "defaultOutboundAccess")
 		switch r.Type {
-		case spec.TypeAzureNetwork:
+		case azure.TypeNetwork:
 			r.Inputs["subnets"], r.Inputs["virtualNetworkPeerings"] = []any{}, []any{}
 			r.IgnoreChanges = []string{"subnets", "virtualNetworkPeerings"}
-		case spec.TypeAzureSecurityGroup:
+		case azure.TypeSecurityGroup:
 			r.Inputs["securityRules"] = []any{}
 			r.IgnoreChanges, r.InitErrors = []string{"securityRules"}, []string{"context canceled"}
 		}
@@ -62,8 +63,8 @@ func TestAzureStateOfTheFirstReleaseIsHealedAndNothingIsReplaced(t *testing.T) {
 	b.Force("a", "{tags: {k: v}, network: {egress: None}}")
 	list = cloud.List()
 	h.Equal(t, "others' rules after a whole update", values(list, "securityRules.name"), []string{"newer"})
-	h.Equal(t, "the old subnet's implicit way out", list.Of(spec.TypeAzureSubnet).One(t).Properties["defaultOutboundAccess"], nil)
-	h.Equal(t, "deleted subnets", cloud.Writes(sandbox.OpDelete, spec.TypeAzureSubnet), nil)
+	h.Equal(t, "the old subnet's implicit way out", list.Of(azure.TypeSubnet).One(t).Properties["defaultOutboundAccess"], nil)
+	h.Equal(t, "deleted subnets", cloud.Writes(sandbox.OpDelete, azure.TypeSubnet), nil)
 }
 
 func TestAFailedUpdateIsNotTakenForDone(t *testing.T) {
@@ -72,10 +73,10 @@ func TestAFailedUpdateIsNotTakenForDone(t *testing.T) {
 		return tiny("a", "identity: {issuerUrl: 'https://oidc.example.com/a', roles: [{name: r, serviceAccounts: ["+accounts+"]}]}")
 	}
 	trusted := func() bool {
-		return strings.Contains(cloud.List().Of(spec.TypeRole).One(t).Properties.Text("assumeRolePolicy"), "team:gone")
+		return strings.Contains(cloud.List().Of(aws.TypeRole).One(t).Properties.Text("assumeRolePolicy"), "team:gone")
 	}
 	b.Apply(cluster("team/stays, team/gone"))
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpUpdate, Type: spec.TypeRole, Error: "AccessDenied"})
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpUpdate, Type: aws.TypeRole, Error: "AccessDenied"})
 	b.Fails(b.Submit(cluster("team/stays")), "AccessDenied")
 	h.Contains(t, string(h.Must(os.ReadFile(b.StatePath("a")))(t)), "initErrors")
 	b.Expect("a", status.Drifted, status.Unknown, status.ReasonNotChecked)
@@ -95,7 +96,7 @@ func TestAFailedNATGatewayIsDriftAndIsReplaced(t *testing.T) {
 	b, cloud := start(t)
 	b.Apply(small("a", ""))
 	before := cloud.List()
-	failed := before.Of(spec.TypeNAT).One(t)
+	failed := before.Of(aws.TypeNAT).One(t)
 	cloud.Set(failed, "state", "failed")
 	h.Equal(t, "drift", b.Drift("a"), []status.Drift{{
 		Type: failed.Type, Name: "network-nat-us-east-1a", ID: failed.ID, Kind: status.DriftChanged,
@@ -103,10 +104,10 @@ func TestAFailedNATGatewayIsDriftAndIsReplaced(t *testing.T) {
 	}})
 	b.Mend("a")
 	list := cloud.List()
-	nat := list.Of(spec.TypeNAT).One(t)
+	nat := list.Of(aws.TypeNAT).One(t)
 	h.Equal(t, "the gateway is new", nat.ID != failed.ID, true)
 	h.Equal(t, "the routes' gateways", values(list, "natGatewayId"), []string{nat.ID})
-	h.Equal(t, "addresses", list.Of(spec.TypeAddress).IDs(), before.Of(spec.TypeAddress).IDs())
+	h.Equal(t, "addresses", list.Of(aws.TypeAddress).IDs(), before.Of(aws.TypeAddress).IDs())
 
 	// One that the cloud is still making may yet fail.
 	cloud.Set(nat, "state", "pending")
@@ -120,7 +121,7 @@ func TestAFailedNATGatewayIsDriftAndIsReplaced(t *testing.T) {
 func TestPausingUndoesNoChangeMadeByHand(t *testing.T) {
 	b, cloud := start(t)
 	b.Apply(tiny("a", ""))
-	cloud.Set(cloud.List().Of(spec.TypeVPC).One(t), "tags.cluster", "by-hand")
+	cloud.Set(cloud.List().Of(aws.TypeVPC).One(t), "tags.cluster", "by-hand")
 	drift, writes := b.Drift("a"), cloud.Writes("", "")
 	h.Must(b.Propose("a", "{paused: true}", false))(t)
 	b.Change("a", "{deletionProtection: true}")
@@ -135,7 +136,7 @@ func TestAKeyThatARolloutDroppedIsFreeForOthers(t *testing.T) {
 	b.Apply(tiny("a", ""))
 	rests(b, setTags(b, "{aws: {karpenter.sh/discovery: fleet}}"), status.Succeeded)
 	rests(b, setTags(b, "{}"), status.Succeeded)
-	cloud.Set(cloud.List().Of(spec.TypeVPC).One(t), "tags.karpenter.sh/discovery", "theirs")
+	cloud.Set(cloud.List().Of(aws.TypeVPC).One(t), "tags.karpenter.sh/discovery", "theirs")
 	rests(b, setTags(b, "{tags: {fleet: one}}"), status.Succeeded)
 	h.Equal(t, "the tag", tagValues(b, "a", "karpenter.sh/discovery"), []string{"", "theirs"})
 }
@@ -143,7 +144,7 @@ func TestAKeyThatARolloutDroppedIsFreeForOthers(t *testing.T) {
 func TestAResourceThatGoesJustAfterTheRefreshIsMadeAgain(t *testing.T) {
 	b, cloud := start(t)
 	b.Apply(small("a", ""))
-	nat := cloud.List().Of(spec.TypeNAT).One(t)
+	nat := cloud.List().Of(aws.TypeNAT).One(t)
 	// The provider's read spends the first fault, and berth's own read the second.
 	cloud.Fault(sandbox.Fault{Op: sandbox.OpRead, Type: nat.Type, Delay: time.Millisecond, Times: 1})
 	cloud.Fault(sandbox.Fault{Op: sandbox.OpRead, Type: nat.Type, Delay: 3 * time.Second, Times: 1})
@@ -152,5 +153,5 @@ func TestAResourceThatGoesJustAfterTheRefreshIsMadeAgain(t *testing.T) {
 	cloud.Remove(nat)
 	b.Succeeds(op.ID)
 	list := cloud.List()
-	h.Equal(t, "the routes' gateways", values(list, "natGatewayId"), []string{list.Of(spec.TypeNAT).One(t).ID})
+	h.Equal(t, "the routes' gateways", values(list, "natGatewayId"), []string{list.Of(aws.TypeNAT).One(t).ID})
 }

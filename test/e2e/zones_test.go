@@ -3,7 +3,7 @@ package e2e
 import (
 	"testing"
 
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/aws"
 	h "github.com/berth-infra/berth/test/harness"
 )
 
@@ -28,8 +28,8 @@ func TestDefaultZonesAreAvailableAndALocalZoneWorks(t *testing.T) {
 	op := b.Change("minimal", "{network: {zones: [us-east-1a, us-east-1c, us-east-1d, "+local+"]}}")
 	h.Equal(t, "replaced and deleted", op.Summary.Replace+op.Summary.Delete, 0)
 	made := cloud.List()
-	route := made.Of(spec.TypeRoute).With("routeTableId", made.Named(t, "network-routes-private-"+local).ID).One(t)
+	route := made.Of(aws.TypeRoute).With("routeTableId", made.Named(t, "network-routes-private-"+local).ID).One(t)
 	h.Equal(t, "the Local Zone's way out", route.Properties.Text("natGatewayId"), made.Named(t, "network-nat-us-east-1a").ID)
-	h.Equal(t, "endpoints there", made.Of(spec.TypeEndpoint).With("subnetIds", made.Named(t, "network-private-"+local).ID).IDs(), nil)
+	h.Equal(t, "endpoints there", made.Of(aws.TypeEndpoint).With("subnetIds", made.Named(t, "network-private-"+local).ID).IDs(), nil)
 	b.Destroy("minimal", zones...)
 }

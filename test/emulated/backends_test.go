@@ -18,8 +18,8 @@ import (
 	"gocloud.dev/blob"
 	"gocloud.dev/blob/s3blob"
 
+	awscloud "github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 )
@@ -76,7 +76,7 @@ func TestStateInS3(t *testing.T) {
 	b.Restart()
 	cloud := b.Sandbox()
 
-	cloud.HangCreate(spec.TypeVPC)
+	cloud.HangCreate(awscloud.TypeVPC)
 	id := b.Submit("name: a\nspec: {" + oneZone + "}")
 	h.Eventually(t, "the create hangs", func() bool { return cloud.Hung() == 1 })
 	b.Kill()
@@ -91,7 +91,7 @@ func TestStateInS3(t *testing.T) {
 	}
 	b.Restart()
 	b.Succeeds(id)
-	h.Equal(t, "VPCs made", len(cloud.Writes(sandbox.OpCreate, spec.TypeVPC)), 1)
+	h.Equal(t, "VPCs made", len(cloud.Writes(sandbox.OpCreate, awscloud.TypeVPC)), 1)
 	h.Equal(t, "locks", bucket.keys("locks/"), nil)
 	history := bucket.keys("history/")
 	h.Equal(t, "files in the history, and backups", []int{len(history), len(bucket.keys("backups/"))}, []int{20, 0})
@@ -112,7 +112,7 @@ func TestStateInS3(t *testing.T) {
 	b.Restart()
 
 	// Some errors repeat the request that they refuse.
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpUpdate, Type: spec.TypeVPC, Error: "AuthFailure: signed with " + stateSecretKey})
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpUpdate, Type: awscloud.TypeVPC, Error: "AuthFailure: signed with " + stateSecretKey})
 	b.Ends(h.Must(b.Propose("a", "{paused: true, tags: {a: b}}", false))(t), status.Failed)
 	h.Contains(t, bucket.read(state), "signed with [redacted]")
 	for _, key := range bucket.keys("") {

@@ -29,9 +29,9 @@ import (
 	"google.golang.org/protobuf/types/known/emptypb"
 	"google.golang.org/protobuf/types/known/structpb"
 
+	"github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
 	"github.com/berth-infra/berth/stacks/clouds/sims"
-	"github.com/berth-infra/berth/stacks/spec"
 	h "github.com/berth-infra/berth/test/harness"
 )
 
@@ -119,18 +119,18 @@ func sandboxProvider(t *testing.T) *party {
 }
 
 func awsPlugin(home string) string {
-	return filepath.Join(home, "plugins", "resource-aws-v"+spec.AWSPluginVersion, "pulumi-resource-aws")
+	return filepath.Join(home, "plugins", "resource-aws-v"+aws.PluginVersion, "pulumi-resource-aws")
 }
 
 type sandboxCloud struct{ *sandbox.Cloud }
 
 func (c sandboxCloud) denyAction(t *testing.T, action string) func() {
 	fault := map[string]sandbox.Fault{
-		"CreateRole":               {Op: sandbox.OpCreate, Type: spec.TypeRole},
-		"UpdateAssumeRolePolicy":   {Op: sandbox.OpUpdate, Type: spec.TypeRole},
-		"TagRole":                  {Op: sandbox.OpUpdate, Type: spec.TypeRole},
-		"DeleteRole":               {Op: sandbox.OpDelete, Type: spec.TypeRole},
-		"AddRoleToInstanceProfile": {Op: sandbox.OpCreate, Type: spec.TypeInstanceProfile, Partway: true},
+		"CreateRole":               {Op: sandbox.OpCreate, Type: aws.TypeRole},
+		"UpdateAssumeRolePolicy":   {Op: sandbox.OpUpdate, Type: aws.TypeRole},
+		"TagRole":                  {Op: sandbox.OpUpdate, Type: aws.TypeRole},
+		"DeleteRole":               {Op: sandbox.OpDelete, Type: aws.TypeRole},
+		"AddRoleToInstanceProfile": {Op: sandbox.OpCreate, Type: aws.TypeInstanceProfile, Partway: true},
 	}[action]
 	fault.Error = "AccessDenied"
 	h.OK(t, c.AddFault(t.Context(), fault))

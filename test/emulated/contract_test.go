@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/aws"
 )
 
 // TestTheStandInsAnswerLikeTheRealBridge sends the same calls to pkg/tfbridge, which is the official AWS
@@ -54,14 +54,14 @@ func roleState(name, service string, tags values) values {
 
 func madeRole(t *testing.T, p *party, name string, tags values) *managed {
 	t.Helper()
-	role := p.manage(t, spec.TypeRole)
+	role := p.manage(t, aws.TypeRole)
 	role.create(roleInputs(name, "ec2", tags)).is(succeeded, roleState(name, "ec2", tags))
 	return role
 }
 
 func deniedCreate(t *testing.T, p *party) {
 	p.deny(t, "CreateRole")
-	role := p.manage(t, spec.TypeRole)
+	role := p.manage(t, aws.TypeRole)
 	role.create(roleInputs("unmade", "ec2", nil)).is(denied, nil)
 	role.id = "unmade"
 	role.outputs = values{"id": "unmade", "name": "unmade"}
@@ -72,7 +72,7 @@ func halfMadeCreate(t *testing.T, p *party) {
 	madeRole(t, p, "inner", nil)
 	allow := p.deny(t, "AddRoleToInstanceProfile")
 	tags := values{"a": "1"}
-	profile, inputs := p.manage(t, spec.TypeInstanceProfile), values{"name": "half", "role": "inner", "tags": tags}
+	profile, inputs := p.manage(t, aws.TypeInstanceProfile), values{"name": "half", "role": "inner", "tags": tags}
 	whole := values{"name": "half", "role": "inner", "tags": tags, "tagsAll": tags}
 	profile.create(inputs).is(deniedWithState, whole)
 	profile.diff(inputs).is(unchanged, nil)
@@ -162,7 +162,7 @@ func issuerURL(t *testing.T, p *party) {
 	with := func(url string, thumbprints []any) values {
 		return values{"url": url, "clientIdLists": []any{"sts"}, "thumbprintLists": thumbprints}
 	}
-	issuer := p.manage(t, spec.TypeOIDCProvider)
+	issuer := p.manage(t, aws.TypeOIDCProvider)
 	issuer.create(with("https://issuer.test", thumbprints)).is(succeeded, with("issuer.test", thumbprints))
 	issuer.refresh().is(succeeded, with("issuer.test", thumbprints))
 	issuer.hasInputs(with("issuer.test", thumbprints))

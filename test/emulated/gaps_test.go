@@ -14,9 +14,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/components/plan/policy"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/aws"
 	h "github.com/berth-infra/berth/test/harness"
 )
 
@@ -255,15 +254,15 @@ func (p *proxy) accessEntries(w *httptest.ResponseRecorder, c call) {
 func (p *proxy) ownResources() (list h.Resources) {
 	p.locked(func() {
 		for tag := range p.sharedTags {
-			list = append(list, h.Resource{Type: spec.TypeTag, ID: tag.subnet + "," + tag.key, Account: tag.account})
+			list = append(list, h.Resource{Type: aws.TypeTag, ID: tag.subnet + "," + tag.key, Account: tag.account})
 		}
 		for _, e := range p.entries {
-			r := h.Resource{Type: spec.TypeAccessEntry, ID: e.Cluster + ":" + e.Principal, Account: e.place.account}
+			r := h.Resource{Type: aws.TypeAccessEntry, ID: e.Cluster + ":" + e.Principal, Account: e.place.account}
 			data, _ := json.Marshal(e)
 			_ = json.Unmarshal(data, &r.Properties)
 			list = append(list, r)
 			for _, arn := range e.policies {
-				list = append(list, h.Resource{Type: inspect.TypeAccessPolicy, ID: e.Cluster + "#" + e.Principal + "#" + arn, Account: e.place.account})
+				list = append(list, h.Resource{Type: aws.TypeAccessPolicy, ID: e.Cluster + "#" + e.Principal + "#" + arn, Account: e.place.account})
 			}
 		}
 	})

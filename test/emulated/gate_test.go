@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/aws"
 	h "github.com/berth-infra/berth/test/harness"
 )
 
@@ -47,40 +47,40 @@ type gateRule struct {
 // gatedCalls holds, for each type, patterns of the calls that create, update and delete it. They are matched
 // against the start of what describeCall returns.
 var gatedCalls = map[string]struct{ create, update, delete string }{
-	spec.TypeVPC:              {"CreateVpc ", "ModifyVpcAttribute |" + ec2TagCalls("vpc"), "DeleteVpc "},
-	spec.TypeSubnet:           {"CreateSubnet ", "ModifySubnetAttribute |" + ec2TagCalls("subnet"), "DeleteSubnet "},
-	spec.TypeGateway:          {"CreateInternetGateway ", ec2TagCalls("igw"), "(Detach|Delete)InternetGateway "},
-	spec.TypeAddress:          {"AllocateAddress ", ec2TagCalls("eipalloc"), "ReleaseAddress "},
-	spec.TypeNAT:              {"CreateNatGateway ", ec2TagCalls("nat"), "DeleteNatGateway "},
-	spec.TypeRouteTable:       {"CreateRouteTable ", ec2TagCalls("rtb"), "DeleteRouteTable "},
-	spec.TypeRoute:            {"CreateRoute ", "ReplaceRoute ", "DeleteRoute "},
-	spec.TypeRouteAssociation: {"AssociateRouteTable ", "ReplaceRouteTableAssociation ", "DisassociateRouteTable "},
-	spec.TypeTag:              {"CreateTags subnet-", "CreateTags subnet-", "DeleteTags subnet-"},
-	spec.TypeEndpoint:         {"CreateVpcEndpoint ", "ModifyVpcEndpoint |" + ec2TagCalls("vpce"), "DeleteVpcEndpoints "},
-	spec.TypeEndpointService: {
+	aws.TypeVPC:              {"CreateVpc ", "ModifyVpcAttribute |" + ec2TagCalls("vpc"), "DeleteVpc "},
+	aws.TypeSubnet:           {"CreateSubnet ", "ModifySubnetAttribute |" + ec2TagCalls("subnet"), "DeleteSubnet "},
+	aws.TypeGateway:          {"CreateInternetGateway ", ec2TagCalls("igw"), "(Detach|Delete)InternetGateway "},
+	aws.TypeAddress:          {"AllocateAddress ", ec2TagCalls("eipalloc"), "ReleaseAddress "},
+	aws.TypeNAT:              {"CreateNatGateway ", ec2TagCalls("nat"), "DeleteNatGateway "},
+	aws.TypeRouteTable:       {"CreateRouteTable ", ec2TagCalls("rtb"), "DeleteRouteTable "},
+	aws.TypeRoute:            {"CreateRoute ", "ReplaceRoute ", "DeleteRoute "},
+	aws.TypeRouteAssociation: {"AssociateRouteTable ", "ReplaceRouteTableAssociation ", "DisassociateRouteTable "},
+	aws.TypeTag:              {"CreateTags subnet-", "CreateTags subnet-", "DeleteTags subnet-"},
+	aws.TypeEndpoint:         {"CreateVpcEndpoint ", "ModifyVpcEndpoint |" + ec2TagCalls("vpce"), "DeleteVpcEndpoints "},
+	aws.TypeEndpointService: {
 		"CreateVpcEndpointServiceConfiguration ", "ModifyVpcEndpointService|" + ec2TagCalls("vpce-svc"), "DeleteVpcEndpointServiceConfigurations ",
 	},
-	spec.TypeSecurityGroup: {"CreateSecurityGroup ", "(Authorize|Revoke)SecurityGroup|" + ec2TagCalls("sg"), "DeleteSecurityGroup "},
-	spec.TypeLoadBalancer:  {"CreateLoadBalancer ", "SetSubnets |ModifyLoadBalancerAttributes |(Add|Remove)Tags .*:loadbalancer/", "DeleteLoadBalancer "},
-	spec.TypeTargetGroup:   {"CreateTargetGroup ", "ModifyTargetGroup|(Add|Remove)Tags .*:targetgroup/", "DeleteTargetGroup "},
-	spec.TypeListener:      {"CreateListener ", "ModifyListener|(Add|Remove)Tags .*:listener/", "DeleteListener "},
-	spec.TypeZone:          {`POST /[\d-]+/hostedzone/? `, `POST /[\d-]+/(tags/)?hostedzone/\w+(/(dis)?associatevpc)? `, `DELETE /[\d-]+/hostedzone/`},
-	spec.TypeRecord:        {"POST .*/rrset/? CREATE$", "POST .*/rrset/? (UPSERT|DELETE CREATE)", "POST .*/rrset/? DELETE$"},
-	spec.TypeOIDCProvider: {
+	aws.TypeSecurityGroup: {"CreateSecurityGroup ", "(Authorize|Revoke)SecurityGroup|" + ec2TagCalls("sg"), "DeleteSecurityGroup "},
+	aws.TypeLoadBalancer:  {"CreateLoadBalancer ", "SetSubnets |ModifyLoadBalancerAttributes |(Add|Remove)Tags .*:loadbalancer/", "DeleteLoadBalancer "},
+	aws.TypeTargetGroup:   {"CreateTargetGroup ", "ModifyTargetGroup|(Add|Remove)Tags .*:targetgroup/", "DeleteTargetGroup "},
+	aws.TypeListener:      {"CreateListener ", "ModifyListener|(Add|Remove)Tags .*:listener/", "DeleteListener "},
+	aws.TypeZone:          {`POST /[\d-]+/hostedzone/? `, `POST /[\d-]+/(tags/)?hostedzone/\w+(/(dis)?associatevpc)? `, `DELETE /[\d-]+/hostedzone/`},
+	aws.TypeRecord:        {"POST .*/rrset/? CREATE$", "POST .*/rrset/? (UPSERT|DELETE CREATE)", "POST .*/rrset/? DELETE$"},
+	aws.TypeOIDCProvider: {
 		"CreateOpenIDConnectProvider ", "(Tag|Untag|Update|AddClientIDTo|RemoveClientIDFrom)OpenIDConnectProvider", "DeleteOpenIDConnectProvider ",
 	},
-	spec.TypeRole:            {"CreateRole ", "UpdateAssumeRolePolicy |(Tag|Untag|Update)Role |(Put|Delete)RolePermissionsBoundary ", "DeleteRole "},
-	spec.TypeRolePolicy:      {"PutRolePolicy ", "PutRolePolicy ", "DeleteRolePolicy "},
-	spec.TypeRoleAttachment:  {"AttachRolePolicy ", "", "DetachRolePolicy "},
-	spec.TypeInstanceProfile: {"CreateInstanceProfile ", "(Tag|Untag|AddRoleTo)InstanceProfile ", "DeleteInstanceProfile "},
-	spec.TypeAccessEntry:     {"POST /clusters/[^/]+/access-entries ", "POST /clusters/[^/]+/access-entries/|(POST|DELETE) /tags/", "DELETE /clusters/"},
+	aws.TypeRole:            {"CreateRole ", "UpdateAssumeRolePolicy |(Tag|Untag|Update)Role |(Put|Delete)RolePermissionsBoundary ", "DeleteRole "},
+	aws.TypeRolePolicy:      {"PutRolePolicy ", "PutRolePolicy ", "DeleteRolePolicy "},
+	aws.TypeRoleAttachment:  {"AttachRolePolicy ", "", "DetachRolePolicy "},
+	aws.TypeInstanceProfile: {"CreateInstanceProfile ", "(Tag|Untag|AddRoleTo)InstanceProfile ", "DeleteInstanceProfile "},
+	aws.TypeAccessEntry:     {"POST /clusters/[^/]+/access-entries ", "POST /clusters/[^/]+/access-entries/|(POST|DELETE) /tags/", "DELETE /clusters/"},
 }
 
 // opSearch is the survey's listing of a whole kind. searchCalls holds it for the kinds that the provider never lists.
 const opSearch = "search"
 
 var searchCalls = map[string]string{
-	spec.TypeRole: "ListRoles ", spec.TypeInstanceProfile: "ListInstanceProfiles ", spec.TypeOIDCProvider: "ListOpenIDConnectProviders ",
+	aws.TypeRole: "ListRoles ", aws.TypeInstanceProfile: "ListInstanceProfiles ", aws.TypeOIDCProvider: "ListOpenIDConnectProviders ",
 }
 
 func ec2TagCalls(idPrefix string) string { return "(Create|Delete)Tags " + idPrefix + "-[0-9a-f]+$" }

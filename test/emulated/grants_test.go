@@ -13,6 +13,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/berth-infra/berth/stacks/document"
 	"github.com/berth-infra/berth/stacks/spec"
 	h "github.com/berth-infra/berth/test/harness"
 	"github.com/berth-infra/berth/test/iameval"
@@ -83,11 +84,11 @@ func (g *grants) submitted(r *http.Request, name string, patch bool) (spec.Clust
 		return spec.Cluster{}, err
 	}
 	body, err := io.ReadAll(reader)
-	cluster := spec.Read(body).Cluster
+	cluster := document.Read(body).Cluster
 	if patch {
 		g.mu.Lock()
 		defer g.mu.Unlock()
-		cluster = spec.Patch(g.latest[name], body).Cluster
+		cluster = document.Patch(g.latest[name], body).Cluster
 	}
 	if name != "" {
 		cluster.Name = name

@@ -12,7 +12,8 @@ import (
 
 	"github.com/berth-infra/berth/server/api"
 	"github.com/berth-infra/berth/server/client"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/aws"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 )
@@ -77,7 +78,7 @@ func TestInfrastructureTagsReachTheLoadBalancer(t *testing.T) {
 		})
 		h.Equal(t, "rollouts started, and clusters retagged", []int{len(rollouts) - before, rollouts[0].Succeeded}, []int{1, 1})
 		var got []map[string]string
-		for _, balancer := range b.Cloud.List().Of(spec.TypeLoadBalancer) {
+		for _, balancer := range b.Cloud.List().Of(aws.TypeLoadBalancer) {
 			tags := balancer.Properties.Tags()
 			for _, own := range []string{"Name", "berth-uid", "berth-resource", "kubernetes.io/cluster/" + b.Output("a").InfraID} {
 				delete(tags, own)
@@ -126,7 +127,7 @@ func TestOutputsReachKubernetesOnceItsObjectsExist(t *testing.T) {
 		k.apply(text)
 	}
 	b.Becomes("a", status.KubernetesSynced)
-	h.Equal(t, "the account's role", k.get(account).Metadata.Annotations[roleAnnotation], b.Cloud.List().Of(spec.TypeRole).One(t).Properties.Text("arn"))
+	h.Equal(t, "the account's role", k.get(account).Metadata.Annotations[roleAnnotation], b.Cloud.List().Of(aws.TypeRole).One(t).Properties.Text("arn"))
 	h.Equal(t, "the controller's tags", k.get(controller).Spec.AdditionalResourceTags, []pair{{"old", "x"}, {"team", "one"}})
 
 	h.Equal(t, "a binding exists before acceptance", k.read(binding, &object{}), false)
@@ -142,7 +143,7 @@ func TestOutputsReachKubernetesOnceItsObjectsExist(t *testing.T) {
 	h.OK(t, json.Unmarshal([]byte(k.get(configMap).Data["outputs.json"]), &outputs))
 	h.Equal(t, "the ConfigMap", outputs, b.Output("a"))
 
-	state := string(h.Must(os.ReadFile(b.StatePath(spec.ObjectsStack("a"))))(t))
+	state := string(h.Must(os.ReadFile(b.StatePath(cloud.ObjectsStack("a"))))(t))
 	h.Contains(t, state, "berth-a")
 	h.Equal(t, "the state holds the kubeconfig's token or server", strings.Contains(state, kubeToken) || strings.Contains(state, ":"+k.port), false)
 

@@ -18,8 +18,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/route53"
 
-	"github.com/berth-infra/berth/automation/inspect"
-	"github.com/berth-infra/berth/stacks/spec"
+	awscloud "github.com/berth-infra/berth/stacks/aws"
 	h "github.com/berth-infra/berth/test/harness"
 )
 
@@ -63,8 +62,8 @@ func (l *lister) add(typ string, id *string, tags any, values props) {
 	set := props{}
 	for _, pair := range pairs {
 		set[pair.Key] = pair.Value
-		if typ == spec.TypeSubnet && strings.HasPrefix(pair.Key, "kubernetes.io/cluster/") && pair.Value == "shared" {
-			l.add(spec.TypeTag, new(*id+","+pair.Key), nil, nil)
+		if typ == awscloud.TypeSubnet && strings.HasPrefix(pair.Key, "kubernetes.io/cluster/") && pair.Value == "shared" {
+			l.add(awscloud.TypeTag, new(*id+","+pair.Key), nil, nil)
 		}
 	}
 	r.Properties["tags"] = set
@@ -76,39 +75,39 @@ func (l *lister) network() {
 	builtIn := map[string]bool{}
 	for _, v := range h.Must(client.DescribeVpcs(ctx, nil))(t).Vpcs {
 		if builtIn[*v.VpcId] = *v.IsDefault; !*v.IsDefault {
-			l.add(spec.TypeVPC, v.VpcId, v.Tags, props{"cidrBlock": v.CidrBlock})
+			l.add(awscloud.TypeVPC, v.VpcId, v.Tags, props{"cidrBlock": v.CidrBlock})
 		}
 	}
 	for _, s := range h.Must(client.DescribeSubnets(ctx, nil))(t).Subnets {
 		if !builtIn[*s.VpcId] {
-			l.add(spec.TypeSubnet, s.SubnetId, s.Tags, props{"vpcId": s.VpcId, "cidrBlock": s.CidrBlock, "availabilityZone": s.AvailabilityZone})
+			l.add(awscloud.TypeSubnet, s.SubnetId, s.Tags, props{"vpcId": s.VpcId, "cidrBlock": s.CidrBlock, "availabilityZone": s.AvailabilityZone})
 		}
 	}
 	for _, g := range h.Must(client.DescribeInternetGateways(ctx, nil))(t).InternetGateways {
 		if len(g.Attachments) == 0 || !builtIn[*g.Attachments[0].VpcId] {
-			l.add(spec.TypeGateway, g.InternetGatewayId, g.Tags, nil)
+			l.add(awscloud.TypeGateway, g.InternetGatewayId, g.Tags, nil)
 		}
 	}
 	for _, a := range h.Must(client.DescribeAddresses(ctx, nil))(t).Addresses {
-		l.add(spec.TypeAddress, a.AllocationId, a.Tags, nil)
+		l.add(awscloud.TypeAddress, a.AllocationId, a.Tags, nil)
 	}
 	for _, n := range h.Must(client.DescribeNatGateways(ctx, nil))(t).NatGateways {
 		if n.State != "deleted" {
-			l.add(spec.TypeNAT, n.NatGatewayId, n.Tags, props{"subnetId": n.SubnetId})
+			l.add(awscloud.TypeNAT, n.NatGatewayId, n.Tags, props{"subnetId": n.SubnetId})
 		}
 	}
 	for _, table := range h.Must(client.DescribeRouteTables(ctx, nil))(t).RouteTables {
 		if len(table.Associations) > 0 && aws.ToBool(table.Associations[0].Main) {
 			continue
 		}
-		l.add(spec.TypeRouteTable, table.RouteTableId, table.Tags, nil)
+		l.add(awscloud.TypeRouteTable, table.RouteTableId, table.Tags, nil)
 		for _, a := range table.Associations {
-			l.add(spec.TypeRouteAssociation, a.RouteTableAssociationId, nil, props{"routeTableId": table.RouteTableId, "subnetId": a.SubnetId})
+			l.add(awscloud.TypeRouteAssociation, a.RouteTableAssociationId, nil, props{"routeTableId": table.RouteTableId, "subnetId": a.SubnetId})
 		}
 		for _, r := range table.Routes {
 			destination := cmp.Or(r.DestinationCidrBlock, r.DestinationIpv6CidrBlock)
 			if destination != nil && aws.ToString(r.GatewayId) != "local" {
-				l.add(spec.TypeRoute, new(routeID(*table.RouteTableId, *destination)), nil, props{
+				l.add(awscloud.TypeRoute, new(routeID(*table.RouteTableId, *destination)), nil, props{
 					"routeTableId": table.RouteTableId, "destinationCidrBlock": r.DestinationCidrBlock, "natGatewayId": r.NatGatewayId, "gatewayId": r.GatewayId,
 				})
 			}
@@ -116,7 +115,7 @@ func (l *lister) network() {
 	}
 	for _, nic := range h.Must(client.DescribeNetworkInterfaces(ctx, nil))(t).NetworkInterfaces {
 		if aws.ToString(nic.Description) == othersInterface {
-			l.add(inspect.TypeInterface, nic.NetworkInterfaceId, nic.TagSet, props{"subnetId": nic.SubnetId})
+			l.add(awscloud.TypeInterface, nic.NetworkInterfaceId, nic.TagSet, props{"subnetId": nic.SubnetId})
 		}
 	}
 }
@@ -133,7 +132,7 @@ func (l *lister) links() {
 			rules = append(rules, props{"protocol": p.IpProtocol, "fromPort": p.FromPort, "toPort": p.ToPort, "cidrBlocks": blocks})
 		}
 		if *g.GroupName != "default" {
-			l.add(spec.TypeSecurityGroup, g.GroupId, g.Tags, props{"ingress": rules})
+			l.add(awscloud.TypeSecurityGroup, g.GroupId, g.Tags, props{"ingress": rules})
 		}
 	}
 	for _, e := range h.Must(client.DescribeVpcEndpoints(ctx, nil))(t).VpcEndpoints {
@@ -142,7 +141,7 @@ func (l *lister) links() {
 			entries = append(entries, props{"dnsName": entry.DnsName})
 		}
 		if !strings.EqualFold(string(e.State), "deleted") {
-			l.add(spec.TypeEndpoint, e.VpcEndpointId, e.Tags, props{
+			l.add(awscloud.TypeEndpoint, e.VpcEndpointId, e.Tags, props{
 				"serviceName": e.ServiceName, "subnetIds": e.SubnetIds, "routeTableIds": e.RouteTableIds, "state": e.State, "dnsEntries": entries,
 			})
 		}
@@ -152,7 +151,7 @@ func (l *lister) links() {
 		for _, p := range h.Must(client.DescribeVpcEndpointServicePermissions(ctx, &ec2.DescribeVpcEndpointServicePermissionsInput{ServiceId: s.ServiceId}))(t).AllowedPrincipals {
 			principals = append(principals, p.Principal)
 		}
-		l.add(spec.TypeEndpointService, s.ServiceId, s.Tags, props{
+		l.add(awscloud.TypeEndpointService, s.ServiceId, s.Tags, props{
 			"serviceName": s.ServiceName, "networkLoadBalancerArns": s.NetworkLoadBalancerArns, "allowedPrincipals": principals,
 		})
 	}
@@ -168,17 +167,17 @@ func (l *lister) balancers() {
 		for _, zone := range b.AvailabilityZones {
 			subnets = append(subnets, zone.SubnetId)
 		}
-		add(spec.TypeLoadBalancer, b.LoadBalancerArn, props{"internal": b.Scheme == "internal", "subnets": subnets})
+		add(awscloud.TypeLoadBalancer, b.LoadBalancerArn, props{"internal": b.Scheme == "internal", "subnets": subnets})
 		for _, listener := range h.Must(client.DescribeListeners(ctx, &elb.DescribeListenersInput{LoadBalancerArn: b.LoadBalancerArn}))(t).Listeners {
 			var actions []props
 			for _, action := range listener.DefaultActions {
 				actions = append(actions, props{"targetGroupArn": action.TargetGroupArn})
 			}
-			add(spec.TypeListener, listener.ListenerArn, props{"loadBalancerArn": b.LoadBalancerArn, "port": listener.Port, "defaultActions": actions})
+			add(awscloud.TypeListener, listener.ListenerArn, props{"loadBalancerArn": b.LoadBalancerArn, "port": listener.Port, "defaultActions": actions})
 		}
 	}
 	for _, g := range h.Must(client.DescribeTargetGroups(ctx, nil))(t).TargetGroups {
-		add(spec.TypeTargetGroup, g.TargetGroupArn, props{"port": g.Port})
+		add(awscloud.TypeTargetGroup, g.TargetGroupArn, props{"port": g.Port})
 	}
 }
 
@@ -192,10 +191,10 @@ func (l *lister) zones() {
 		for _, vpc := range h.Must(client.GetHostedZone(ctx, &route53.GetHostedZoneInput{Id: id}))(t).VPCs {
 			vpcs = append(vpcs, props{"vpcId": vpc.VPCId})
 		}
-		l.add(spec.TypeZone, id, tags, props{"name": plain(z.Name), "vpcs": vpcs})
+		l.add(awscloud.TypeZone, id, tags, props{"name": plain(z.Name), "vpcs": vpcs})
 		for _, r := range h.Must(client.ListResourceRecordSets(ctx, &route53.ListResourceRecordSetsInput{HostedZoneId: id}))(t).ResourceRecordSets {
 			if !slices.Contains([]string{"NS", "SOA"}, string(r.Type)) {
-				l.add(spec.TypeRecord, r.Name, nil, props{"zoneId": id, "name": plain(r.Name), "records": []*string{r.ResourceRecords[0].Value}})
+				l.add(awscloud.TypeRecord, r.Name, nil, props{"zoneId": id, "name": plain(r.Name), "records": []*string{r.ResourceRecords[0].Value}})
 			}
 		}
 	}
@@ -206,11 +205,11 @@ func (l *lister) identity() {
 	document := func(text *string) string { return h.Must(url.PathUnescape(*text))(t) }
 	for _, p := range h.Must(client.ListOpenIDConnectProviders(ctx, nil))(t).OpenIDConnectProviderList {
 		provider := h.Must(client.GetOpenIDConnectProvider(ctx, &iam.GetOpenIDConnectProviderInput{OpenIDConnectProviderArn: p.Arn}))(t)
-		l.add(spec.TypeOIDCProvider, p.Arn, provider.Tags, props{"clientIdLists": provider.ClientIDList, "thumbprintLists": provider.ThumbprintList})
+		l.add(awscloud.TypeOIDCProvider, p.Arn, provider.Tags, props{"clientIdLists": provider.ClientIDList, "thumbprintLists": provider.ThumbprintList})
 	}
 	for _, p := range h.Must(client.ListInstanceProfiles(ctx, nil))(t).InstanceProfiles {
 		h.Equal(t, "roles in "+*p.InstanceProfileName, len(p.Roles), 1)
-		l.add(spec.TypeInstanceProfile, p.InstanceProfileName, p.Tags, nil)
+		l.add(awscloud.TypeInstanceProfile, p.InstanceProfileName, p.Tags, nil)
 	}
 	for _, r := range h.Must(client.ListRoles(ctx, nil))(t).Roles {
 		// A listing has neither the tags nor the boundary.
@@ -219,13 +218,13 @@ func (l *lister) identity() {
 		if role.PermissionsBoundary != nil {
 			properties["permissionsBoundary"] = role.PermissionsBoundary.PermissionsBoundaryArn
 		}
-		l.add(spec.TypeRole, r.RoleName, role.Tags, properties)
+		l.add(awscloud.TypeRole, r.RoleName, role.Tags, properties)
 		for _, name := range h.Must(client.ListRolePolicies(ctx, &iam.ListRolePoliciesInput{RoleName: r.RoleName}))(t).PolicyNames {
 			policy := h.Must(client.GetRolePolicy(ctx, &iam.GetRolePolicyInput{RoleName: r.RoleName, PolicyName: &name}))(t)
-			l.add(spec.TypeRolePolicy, new(*r.RoleName+":"+name), nil, props{"role": r.RoleName, "policy": document(policy.PolicyDocument)})
+			l.add(awscloud.TypeRolePolicy, new(*r.RoleName+":"+name), nil, props{"role": r.RoleName, "policy": document(policy.PolicyDocument)})
 		}
 		for _, p := range h.Must(client.ListAttachedRolePolicies(ctx, &iam.ListAttachedRolePoliciesInput{RoleName: r.RoleName}))(t).AttachedPolicies {
-			l.add(spec.TypeRoleAttachment, new(*r.RoleName+"/"+*p.PolicyArn), nil, props{"role": r.RoleName, "policyArn": p.PolicyArn})
+			l.add(awscloud.TypeRoleAttachment, new(*r.RoleName+"/"+*p.PolicyArn), nil, props{"role": r.RoleName, "policyArn": p.PolicyArn})
 		}
 	}
 }

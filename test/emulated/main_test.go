@@ -14,7 +14,8 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/aws"
+	"github.com/berth-infra/berth/stacks/cloud"
 	h "github.com/berth-infra/berth/test/harness"
 	"github.com/berth-infra/berth/test/scenarios"
 )
@@ -29,11 +30,11 @@ func TestMain(m *testing.M) {
 		if rig == "" {
 			return errors.New("TEST_RIG is not set; run make test-emulated")
 		}
-		kubernetes := filepath.Join(pulumiHome(), "plugins", "resource-kubernetes-v"+spec.KubernetesPluginVersion, "pulumi-resource-kubernetes")
+		kubernetes := filepath.Join(pulumiHome(), "plugins", "resource-kubernetes-v"+cloud.KubernetesPluginVersion, "pulumi-resource-kubernetes")
 		if err := errors.Join(os.MkdirAll(filepath.Dir(kubernetes), 0o700), os.Symlink(filepath.Join(rig, "kubernetes"), kubernetes)); err != nil {
 			return err
 		}
-		plugin := filepath.Join("plugins", "resource-aws-v"+spec.AWSPluginVersion, "pulumi-resource-aws")
+		plugin := filepath.Join("plugins", "resource-aws-v"+aws.PluginVersion, "pulumi-resource-aws")
 		shim := filepath.Join(pulumiHome(), plugin)
 		home, _ := os.UserHomeDir()
 		official := filepath.Join(home, ".pulumi", plugin)

@@ -26,7 +26,7 @@ import (
 	route53types "github.com/aws/aws-sdk-go-v2/service/route53/types"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
-	"github.com/berth-infra/berth/stacks/spec"
+	awscloud "github.com/berth-infra/berth/stacks/aws"
 	h "github.com/berth-infra/berth/test/harness"
 )
 
@@ -116,18 +116,18 @@ func (m *moto) tag(r h.Resource, key, value string) (err error) {
 	cfg, ctx := m.config(placeOf(r)), m.t.Context()
 	iamTags := []iamtypes.Tag{{Key: &key, Value: &value}}
 	switch r.Type {
-	case spec.TypeLoadBalancer, spec.TypeTargetGroup, spec.TypeListener:
+	case awscloud.TypeLoadBalancer, awscloud.TypeTargetGroup, awscloud.TypeListener:
 		_, err = elb.NewFromConfig(cfg).AddTags(ctx, &elb.AddTagsInput{ResourceArns: []string{r.ID}, Tags: []elbtypes.Tag{{Key: &key, Value: &value}}})
-	case spec.TypeZone:
+	case awscloud.TypeZone:
 		in := &route53.ChangeTagsForResourceInput{ResourceId: &r.ID, ResourceType: "hostedzone", AddTags: []route53types.Tag{{Key: &key, Value: &value}}}
 		_, err = route53.NewFromConfig(cfg).ChangeTagsForResource(ctx, in)
-	case spec.TypeRole:
+	case awscloud.TypeRole:
 		_, err = iam.NewFromConfig(cfg).TagRole(ctx, &iam.TagRoleInput{RoleName: &r.ID, Tags: iamTags})
-	case spec.TypeOIDCProvider:
+	case awscloud.TypeOIDCProvider:
 		_, err = iam.NewFromConfig(cfg).TagOpenIDConnectProvider(ctx, &iam.TagOpenIDConnectProviderInput{OpenIDConnectProviderArn: &r.ID, Tags: iamTags})
-	case spec.TypeInstanceProfile:
+	case awscloud.TypeInstanceProfile:
 		_, err = iam.NewFromConfig(cfg).TagInstanceProfile(ctx, &iam.TagInstanceProfileInput{InstanceProfileName: &r.ID, Tags: iamTags})
-	case spec.TypeAccessEntry:
+	case awscloud.TypeAccessEntry:
 		in := &eks.TagResourceInput{ResourceArn: new(r.Properties.Text("accessEntryArn")), Tags: map[string]string{key: value}}
 		_, err = eks.NewFromConfig(m.config(entryPlace(r))).TagResource(ctx, in)
 	default:
@@ -140,18 +140,18 @@ func (m *moto) Untag(r h.Resource, key string) {
 	cfg, ctx, keys := m.config(placeOf(r)), m.t.Context(), []string{key}
 	var err error
 	switch r.Type {
-	case spec.TypeLoadBalancer, spec.TypeTargetGroup, spec.TypeListener:
+	case awscloud.TypeLoadBalancer, awscloud.TypeTargetGroup, awscloud.TypeListener:
 		_, err = elb.NewFromConfig(cfg).RemoveTags(ctx, &elb.RemoveTagsInput{ResourceArns: []string{r.ID}, TagKeys: keys})
-	case spec.TypeZone:
+	case awscloud.TypeZone:
 		in := &route53.ChangeTagsForResourceInput{ResourceId: &r.ID, ResourceType: "hostedzone", RemoveTagKeys: keys}
 		_, err = route53.NewFromConfig(cfg).ChangeTagsForResource(ctx, in)
-	case spec.TypeRole:
+	case awscloud.TypeRole:
 		_, err = iam.NewFromConfig(cfg).UntagRole(ctx, &iam.UntagRoleInput{RoleName: &r.ID, TagKeys: keys})
-	case spec.TypeOIDCProvider:
+	case awscloud.TypeOIDCProvider:
 		_, err = iam.NewFromConfig(cfg).UntagOpenIDConnectProvider(ctx, &iam.UntagOpenIDConnectProviderInput{OpenIDConnectProviderArn: &r.ID, TagKeys: keys})
-	case spec.TypeInstanceProfile:
+	case awscloud.TypeInstanceProfile:
 		_, err = iam.NewFromConfig(cfg).UntagInstanceProfile(ctx, &iam.UntagInstanceProfileInput{InstanceProfileName: &r.ID, TagKeys: keys})
-	case spec.TypeAccessEntry:
+	case awscloud.TypeAccessEntry:
 		in := &eks.UntagResourceInput{ResourceArn: new(r.Properties.Text("accessEntryArn")), TagKeys: keys}
 		_, err = eks.NewFromConfig(m.config(entryPlace(r))).UntagResource(ctx, in)
 	default:

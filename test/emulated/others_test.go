@@ -22,9 +22,8 @@ import (
 	route53types "github.com/aws/aws-sdk-go-v2/service/route53/types"
 	"github.com/google/uuid"
 
-	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/components/plan/policy"
-	"github.com/berth-infra/berth/stacks/spec"
+	awscloud "github.com/berth-infra/berth/stacks/aws"
 	h "github.com/berth-infra/berth/test/harness"
 )
 
@@ -80,26 +79,26 @@ func (o other) port() *int32 {
 func (o other) addNetwork() string {
 	t, ctx := o.t, o.ctx
 	switch o.Type {
-	case spec.TypeVPC:
+	case awscloud.TypeVPC:
 		id := h.Must(o.ec2.CreateVpc(ctx, &ec2.CreateVpcInput{CidrBlock: o.text("cidrBlock")}))(t).Vpc.VpcId
 		// As in the sandbox, DNS is on unless the properties say otherwise.
 		hostnames := &ec2types.AttributeBooleanValue{Value: new(o.Properties["enableDnsHostnames"] != false)}
 		h.Must(o.ec2.ModifyVpcAttribute(ctx, &ec2.ModifyVpcAttributeInput{VpcId: id, EnableDnsHostnames: hostnames}))(t)
 		return *id
-	case spec.TypeSubnet:
+	case awscloud.TypeSubnet:
 		in := &ec2.CreateSubnetInput{VpcId: o.text("vpcId"), CidrBlock: o.text("cidrBlock"), AvailabilityZone: o.text("availabilityZone")}
 		return *h.Must(o.ec2.CreateSubnet(ctx, in))(t).Subnet.SubnetId
-	case spec.TypeAddress:
+	case awscloud.TypeAddress:
 		return *h.Must(o.ec2.AllocateAddress(ctx, &ec2.AllocateAddressInput{Domain: ec2types.DomainTypeVpc}))(t).AllocationId
-	case spec.TypeNAT:
+	case awscloud.TypeNAT:
 		in := &ec2.CreateNatGatewayInput{SubnetId: o.text("subnetId"), AllocationId: o.text("allocationId")}
 		return *h.Must(o.ec2.CreateNatGateway(ctx, in))(t).NatGateway.NatGatewayId
-	case spec.TypeRouteTable:
+	case awscloud.TypeRouteTable:
 		return *h.Must(o.ec2.CreateRouteTable(ctx, &ec2.CreateRouteTableInput{VpcId: o.text("vpcId")}))(t).RouteTable.RouteTableId
-	case spec.TypeRouteAssociation:
+	case awscloud.TypeRouteAssociation:
 		in := &ec2.AssociateRouteTableInput{RouteTableId: o.text("routeTableId"), SubnetId: o.text("subnetId")}
 		return *h.Must(o.ec2.AssociateRouteTable(ctx, in))(t).AssociationId
-	case spec.TypeRoute:
+	case awscloud.TypeRoute:
 		in := &ec2.CreateRouteInput{
 			RouteTableId: o.text("routeTableId"), DestinationCidrBlock: o.text("destinationCidrBlock"), DestinationIpv6CidrBlock: o.text("destinationIpv6CidrBlock"),
 			GatewayId: o.text("gatewayId"), NatGatewayId: o.text("natGatewayId"), VpcPeeringConnectionId: o.text("vpcPeeringConnectionId"),
@@ -107,7 +106,7 @@ func (o other) addNetwork() string {
 		}
 		h.Must(o.ec2.CreateRoute(ctx, in))(t)
 		return routeID(*in.RouteTableId, *cmp.Or(in.DestinationCidrBlock, in.DestinationIpv6CidrBlock))
-	case inspect.TypeInterface:
+	case awscloud.TypeInterface:
 		in := &ec2.CreateNetworkInterfaceInput{SubnetId: o.text("subnetId"), Groups: o.Properties.Texts("securityGroups"), Description: new(othersInterface)}
 		return *h.Must(o.ec2.CreateNetworkInterface(ctx, in))(t).NetworkInterface.NetworkInterfaceId
 	}
@@ -122,25 +121,25 @@ func routeID(table, destination string) string { return "r-" + table + "_" + des
 func (o other) addToVPC() string {
 	t, ctx, vpc := o.t, o.ctx, o.text("vpcId")
 	switch o.Type {
-	case spec.TypeGateway:
+	case awscloud.TypeGateway:
 		id := h.Must(o.ec2.CreateInternetGateway(ctx, nil))(t).InternetGateway.InternetGatewayId
 		if vpc != nil {
 			h.Must(o.ec2.AttachInternetGateway(ctx, &ec2.AttachInternetGatewayInput{InternetGatewayId: id, VpcId: vpc}))(t)
 		}
 		return *id
-	case inspect.TypeEgressGateway:
+	case awscloud.TypeEgressGateway:
 		made := h.Must(o.ec2.CreateEgressOnlyInternetGateway(ctx, &ec2.CreateEgressOnlyInternetGatewayInput{VpcId: vpc}))(t)
 		return *made.EgressOnlyInternetGateway.EgressOnlyInternetGatewayId
-	case inspect.TypeVPNGateway:
+	case awscloud.TypeVPNGateway:
 		id := h.Must(o.ec2.CreateVpnGateway(ctx, &ec2.CreateVpnGatewayInput{Type: ec2types.GatewayTypeIpsec1}))(t).VpnGateway.VpnGatewayId
 		h.Must(o.ec2.AttachVpnGateway(ctx, &ec2.AttachVpnGatewayInput{VpnGatewayId: id, VpcId: vpc}))(t)
 		return *id
-	case inspect.TypeNetworkACL:
+	case awscloud.TypeNetworkACL:
 		return *h.Must(o.ec2.CreateNetworkAcl(ctx, &ec2.CreateNetworkAclInput{VpcId: vpc}))(t).NetworkAcl.NetworkAclId
-	case inspect.TypePeering:
+	case awscloud.TypePeering:
 		in := &ec2.CreateVpcPeeringConnectionInput{VpcId: vpc, PeerVpcId: o.text("peerVpcId")}
 		return *h.Must(o.ec2.CreateVpcPeeringConnection(ctx, in))(t).VpcPeeringConnection.VpcPeeringConnectionId
-	case spec.TypeSecurityGroup:
+	case awscloud.TypeSecurityGroup:
 		id := h.Must(o.ec2.CreateSecurityGroup(ctx, &ec2.CreateSecurityGroupInput{VpcId: vpc, GroupName: o.text("name"), Description: o.text("name")}))(t).GroupId
 		for _, source := range o.Properties.Texts("ingress.securityGroups") {
 			rule := ec2types.IpPermission{IpProtocol: new("-1"), UserIdGroupPairs: []ec2types.UserIdGroupPair{{GroupId: &source}}}
@@ -154,20 +153,20 @@ func (o other) addToVPC() string {
 func (o other) addLink() string {
 	t, ctx, p, balancing := o.t, o.ctx, o.Properties, elb.NewFromConfig(o.cfg)
 	switch o.Type {
-	case spec.TypeLoadBalancer:
+	case awscloud.TypeLoadBalancer:
 		in := &elb.CreateLoadBalancerInput{Name: o.text("name"), Subnets: p.Texts("subnets"), Type: "network", Scheme: "internal"}
 		return *h.Must(balancing.CreateLoadBalancer(ctx, in))(t).LoadBalancers[0].LoadBalancerArn
-	case spec.TypeTargetGroup:
+	case awscloud.TypeTargetGroup:
 		in := &elb.CreateTargetGroupInput{Name: o.text("name"), VpcId: o.text("vpcId"), Port: o.port(), Protocol: "TCP"}
 		return *h.Must(balancing.CreateTargetGroup(ctx, in))(t).TargetGroups[0].TargetGroupArn
-	case spec.TypeListener:
+	case awscloud.TypeListener:
 		forward := elbtypes.Action{Type: "forward", TargetGroupArn: &p.Texts("defaultActions.targetGroupArn")[0]}
 		in := &elb.CreateListenerInput{LoadBalancerArn: o.text("loadBalancerArn"), Port: o.port(), Protocol: "TCP", DefaultActions: []elbtypes.Action{forward}}
 		return *h.Must(balancing.CreateListener(ctx, in))(t).Listeners[0].ListenerArn
-	case spec.TypeEndpointService:
+	case awscloud.TypeEndpointService:
 		in := &ec2.CreateVpcEndpointServiceConfigurationInput{NetworkLoadBalancerArns: p.Texts("networkLoadBalancerArns")}
 		return *h.Must(o.ec2.CreateVpcEndpointServiceConfiguration(ctx, in))(t).ServiceConfiguration.ServiceId
-	case spec.TypeEndpoint:
+	case awscloud.TypeEndpoint:
 		in := &ec2.CreateVpcEndpointInput{
 			VpcId: o.text("vpcId"), ServiceName: o.text("serviceName"), SubnetIds: p.Texts("subnetIds"),
 			VpcEndpointType: ec2types.VpcEndpointType(cmp.Or(p.Text("vpcEndpointType"), "Interface")),
@@ -181,17 +180,17 @@ func (o other) addDNS() string {
 	t, ctx, p, client := o.t, o.ctx, o.Properties, route53.NewFromConfig(o.cfg)
 	region := route53types.VPCRegion(o.cfg.Region)
 	switch o.Type {
-	case spec.TypeZone:
+	case awscloud.TypeZone:
 		in := &route53.CreateHostedZoneInput{
 			Name: o.text("name"), CallerReference: new(uuid.NewString()), VPC: &route53types.VPC{VPCId: &p.Texts("vpcs.vpcId")[0], VPCRegion: region},
 			HostedZoneConfig: &route53types.HostedZoneConfig{Comment: o.text("comment"), PrivateZone: true},
 		}
 		return path.Base(*h.Must(client.CreateHostedZone(ctx, in))(t).HostedZone.Id)
-	case inspect.TypeZoneAssociation:
+	case awscloud.TypeZoneAssociation:
 		in := &route53.AssociateVPCWithHostedZoneInput{HostedZoneId: o.text("zoneId"), VPC: &route53types.VPC{VPCId: o.text("vpcId"), VPCRegion: region}}
 		h.Must(client.AssociateVPCWithHostedZone(ctx, in))(t)
 		return p.Text("zoneId") + ":" + p.Text("vpcId")
-	case spec.TypeRecord:
+	case awscloud.TypeRecord:
 		o.changeRecord(route53types.ChangeActionCreate)
 		return strings.ReplaceAll(p.Text("name"), "*", `\052`) + "."
 	}
@@ -210,26 +209,26 @@ func (o other) changeRecord(action route53types.ChangeAction) {
 func (o other) addIdentity() string {
 	t, ctx, p, client := o.t, o.ctx, o.Properties, iam.NewFromConfig(o.cfg)
 	switch o.Type {
-	case spec.TypeOIDCProvider:
+	case awscloud.TypeOIDCProvider:
 		in := &iam.CreateOpenIDConnectProviderInput{Url: o.text("url"), ClientIDList: p.Texts("clientIdLists"), ThumbprintList: []string{policy.PlaceholderThumbprint}}
 		return *h.Must(client.CreateOpenIDConnectProvider(ctx, in))(t).OpenIDConnectProviderArn
-	case spec.TypeRole:
+	case awscloud.TypeRole:
 		const trust = `{"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"Service": "ec2.amazonaws.com"}}]}`
 		return *h.Must(client.CreateRole(ctx, &iam.CreateRoleInput{RoleName: o.text("name"), AssumeRolePolicyDocument: new(cmp.Or(p.Text("assumeRolePolicy"), trust))}))(t).Role.RoleName
-	case spec.TypeInstanceProfile:
+	case awscloud.TypeInstanceProfile:
 		h.Must(client.CreateInstanceProfile(ctx, &iam.CreateInstanceProfileInput{InstanceProfileName: o.text("name")}))(t)
 		h.Must(client.AddRoleToInstanceProfile(ctx, &iam.AddRoleToInstanceProfileInput{InstanceProfileName: o.text("name"), RoleName: o.text("role")}))(t)
 		return p.Text("name")
-	case spec.TypeRoleAttachment:
+	case awscloud.TypeRoleAttachment:
 		h.Must(client.AttachRolePolicy(ctx, &iam.AttachRolePolicyInput{RoleName: o.text("role"), PolicyArn: o.text("policyArn")}))(t)
 		return p.Text("role") + "/" + p.Text("policyArn")
-	case spec.TypeRolePolicy:
+	case awscloud.TypeRolePolicy:
 		h.Must(client.PutRolePolicy(ctx, &iam.PutRolePolicyInput{RoleName: o.text("role"), PolicyName: o.text("name"), PolicyDocument: o.text("policy")}))(t)
 		return p.Text("role") + ":" + p.Text("name")
-	case spec.TypeAccessEntry:
+	case awscloud.TypeAccessEntry:
 		h.Must(eks.NewFromConfig(o.cfg).CreateAccessEntry(ctx, &eks.CreateAccessEntryInput{ClusterName: o.text("clusterName"), PrincipalArn: o.text("principalArn")}))(t)
 		return p.Text("clusterName") + ":" + p.Text("principalArn")
-	case inspect.TypeAccessPolicy:
+	case awscloud.TypeAccessPolicy:
 		h.Must(eks.NewFromConfig(o.cfg).AssociateAccessPolicy(ctx, &eks.AssociateAccessPolicyInput{
 			ClusterName: o.text("clusterName"), PrincipalArn: o.text("principalArn"), PolicyArn: o.text("policyArn"),
 			AccessScope: &ekstypes.AccessScope{Type: ekstypes.AccessScopeTypeCluster},
@@ -243,25 +242,25 @@ func (m *moto) Remove(r h.Resource) {
 	m.t.Helper()
 	o, t, ctx := m.other(r), m.t, m.t.Context()
 	switch r.Type {
-	case spec.TypeSubnet:
+	case awscloud.TypeSubnet:
 		// AWS drops a subnet's association with it; moto does not.
-		for _, association := range m.List().Of(spec.TypeRouteAssociation).With("subnetId", r.ID) {
+		for _, association := range m.List().Of(awscloud.TypeRouteAssociation).With("subnetId", r.ID) {
 			h.Must(o.ec2.DisassociateRouteTable(ctx, &ec2.DisassociateRouteTableInput{AssociationId: &association.ID}))(t)
 		}
 		h.Must(o.ec2.DeleteSubnet(ctx, &ec2.DeleteSubnetInput{SubnetId: &r.ID}))(t)
-	case inspect.TypeInterface:
+	case awscloud.TypeInterface:
 		h.Must(o.ec2.DeleteNetworkInterface(ctx, &ec2.DeleteNetworkInterfaceInput{NetworkInterfaceId: &r.ID}))(t)
-	case inspect.TypePeering:
+	case awscloud.TypePeering:
 		h.Must(o.ec2.DeleteVpcPeeringConnection(ctx, &ec2.DeleteVpcPeeringConnectionInput{VpcPeeringConnectionId: &r.ID}))(t)
-	case spec.TypeRoute:
+	case awscloud.TypeRoute:
 		h.Must(o.ec2.DeleteRoute(ctx, &ec2.DeleteRouteInput{RouteTableId: o.text("routeTableId"), DestinationCidrBlock: o.text("destinationCidrBlock")}))(t)
-	case spec.TypeRecord:
+	case awscloud.TypeRecord:
 		o.changeRecord(route53types.ChangeActionDelete)
-	case spec.TypeInstanceProfile:
+	case awscloud.TypeInstanceProfile:
 		client := iam.NewFromConfig(o.cfg)
 		h.Must(client.RemoveRoleFromInstanceProfile(ctx, &iam.RemoveRoleFromInstanceProfileInput{InstanceProfileName: o.text("name"), RoleName: o.text("role")}))(t)
 		h.Must(client.DeleteInstanceProfile(ctx, &iam.DeleteInstanceProfileInput{InstanceProfileName: o.text("name")}))(t)
-	case inspect.TypeZoneAssociation:
+	case awscloud.TypeZoneAssociation:
 		vpc := &route53types.VPC{VPCId: o.text("vpcId"), VPCRegion: route53types.VPCRegion(o.cfg.Region)}
 		h.Must(route53.NewFromConfig(o.cfg).DisassociateVPCFromHostedZone(ctx, &route53.DisassociateVPCFromHostedZoneInput{HostedZoneId: o.text("zoneId"), VPC: vpc}))(t)
 	default:

@@ -17,7 +17,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/route53"
 	"github.com/aws/smithy-go"
 
-	"github.com/berth-infra/berth/stacks/spec"
+	awscloud "github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 	"github.com/berth-infra/berth/test/scenarios"
@@ -40,11 +40,11 @@ func TestAnActionThatThePoliciesLackIsDeniedUntilItIsGranted(t *testing.T) {
 	b.Fails(b.Submit(cluster), "AccessDenied")
 	b.Expect("a", status.Ready, status.False, status.ReasonAccessDenied)
 	h.Equal(t, "denials", cloud.grants.refused(), []string{"iam:TagRole on arn:aws:iam::123456789012:role/a-r for " + principal("")})
-	h.Equal(t, "roles", cloud.List().Of(spec.TypeRole).IDs(), nil)
+	h.Equal(t, "roles", cloud.List().Of(awscloud.TypeRole).IDs(), nil)
 
 	cloud.grants.withhold(nil)
 	b.Change("a", "{identity: {permissionsBoundary: 'arn:aws:iam::aws:policy/ReadOnlyAccess'}}")
-	h.Equal(t, "roles", cloud.List().Of(spec.TypeRole).IDs(), []string{"a-r"})
+	h.Equal(t, "roles", cloud.List().Of(awscloud.TypeRole).IDs(), []string{"a-r"})
 	b.Destroy("a", theirs...)
 }
 

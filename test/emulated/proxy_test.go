@@ -19,7 +19,7 @@ import (
 	"sync"
 
 	"github.com/berth-infra/berth/components/plan/policy"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/aws"
 )
 
 // proxy stands in front of moto. It holds berth to its permissions, injects faults, and adds what moto lacks,
@@ -55,14 +55,14 @@ func newProxy(address string) *proxy {
 
 // createActions are the calls that make each kind.
 var createActions = map[string]string{
-	spec.TypeVPC: "CreateVpc", spec.TypeSubnet: "CreateSubnet", spec.TypeGateway: "CreateInternetGateway", spec.TypeAddress: "AllocateAddress",
-	spec.TypeNAT: "CreateNatGateway", spec.TypeRouteTable: "CreateRouteTable", spec.TypeRoute: "CreateRoute",
-	spec.TypeRouteAssociation: "AssociateRouteTable", spec.TypeTag: "CreateTags", spec.TypeEndpoint: "CreateVpcEndpoint",
-	spec.TypeEndpointService: "CreateVpcEndpointServiceConfiguration", spec.TypeSecurityGroup: "CreateSecurityGroup",
-	spec.TypeLoadBalancer: "CreateLoadBalancer", spec.TypeTargetGroup: "CreateTargetGroup", spec.TypeListener: "CreateListener",
-	spec.TypeZone: "POST hostedzone", spec.TypeRecord: "POST rrset", spec.TypeOIDCProvider: "CreateOpenIDConnectProvider",
-	spec.TypeRole: "CreateRole", spec.TypeRolePolicy: "PutRolePolicy", spec.TypeRoleAttachment: "AttachRolePolicy",
-	spec.TypeInstanceProfile: "CreateInstanceProfile", spec.TypeAccessEntry: "POST access-entries",
+	aws.TypeVPC: "CreateVpc", aws.TypeSubnet: "CreateSubnet", aws.TypeGateway: "CreateInternetGateway", aws.TypeAddress: "AllocateAddress",
+	aws.TypeNAT: "CreateNatGateway", aws.TypeRouteTable: "CreateRouteTable", aws.TypeRoute: "CreateRoute",
+	aws.TypeRouteAssociation: "AssociateRouteTable", aws.TypeTag: "CreateTags", aws.TypeEndpoint: "CreateVpcEndpoint",
+	aws.TypeEndpointService: "CreateVpcEndpointServiceConfiguration", aws.TypeSecurityGroup: "CreateSecurityGroup",
+	aws.TypeLoadBalancer: "CreateLoadBalancer", aws.TypeTargetGroup: "CreateTargetGroup", aws.TypeListener: "CreateListener",
+	aws.TypeZone: "POST hostedzone", aws.TypeRecord: "POST rrset", aws.TypeOIDCProvider: "CreateOpenIDConnectProvider",
+	aws.TypeRole: "CreateRole", aws.TypeRolePolicy: "PutRolePolicy", aws.TypeRoleAttachment: "AttachRolePolicy",
+	aws.TypeInstanceProfile: "CreateInstanceProfile", aws.TypeAccessEntry: "POST access-entries",
 }
 
 func (p *proxy) locked(change func()) {

@@ -22,8 +22,8 @@ import (
 
 	"github.com/berth-infra/berth/server/api"
 	"github.com/berth-infra/berth/server/client"
+	"github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 )
@@ -108,12 +108,12 @@ func TestThreeReplicasTakeThirtyClusters(t *testing.T) {
 	together(killed, frozen, severed)
 	cloud := frozen.Sandbox()
 	// Each of the six workers gets stuck with a VPC that the state does not have, so every mishap strikes a run.
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: spec.TypeVPC, Hang: true, Times: 6})
+	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: aws.TypeVPC, Hang: true, Times: 6})
 	const clusters = 30
 	for i := range clusters {
 		[]*h.Berth{killed, frozen, severed}[i%3].Submit(fmt.Sprintf("name: c%02d\nspec: {%s}", i, oneZone))
 	}
-	h.Eventually(t, "every worker hangs", func() bool { return len(cloud.Writes(sandbox.OpCreate, spec.TypeVPC)) == 6 })
+	h.Eventually(t, "every worker hangs", func() bool { return len(cloud.Writes(sandbox.OpCreate, aws.TypeVPC)) == 6 })
 
 	killed.Kill()
 	h.OK(t, syscall.Kill(frozen.PID(), syscall.SIGSTOP))
@@ -134,7 +134,7 @@ func TestThreeReplicasTakeThirtyClusters(t *testing.T) {
 		severed.Becomes(fmt.Sprintf("c%02d", i), status.Ready)
 	}
 	counts := cloud.List().Counts()
-	h.Equal(t, "clusters, VPCs and subnets", []int{len(h.Must(frozen.List(t.Context()))(t)), counts[spec.TypeVPC], counts[spec.TypeSubnet]}, []int{clusters, clusters, 2 * clusters})
+	h.Equal(t, "clusters, VPCs and subnets", []int{len(h.Must(frozen.List(t.Context()))(t)), counts[aws.TypeVPC], counts[aws.TypeSubnet]}, []int{clusters, clusters, 2 * clusters})
 	calls := cloud.Writes("", "")
 	h.Equal(t, "writes, of which each made a resource that is still there", len(calls), len(cloud.List()))
 	t.Logf("%d writes by %d runs", len(calls), oneWriterAtATime(t, calls))
@@ -156,7 +156,7 @@ func oneWriterAtATime(t *testing.T, calls []sandbox.Call) int {
 func TestAnyReplicaStreamsAndCancelsAndHistoryIsPruned(t *testing.T) {
 	s := newSite(t)
 	worker, other := s.replica("same"), s.replica("same")
-	worker.Sandbox().Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: spec.TypeVPC, Hang: true, Times: 1})
+	worker.Sandbox().Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: aws.TypeVPC, Hang: true, Times: 1})
 	worker.Flags = append(worker.Flags, "--stop-grace", "1s")
 	worker.Restart()
 	id := worker.Submit("name: a\nspec: {" + oneZone + "}")

@@ -9,9 +9,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/berth-infra/berth/automation/inspect"
-	"github.com/berth-infra/berth/automation/inspect/awsinspect"
 	"github.com/berth-infra/berth/components/plan/tags"
+	"github.com/berth-infra/berth/stacks/aws"
+	awsinspect "github.com/berth-infra/berth/stacks/aws/client"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 	"github.com/berth-infra/berth/stacks/spec"
 	h "github.com/berth-infra/berth/test/harness"
 )
@@ -28,48 +30,48 @@ var surveyed = []struct {
 	name, typ, properties string
 	marked                bool
 }{
-	{"vpc", spec.TypeVPC, `"cidrBlock": "10.0.0.0/16"`, true},
-	{"peer", spec.TypeVPC, `"cidrBlock": "10.1.0.0/16", "enableDnsHostnames": false, "tags": {"` + tags.KeyUID + `": "another"}`, false},
-	{"subnet", spec.TypeSubnet, `"vpcId": "<vpc>", "cidrBlock": "10.0.0.0/24", "availabilityZone": "us-east-1a"`, true},
-	{"igw", spec.TypeGateway, `"vpcId": "<vpc>"`, true},
-	{"eigw", inspect.TypeEgressGateway, `"vpcId": "<vpc>"`, false},
-	{"vgw", inspect.TypeVPNGateway, `"vpcId": "<vpc>"`, false},
-	{"acl", inspect.TypeNetworkACL, `"vpcId": "<vpc>"`, false},
-	{"pcx", inspect.TypePeering, `"vpcId": "<peer>", "peerVpcId": "<vpc>"`, false},
-	{"eip", spec.TypeAddress, `"domain": "vpc"`, true},
-	{"nat", spec.TypeNAT, `"subnetId": "<subnet>", "allocationId": "<eip>"`, true},
-	{"table", spec.TypeRouteTable, `"vpcId": "<vpc>"`, true},
-	{"", spec.TypeRouteAssociation, `"routeTableId": "<table>", "subnetId": "<subnet>"`, false},
-	{"", spec.TypeRoute, `"routeTableId": "<table>", "destinationCidrBlock": "0.0.0.0/1", "vpcPeeringConnectionId": "<pcx>"`, false},
-	{"", spec.TypeRoute, `"routeTableId": "<table>", "destinationCidrBlock": "203.0.113.0/24", "gatewayId": "<igw>"`, false},
-	{"", spec.TypeRoute, `"routeTableId": "<table>", "destinationIpv6CidrBlock": "::/0", "egressOnlyGatewayId": "<eigw>"`, false},
-	{"", spec.TypeRoute, `"routeTableId": "<table>", "destinationCidrBlock": "198.51.100.0/24", "gatewayId": "<vgw>"`, false},
-	{"", spec.TypeRoute, `"routeTableId": "<table>", "destinationCidrBlock": "192.168.0.0/16", "natGatewayId": "<nat>"`, false},
-	{"s3", spec.TypeEndpoint, `"vpcId": "<vpc>", "serviceName": "com.amazonaws.us-east-1.s3", "vpcEndpointType": "Gateway"`, true},
-	{"group", spec.TypeSecurityGroup, `"vpcId": "<vpc>", "name": "x-group"`, true},
-	{"theirs", spec.TypeSecurityGroup, `"vpcId": "<vpc>", "name": "theirs", "ingress": [{"securityGroups": ["<group>"]}]`, false},
-	{"eni", inspect.TypeInterface, `"subnetId": "<subnet>", "securityGroups": ["<group>"]`, false},
-	{"nlb", spec.TypeLoadBalancer, `"name": "x-nlb", "subnets": ["<subnet>"]`, true},
-	{"targets", spec.TypeTargetGroup, `"name": "x-targets", "vpcId": "<vpc>", "port": 443`, true},
-	{"listener", spec.TypeListener, `"loadBalancerArn": "<nlb>", "port": 443, "defaultActions": [{"targetGroupArn": "<targets>"}]`, false},
-	{"service", spec.TypeEndpointService, `"networkLoadBalancerArns": ["<nlb>"]`, true},
-	{"visitor", spec.TypeEndpoint, `"vpcId": "<vpc>", "subnetIds": ["<subnet>"], "serviceName": "com.amazonaws.vpce.us-east-1.<service>"`, false},
-	{"zone", spec.TypeZone, `"name": "x.internal", "comment": "berth uid zone", "vpcs": [{"vpcId": "<vpc>"}]`, true},
-	{"namesake", spec.TypeZone, `"name": "y.internal", "comment": "theirs", "vpcs": [{"vpcId": "<vpc>"}]`, false},
-	{"", spec.TypeZone, `"name": "y.internal", "comment": "elsewhere", "vpcs": [{"vpcId": "<peer>"}]`, false},
-	{"", inspect.TypeZoneAssociation, `"zoneId": "<zone>", "vpcId": "<peer>"`, false},
-	{"", spec.TypeRecord, `"zoneId": "<zone>", "name": "*.apps.x.internal", "type": "CNAME", "records": ["a.test"]`, false},
-	{"", spec.TypeRecord, `"zoneId": "<zone>", "name": "sub.x.internal", "type": "NS", "records": ["ns.test"]`, false},
-	{"oidc", spec.TypeOIDCProvider, `"url": "https://oidc.example.com/x"`, true},
-	{"role", spec.TypeRole, `"name": "x-role"`, true},
-	{"truster", spec.TypeRole, `"name": "theirs", "assumeRolePolicy": "{\"Version\": \"2012-10-17\", \"Statement\": [{\"Effect\": \"Allow\", ` +
+	{"vpc", aws.TypeVPC, `"cidrBlock": "10.0.0.0/16"`, true},
+	{"peer", aws.TypeVPC, `"cidrBlock": "10.1.0.0/16", "enableDnsHostnames": false, "tags": {"` + tags.KeyUID + `": "another"}`, false},
+	{"subnet", aws.TypeSubnet, `"vpcId": "<vpc>", "cidrBlock": "10.0.0.0/24", "availabilityZone": "us-east-1a"`, true},
+	{"igw", aws.TypeGateway, `"vpcId": "<vpc>"`, true},
+	{"eigw", aws.TypeEgressGateway, `"vpcId": "<vpc>"`, false},
+	{"vgw", aws.TypeVPNGateway, `"vpcId": "<vpc>"`, false},
+	{"acl", aws.TypeNetworkACL, `"vpcId": "<vpc>"`, false},
+	{"pcx", aws.TypePeering, `"vpcId": "<peer>", "peerVpcId": "<vpc>"`, false},
+	{"eip", aws.TypeAddress, `"domain": "vpc"`, true},
+	{"nat", aws.TypeNAT, `"subnetId": "<subnet>", "allocationId": "<eip>"`, true},
+	{"table", aws.TypeRouteTable, `"vpcId": "<vpc>"`, true},
+	{"", aws.TypeRouteAssociation, `"routeTableId": "<table>", "subnetId": "<subnet>"`, false},
+	{"", aws.TypeRoute, `"routeTableId": "<table>", "destinationCidrBlock": "0.0.0.0/1", "vpcPeeringConnectionId": "<pcx>"`, false},
+	{"", aws.TypeRoute, `"routeTableId": "<table>", "destinationCidrBlock": "203.0.113.0/24", "gatewayId": "<igw>"`, false},
+	{"", aws.TypeRoute, `"routeTableId": "<table>", "destinationIpv6CidrBlock": "::/0", "egressOnlyGatewayId": "<eigw>"`, false},
+	{"", aws.TypeRoute, `"routeTableId": "<table>", "destinationCidrBlock": "198.51.100.0/24", "gatewayId": "<vgw>"`, false},
+	{"", aws.TypeRoute, `"routeTableId": "<table>", "destinationCidrBlock": "192.168.0.0/16", "natGatewayId": "<nat>"`, false},
+	{"s3", aws.TypeEndpoint, `"vpcId": "<vpc>", "serviceName": "com.amazonaws.us-east-1.s3", "vpcEndpointType": "Gateway"`, true},
+	{"group", aws.TypeSecurityGroup, `"vpcId": "<vpc>", "name": "x-group"`, true},
+	{"theirs", aws.TypeSecurityGroup, `"vpcId": "<vpc>", "name": "theirs", "ingress": [{"securityGroups": ["<group>"]}]`, false},
+	{"eni", aws.TypeInterface, `"subnetId": "<subnet>", "securityGroups": ["<group>"]`, false},
+	{"nlb", aws.TypeLoadBalancer, `"name": "x-nlb", "subnets": ["<subnet>"]`, true},
+	{"targets", aws.TypeTargetGroup, `"name": "x-targets", "vpcId": "<vpc>", "port": 443`, true},
+	{"listener", aws.TypeListener, `"loadBalancerArn": "<nlb>", "port": 443, "defaultActions": [{"targetGroupArn": "<targets>"}]`, false},
+	{"service", aws.TypeEndpointService, `"networkLoadBalancerArns": ["<nlb>"]`, true},
+	{"visitor", aws.TypeEndpoint, `"vpcId": "<vpc>", "subnetIds": ["<subnet>"], "serviceName": "com.amazonaws.vpce.us-east-1.<service>"`, false},
+	{"zone", aws.TypeZone, `"name": "x.internal", "comment": "berth uid zone", "vpcs": [{"vpcId": "<vpc>"}]`, true},
+	{"namesake", aws.TypeZone, `"name": "y.internal", "comment": "theirs", "vpcs": [{"vpcId": "<vpc>"}]`, false},
+	{"", aws.TypeZone, `"name": "y.internal", "comment": "elsewhere", "vpcs": [{"vpcId": "<peer>"}]`, false},
+	{"", aws.TypeZoneAssociation, `"zoneId": "<zone>", "vpcId": "<peer>"`, false},
+	{"", aws.TypeRecord, `"zoneId": "<zone>", "name": "*.apps.x.internal", "type": "CNAME", "records": ["a.test"]`, false},
+	{"", aws.TypeRecord, `"zoneId": "<zone>", "name": "sub.x.internal", "type": "NS", "records": ["ns.test"]`, false},
+	{"oidc", aws.TypeOIDCProvider, `"url": "https://oidc.example.com/x"`, true},
+	{"role", aws.TypeRole, `"name": "x-role"`, true},
+	{"truster", aws.TypeRole, `"name": "theirs", "assumeRolePolicy": "{\"Version\": \"2012-10-17\", \"Statement\": [{\"Effect\": \"Allow\", ` +
 		`\"Action\": \"sts:AssumeRoleWithWebIdentity\", \"Principal\": {\"Federated\": \"<oidc>\"}}]}"`, false},
-	{"profile", spec.TypeInstanceProfile, `"name": "x-profile", "role": "<role>"`, true},
-	{"", spec.TypeRoleAttachment, `"role": "<role>", "policyArn": "` + adminPolicy + `"`, false},
-	{"", spec.TypeRolePolicy, `"role": "<role>", "name": "extra",
+	{"profile", aws.TypeInstanceProfile, `"name": "x-profile", "role": "<role>"`, true},
+	{"", aws.TypeRoleAttachment, `"role": "<role>", "policyArn": "` + adminPolicy + `"`, false},
+	{"", aws.TypeRolePolicy, `"role": "<role>", "name": "extra",
 		"policy": "{\"Version\": \"2012-10-17\", \"Statement\": [{\"Effect\": \"Allow\", \"Action\": \"*\", \"Resource\": \"*\"}]}"`, false},
-	{"entry", spec.TypeAccessEntry, hubEntry, false},
-	{"", inspect.TypeAccessPolicy, hubEntry + `, "policyArn": "` + clusterAdmin + `"`, false},
+	{"entry", aws.TypeAccessEntry, hubEntry, false},
+	{"", aws.TypeAccessPolicy, hubEntry + `, "policyArn": "` + clusterAdmin + `"`, false},
 }
 
 // surveyedGrants and surveyedDependents are the answers for each host, as noun and ID. Any other host has none.
@@ -105,7 +107,7 @@ var (
 type survey struct {
 	t       *testing.T
 	account inspect.Account
-	hosts   map[string]spec.Standing
+	hosts   map[string]cloud.Resource
 }
 
 func (s survey) expand(texts ...string) []string {
@@ -129,16 +131,16 @@ func (s survey) lines(found []inspect.Attachment, err error) []string {
 }
 
 // fill returns the resources that it marked.
-func (s survey) fill(cloud h.Cloud) (marked []inspect.Marked) {
+func (s survey) fill(account h.Cloud) (marked []inspect.Marked) {
 	for _, item := range surveyed {
 		r := h.Resource{Type: item.typ}
 		h.OK(s.t, json.Unmarshal([]byte("{"+s.expand(item.properties)[0]+"}"), &r.Properties))
 		if item.marked {
 			r.Properties["tags"] = map[string]any{tags.KeyUID: "uid", tags.KeyResource: item.name}
 		}
-		id := cloud.Add(r).ID
+		id := account.Add(r).ID
 		if item.name != "" {
-			s.hosts[item.name] = spec.Standing{Type: item.typ, ID: id}
+			s.hosts[item.name] = cloud.Resource{Type: item.typ, ID: id}
 		}
 		if item.marked {
 			marked = append(marked, inspect.Marked{Type: item.typ, Name: item.name, ID: id})
@@ -151,28 +153,28 @@ func byName(list []inspect.Marked) []inspect.Marked {
 	return slices.SortedFunc(slices.Values(list), func(a, b inspect.Marked) int { return strings.Compare(a.Name, b.Name) })
 }
 
-func checkSurvey(t *testing.T, cloud h.Cloud, direct inspect.Cloud) {
+func checkSurvey(t *testing.T, account h.Cloud, direct inspect.Cloud) {
 	ctx := t.Context()
-	s := survey{t: t, account: h.Must(direct.Open(ctx, spec.Access{Account: ambientAccount, Region: "us-east-1"}))(t), hosts: map[string]spec.Standing{}}
-	marked := s.fill(cloud)
+	s := survey{t: t, account: h.Must(direct.Open(ctx, spec.Access{Platform: spec.PlatformAWS, Account: ambientAccount, Region: "us-east-1"}))(t), hosts: map[string]cloud.Resource{}}
+	marked := s.fill(account)
 	h.Equal(t, "what bears the mark", byName(h.Must(s.account.Marked(ctx, inspect.Mark{UID: "uid", InfraID: "x"}))(t)), byName(marked))
-	h.Equal(t, "the marked zones", h.Must(s.account.Marked(ctx, inspect.Mark{UID: "uid", InfraID: "x", Types: []string{spec.TypeZone}}))(t),
-		[]inspect.Marked{{Type: spec.TypeZone, Name: "zone", ID: s.hosts["zone"].ID}})
+	h.Equal(t, "the marked zones", h.Must(s.account.Marked(ctx, inspect.Mark{UID: "uid", InfraID: "x", Types: []string{aws.TypeZone}}))(t),
+		[]inspect.Marked{{Type: aws.TypeZone, Name: "zone", ID: s.hosts["zone"].ID}})
 
-	create := inspect.Create{Type: spec.TypeZone, UID: "uid", Name: "new", Inputs: inspect.Inputs{Name: "y.internal", VPCID: s.hosts["vpc"].ID}}
+	create := inspect.Create{Type: aws.TypeZone, UID: "uid", Name: "new", Inputs: aws.Inputs{Name: "y.internal", VPCID: s.hosts["vpc"].ID}}
 	ours, others, err := inspect.Find(ctx, s.account, create, nil)
 	h.OK(t, err)
 	h.Equal(t, "a zone's own creates and namesakes", [][]string{ours, others}, [][]string{nil, s.expand("<namesake>")})
 	h.Equal(t, "a zone's VPCs", len(h.Must(s.account.Describe(ctx, s.hosts["zone"]))(t).Zone.VPCs), 2)
 	for name, want := range map[string][]string{"vpc": nil, "peer": {"enableDnsHostnames"}} {
-		h.Equal(t, "what is off in "+name, h.Must(s.account.(inspect.AWSAccount).DisabledDNS(ctx, s.hosts[name].ID))(t), want)
+		h.Equal(t, "what is off in "+name, h.Must(s.account.(aws.Account).DisabledDNS(ctx, s.hosts[name].ID))(t), want)
 	}
 
 	for name, host := range s.hosts {
 		h.Equal(t, "the dependents of "+name, s.lines(s.account.Dependents(ctx, host)), s.expand(surveyedDependents[name]...))
 		h.Equal(t, "the grants of "+name, s.lines(s.account.Grants(ctx, host)), s.expand(surveyedGrants[name]...))
 		// This ID is of the same form, and names nothing.
-		absent := spec.Standing{Type: host.Type, ID: host.ID[:len(host.ID)-4] + "0000"}
+		absent := cloud.Resource{Type: host.Type, ID: host.ID[:len(host.ID)-4] + "0000"}
 		h.Equal(t, "the dependents of a missing "+name, s.lines(s.account.Dependents(ctx, absent)), nil)
 		h.Equal(t, "the grants of a missing "+name, s.lines(s.account.Grants(ctx, absent)), nil)
 	}
@@ -184,22 +186,22 @@ func checkSurvey(t *testing.T, cloud h.Cloud, direct inspect.Cloud) {
 		}
 		h.Equal(t, "the grants of "+name+" once detached", s.lines(s.account.Grants(ctx, host)), nil)
 	}
-	h.Equal(t, "the routes that stay", len(cloud.List().Of(spec.TypeRoute)), 2)
+	h.Equal(t, "the routes that stay", len(account.List().Of(aws.TypeRoute)), 2)
 }
 
 // The SDK takes its endpoint from the environment, so this test cannot run beside others.
 func TestTheSDKAndTheSandboxSurveyAlike(t *testing.T) {
 	t.Run("sandbox", func(t *testing.T) {
-		cloud := h.NewSandbox(t, t.TempDir()).(*h.Sandbox)
-		checkSurvey(t, cloud, cloud.Cloud)
+		account := h.NewSandbox(t, t.TempDir()).(*h.Sandbox)
+		checkSurvey(t, account, account.Cloud)
 	})
 	t.Run("moto", func(t *testing.T) {
-		cloud := newMoto(t, "")
-		for _, variable := range cloud.Env() {
+		account := newMoto(t, "")
+		for _, variable := range account.Env() {
 			if name, value, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
 				t.Setenv(name, value)
 			}
 		}
-		checkSurvey(t, cloud, awsinspect.Cloud{})
+		checkSurvey(t, account, awsinspect.Cloud{})
 	})
 }

@@ -16,16 +16,16 @@ import (
 	route53types "github.com/aws/aws-sdk-go-v2/service/route53/types"
 	"github.com/aws/smithy-go"
 
-	"github.com/berth-infra/berth/stacks/spec"
+	awscloud "github.com/berth-infra/berth/stacks/aws"
 	h "github.com/berth-infra/berth/test/harness"
 )
 
 // addTaggables makes one resource of each kind that has a tagging call of its own.
 func addTaggables(m *moto) h.Resources {
 	t, ctx, cfg := m.t, m.t.Context(), m.config(placeOf(h.Resource{}))
-	vpc := m.Add(h.Resource{Type: spec.TypeVPC, Properties: h.Properties{"cidrBlock": "10.0.0.0/16"}})
-	subnet := m.Add(h.Resource{Type: spec.TypeSubnet, Properties: h.Properties{"vpcId": vpc.ID, "cidrBlock": "10.0.0.0/24", "availabilityZone": "us-east-1a"}})
-	m.Add(h.Resource{Type: spec.TypeLoadBalancer, Properties: h.Properties{"name": "a", "subnets": []any{subnet.ID}}})
+	vpc := m.Add(h.Resource{Type: awscloud.TypeVPC, Properties: h.Properties{"cidrBlock": "10.0.0.0/16"}})
+	subnet := m.Add(h.Resource{Type: awscloud.TypeSubnet, Properties: h.Properties{"vpcId": vpc.ID, "cidrBlock": "10.0.0.0/24", "availabilityZone": "us-east-1a"}})
+	m.Add(h.Resource{Type: awscloud.TypeLoadBalancer, Properties: h.Properties{"name": "a", "subnets": []any{subnet.ID}}})
 	h.Must(elb.NewFromConfig(cfg).CreateTargetGroup(ctx, &elb.CreateTargetGroupInput{Name: new("a"), VpcId: &vpc.ID, Port: new(int32(443)), Protocol: "TCP"}))(t)
 	h.Must(ec2.NewFromConfig(cfg).AllocateAddress(ctx, &ec2.AllocateAddressInput{Domain: ec2types.DomainTypeVpc}))(t)
 	h.Must(route53.NewFromConfig(cfg).CreateHostedZone(ctx, &route53.CreateHostedZoneInput{

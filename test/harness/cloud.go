@@ -11,7 +11,6 @@ import (
 	"github.com/berth-infra/berth/components/plan/tags"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
 	"github.com/berth-infra/berth/stacks/clouds/sims"
-	"github.com/berth-infra/berth/stacks/spec"
 )
 
 // Resource is something in a cloud, with Pulumi's names for its properties.
@@ -200,7 +199,7 @@ func (s *Sandbox) DenySearch(typ string) {
 // DenialCode is the error code with which the service of a type refuses a caller who lacks a permission.
 func DenialCode(typ string) string {
 	switch {
-	case spec.OnAzure(typ):
+	case strings.HasPrefix(typ, "azure-native:"):
 		return "AuthorizationFailed"
 	case strings.HasPrefix(typ, "aws:ec2/"):
 		return "UnauthorizedOperation"

@@ -7,14 +7,14 @@ import (
 
 	"github.com/berth-infra/berth/server/api"
 	"github.com/berth-infra/berth/server/client"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/document"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
 // Submit puts a cluster, and returns the ID of its operation.
 func (b *Berth) Submit(text string) string {
 	b.T.Helper()
-	return Must(b.Put(b.T.Context(), spec.Read([]byte(text)).Name, []byte(text), client.WriteOptions{}))(b.T).OperationID
+	return Must(b.Put(b.T.Context(), document.Read([]byte(text)).Name, []byte(text), client.WriteOptions{}))(b.T).OperationID
 }
 
 // Propose patches a cluster's spec, and returns the ID of its operation.

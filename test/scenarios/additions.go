@@ -5,10 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/components/plan/tags"
 	"github.com/berth-infra/berth/server/api"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 )
@@ -96,28 +95,28 @@ spec:
 	}
 	b.Apply(cluster(guest))
 	cloud := b.Cloud.List()
-	vpc, table, zone := cloud.Of(spec.TypeVPC).One(t), cloud.Named(t, "network-routes-private-us-east-1a"), cloud.Of(spec.TypeZone).One(t)
+	vpc, table, zone := cloud.Of(aws.TypeVPC).One(t), cloud.Named(t, "network-routes-private-us-east-1a"), cloud.Of(aws.TypeZone).One(t)
 
 	// None of these is drift.
 	peer := AddNetwork(b, "123456789012", "10.8", nil)[0]
-	peering := add(inspect.TypePeering, h.Properties{"vpcId": vpc.ID, "peerVpcId": peer.ID})
+	peering := add(aws.TypePeering, h.Properties{"vpcId": vpc.ID, "peerVpcId": peer.ID})
 	route := func(block string) h.Resource {
-		return add(spec.TypeRoute, h.Properties{"routeTableId": table.ID, "destinationCidrBlock": block, "vpcPeeringConnectionId": peering.ID})
+		return add(aws.TypeRoute, h.Properties{"routeTableId": table.ID, "destinationCidrBlock": block, "vpcPeeringConnectionId": peering.ID})
 	}
 	privateRoute := route("10.8.0.0/16")
-	association := add(inspect.TypeZoneAssociation, h.Properties{"zoneId": zone.ID, "vpcId": peer.ID})
-	copycat := add(spec.TypeAddress, h.Properties{"tags": MarkOf(b, "network-vpc")})
+	association := add(aws.TypeZoneAssociation, h.Properties{"zoneId": zone.ID, "vpcId": peer.ID})
+	copycat := add(aws.TypeAddress, h.Properties{"tags": MarkOf(b, "network-vpc")})
 	guests := AddNetwork(b, guest, "10.9", nil, "a")
-	visitor := b.Cloud.Add(h.Resource{Type: spec.TypeEndpoint, Account: guest, Properties: h.Properties{
+	visitor := b.Cloud.Add(h.Resource{Type: aws.TypeEndpoint, Account: guest, Properties: h.Properties{
 		"vpcId": guests[0].ID, "subnetIds": []any{guests[1].ID}, "serviceName": b.Output("a").PrivateLink.Services["s"].ServiceName,
 	}})
 	harmless := b.Cloud.List().IDs()
 
 	attachAdmin := func() h.Resource {
-		return add(spec.TypeRoleAttachment, h.Properties{"role": "a-r", "policyArn": admin})
+		return add(aws.TypeRoleAttachment, h.Properties{"role": "a-r", "policyArn": admin})
 	}
 	route("0.0.0.0/0")
-	stray := add(spec.TypeRouteTable, h.Properties{"vpcId": vpc.ID, "tags": MarkOf(b, "network-routes-private-us-east-1a")})
+	stray := add(aws.TypeRouteTable, h.Properties{"vpcId": vpc.ID, "tags": MarkOf(b, "network-routes-private-us-east-1a")})
 	added := []string{attachAdmin().ID, table.ID + "_0.0.0.0/0", stray.ID}
 	widened := b.Cloud.List().IDs()
 	AutomaticRepair(b, zone)
@@ -131,11 +130,11 @@ spec:
 	h.Equal(t, "what a person's repair removes", Deleted(b.Mend("a")), sorted(added))
 	cloud = b.Cloud.List()
 	h.Equal(t, "the cloud after it", cloud.IDs(), harmless)
-	h.Equal(t, "the zone's VPCs", sorted(cloud.Of(spec.TypeZone).One(t).Properties.Texts("vpcs.vpcId")), sorted([]string{vpc.ID, peer.ID}))
+	h.Equal(t, "the zone's VPCs", sorted(cloud.Of(aws.TypeZone).One(t).Properties.Texts("vpcs.vpcId")), sorted([]string{vpc.ID, peer.ID}))
 	h.Equal(t, "drift after it", Drifted(b), nil)
 
 	// IAM's console gives a profile the name of its role.
-	profile := add(spec.TypeInstanceProfile, h.Properties{"name": "a-r", "role": "a-r"})
+	profile := add(aws.TypeInstanceProfile, h.Properties{"name": "a-r", "role": "a-r"})
 	h.Contains(t, b.Fails(b.Remove("a"), status.ReasonInUse).Error.Message, "association with VPC "+peer.ID, peering.ID, "instance profile a-r")
 	h.Equal(t, "the cloud after a refused deletion", b.Cloud.List().IDs(), sorted(append(harmless, profile.ID)))
 	profile.ID = "arn:aws:iam::123456789012:instance-profile/a-r" // The name alone is also the role's ID.
@@ -145,7 +144,7 @@ spec:
 
 	// No drift check has seen these.
 	attachAdmin()
-	add(spec.TypeSubnet, h.Properties{
+	add(aws.TypeSubnet, h.Properties{
 		"vpcId": vpc.ID, "availabilityZone": "us-east-1a", "cidrBlock": "10.0.250.0/24", "tags": MarkOf(b, "network-private-us-east-1a"),
 	})
 	b.Destroy("a", append(guests, visitor, peer, copycat)...)

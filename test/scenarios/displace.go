@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 )
@@ -26,7 +26,7 @@ func subnetGrowsInPlace(t *testing.T, b *h.Berth) {
 	subnet := cloud.Named(t, "network-subnet-w")
 	h.Equal(t, "the block", subnet.Properties.Text("cidrBlock"), "10.0.128.0/23")
 	h.Equal(t, "resources", cloud.Counts(), before.Counts())
-	cloud.Of(spec.TypeRouteAssociation).With("subnetId", subnet.ID).One(t)
+	cloud.Of(aws.TypeRouteAssociation).With("subnetId", subnet.ID).One(t)
 	b.Steady("a")
 	b.Destroy("a")
 }

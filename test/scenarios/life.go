@@ -5,7 +5,8 @@ import (
 	"testing"
 
 	"github.com/berth-infra/berth/components/plan/arm"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/aws"
+	"github.com/berth-infra/berth/stacks/azure"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 	"github.com/berth-infra/berth/test/walk"
@@ -47,7 +48,7 @@ func life(t *testing.T, b *h.Berth, w *walk.Walker, platform walk.Platform, trus
 func awsLife(t *testing.T, b *h.Berth) {
 	w := walk.New(b)
 	w.Take(walk.Step{Action: walk.Apply, Cluster: walk.Smallest(walk.AWS)})
-	life(t, b, w, walk.AWS, walk.Write{Op: h.Update, Type: spec.TypeRole})
+	life(t, b, w, walk.AWS, walk.Write{Op: h.Update, Type: aws.TypeRole})
 	w.Take(walk.Step{Action: walk.Delete})
 }
 
@@ -55,11 +56,11 @@ func awsLife(t *testing.T, b *h.Berth) {
 func AzureLife(t *testing.T, b *h.Berth) {
 	w := walk.New(b)
 	w.Take(walk.Step{Action: walk.Apply, Cluster: walk.Smallest(walk.Azure)})
-	network := arm.ID(b.Cloud.List().Of(spec.TypeAzureNetwork).One(t).ID)
-	subnet := b.Cloud.Add(h.Resource{Type: spec.TypeAzureSubnet, Properties: h.Properties{
+	network := arm.ID(b.Cloud.List().Of(azure.TypeNetwork).One(t).ID)
+	subnet := b.Cloud.Add(h.Resource{Type: azure.TypeSubnet, Properties: h.Properties{
 		"resourceGroupName": network.GroupName(), "virtualNetworkName": network.Name(), "subnetName": "theirs", "addressPrefix": "10.0.200.0/24",
 	}})
-	life(t, b, w, walk.Azure, walk.Write{Op: h.Delete, Type: spec.TypeAzureCredential})
+	life(t, b, w, walk.Azure, walk.Write{Op: h.Delete, Type: azure.TypeCredential})
 	h.Equal(t, "others' subnet", b.Cloud.List().With("addressPrefix", "10.0.200.0/24").IDs(), []string{subnet.ID})
 	b.Cloud.Remove(subnet)
 	w.Take(walk.Step{Action: walk.Delete})

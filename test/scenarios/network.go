@@ -6,7 +6,8 @@ import (
 	"testing"
 
 	"github.com/berth-infra/berth/components/plan/tags"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/aws"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 )
@@ -15,15 +16,15 @@ func network(t *testing.T, b *h.Berth) {
 	b.Apply(h.Example(t, "aws-minimal"))
 	cloud := b.Cloud.List()
 	h.Equal(t, "resources", cloud.Counts(), map[string]int{
-		spec.TypeVPC: 1, spec.TypeSubnet: 6, spec.TypeGateway: 1, spec.TypeAddress: 3, spec.TypeNAT: 3, spec.TypeEndpoint: 1,
-		spec.TypeRouteTable: 4, spec.TypeRoute: 4, spec.TypeRouteAssociation: 6,
+		aws.TypeVPC: 1, aws.TypeSubnet: 6, aws.TypeGateway: 1, aws.TypeAddress: 3, aws.TypeNAT: 3, aws.TypeEndpoint: 1,
+		aws.TypeRouteTable: 4, aws.TypeRoute: 4, aws.TypeRouteAssociation: 6,
 	})
 	outputs := b.Output("minimal").Network
-	h.Equal(t, "the VPC", cloud.Of(spec.TypeVPC).One(t).ID, outputs.ID)
+	h.Equal(t, "the VPC", cloud.Of(aws.TypeVPC).One(t).ID, outputs.ID)
 	h.Equal(t, "worker subnets", outputs.WorkerSubnets, outputs.ControlPlaneSubnets)
 	for _, subnet := range outputs.WorkerSubnets {
-		table := cloud.Of(spec.TypeRouteAssociation).With("subnetId", subnet.ID).One(t).Properties.Text("routeTableId")
-		nat := cloud.Of(spec.TypeRoute).With("routeTableId", table).One(t).Properties.Text("natGatewayId")
+		table := cloud.Of(aws.TypeRouteAssociation).With("subnetId", subnet.ID).One(t).Properties.Text("routeTableId")
+		nat := cloud.Of(aws.TypeRoute).With("routeTableId", table).One(t).Properties.Text("natGatewayId")
 		h.Equal(t, "the way out of "+subnet.Zone, nat, cloud.Named(t, "network-nat-"+subnet.Zone).ID)
 	}
 	b.Steady("minimal")
@@ -40,7 +41,7 @@ func network(t *testing.T, b *h.Berth) {
 	b.Force("minimal", "{tags: null, network: {egress: Single}}")
 	everyTag(t, b, "team", "")
 	cloud = b.Cloud.List()
-	h.Equal(t, "routes through the one gateway", len(cloud.With("natGatewayId", cloud.Of(spec.TypeNAT).One(t).ID)), 4)
+	h.Equal(t, "routes through the one gateway", len(cloud.With("natGatewayId", cloud.Of(aws.TypeNAT).One(t).ID)), 4)
 	h.Equal(t, "the other's tag", cloud.Named(t, "network-private-us-east-1a").Properties.Tags()["karpenter.sh/discovery"], "minimal")
 	b.Steady("minimal")
 
@@ -58,7 +59,7 @@ func network(t *testing.T, b *h.Berth) {
 func everyTag(t *testing.T, b *h.Berth, key, want string) {
 	t.Helper()
 	for _, r := range b.Cloud.List() {
-		if have := r.Properties.Tags(); spec.Kinds[r.Type].TagLimit > 0 && (have[key] != want || have[tags.KeyUID] == "") {
+		if have := r.Properties.Tags(); cloud.KindOf(r.Type).TagLimit > 0 && (have[key] != want || have[tags.KeyUID] == "") {
 			t.Fatalf("%s %s has the tags %v, want %s=%q and berth's own", r.Type, r.ID, have, key, want)
 		}
 	}
@@ -66,10 +67,10 @@ func everyTag(t *testing.T, b *h.Berth, key, want string) {
 
 // AddNetwork makes a VPC of someone else's with a subnet in each zone. The VPC is first in the result.
 func AddNetwork(b *h.Berth, account, prefix string, sharedWith []string, zones ...string) h.Resources {
-	vpc := b.Cloud.Add(h.Resource{Type: spec.TypeVPC, Account: account, Properties: h.Properties{"cidrBlock": prefix + ".0.0/16"}})
+	vpc := b.Cloud.Add(h.Resource{Type: aws.TypeVPC, Account: account, Properties: h.Properties{"cidrBlock": prefix + ".0.0/16"}})
 	list := h.Resources{vpc}
 	for i, zone := range zones {
-		list = append(list, b.Cloud.Add(h.Resource{Type: spec.TypeSubnet, Account: account, SharedWith: sharedWith, Properties: h.Properties{
+		list = append(list, b.Cloud.Add(h.Resource{Type: aws.TypeSubnet, Account: account, SharedWith: sharedWith, Properties: h.Properties{
 			"vpcId": vpc.ID, "availabilityZone": "us-east-1" + zone, "cidrBlock": fmt.Sprintf("%s.%d.0/24", prefix, i),
 			"tags": map[string]any{"Name": fmt.Sprintf("theirs-%d", i)},
 		}}))

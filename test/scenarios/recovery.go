@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 )
@@ -16,10 +16,10 @@ import (
 // only a few, since each kill costs several starts of a provider.
 func killsDuringCreates(t *testing.T, b *h.Berth) {
 	theirs := AddNetwork(b, "123456789012", "10.8", nil, "a", "b")
-	kinds := slices.DeleteFunc(slices.Collect(maps.Keys(spec.Kinds)), spec.OnAzure)
+	kinds := slices.Collect(maps.Keys(aws.Cloud{}.Traits().Kinds))
 	struck := kinds
 	if testing.Short() {
-		struck = []string{spec.TypeVPC, spec.TypeOIDCProvider, spec.TypeTag, spec.TypeEndpointService}
+		struck = []string{aws.TypeVPC, aws.TypeOIDCProvider, aws.TypeTag, aws.TypeEndpointService}
 	}
 	for _, typ := range struck {
 		b.Cloud.HangCreate(typ)

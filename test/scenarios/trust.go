@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 	"github.com/berth-infra/berth/test/iameval"
@@ -30,10 +30,10 @@ func hyperShift(t *testing.T, b *h.Berth) {
 	cloud, outputs := b.Cloud.List(), b.Output("hosted-1")
 	counts := cloud.Counts()
 	h.Equal(t, "roles, profiles, zones, records and services",
-		[]int{counts[spec.TypeRole], counts[spec.TypeInstanceProfile], counts[spec.TypeZone], counts[spec.TypeRecord], counts[spec.TypeEndpointService]},
+		[]int{counts[aws.TypeRole], counts[aws.TypeInstanceProfile], counts[aws.TypeZone], counts[aws.TypeRecord], counts[aws.TypeEndpointService]},
 		[]int{8, 1, 2, 0, 0})
 	h.Equal(t, "the private zone", cloud.With("name", "hosted-1.clusters.internal").One(t).ID, outputs.DNS.PrivateZoneID)
-	policy := cloud.Of(spec.TypeRolePolicy).With("role", "hosted-1-control-plane-operator").One(t).Properties.Text("policy")
+	policy := cloud.Of(aws.TypeRolePolicy).With("role", "hosted-1-control-plane-operator").One(t).Properties.Text("policy")
 	for zone, want := range map[string]bool{outputs.DNS.LocalZoneID: true, outputs.DNS.PrivateZoneID: false} {
 		request := iameval.Request{Action: "route53:ChangeResourceRecordSets", Resource: "arn:aws:route53:::hostedzone/" + zone}
 		h.Equal(t, "the operator may write to "+zone, h.Must(iameval.Allows(policy, request))(t), want)
@@ -46,7 +46,7 @@ func hyperShift(t *testing.T, b *h.Berth) {
 
 	b.Force("hosted-1", "{identity: {issuerUrl: https://oidc.example.com/moved}}")
 	cloud = b.Cloud.List()
-	h.Equal(t, "providers", cloud.Of(spec.TypeOIDCProvider).IDs(), []string{"arn:aws:iam::123456789012:oidc-provider/oidc.example.com/moved"})
+	h.Equal(t, "providers", cloud.Of(aws.TypeOIDCProvider).IDs(), []string{"arn:aws:iam::123456789012:oidc-provider/oidc.example.com/moved"})
 	role = cloud.Named(t, "trust-role-openshift-ingress")
 	admits(t, role, token("oidc.example.com/moved", ingress, "openshift"), true)
 	admits(t, role, token("oidc.example.com/hosted-1", ingress, "openshift"), false)
@@ -59,7 +59,7 @@ func hub(t *testing.T, b *h.Berth) {
 	b.Apply(h.Example(t, "aws-hub"))
 	b.Expect("spoke", status.Ready, status.True, "")
 	b.Expect("spoke", status.HubRegistered, status.False, status.ReasonPendingAcceptance)
-	managed := b.Cloud.List().Of(spec.TypeRole).One(t)
+	managed := b.Cloud.List().Of(aws.TypeRole).One(t)
 	h.Equal(t, "the managed role", managed.Account+" "+managed.ID, "567890123456 ocm-managed-cluster-"+suffix)
 
 	b.Steady("spoke")
@@ -67,7 +67,7 @@ func hub(t *testing.T, b *h.Berth) {
 	b.Do(b.Accept(t.Context(), "spoke"))
 	b.Expect("spoke", status.HubRegistered, status.True, status.ReasonAccepted)
 	cloud := b.Cloud.List()
-	role, entry := cloud.Named(t, "hub-role-hub"), cloud.Of(spec.TypeAccessEntry).One(t)
+	role, entry := cloud.Named(t, "hub-role-hub"), cloud.Of(aws.TypeAccessEntry).One(t)
 	h.Equal(t, "the hub's role", role.Account+" "+role.ID, "123456789012 ocm-hub-"+suffix)
 	h.Equal(t, "the entry's groups", entry.Properties.Texts("kubernetesGroups"), []string{"open-cluster-management:spoke"})
 	agent := iameval.Request{Action: "sts:AssumeRole", PrincipalType: "AWS", Principal: managed.Properties.Text("arn"), Context: map[string]string{}}
@@ -89,9 +89,9 @@ func hub(t *testing.T, b *h.Berth) {
 	admits(t, b.Cloud.List().Named(t, "hub-role-hub"), agent, true)
 
 	denial := b.Do(b.Deny(t.Context(), "spoke"))
-	h.Equal(t, "what a denial removes, in order", []string{denial.Steps[0].Type, denial.Steps[1].Type}, []string{spec.TypeAccessEntry, spec.TypeRole})
+	h.Equal(t, "what a denial removes, in order", []string{denial.Steps[0].Type, denial.Steps[1].Type}, []string{aws.TypeAccessEntry, aws.TypeRole})
 	b.Steady("spoke")
 	b.Expect("spoke", status.HubRegistered, status.False, status.ReasonDenied)
-	h.Equal(t, "roles after the denial", b.Cloud.List().Of(spec.TypeRole).IDs(), []string{managed.ID})
+	h.Equal(t, "roles after the denial", b.Cloud.List().Of(aws.TypeRole).IDs(), []string{managed.ID})
 	b.Destroy("spoke")
 }

@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/aws"
+	"github.com/berth-infra/berth/stacks/azure"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 )
@@ -23,17 +24,17 @@ const (
 var additionKinds = map[string]func(host h.Resource, cloud survey, serial int) (h.Resource, string){
 	addPolicy: func(role h.Resource, _ survey, _ int) (h.Resource, string) {
 		const policy = "arn:aws:iam::aws:policy/AdministratorAccess"
-		return h.Resource{Type: spec.TypeRoleAttachment, Properties: h.Properties{"role": role.ID, "policyArn": policy}}, role.ID + "/" + policy
+		return h.Resource{Type: aws.TypeRoleAttachment, Properties: h.Properties{"role": role.ID, "policyArn": policy}}, role.ID + "/" + policy
 	},
 	addRoute: func(table h.Resource, cloud survey, _ int) (h.Resource, string) {
 		const half = "128.0.0.0/1"
-		return h.Resource{Type: spec.TypeRoute, Properties: h.Properties{
+		return h.Resource{Type: aws.TypeRoute, Properties: h.Properties{
 			"routeTableId": table.ID, "destinationCidrBlock": half, "gatewayId": cloud.byLabel["network-igw"].ID,
 		}}, table.ID + "_" + half
 	},
 	addCredential: func(identity h.Resource, _ survey, serial int) (h.Resource, string) {
 		id := fmt.Sprintf("%s/federatedIdentityCredentials/intruder-%03d", identity.ID, serial)
-		return h.Resource{Type: spec.TypeAzureCredential, ID: id, Properties: h.Properties{
+		return h.Resource{Type: azure.TypeCredential, ID: id, Properties: h.Properties{
 			"issuer": "https://" + issuer, "subject": subject(intruder), "audiences": []any{"api://AzureADTokenExchange"},
 		}}, path.Base(id)
 	},
@@ -41,7 +42,7 @@ var additionKinds = map[string]func(host h.Resource, cloud survey, serial int) (
 		const scope = "/subscriptions/" + subscription
 		const authorization = scope + "/providers/Microsoft.Authorization"
 		id := fmt.Sprintf("%s/roleAssignments/99999999-0000-0000-0000-%012d", authorization, serial)
-		return h.Resource{Type: spec.TypeAzureAssignment, ID: id, Properties: h.Properties{
+		return h.Resource{Type: azure.TypeAssignment, ID: id, Properties: h.Properties{
 			"scope": scope, "principalId": identity.Properties.Text("principalId"), "roleDefinitionId": authorization + "/roleDefinitions/8e3af657-a8ff-443c-a75c-2fe8c4bcb635",
 		}}, path.Base(id)
 	},

@@ -7,7 +7,7 @@ import (
 
 	"github.com/berth-infra/berth/server/api"
 	"github.com/berth-infra/berth/server/client"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/azure"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 )
@@ -49,7 +49,7 @@ func (w *Walker) apply(s Step) []api.Operation {
 	next := s.Cluster
 	next.policies = w.wanted.policies
 	if next.BorrowsSecurityGroup && !w.look().has(theirSecurityGroup) {
-		w.b.Cloud.Add(h.Resource{Type: spec.TypeAzureSecurityGroup, ID: theirSecurityGroup, Properties: h.Properties{"location": "eastus"}})
+		w.b.Cloud.Add(h.Resource{Type: azure.TypeSecurityGroup, ID: theirSecurityGroup, Properties: h.Properties{"location": "eastus"}})
 	}
 	if len(w.vanished) > 0 && w.wanted.sameButForTags(next) && !w.wanted.same(next) {
 		w.t.Log("a change of tags makes nothing again, so a repair comes first")

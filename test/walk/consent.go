@@ -5,23 +5,24 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/aws"
+	"github.com/berth-infra/berth/stacks/azure"
 	h "github.com/berth-infra/berth/test/harness"
 )
 
 // guardedTypes are the kinds that go only with consent, beside subnets.
 var guardedTypes = []string{
-	spec.TypeVPC, spec.TypeAddress, spec.TypeNAT, spec.TypeEndpoint, spec.TypeEndpointService, spec.TypeLoadBalancer, spec.TypeTargetGroup,
-	spec.TypeZone, spec.TypeOIDCProvider, spec.TypeRole,
-	spec.TypeAzureGroup, spec.TypeAzureNetwork, spec.TypeAzureSecurityGroup, spec.TypeAzureAddress, spec.TypeAzureNAT, spec.TypeAzureLoadBalancer,
-	spec.TypeAzureService, spec.TypeAzureEndpoint, spec.TypeAzureZone, spec.TypeAzureIdentity,
+	aws.TypeVPC, aws.TypeAddress, aws.TypeNAT, aws.TypeEndpoint, aws.TypeEndpointService, aws.TypeLoadBalancer, aws.TypeTargetGroup,
+	aws.TypeZone, aws.TypeOIDCProvider, aws.TypeRole,
+	azure.TypeGroup, azure.TypeNetwork, azure.TypeSecurityGroup, azure.TypeAddress, azure.TypeNAT, azure.TypeLoadBalancer,
+	azure.TypeService, azure.TypeEndpoint, azure.TypeZone, azure.TypeIdentity,
 }
 
 // consentName is the name by which a refusal lists a resource. It is empty for a resource that needs no consent,
 // or is not the cluster's.
 func consentName(r h.Resource) string {
 	switch {
-	case isSubnet(r) && spec.OnAzure(r.Type):
+	case isSubnet(r) && strings.HasPrefix(r.Type, "azure-native:"):
 		names := map[string]string{"subnet main": "network-subnet-main", "subnet spare": "network-subnet-spare", natSubnet: link + "-subnet"}
 		return names["subnet "+plainName(r.ID)]
 	case isSubnet(r) || slices.Contains(guardedTypes, r.Type):
@@ -55,7 +56,7 @@ func (s survey) doomed(c Cluster) []string {
 		case label == "dns-local":
 			return v["name"] != c.zone()
 		}
-		return r.Type == spec.TypeAzureSecurityGroup && c.BorrowsSecurityGroup
+		return r.Type == azure.TypeSecurityGroup && c.BorrowsSecurityGroup
 	}).IDs()
 }
 

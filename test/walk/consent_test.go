@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 )
@@ -80,7 +80,7 @@ func TestAdditionMustBeDrift(t *testing.T) {
 	h.Equal(t, "InSync before berth looks", o.driftShows(inSync), nil)
 	h.Equal(t, "a refresh that sees nothing", o.refreshSucceeded(observe(cloud), nil), []string{remains + ", but the drift is null"})
 	h.Equal(t, "InSync afterwards", o.driftShows(inSync), []string{"the cluster is InSync, but " + remains})
-	added := status.Drift{Type: spec.TypeRoleAttachment, ID: "walk-backups/AdministratorAccess", Kind: status.DriftAdded}
+	added := status.Drift{Type: aws.TypeRoleAttachment, ID: "walk-backups/AdministratorAccess", Kind: status.DriftAdded}
 	h.Equal(t, "a refresh that reports it", o.refreshSucceeded(observe(cloud), []status.Drift{added}), nil)
 }
 

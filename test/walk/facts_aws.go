@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/aws"
 	h "github.com/berth-infra/berth/test/harness"
 	"github.com/berth-infra/berth/test/iameval"
 )
@@ -94,42 +94,42 @@ func (s survey) describeOnAWS(r h.Resource) (string, values) {
 		return s.labelsOf(s.all.Of(typ).With(theirPath, set(p.Texts(path)...)).IDs()...)
 	}
 	switch r.Type {
-	case spec.TypeRoute:
+	case aws.TypeRoute:
 		return "route in " + refs("routeTableId"), values{"target": refs("natGatewayId") + refs("gatewayId")}
-	case spec.TypeRouteAssociation:
+	case aws.TypeRouteAssociation:
 		return "association of " + refs("subnetId"), values{"table": refs("routeTableId")}
-	case spec.TypeRecord:
-		return "record " + p.Text("name"), values{"zone": refs("zoneId"), "target": having(spec.TypeEndpoint, "dnsEntries.dnsName", "records")}
-	case spec.TypeRoleAttachment:
+	case aws.TypeRecord:
+		return "record " + p.Text("name"), values{"zone": refs("zoneId"), "target": having(aws.TypeEndpoint, "dnsEntries.dnsName", "records")}
+	case aws.TypeRoleAttachment:
 		return "policy " + p.Text("policyArn") + " of " + refs("role"), values{}
-	case spec.TypeRolePolicy:
+	case aws.TypeRolePolicy:
 		return "inline policy of " + refs("role"), values{"actions": allowedActions(p.Text("policy"))}
-	case spec.TypeOIDCProvider:
+	case aws.TypeOIDCProvider:
 		return "provider " + r.ID, values{"audiences": set(p.Texts("clientIdLists")...)}
 	}
 	v := values{}
 	switch r.Type {
-	case spec.TypeVPC:
+	case aws.TypeVPC:
 		v = values{"range": p.Text("cidrBlock")}
-	case spec.TypeSubnet:
+	case aws.TypeSubnet:
 		v = values{"zone": p.Text("availabilityZone"), block: p.Text("cidrBlock")}
-	case spec.TypeNAT:
+	case aws.TypeNAT:
 		v = values{"subnet": refs("subnetId")}
-	case spec.TypeLoadBalancer:
+	case aws.TypeLoadBalancer:
 		v = values{"subnets": refs("subnets"), "internal": fmt.Sprint(p["internal"])}
-	case spec.TypeTargetGroup:
+	case aws.TypeTargetGroup:
 		v = values{"port": fmt.Sprint(p["port"])}
-	case spec.TypeListener:
+	case aws.TypeListener:
 		v = values{"port": fmt.Sprint(p["port"]), "balancer": refs("loadBalancerArn"), "targets": refs("defaultActions.targetGroupArn")}
-	case spec.TypeEndpointService:
+	case aws.TypeEndpointService:
 		v = values{"balancer": refs("networkLoadBalancerArns"), "principals": set(p.Texts("allowedPrincipals")...)}
-	case spec.TypeSecurityGroup:
+	case aws.TypeSecurityGroup:
 		v = values{"ingress": ingress(p)}
-	case spec.TypeEndpoint:
-		v = values{"subnets": refs("subnetIds"), "tables": refs("routeTableIds"), "service": having(spec.TypeEndpointService, "serviceName", "serviceName")}
-	case spec.TypeZone:
+	case aws.TypeEndpoint:
+		v = values{"subnets": refs("subnetIds"), "tables": refs("routeTableIds"), "service": having(aws.TypeEndpointService, "serviceName", "serviceName")}
+	case aws.TypeZone:
 		v = values{"name": p.Text("name")}
-	case spec.TypeRole:
+	case aws.TypeRole:
 		v = values{"trust": admitted(p.Text("assumeRolePolicy")), "boundary": p.Text("permissionsBoundary")}
 	}
 	return logicalName(r), v

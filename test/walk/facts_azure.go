@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/azure"
 	h "github.com/berth-infra/berth/test/harness"
 )
 
@@ -83,34 +83,34 @@ func (s survey) describeOnAzure(r h.Resource) (string, values) {
 	switch {
 	case isSubnet(r):
 		return "subnet " + plainName(r.ID), values{"securityGroup": refs("networkSecurityGroup.id"), "gateway": refs("natGateway.id"), block: text("addressPrefix")}
-	case r.Type == spec.TypeAzureRecord:
-		return "record " + path.Base(r.ID), values{"zone": parent, "target": having(spec.TypeAzureEndpoint, "interfaceAddress", text("aRecords.ipv4Address"))}
-	case r.Type == spec.TypeAzureCredential:
+	case r.Type == azure.TypeRecord:
+		return "record " + path.Base(r.ID), values{"zone": parent, "target": having(azure.TypeEndpoint, "interfaceAddress", text("aRecords.ipv4Address"))}
+	case r.Type == azure.TypeCredential:
 		return credentialLabel(plainName(r.ID), parent), values{"trust": text("subject") + " of " + text("issuer") + " for " + text("audiences")}
-	case r.Type == spec.TypeAzureAssignment:
-		identity := having(spec.TypeAzureIdentity, "principalId", text("principalId"))
+	case r.Type == azure.TypeAssignment:
+		identity := having(azure.TypeIdentity, "principalId", text("principalId"))
 		return "assignment " + path.Base(text("roleDefinitionId")) + " of " + identity, values{"scope": refs("scope")}
 	}
 	v := values{}
 	switch r.Type {
-	case spec.TypeAzureNetwork:
+	case azure.TypeNetwork:
 		ranges := slices.DeleteFunc(p.Texts("addressSpace.addressPrefixes"), func(block string) bool { return strings.HasPrefix(block, theirAddresses) })
 		v = values{"range": set(ranges...)}
-	case spec.TypeAzureNAT:
+	case azure.TypeNAT:
 		v = values{"address": refs("publicIpAddresses.id")}
-	case spec.TypeAzureLoadBalancer:
+	case azure.TypeLoadBalancer:
 		v = describeBalancer(p)
-	case spec.TypeAzureService:
+	case azure.TypeService:
 		v = values{
 			"balancer": s.labelsOf(parentID(text("loadBalancerFrontendIpConfigurations.id"))), "subnet": "subnet " + plainName(text("ipConfigurations.subnet.id")),
 			"visibleTo": text("visibility.subscriptions"), "approves": text("autoApproval.subscriptions"),
 		}
-	case spec.TypeAzureEndpoint:
+	case azure.TypeEndpoint:
 		target := text("manualPrivateLinkServiceConnections.privateLinkServiceId")
-		v = values{"subnet": "subnet " + plainName(text("subnet.id")), "service": cmp.Or(having(spec.TypeAzureService, "alias", target), s.labelsOf(target))}
-	case spec.TypeAzureZone:
+		v = values{"subnet": "subnet " + plainName(text("subnet.id")), "service": cmp.Or(having(azure.TypeService, "alias", target), s.labelsOf(target))}
+	case azure.TypeZone:
 		v = values{"name": path.Base(r.ID)}
-	case spec.TypeAzureZoneLink:
+	case azure.TypeZoneLink:
 		v = values{"zone": parent, "network": refs("virtualNetwork.id")}
 	}
 	return logicalName(r), v

@@ -3,29 +3,30 @@ package walk
 import (
 	"slices"
 
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/aws"
+	"github.com/berth-infra/berth/stacks/azure"
 	h "github.com/berth-infra/berth/test/harness"
 )
 
 // tamperedTypes gives the types of the resources whose tags may be tampered with, by label.
 var tamperedTypes = map[Platform]map[string]string{
 	AWS: {
-		"network-vpc": spec.TypeVPC, "network-private-us-east-1a": spec.TypeSubnet, link + "-nlb": spec.TypeLoadBalancer, link + "-service": spec.TypeEndpointService,
-		"dns-local": spec.TypeZone, "provider " + providerARN: spec.TypeOIDCProvider, "trust-role-backups": spec.TypeRole,
+		"network-vpc": aws.TypeVPC, "network-private-us-east-1a": aws.TypeSubnet, link + "-nlb": aws.TypeLoadBalancer, link + "-service": aws.TypeEndpointService,
+		"dns-local": aws.TypeZone, "provider " + providerARN: aws.TypeOIDCProvider, "trust-role-backups": aws.TypeRole,
 	},
 	Azure: {
-		"network-group": spec.TypeAzureGroup, "network-vpc": spec.TypeAzureNetwork, "network-nsg": spec.TypeAzureSecurityGroup, link + "-nlb": spec.TypeAzureLoadBalancer,
-		link + "-endpoint": spec.TypeAzureEndpoint, "dns-local": spec.TypeAzureZone, "trust-role-backups": spec.TypeAzureIdentity,
+		"network-group": azure.TypeGroup, "network-vpc": azure.TypeNetwork, "network-nsg": azure.TypeSecurityGroup, link + "-nlb": azure.TypeLoadBalancer,
+		link + "-endpoint": azure.TypeEndpoint, "dns-local": azure.TypeZone, "trust-role-backups": azure.TypeIdentity,
 	},
 }
 
 // vanishingTypes gives the types of the resources that someone may delete, by label.
 var vanishingTypes = map[Platform]map[string]string{
 	AWS: {
-		link + "-nlb": spec.TypeLoadBalancer, link + "-service": spec.TypeEndpointService, link + "-endpoint": spec.TypeEndpoint, "trust-role-backups": spec.TypeRole,
+		link + "-nlb": aws.TypeLoadBalancer, link + "-service": aws.TypeEndpointService, link + "-endpoint": aws.TypeEndpoint, "trust-role-backups": aws.TypeRole,
 	},
 	Azure: {
-		link + "-nlb": spec.TypeAzureLoadBalancer, link + "-service": spec.TypeAzureService, link + "-endpoint": spec.TypeAzureEndpoint, "record api": spec.TypeAzureRecord,
+		link + "-nlb": azure.TypeLoadBalancer, link + "-service": azure.TypeService, link + "-endpoint": azure.TypeEndpoint, "record api": azure.TypeRecord,
 	},
 }
 
@@ -45,10 +46,10 @@ func (p *planner) tampering() *Tampering {
 		return p.addition()
 	}
 	if p.platform == Azure {
-		p.pending = append(p.pending, Write{h.Update, spec.TypeAzureCredential})
+		p.pending = append(p.pending, Write{h.Update, azure.TypeCredential})
 		return &Tampering{Label: credentialLabel(pick(p, p.cluster.ServiceAccounts), "trust-role-backups"), What: tamperTrust}
 	}
-	p.pending = append(p.pending, Write{h.Update, spec.TypeRole})
+	p.pending = append(p.pending, Write{h.Update, aws.TypeRole})
 	return &Tampering{Label: "trust-role-backups", What: tamperTrust}
 }
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/document"
 	h "github.com/berth-infra/berth/test/harness"
 )
 
@@ -41,7 +41,7 @@ func TestLongWalkHasEveryMoveAndOnlyValidSpecs(t *testing.T) {
 					seen[fmt.Sprint(f.What, f.Version > 0)] = true
 				}
 				if s.Action == Apply {
-					h.Equal(t, "the faults of "+string(s.Cluster.document()), spec.Read(s.Cluster.document()).Check(), nil)
+					h.Equal(t, "the faults of "+string(s.Cluster.document()), document.Read(s.Cluster.document()).Check(), nil)
 				}
 			}
 		}

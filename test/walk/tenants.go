@@ -7,7 +7,8 @@ import (
 	"strings"
 
 	"github.com/berth-infra/berth/server/api"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/aws"
+	"github.com/berth-infra/berth/stacks/azure"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 )
@@ -58,9 +59,9 @@ type way struct{ table, gateway string }
 func (s survey) wayOf(subnetID string) (found way) {
 	r, _ := s.find(subnetID)
 	gateways := r.Properties.Texts("natGateway.id")
-	for _, association := range s.all.Of(spec.TypeRouteAssociation).With("subnetId", subnetID) {
+	for _, association := range s.all.Of(aws.TypeRouteAssociation).With("subnetId", subnetID) {
 		found.table = association.Properties.Text("routeTableId")
-		for _, route := range s.all.Of(spec.TypeRoute).With("routeTableId", found.table) {
+		for _, route := range s.all.Of(aws.TypeRoute).With("routeTableId", found.table) {
 			gateways = append(gateways, route.Properties.Texts("natGatewayId")...)
 		}
 	}
@@ -75,15 +76,15 @@ func tenantOnAWS(kind string, host h.Resource) h.Resource {
 	case machine:
 		return h.Resource{Type: "aws:ec2/instance:Instance", Properties: h.Properties{"subnetId": host.ID}}
 	case subnet:
-		return h.Resource{Type: spec.TypeSubnet, Properties: h.Properties{"vpcId": host.ID, "cidrBlock": "10.0.200.0/24", "availabilityZone": "us-east-1c"}}
+		return h.Resource{Type: aws.TypeSubnet, Properties: h.Properties{"vpcId": host.ID, "cidrBlock": "10.0.200.0/24", "availabilityZone": "us-east-1c"}}
 	case securityGroup:
-		return h.Resource{Type: spec.TypeSecurityGroup, Properties: h.Properties{"vpcId": host.ID, "name": theirs}}
+		return h.Resource{Type: aws.TypeSecurityGroup, Properties: h.Properties{"vpcId": host.ID, "name": theirs}}
 	case record:
-		return h.Resource{Type: spec.TypeRecord, Properties: h.Properties{
+		return h.Resource{Type: aws.TypeRecord, Properties: h.Properties{
 			"zoneId": host.ID, "name": theirs + "." + host.Properties.Text("name"), "type": "A", "records": []any{"10.0.0.9"},
 		}}
 	}
-	return h.Resource{Type: spec.TypeVPC, Properties: h.Properties{"cidrBlock": "10.77.0.0/16"}}
+	return h.Resource{Type: aws.TypeVPC, Properties: h.Properties{"cidrBlock": "10.77.0.0/16"}}
 }
 
 func tenantOnAzure(kind string, host h.Resource) h.Resource {
@@ -93,15 +94,15 @@ func tenantOnAzure(kind string, host h.Resource) h.Resource {
 			"ipConfigurations": []any{object{"subnet": object{"id": host.ID}}},
 		}}
 	case subnet:
-		return h.Resource{Type: spec.TypeAzureSubnet, ID: host.ID + "/subnets/theirs-subnet", Properties: h.Properties{"addressPrefix": "10.0.200.0/24"}}
+		return h.Resource{Type: azure.TypeSubnet, ID: host.ID + "/subnets/theirs-subnet", Properties: h.Properties{"addressPrefix": "10.0.200.0/24"}}
 	case disk:
 		return h.Resource{Type: "azure-native:compute:Disk", ID: host.ID + "/providers/Microsoft.Compute/disks/theirs-disk", Properties: h.Properties{}}
 	case record:
-		return h.Resource{Type: spec.TypeAzureRecord, ID: host.ID + "/A/theirs-record", Properties: h.Properties{
+		return h.Resource{Type: azure.TypeRecord, ID: host.ID + "/A/theirs-record", Properties: h.Properties{
 			"recordType": "A", "ttl": 300, "aRecords": []any{object{"ipv4Address": "10.0.0.9"}},
 		}}
 	}
-	return h.Resource{Type: spec.TypeAzureZoneLink, ID: host.ID + "/virtualNetworkLinks/theirs-link", Properties: h.Properties{
+	return h.Resource{Type: azure.TypeZoneLink, ID: host.ID + "/virtualNetworkLinks/theirs-link", Properties: h.Properties{
 		"location": "global", "registrationEnabled": false, "virtualNetwork": object{"id": theirGroup + "virtualNetworks/hub"},
 	}}
 }
@@ -130,10 +131,10 @@ func (w *Walker) house(t Tenant, host h.Resource) error {
 		return fmt.Errorf("adding a %s: %w", t, err)
 	}
 	housed := tenant{Tenant: t, resource: r, hostID: host.ID, mark: path.Base(r.ID), way: w.cloud.wayOf(host.ID)}
-	if r.Type == spec.TypeRecord {
+	if r.Type == aws.TypeRecord {
 		housed.mark = r.Properties.Text("name")
 	}
-	if r.Type == spec.TypeVPC {
+	if r.Type == aws.TypeVPC {
 		w.associate(host.ID, append(host.Properties.Texts("vpcs.vpcId"), r.ID))
 	}
 	w.tenants = append(w.tenants, housed)
@@ -180,7 +181,7 @@ func (w *Walker) evict(leaves func(tenant) bool) {
 		if !leaves(t) {
 			continue
 		}
-		if t.resource.Type == spec.TypeVPC {
+		if t.resource.Type == aws.TypeVPC {
 			zone, _ := w.look().find(t.hostID)
 			w.associate(zone.ID, slices.DeleteFunc(zone.Properties.Texts("vpcs.vpcId"), func(id string) bool { return id == t.resource.ID }))
 		}
@@ -235,7 +236,7 @@ func (w *Walker) tenantsUnharmed() (wrongs []string) {
 
 func (t tenant) harm(cloud survey, held consents) (wrongs []string) {
 	host, hosted := cloud.find(t.hostID)
-	dissociated := t.resource.Type == spec.TypeVPC && !slices.Contains(host.Properties.Texts("vpcs.vpcId"), t.resource.ID)
+	dissociated := t.resource.Type == aws.TypeVPC && !slices.Contains(host.Properties.Texts("vpcs.vpcId"), t.resource.ID)
 	if !hosted || dissociated || !cloud.has(t.resource.ID) {
 		return []string{fmt.Sprintf("others' %s is no longer in %s", t, t.hostID)}
 	}

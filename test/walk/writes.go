@@ -4,7 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/aws"
+	"github.com/berth-infra/berth/stacks/azure"
 	h "github.com/berth-infra/berth/test/harness"
 )
 
@@ -12,17 +13,17 @@ import (
 var (
 	taggedTypes = map[Platform][]string{
 		AWS: {
-			spec.TypeVPC, spec.TypeSubnet, spec.TypeGateway, spec.TypeRouteTable, spec.TypeEndpoint, spec.TypeEndpointService, spec.TypeSecurityGroup,
-			spec.TypeLoadBalancer, spec.TypeTargetGroup, spec.TypeListener, spec.TypeZone, spec.TypeOIDCProvider, spec.TypeRole,
+			aws.TypeVPC, aws.TypeSubnet, aws.TypeGateway, aws.TypeRouteTable, aws.TypeEndpoint, aws.TypeEndpointService, aws.TypeSecurityGroup,
+			aws.TypeLoadBalancer, aws.TypeTargetGroup, aws.TypeListener, aws.TypeZone, aws.TypeOIDCProvider, aws.TypeRole,
 		},
 		Azure: {
-			spec.TypeAzureGroup, spec.TypeAzureNetwork, spec.TypeAzureSecurityGroup, spec.TypeAzureLoadBalancer, spec.TypeAzureService,
-			spec.TypeAzureEndpoint, spec.TypeAzureZone, spec.TypeAzureZoneLink, spec.TypeAzureIdentity,
+			azure.TypeGroup, azure.TypeNetwork, azure.TypeSecurityGroup, azure.TypeLoadBalancer, azure.TypeService,
+			azure.TypeEndpoint, azure.TypeZone, azure.TypeZoneLink, azure.TypeIdentity,
 		},
 	}
 	untaggedTypes = map[Platform][]string{
-		AWS:   {spec.TypeRoute, spec.TypeRouteAssociation, spec.TypeRecord, spec.TypeRolePolicy},
-		Azure: {spec.TypeAzureSubnet, spec.TypeAzureRecord, spec.TypeAzureCredential},
+		AWS:   {aws.TypeRoute, aws.TypeRouteAssociation, aws.TypeRecord, aws.TypeRolePolicy},
+		Azure: {azure.TypeSubnet, azure.TypeRecord, azure.TypeCredential},
 	}
 )
 
@@ -72,39 +73,39 @@ func writesBetween(a, b Cluster) []Write {
 	renamesRole := a.SecondRole && b.SecondRole && a.RenamedRole != b.RenamedRole
 	if a.Platform == Azure {
 		return slices.Concat(tags,
-			exchanged(a.ServiceAccounts, b.ServiceAccounts, spec.TypeAzureCredential),
-			exchanged(a.Grants, b.Grants, spec.TypeAzureAssignment),
-			toggled(a.SecondRole, b.SecondRole, spec.TypeAzureIdentity, spec.TypeAzureCredential, spec.TypeAzureAssignment),
-			updated(!slices.Equal(a.Principals, b.Principals), spec.TypeAzureService),
-			updated(a.Port != b.Port, spec.TypeAzureLoadBalancer),
-			toggled(a.Egress, b.Egress, spec.TypeAzureAddress, spec.TypeAzureNAT),
-			updated(a.Egress != b.Egress, spec.TypeAzureSubnet),
-			toggled(a.Wide, b.Wide, spec.TypeAzureSubnet),
-			replaced(renamesRole, spec.TypeAzureIdentity, spec.TypeAzureAssignment),
-			replaced(a.RenamedZone != b.RenamedZone, spec.TypeAzureZone, spec.TypeAzureZoneLink, spec.TypeAzureRecord),
-			toggled(!a.BorrowsSecurityGroup, !b.BorrowsSecurityGroup, spec.TypeAzureSecurityGroup),
-			updated(a.BorrowsSecurityGroup != b.BorrowsSecurityGroup, spec.TypeAzureSubnet),
-			replaced(moves(a, b, 0) || moves(a, b, 1), spec.TypeAzureSubnet, spec.TypeAzureSubnet),
-			replaced(moves(a, b, 0), spec.TypeAzureLoadBalancer, spec.TypeAzureService, spec.TypeAzureEndpoint),
+			exchanged(a.ServiceAccounts, b.ServiceAccounts, azure.TypeCredential),
+			exchanged(a.Grants, b.Grants, azure.TypeAssignment),
+			toggled(a.SecondRole, b.SecondRole, azure.TypeIdentity, azure.TypeCredential, azure.TypeAssignment),
+			updated(!slices.Equal(a.Principals, b.Principals), azure.TypeService),
+			updated(a.Port != b.Port, azure.TypeLoadBalancer),
+			toggled(a.Egress, b.Egress, azure.TypeAddress, azure.TypeNAT),
+			updated(a.Egress != b.Egress, azure.TypeSubnet),
+			toggled(a.Wide, b.Wide, azure.TypeSubnet),
+			replaced(renamesRole, azure.TypeIdentity, azure.TypeAssignment),
+			replaced(a.RenamedZone != b.RenamedZone, azure.TypeZone, azure.TypeZoneLink, azure.TypeRecord),
+			toggled(!a.BorrowsSecurityGroup, !b.BorrowsSecurityGroup, azure.TypeSecurityGroup),
+			updated(a.BorrowsSecurityGroup != b.BorrowsSecurityGroup, azure.TypeSubnet),
+			replaced(moves(a, b, 0) || moves(a, b, 1), azure.TypeSubnet, azure.TypeSubnet),
+			replaced(moves(a, b, 0), azure.TypeLoadBalancer, azure.TypeService, azure.TypeEndpoint),
 		)
 	}
 	return slices.Concat(tags,
-		updated(!slices.Equal(a.ServiceAccounts, b.ServiceAccounts), spec.TypeRole),
-		exchanged(a.Grants, b.Grants, spec.TypeRoleAttachment),
-		updated(a.InlineAction != b.InlineAction, spec.TypeRolePolicy),
-		toggled(a.SecondRole, b.SecondRole, spec.TypeRole, spec.TypeRoleAttachment),
-		updated(!slices.Equal(a.Principals, b.Principals), spec.TypeEndpointService),
-		updated(a.Port != b.Port, spec.TypeListener, spec.TypeSecurityGroup),
-		exchanged([]string{targetsLabel(a)}, []string{targetsLabel(b)}, spec.TypeTargetGroup),
-		toggled(a.Egress, b.Egress, spec.TypeAddress, spec.TypeNAT, spec.TypeRoute),
-		toggled(a.Wide, b.Wide, spec.TypeSubnet, spec.TypeRouteTable, spec.TypeRouteAssociation),
-		updated(b.Wide && !a.Wide, spec.TypeLoadBalancer, spec.TypeEndpoint),
-		updated(a.Bounded != b.Bounded, spec.TypeRole),
-		replaced(renamesRole, spec.TypeRole, spec.TypeRoleAttachment),
-		replaced(a.RenamedZone != b.RenamedZone, spec.TypeZone, spec.TypeRecord),
-		replaced(moves(a, b, 0) || moves(a, b, 1), spec.TypeSubnet, spec.TypeSubnet, spec.TypeRouteAssociation),
+		updated(!slices.Equal(a.ServiceAccounts, b.ServiceAccounts), aws.TypeRole),
+		exchanged(a.Grants, b.Grants, aws.TypeRoleAttachment),
+		updated(a.InlineAction != b.InlineAction, aws.TypeRolePolicy),
+		toggled(a.SecondRole, b.SecondRole, aws.TypeRole, aws.TypeRoleAttachment),
+		updated(!slices.Equal(a.Principals, b.Principals), aws.TypeEndpointService),
+		updated(a.Port != b.Port, aws.TypeListener, aws.TypeSecurityGroup),
+		exchanged([]string{targetsLabel(a)}, []string{targetsLabel(b)}, aws.TypeTargetGroup),
+		toggled(a.Egress, b.Egress, aws.TypeAddress, aws.TypeNAT, aws.TypeRoute),
+		toggled(a.Wide, b.Wide, aws.TypeSubnet, aws.TypeRouteTable, aws.TypeRouteAssociation),
+		updated(b.Wide && !a.Wide, aws.TypeLoadBalancer, aws.TypeEndpoint),
+		updated(a.Bounded != b.Bounded, aws.TypeRole),
+		replaced(renamesRole, aws.TypeRole, aws.TypeRoleAttachment),
+		replaced(a.RenamedZone != b.RenamedZone, aws.TypeZone, aws.TypeRecord),
+		replaced(moves(a, b, 0) || moves(a, b, 1), aws.TypeSubnet, aws.TypeSubnet, aws.TypeRouteAssociation),
 		// A load balancer cannot give up a subnet, so the whole chain is replaced.
-		replaced(a.Wide && !b.Wide || moves(a, b, 0) || moves(a, b, 1), spec.TypeLoadBalancer, spec.TypeEndpointService, spec.TypeEndpoint),
+		replaced(a.Wide && !b.Wide || moves(a, b, 0) || moves(a, b, 1), aws.TypeLoadBalancer, aws.TypeEndpointService, aws.TypeEndpoint),
 	)
 }
 

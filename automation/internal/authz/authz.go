@@ -4,7 +4,8 @@ package authz
 
 import (
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud/confine"
+	"github.com/berth-infra/berth/stacks/document"
 	"github.com/berth-infra/berth/stacks/spec/access"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -22,18 +23,18 @@ func Hidden(grant access.Grant, record lifecycle.Record) bool {
 // CheckAccount refuses to act on a cluster in an account that the grant does not cover.
 func CheckAccount(grant access.Grant, record lifecycle.Record) error {
 	header := record.Header()
-	if !grant.Reaches(header.Spec) {
+	if !confine.Reaches(grant, header.Spec) {
 		return lifecycle.Refuse(status.CodeForbidden, "%s is in an account or subscription that this token may not act in", header.Cluster)
 	}
 	return nil
 }
 
 // CheckDocument refuses a valid document that names what the grant does not cover.
-func CheckDocument(grant access.Grant, doc spec.Document) error {
+func CheckDocument(grant access.Grant, doc document.Document) error {
 	if len(doc.Check()) > 0 {
 		return nil // The document will be refused for its faults.
 	}
-	faults := doc.Check(grant.Oversteps(doc.Cluster)...)
+	faults := doc.Check(confine.Oversteps(grant, doc.Cluster)...)
 	if len(faults) == 0 {
 		return nil
 	}

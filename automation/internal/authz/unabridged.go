@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/access"
 	"github.com/berth-infra/berth/stacks/spec/status"
@@ -14,7 +15,7 @@ import (
 // back for a caller who sees every cluster. They change copies only.
 
 // unabridger replaces the messages of failures with their full texts, also where they stand within a longer message.
-func unabridger(grant access.Grant, failures ...spec.Failure) *strings.Replacer {
+func unabridger(grant access.Grant, failures ...cloud.Failure) *strings.Replacer {
 	var pairs []string
 	for _, f := range failures {
 		if f.Message != "" && f.Unabridged != "" && !grant.Selective() {
@@ -28,7 +29,7 @@ func operationUnabridger(grant access.Grant, op *lifecycle.Operation) *strings.R
 	if op.Error == nil {
 		return unabridger(grant)
 	}
-	return unabridger(grant, spec.Failure{Message: op.Error.Message, Unabridged: op.Unabridged})
+	return unabridger(grant, cloud.Failure{Message: op.Error.Message, Unabridged: op.Unabridged})
 }
 
 func replaceMessages(conditions status.Conditions, replacer *strings.Replacer) status.Conditions {

@@ -6,7 +6,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec/access"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -15,7 +15,7 @@ func TestOnlyACallerWithoutLabelsLearnsOtherClustersNames(t *testing.T) {
 	t.Parallel()
 	const stored, full = "subnet s is borrowed by another cluster", "subnet s is borrowed by cluster secret"
 	conditions := status.Conditions{{Message: stored}, {Message: "nothing is due"}}
-	c := &lifecycle.Cluster{Failures: []spec.Failure{{Message: "nothing is due"}, {Message: stored, Unabridged: full}}}
+	c := &lifecycle.Cluster{Failures: []cloud.Failure{{Message: "nothing is due"}, {Message: stored, Unabridged: full}}}
 	c.Status.Conditions = conditions
 	op := &lifecycle.Operation{Operation: status.Operation{Error: &status.Error{Message: stored}, Conditions: conditions}, Unabridged: full}
 	events := []status.Event{{Message: "destroy failed: " + stored}}

@@ -6,22 +6,22 @@ package change
 import (
 	"slices"
 
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
 )
 
 // Consent is a person's agreement to one loss: one fate of one resource.
 type Consent struct {
 	Name string `json:"name"`
 	// ID is empty for a resource that a run in progress may yet create.
-	ID   string    `json:"id,omitempty"`
-	Fate spec.Fate `json:"fate"`
+	ID   string     `json:"id,omitempty"`
+	Fate cloud.Fate `json:"fate"`
 }
 
-func consentTo(loss spec.Loss) Consent {
+func consentTo(loss cloud.Loss) Consent {
 	return Consent{Name: loss.Name, ID: loss.ID, Fate: loss.Fate}
 }
 
-func (c Consent) covers(loss spec.Loss) bool {
+func (c Consent) covers(loss cloud.Loss) bool {
 	return c.Name == loss.Name && c.Fate == loss.Fate && (c.ID == "" || c.ID == loss.ID)
 }
 
@@ -29,14 +29,14 @@ func (c Consent) covers(loss spec.Loss) bool {
 type Consents []Consent
 
 // Missing lists the losses that no consent covers.
-func (list Consents) Missing(losses []spec.Loss) []spec.Loss {
-	return slices.DeleteFunc(slices.Clone(losses), func(loss spec.Loss) bool {
+func (list Consents) Missing(losses []cloud.Loss) []cloud.Loss {
+	return slices.DeleteFunc(slices.Clone(losses), func(loss cloud.Loss) bool {
 		return slices.ContainsFunc(list, func(c Consent) bool { return c.covers(loss) })
 	})
 }
 
 // With returns the consents, extended to cover the losses.
-func (list Consents) With(losses []spec.Loss) Consents {
+func (list Consents) With(losses []cloud.Loss) Consents {
 	extended := slices.Clone(list)
 	for _, loss := range list.Missing(losses) {
 		extended = append(extended, consentTo(loss))
@@ -45,13 +45,13 @@ func (list Consents) With(losses []spec.Loss) Consents {
 }
 
 // For returns the consents that cover one of the losses.
-func (list Consents) For(losses []spec.Loss) Consents {
+func (list Consents) For(losses []cloud.Loss) Consents {
 	return slices.DeleteFunc(slices.Clone(list), func(c Consent) bool { return !slices.ContainsFunc(losses, c.covers) })
 }
 
 // AllowDeleting reports whether a consent is to the deletion or the replacement of a resource.
-func (list Consents) AllowDeleting(resource spec.Standing) bool {
+func (list Consents) AllowDeleting(resource cloud.Resource) bool {
 	return slices.ContainsFunc(list, func(c Consent) bool {
-		return c.Name == resource.Name && c.ID == resource.ID && c.Fate != spec.Unbounded
+		return c.Name == resource.Name && c.ID == resource.ID && c.Fate != cloud.Unbounded
 	})
 }

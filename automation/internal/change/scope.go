@@ -1,6 +1,9 @@
 package change
 
-import "github.com/berth-infra/berth/stacks/spec"
+import (
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/spec"
+)
 
 // Scope is how much of the cloud a request to store a spec may touch. An up of the whole spec also undoes
 // whatever someone has changed by hand, so a request that asks for less gets less.
@@ -34,11 +37,11 @@ const (
 // Compare tells how two specs of the named cluster differ.
 func Compare(name string, old, next spec.Spec) Difference {
 	switch {
-	case spec.Equivalent(name, old, next):
+	case cloud.Equivalent(name, old, next):
 		return Same
-	case spec.Equivalent(name, old.WithoutPolicies(), next.WithoutPolicies()):
+	case cloud.Equivalent(name, old.WithoutPolicies(), next.WithoutPolicies()):
 		return InPolicies
-	case spec.Equivalent(name, resourcesOnly(old), resourcesOnly(next)):
+	case cloud.Equivalent(name, resourcesOnly(old), resourcesOnly(next)):
 		return InTags
 	}
 	return InResources

@@ -11,13 +11,13 @@ import (
 
 	"github.com/berth-infra/berth/automation/internal/engine/backend"
 	"github.com/berth-infra/berth/automation/internal/engine/state"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
 // damaged returns the failure for a stack whose file cannot be used. Its message gives the way to restore the file.
-func damaged(ctx context.Context, files backend.Files, stack, key string, cause error) *spec.Failure {
-	failure := &spec.Failure{Code: status.ReasonStateUnreadable, Detail: cause.Error()}
+func damaged(ctx context.Context, files backend.Files, stack, key string, cause error) *cloud.Failure {
+	failure := &cloud.Failure{Code: status.ReasonStateUnreadable, Detail: cause.Error()}
 	problem := fmt.Sprintf("the state of stack %s cannot be read (%v)", stack, cause)
 	if _, unknown := errors.AsType[state.UnknownVersionError](cause); unknown {
 		problem += "; use the berth or Pulumi release that wrote it, or go back to a copy"

@@ -10,7 +10,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/encoding"
 
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -43,7 +43,7 @@ func writtenIn(year int) string {
 func wantUnreadable(t *testing.T, s *Session, parts ...string) {
 	t.Helper()
 	state, err := s.Load()
-	failure, ok := errors.AsType[*spec.Failure](err)
+	failure, ok := errors.AsType[*cloud.Failure](err)
 	if state != nil || !ok || failure.Code != status.ReasonStateUnreadable {
 		t.Fatalf("want no state and %s, have %+v and %v", status.ReasonStateUnreadable, state, err)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/jonboulle/clockwork"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
@@ -24,7 +25,7 @@ const SupervisorCommand = "__supervise"
 // Programs make the Pulumi programs of a cluster's two stacks.
 type Programs struct {
 	Cluster func(*spec.Resolved) pulumi.RunFunc
-	Objects func(*spec.Objects) pulumi.RunFunc
+	Objects func(*cloud.Objects) pulumi.RunFunc
 }
 
 // Engine says how to run Pulumi.
@@ -78,7 +79,7 @@ type Request struct {
 	// Resolved is the program's input. A refresh and a destroy run without the program.
 	Resolved *spec.Resolved `json:"resolved,omitempty"`
 	// Objects is the input of the second stack's program.
-	Objects *spec.Objects `json:"objects,omitempty"`
+	Objects *cloud.Objects `json:"objects,omitempty"`
 	// Targets and Excludes are URNs.
 	Targets  []string `json:"targets,omitempty"`
 	Excludes []string `json:"excludes,omitempty"`

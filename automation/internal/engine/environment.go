@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
 )
 
 // inherited are the only variables of Pulumi's own that pass from the server to the CLI. Others could
@@ -15,14 +15,14 @@ var inherited = []string{
 	"PULUMI_HOME", "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION", "PULUMI_PLUGIN_DOWNLOAD_URL_OVERRIDES", "PULUMI_IGNORE_AMBIENT_PLUGINS",
 }
 
-// Environment returns what the CLI needs to reach the engine's state and plugins, and what Azure's provider
-// needs to act as the identity that berth's own calls use. It names files, and holds no secret.
+// Environment returns what the CLI needs to reach the engine's state and plugins, and what the providers
+// need to act as the identity that berth's own calls use. It names files, and holds no secret.
 func (e *Engine) Environment() []string {
 	env := []string{
 		"PULUMI_BACKEND_URL=" + e.StateURL, "PULUMI_CONFIG_PASSPHRASE_FILE=" + e.PassphraseFile,
 		"PULUMI_SKIP_UPDATE_CHECK=true", "PULUMI_DIY_BACKEND_DISABLE_CHECKPOINT_BACKUPS=true",
 	}
-	identity := spec.AzureWorkloadIdentity(os.Getenv)
+	identity := cloud.ProviderEnvironment(os.Getenv)
 	for _, name := range slices.Sorted(maps.Keys(identity)) {
 		env = append(env, name+"="+identity[name])
 	}

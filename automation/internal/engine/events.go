@@ -11,7 +11,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -63,8 +63,8 @@ func translate(raw apitype.EngineEvent) (Event, bool) {
 
 func stepEvent(what status.EventType, m apitype.StepEventMetadata) (Event, bool) {
 	op := stepOps[m.Op]
-	typ := spec.TypeOf(m.Type)
-	if _, cloud := spec.Kinds[typ]; !cloud || op == "" {
+	typ := cloud.TypeOf(m.Type)
+	if _, cloud := cloud.LookupKind(typ); !cloud || op == "" {
 		return Event{}, false
 	}
 	step := &status.Step{Op: op, Type: typ, Name: resource.URN(m.URN).Name()}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/components/plan/names"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/aws"
 )
 
 func TestAzureErrorsGoByCodeAndElseByStatus(t *testing.T) {
@@ -47,7 +47,7 @@ func TestAzureErrorsGoByCodeAndElseByStatus(t *testing.T) {
 
 func TestAQuotaIsNamedWithTheWaysOut(t *testing.T) {
 	t.Parallel()
-	urn := "urn:pulumi:x::berth::" + names.TypeNetwork + "$" + spec.TypeSubnet + "::a"
+	urn := "urn:pulumi:x::berth::" + names.TypeNetwork + "$" + aws.TypeSubnet + "::a"
 	for text, words := range map[string][]string{
 		"api error AddressLimitExceeded: x":                                          {"AddressLimitExceeded", "Elastic IP addresses per Region", "raise", "network.egress: Single", "network.id"},
 		"api error VpcLimitExceeded: x":                                              {"VPCs per Region", "raise", "network.id"},

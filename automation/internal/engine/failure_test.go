@@ -8,6 +8,8 @@ import (
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/components/plan/names"
+	"github.com/berth-infra/berth/stacks/aws"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -33,7 +35,7 @@ func TestCodeOf(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			if got := codeOf(tc.text); got != tc.want {
+			if got := readError(tc.text).Code; got != tc.want {
 				t.Errorf("got %s, want %s", got, tc.want)
 			}
 		})
@@ -43,8 +45,8 @@ func TestCodeOf(t *testing.T) {
 func TestAFailuresMessageLeavesOutWhatVaries(t *testing.T) {
 	t.Parallel()
 	const text = "RequestID: 1f-2e, api error Throttling: slow down"
-	got := []spec.Failure{failureOf("urn:pulumi:x::berth::"+names.TypeNetwork+"$"+spec.TypeSubnet+"::a", "create", text), failureOf("", "", text)}
-	want := []spec.Failure{
+	got := []cloud.Failure{failureOf("urn:pulumi:x::berth::"+names.TypeNetwork+"$"+aws.TypeSubnet+"::a", "create", text), failureOf("", "", text)}
+	want := []cloud.Failure{
 		{Code: "Throttling", Part: spec.PartNetwork, Resource: "a", Message: "could not create subnet a: Throttling", Detail: text},
 		{Code: "Throttling", Message: "the run failed: Throttling", Detail: text},
 	}
@@ -56,7 +58,7 @@ func TestAFailuresMessageLeavesOutWhatVaries(t *testing.T) {
 func TestOnlyOurOwnProcessesLockIsOurs(t *testing.T) {
 	t.Parallel()
 	since := time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC)
-	locks := locksIn(Result{Failures: []spec.Failure{{Detail: `error: the stack is currently locked by 4 lock(s).
+	locks := locksIn(Result{Failures: []cloud.Failure{{Detail: `error: the stack is currently locked by 4 lock(s).
   file://state/locks/1.json: created by berth@host (pid 7) at 2030-01-02T04:04:05+01:00
   file://state/locks/2.json: created by ann@corp@laptop (pid 7) at 2030-01-02T03:04:05Z
   file://state/locks/3.json: created by ann@host (pid 7) at 2030-01-03T03:04:05Z

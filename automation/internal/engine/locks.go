@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -46,11 +46,11 @@ func locksIn(result Result) []lock {
 // processes took it: those processes are dead, since this session holds the lease.
 func (s *Session) runLocked(ctx context.Context, j job) Result {
 	if failure := s.checkPassphrase(); failure != nil {
-		return Result{Failures: []spec.Failure{*failure}}
+		return Result{Failures: []cloud.Failure{*failure}}
 	}
 	if dir, ok := s.engine.local(); ok {
 		if err := errors.Join(dir.breakLocks(s.stack, s.recorder), dir.removeTornAttributes(s.stack)); err != nil {
-			return Result{Failures: []spec.Failure{interruption(err.Error())}}
+			return Result{Failures: []cloud.Failure{interruption(err.Error())}}
 		}
 	}
 	result := s.execute(ctx, j)
@@ -66,7 +66,7 @@ func (s *Session) runLocked(ctx context.Context, j job) Result {
 	}
 	if len(holders) > 0 {
 		message := fmt.Sprintf("the stack is locked by %s; berth goes on when they are done, or once they have run pulumi cancel", strings.Join(holders, " and "))
-		return Result{Failures: []spec.Failure{{Code: status.ReasonStackLocked, Message: message}}}
+		return Result{Failures: []cloud.Failure{{Code: status.ReasonStackLocked, Message: message}}}
 	}
 	// pulumi cancel removes every lock, but nobody else can have taken a lock while berth's stood.
 	if result := s.execute(ctx, job{Request: Request{Action: unlock}}); !result.OK() {

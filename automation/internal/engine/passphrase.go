@@ -12,7 +12,7 @@ import (
 
 	"github.com/berth-infra/berth/automation/internal/engine/backend"
 	"github.com/berth-infra/berth/automation/internal/engine/state"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -98,7 +98,7 @@ func (e *Engine) ReadPassphrase() (passphrase string, exists bool, err error) {
 
 // checkPassphrase keeps a file that was emptied or replaced under a running server from sealing a new stack.
 // The failure is retried, so that the work goes on once the file is back.
-func (s *Session) checkPassphrase() *spec.Failure {
+func (s *Session) checkPassphrase() *cloud.Failure {
 	if s.engine.SecretsProvider != "" && s.secrets.Salt == "" {
 		return nil
 	}
@@ -106,6 +106,6 @@ func (s *Session) checkPassphrase() *spec.Failure {
 	if err == nil && exists && passphrase == s.engine.Passphrase {
 		return nil
 	}
-	return &spec.Failure{Code: status.CodeEngineFailed, Message: fmt.Sprintf(
+	return &cloud.Failure{Code: status.CodeEngineFailed, Message: fmt.Sprintf(
 		"%s no longer holds the passphrase that the server started with; restore that file", s.engine.PassphraseFile)}
 }

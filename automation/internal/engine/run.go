@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -175,7 +175,7 @@ func (r *run) result(stderr string) Result {
 		result.Failures = append(result.Failures, r.timeouts()...)
 	case r.stopped:
 	case r.done == nil && strings.Contains(stderr, "panic"):
-		result.Failures = append(result.Failures, spec.Failure{Code: status.CodeProgramFailed, Message: "the cluster's program panicked", Detail: stderr})
+		result.Failures = append(result.Failures, cloud.Failure{Code: status.CodeProgramFailed, Message: "the cluster's program panicked", Detail: stderr})
 	case result.Abrupt:
 		result.Failures = append(result.Failures, interruption(stderr))
 	case len(result.Failures) == 0:
@@ -183,18 +183,18 @@ func (r *run) result(stderr string) Result {
 		for _, e := range slices.Backward(r.errors) {
 			text = e.Message + "\n" + text
 		}
-		result.Failures = []spec.Failure{failureOf("", "", strings.TrimSpace(text))}
+		result.Failures = []cloud.Failure{failureOf("", "", strings.TrimSpace(text))}
 	}
 	return result
 }
 
 // resourceFailures returns one failure for each cloud resource that had an error.
-func (r *run) resourceFailures() []spec.Failure {
+func (r *run) resourceFailures() []cloud.Failure {
 	texts := map[string]string{}
 	for _, e := range r.errors {
 		texts[e.URN] = strings.TrimSpace(texts[e.URN] + "\n" + e.Message)
 	}
-	var failures []spec.Failure
+	var failures []cloud.Failure
 	for _, urn := range slices.Sorted(maps.Keys(texts)) {
 		if f := failureOf(urn, r.inFlight[urn].op, texts[urn]); f.Resource != "" {
 			failures = append(failures, f)
@@ -204,8 +204,8 @@ func (r *run) resourceFailures() []spec.Failure {
 }
 
 // timeouts blames the steps that were still in flight, or else the run as a whole.
-func (r *run) timeouts() []spec.Failure {
-	var failures []spec.Failure
+func (r *run) timeouts() []cloud.Failure {
+	var failures []cloud.Failure
 	for _, urn := range slices.Sorted(maps.Keys(r.inFlight)) {
 		if step := r.inFlight[urn]; !step.failed {
 			f := failureOf(urn, step.op, "timeout while waiting for the step")
@@ -216,5 +216,5 @@ func (r *run) timeouts() []spec.Failure {
 	if len(failures) > 0 {
 		return failures
 	}
-	return []spec.Failure{{Code: status.CodeTimedOut, Message: fmt.Sprintf("the %s did not end in time", cmp.Or(r.Action, "run"))}}
+	return []cloud.Failure{{Code: status.CodeTimedOut, Message: fmt.Sprintf("the %s did not end in time", cmp.Or(r.Action, "run"))}}
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/berth-infra/berth/automation/internal/engine/state"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/components/plan/names"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -158,7 +158,7 @@ func (s *Session) supervisor() (*child, error) {
 // Result is how a run ended.
 type Result struct {
 	// Failures is empty if the run succeeded, and may be if it was stopped.
-	Failures []spec.Failure
+	Failures []cloud.Failure
 	// Stopped is true if the context ended the run before it was done.
 	Stopped bool
 	// Abrupt is true if the run did not end in good order, so that it may have left a lock or pending operations.
@@ -183,7 +183,7 @@ func (s *Session) execute(ctx context.Context, j job) Result {
 	}
 	c, err := s.supervisor()
 	if err != nil {
-		return Result{Failures: []spec.Failure{interruption(err.Error())}}
+		return Result{Failures: []cloud.Failure{interruption(err.Error())}}
 	}
 	j.Stack = s.stack
 	j.CLI = s.engine.CLI
@@ -206,6 +206,6 @@ func (s *Session) execute(ctx context.Context, j job) Result {
 	return result
 }
 
-func interruption(detail string) spec.Failure {
-	return spec.Failure{Code: status.ReasonInterrupted, Message: "the run was interrupted", Detail: detail}
+func interruption(detail string) cloud.Failure {
+	return cloud.Failure{Code: status.ReasonInterrupted, Message: "the run was interrupted", Detail: detail}
 }

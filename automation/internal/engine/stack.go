@@ -7,7 +7,7 @@ import (
 
 	"github.com/berth-infra/berth/automation/internal/engine/backend"
 	"github.com/berth-infra/berth/automation/internal/engine/state"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -42,8 +42,8 @@ func (s *Session) Load() (*state.State, error) {
 }
 
 // backendFailure classifies an error of direct work on the backend as the CLI's would be, unless it is classified already.
-func backendFailure(message string, err error) *spec.Failure {
-	if failure, ok := errors.AsType[*spec.Failure](err); ok {
+func backendFailure(message string, err error) *cloud.Failure {
+	if failure, ok := errors.AsType[*cloud.Failure](err); ok {
 		return failure
 	}
 	failure := failureOf("", "", err.Error())
@@ -76,7 +76,7 @@ func (s *Session) Save(edited *state.State) error {
 	defer cancel()
 	err = s.engine.withFiles(ctx, func(ctx context.Context, files backend.Files) error { return s.completeImport(ctx, files, edited) })
 	if err != nil {
-		return &spec.Failure{Code: status.ReasonInterrupted, Message: "the stack's state could not be backed up", Detail: err.Error()}
+		return &cloud.Failure{Code: status.ReasonInterrupted, Message: "the stack's state could not be backed up", Detail: err.Error()}
 	}
 	return nil
 }

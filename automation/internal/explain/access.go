@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
+	"path"
 	"slices"
-	"strings"
 
-	"github.com/berth-infra/berth/components/plan/arm"
 	"github.com/berth-infra/berth/components/plan/policy"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -51,10 +51,7 @@ func grantsOf(r, next *spec.Resolved) grants {
 	}
 	for _, service := range r.Services {
 		for _, principal := range service.Principals {
-			who := "principal " + principal
-			if r.Azure != nil {
-				who = "subscription " + principal
-			}
+			who := cloud.Of(r.Platform()).Traits().PrincipalNoun + " " + principal
 			g.give(who, "access to the private link service "+service.Name)
 		}
 		for _, block := range service.IngressCIDRs {
@@ -77,7 +74,8 @@ func grantsOf(r, next *spec.Resolved) grants {
 
 func (g grants) addThumbprints(r *spec.Resolved) {
 	id := r.Identity
-	if r.Azure != nil || r.Issuer() == "" || id.BorrowedProvider {
+	ownsProvider := slices.ContainsFunc(cloud.Inventory(r), func(p cloud.Planned) bool { return cloud.KindOf(p.Type).Function == cloud.TokenProvider })
+	if !ownsProvider {
 		return
 	}
 	right := "the right to vouch for the issuer " + r.Issuer()
@@ -100,10 +98,8 @@ func statementText(statement policy.Statement) string {
 }
 
 func (g grants) addRole(r *spec.Resolved, role spec.ResolvedRole) {
-	id, name := r.Identity, "role "+role.Name
-	if r.Azure != nil {
-		name = "identity " + role.Key
-	}
+	home := cloud.Of(r.Platform())
+	id, name := r.Identity, home.NameRole(role)
 	g.give(name, "")
 	audiences := role.Audiences
 	if len(audiences) == 0 {
@@ -115,17 +111,13 @@ func (g grants) addRole(r *spec.Resolved, role spec.ResolvedRole) {
 		}
 	}
 	for _, service := range role.Services {
-		g.give("AWS service "+service, "access to "+name)
+		g.give(home.Traits().Title+" service "+service, "access to "+name)
 	}
 	for _, arn := range role.PolicyARNs {
 		g.give(name, "the policy "+arn)
 	}
 	for _, assignment := range role.Assignments {
-		scope := assignment.Scope
-		if strings.EqualFold(scope, string(r.Azure.Group)) {
-			scope = "the cluster's resource group"
-		}
-		g.give(name, "the role "+arm.ID(assignment.RoleDefinitionID).Name()+" on "+scope)
+		g.give(name, "the role "+path.Base(assignment.RoleDefinitionID)+" on "+home.NameScope(r, assignment.Scope))
 	}
 	if id.Boundary != "" {
 		g[grant{name, "the permissions boundary " + id.Boundary, true}] = true

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -16,7 +17,7 @@ import (
 type Change struct {
 	Before, After *spec.Resolved
 	Steps         []status.Step
-	Losses        []spec.Loss
+	Losses        []cloud.Loss
 	// Rejected are the connections that the change ends. Additions are others' grants and the strays that it leaves.
 	Rejected  []Connection
 	Additions []status.Drift
@@ -52,20 +53,20 @@ func (c Change) cuts() (effects []status.Effect) {
 		return nil
 	}
 	for _, service := range c.Before.Services {
-		link, subject := spec.LinkName(service.Name), "the private link "+service.Name
+		link, subject := cloud.LinkName(service.Name), "the private link "+service.Name
 		if slices.Contains(service.Records, "api") {
 			subject = "the API server's private link (" + service.Name + ")"
 		}
-		lost := slices.IndexFunc(c.Losses, func(l spec.Loss) bool {
+		lost := slices.IndexFunc(c.Losses, func(l cloud.Loss) bool {
 			return l.Name == link.Endpoint() || l.Name == link.Service() || l.Name == link.LoadBalancer()
 		})
 		switch {
 		case !slices.ContainsFunc(c.After.Services, func(s spec.ResolvedService) bool { return s.Name == service.Name }):
 			effects = append(effects, effect(status.EffectLinkCut, "%s is removed, and whoever uses it is cut off", subject))
 		case lost >= 0:
-			effects = append(effects, effect(status.EffectLinkCut, "%s is cut until its %s has been replaced", subject, spec.Kinds[c.Losses[lost].Type].Noun))
-		case slices.ContainsFunc(c.Losses, func(l spec.Loss) bool {
-			return l.Type == spec.TypeTargetGroup && l.Name == link.Of("targets", strconv.Itoa(service.Port))
+			effects = append(effects, effect(status.EffectLinkCut, "%s is cut until its %s has been replaced", subject, cloud.KindOf(c.Losses[lost].Type).Noun))
+		case slices.ContainsFunc(c.Losses, func(l cloud.Loss) bool {
+			return l.Is(cloud.TargetGroup) && l.Name == link.Of("targets", strconv.Itoa(service.Port))
 		}):
 			effects = append(effects, effect(status.EffectLinkCut, "%s is cut until the cluster has registered its targets in a new target group", subject))
 		}
@@ -102,22 +103,20 @@ func usesSubnet(r *spec.Resolved, id string) bool {
 	return false
 }
 
-// hourly are the types that are billed for as long as they exist.
-var hourly = []string{
-	spec.TypeNAT, spec.TypeAddress, spec.TypeLoadBalancer, spec.TypeEndpoint,
-	spec.TypeAzureNAT, spec.TypeAzureAddress, spec.TypeAzureLoadBalancer, spec.TypeAzureEndpoint,
-}
-
 func (c Change) costs() (effects []status.Effect) {
+	billed := map[string]bool{}
+	for _, p := range cloud.Inventory(c.After) {
+		kind := cloud.KindOf(p.Type)
+		billed[p.Name] = kind.Hourly && kind.FreeIn != p.Part
+	}
 	added := map[string][]string{}
 	for _, step := range c.Steps {
-		// The endpoint for S3 is a gateway, which is free.
-		if step.Op == status.OpCreate && slices.Contains(hourly, step.Type) && step.Name != spec.NetworkName.StorageEndpoint() {
+		if step.Op == status.OpCreate && billed[step.Name] {
 			added[step.Type] = append(added[step.Type], step.Name)
 		}
 	}
 	for _, typ := range slices.Sorted(maps.Keys(added)) {
-		effects = append(effects, effect(status.EffectCost, "billed by the hour: %d more × %s (%s)", len(added[typ]), spec.Kinds[typ].Noun, strings.Join(added[typ], ", ")))
+		effects = append(effects, effect(status.EffectCost, "billed by the hour: %d more × %s (%s)", len(added[typ]), cloud.KindOf(typ).Noun, strings.Join(added[typ], ", ")))
 	}
 	return effects
 }

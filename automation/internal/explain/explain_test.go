@@ -6,17 +6,20 @@ import (
 	"testing"
 
 	"github.com/berth-infra/berth/automation/internal/explain"
+	"github.com/berth-infra/berth/stacks/aws"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/document"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
 func resolved(t *testing.T, more string) *spec.Resolved {
 	t.Helper()
-	doc := spec.Read([]byte("name: a\nspec: {aws: {region: us-east-1, account: '123456789012'}, " + more + "}"))
+	doc := document.Read([]byte("name: a\nspec: {aws: {region: us-east-1, account: '123456789012'}, " + more + "}"))
 	if faults := doc.Check(); len(faults) > 0 {
 		t.Fatal(faults)
 	}
-	r, err := spec.Forecast(spec.Input{Name: "a", UID: "uid", Spec: doc.Spec})
+	r, err := cloud.Forecast(cloud.Input{Name: "a", UID: "uid", Spec: doc.Spec})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -60,9 +63,9 @@ func TestAccessIsToldBothWays(t *testing.T) {
 
 func TestTheFreeEndpointCostsNothing(t *testing.T) {
 	effects := explain.Change{After: resolved(t, ""), Steps: []status.Step{
-		{Op: status.OpCreate, Type: spec.TypeEndpoint, Name: spec.NetworkName.StorageEndpoint()},
-		{Op: status.OpUpdate, Type: spec.TypeNAT, Name: "old"},
-		{Op: status.OpCreate, Type: spec.TypeNAT, Name: "new"},
+		{Op: status.OpCreate, Type: aws.TypeEndpoint, Name: cloud.NetworkName.StorageEndpoint()},
+		{Op: status.OpUpdate, Type: aws.TypeNAT, Name: "old"},
+		{Op: status.OpCreate, Type: aws.TypeNAT, Name: "new"},
 	}}.Effects()
 	if want := []status.Effect{{Kind: status.EffectCost, Message: "billed by the hour: 1 more × NAT gateway (new)"}}; !slices.Equal(effects, want) {
 		t.Errorf("have %+v", effects)

@@ -2,10 +2,11 @@ package explain
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
-	"github.com/berth-infra/berth/components/plan/arm"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -18,7 +19,7 @@ func Trust(r *spec.Resolved, drift []status.Drift) status.Trust {
 	}
 	for _, s := range r.Services {
 		link := status.TrustedLink{Name: s.Name, Port: s.Port, EndpointAccount: r.Access.For(spec.ForEndpoints).Account, Principals: s.Principals, CIDRs: s.IngressCIDRs}
-		link.Principals = slices.Concat(link.Principals, added(drift, spec.LinkName(s.Name).Service(), status.PathTrusts))
+		link.Principals = slices.Concat(link.Principals, added(drift, cloud.LinkName(s.Name).Service(), status.PathTrusts))
 		if s.ServiceName == "" {
 			link.ServiceAccount = r.Access.For(spec.ForServices).Account
 		}
@@ -28,7 +29,7 @@ func Trust(r *spec.Resolved, drift []status.Drift) status.Trust {
 		trust.IssuerURL, trust.PermissionsBoundary = id.Tokens.IssuerURL, id.Boundary
 		trust.Thumbprints = id.Thumbprints
 		for _, role := range id.Roles {
-			name := spec.TrustName.Role(role.Key)
+			name := cloud.TrustName.Role(role.Key)
 			trust.Roles = append(trust.Roles, status.TrustedRole{
 				Name:    role.Name,
 				Trusts:  slices.Concat(role.ServiceAccounts, role.Services, added(drift, name, status.PathTrusts)),
@@ -41,7 +42,7 @@ func Trust(r *spec.Resolved, drift []status.Drift) status.Trust {
 		trust.Roles = append(trust.Roles, status.TrustedRole{
 			Name: registration.Hub.Account.Role(registration.HubRole()), Trusts: []string{registration.Managed.Account.Role(registration.ManagedRole())},
 			Permits: slices.Concat([]string{"the hub, as " + hub.ManagedClusterName},
-				added(drift, spec.HubName.Role("hub"), status.PathPermits), added(drift, spec.HubName.Of("entry"), status.PathPermits)),
+				added(drift, cloud.HubName.Role("hub"), status.PathPermits), added(drift, cloud.HubName.Of("entry"), status.PathPermits)),
 		})
 	}
 	trust.Drift = slices.DeleteFunc(slices.Clone(drift), func(d status.Drift) bool { return !bearsOnAccess(d) })
@@ -66,14 +67,14 @@ func bearsOnAccess(d status.Drift) bool {
 		return true
 	}
 	onlyTags := len(d.Properties) > 0 && !slices.ContainsFunc(d.Properties, func(p status.Property) bool { return !strings.HasPrefix(p.Path, "tags") })
-	phase := spec.Kinds[d.Type].Phase
-	return !onlyTags && (phase == spec.PhaseIdentity || phase == spec.PhaseServices || phase == spec.PhaseEndpoints || strings.HasPrefix(d.Name, "spec.identity"))
+	phase := cloud.KindOf(d.Type).Phase
+	return !onlyTags && (phase == cloud.PhaseIdentity || phase == cloud.PhaseServices || phase == cloud.PhaseEndpoints || strings.HasPrefix(d.Name, "spec.identity"))
 }
 
 func permits(id *spec.ResolvedIdentity, role spec.ResolvedRole) []string {
 	list := append([]string{}, role.PolicyARNs...)
 	for _, assignment := range role.Assignments {
-		list = append(list, arm.ID(assignment.RoleDefinitionID).Name()+" on "+assignment.Scope)
+		list = append(list, path.Base(assignment.RoleDefinitionID)+" on "+assignment.Scope)
 	}
 	for _, statement := range role.Policy.Statement {
 		list = append(list, "inline: "+statementText(statement))

@@ -1,3 +1,4 @@
+// Package export writes a cluster's outputs for a shell. It is pure.
 package export
 
 import (
@@ -7,12 +8,13 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/envvars"
 )
 
 // Env is the outputs as exports for a POSIX shell.
-func (s Source) Env() ([]byte, error) {
-	variables, err := envvars.Of(s.Outputs)
+func Env(outputs *spec.Outputs) ([]byte, error) {
+	variables, err := envvars.Of(outputs)
 	if err != nil {
 		return nil, err
 	}

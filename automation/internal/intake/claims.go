@@ -6,6 +6,7 @@ import (
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/store"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -32,7 +33,7 @@ type otherClusters struct {
 
 func (o otherClusters) checkNames(ctx context.Context, c *lifecycle.Cluster) error {
 	var conflicts spec.Faults
-	for _, claim := range c.Spec.Defaulted(c.Name).Claims() {
+	for _, claim := range cloud.Defaulted(c.Name, c.Spec).Claims() {
 		owners, err := o.tx.Owners(ctx, o.except, claim.Key)
 		if err != nil {
 			return fmt.Errorf("finding the owner of %s: %w", claim.Key, err)
@@ -71,7 +72,7 @@ func (o otherClusters) checkBorrowers(ctx context.Context, c *lifecycle.Cluster)
 				return err
 			}
 			return lifecycle.Refuse(status.ReasonInUse, "this change would delete %s %s, which is borrowed by %s; move that cluster first",
-				spec.Kinds[resource.Type].Noun, resource.ID, borrower)
+				cloud.KindOf(resource.Type).Noun, resource.ID, borrower)
 		}
 	}
 	return nil

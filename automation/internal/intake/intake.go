@@ -10,6 +10,8 @@ import (
 	"github.com/berth-infra/berth/automation/internal/authz"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/store"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/document"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/access"
 	"github.com/berth-infra/berth/stacks/spec/status"
@@ -33,7 +35,7 @@ func (in Intake) Apply(ctx context.Context, tx *store.Tx, grant access.Grant, c 
 	doc.Provisioned = c.Resolved != nil
 	doc.Accepted = c.Accepted()
 	c.Sandbox = in.Sandbox
-	change.Faults = append(change.Faults, spec.CheckHubDriver(doc.Cluster, in.HubDrivers)...)
+	change.Faults = append(change.Faults, cloud.CheckHubDriver(doc.Cluster, in.HubDrivers)...)
 	if err := authz.CheckDocument(grant, *doc); err != nil {
 		return nil, err
 	}
@@ -42,13 +44,13 @@ func (in Intake) Apply(ctx context.Context, tx *store.Tx, grant access.Grant, c 
 		if err != nil {
 			return nil, fmt.Errorf("reading the fleet's tags: %w", err)
 		}
-		change.FleetTags = fleetTags.For(doc.Spec)
+		change.FleetTags = fleetTags.On(doc.Spec.Platform())
 	}
 	return c.Apply(in.Moment(), change)
 }
 
 // Rehearse applies a document to a copy of a record that is never saved. It allows destructive changes.
-func (in Intake) Rehearse(ctx context.Context, tx *store.Tx, grant access.Grant, c *lifecycle.Cluster, doc spec.Document) error {
+func (in Intake) Rehearse(ctx context.Context, tx *store.Tx, grant access.Grant, c *lifecycle.Cluster, doc document.Document) error {
 	if err := in.applyToCopy(ctx, tx, grant, c, doc); err != nil {
 		return err
 	}
@@ -57,7 +59,7 @@ func (in Intake) Rehearse(ctx context.Context, tx *store.Tx, grant access.Grant,
 
 // RehearseAgain is Rehearse for the worker of a preview. The document was held to its caller's limits when the
 // preview was accepted, so no limit applies now. A refusal is stored for any reader, and so names no other cluster.
-func (in Intake) RehearseAgain(ctx context.Context, tx *store.Tx, c *lifecycle.Cluster, doc spec.Document) error {
+func (in Intake) RehearseAgain(ctx context.Context, tx *store.Tx, c *lifecycle.Cluster, doc document.Document) error {
 	var noLimits access.Grant
 	if err := in.applyToCopy(ctx, tx, noLimits, c, doc); err != nil {
 		return err
@@ -65,7 +67,7 @@ func (in Intake) RehearseAgain(ctx context.Context, tx *store.Tx, c *lifecycle.C
 	return CheckClaims(ctx, tx, c, func(map[string]string) bool { return false })
 }
 
-func (in Intake) applyToCopy(ctx context.Context, tx *store.Tx, grant access.Grant, c *lifecycle.Cluster, doc spec.Document) error {
+func (in Intake) applyToCopy(ctx context.Context, tx *store.Tx, grant access.Grant, c *lifecycle.Cluster, doc document.Document) error {
 	if c.Exists() && c.DeletionRequestedAt != nil {
 		return lifecycle.Refuse(status.ReasonDeleting, "%s is being deleted, so there is nothing to preview", c.Name)
 	}

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,14 +11,14 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
+
+	"github.com/berth-infra/berth/stacks/cloud"
 )
 
 var infrastructures = schema.GroupVersionResource{Group: "config.openshift.io", Version: "v1", Resource: "infrastructures"}
 
-// Tags are an Infrastructure object's resource tags.
-type Tags struct {
-	AWS, Azure map[string]string
-}
+// Tags are an Infrastructure object's resource tags, by platform.
+type Tags map[string]map[string]string
 
 type platformStatus struct {
 	ResourceTags []struct {
@@ -37,18 +38,22 @@ func (p platformStatus) tags() map[string]string {
 	return tags
 }
 
+// tagsOf relies on OpenShift naming each cloud's status as berth names that cloud's platform.
 func tagsOf(object *unstructured.Unstructured) (Tags, error) {
-	var infrastructure struct {
-		Status struct {
-			PlatformStatus struct {
-				AWS   platformStatus `json:"aws"`
-				Azure platformStatus `json:"azure"`
-			} `json:"platformStatus"`
-		} `json:"status"`
+	found := Tags{}
+	for _, c := range cloud.All() {
+		platform := c.Traits().Platform
+		field, _, err := unstructured.NestedFieldNoCopy(object.Object, "status", "platformStatus", platform)
+		var status platformStatus
+		if err == nil {
+			err = json.Unmarshal(cloud.Encode(field), &status)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("reading status.platformStatus.%s: %w", platform, err)
+		}
+		found[platform] = status.tags()
 	}
-	err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &infrastructure)
-	platforms := infrastructure.Status.PlatformStatus
-	return Tags{AWS: platforms.AWS.tags(), Azure: platforms.Azure.tags()}, err
+	return found, nil
 }
 
 // WatchInfrastructure calls see with the tags of the Infrastructure object named cluster, now and after

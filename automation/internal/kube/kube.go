@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
 )
 
 const callTimeout = 10 * time.Second
@@ -56,7 +56,7 @@ func Connect(kubeconfig, contextName string) (*Cluster, error) {
 }
 
 // Instance returns an object's UID, or "" if it does not exist, is being deleted, or is of a kind that is not served.
-func (c *Cluster) Instance(ctx context.Context, ref spec.Ref) (string, error) {
+func (c *Cluster) Instance(ctx context.Context, ref cloud.Ref) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	resource, _ := meta.UnsafeGuessKindToResource(schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind)) // It is right for berth's few kinds.

@@ -15,7 +15,7 @@ import (
 	"github.com/berth-infra/berth/automation/internal/engine/state"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/run"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -58,19 +58,19 @@ func (s *Syncer) Load() error {
 }
 
 // Sync brings the stack into line with the wanted objects, as far as their API servers allow.
-func (s *Syncer) Sync(ctx context.Context, wanted func() []spec.Object) *lifecycle.Synced {
+func (s *Syncer) Sync(ctx context.Context, wanted func() []cloud.Object) *lifecycle.Synced {
 	return s.sync(ctx, wanted, writeChanges)
 }
 
 // Repair is a Sync that also restores what others have changed.
-func (s *Syncer) Repair(ctx context.Context, wanted func() []spec.Object) *lifecycle.Synced {
+func (s *Syncer) Repair(ctx context.Context, wanted func() []cloud.Object) *lifecycle.Synced {
 	return s.sync(ctx, wanted, refreshFirst)
 }
 
 // Delete takes the objects out of Kubernetes where it can. The rest stay on record, for the next pass and for
 // the end of the deletion, and hold up nothing in the cloud.
 func (s *Syncer) Delete(ctx context.Context) error {
-	failure := s.sync(ctx, func() []spec.Object { return nil }, keepUnreachable).Failure
+	failure := s.sync(ctx, func() []cloud.Object { return nil }, keepUnreachable).Failure
 	if ctx.Err() != nil {
 		return run.ErrStopped
 	}
@@ -103,13 +103,13 @@ func (s *Syncer) RemoveStack() error {
 // unless a sync is due.
 func (s *Syncer) Check(ctx context.Context) *lifecycle.Synced {
 	if err := s.recordStoredObjects(); err != nil {
-		return &lifecycle.Synced{Failure: &spec.Failure{Code: status.ReasonSyncFailed, Message: "the state of the Kubernetes objects cannot be read", Detail: err.Error()}}
+		return &lifecycle.Synced{Failure: &cloud.Failure{Code: status.ReasonSyncFailed, Message: "the state of the Kubernetes objects cannot be read", Detail: err.Error()}}
 	}
 	c := run.ClusterOf(s.Record)
 	wanted := c.WantedObjects(c.Applied, c.Outputs)
 	declared, obstacle := s.probe(ctx, wanted).writable(wanted)
 	if obstacle == nil && !reflect.DeepEqual(byLogicalName(declared), byLogicalName(c.Sync.Known)) {
-		obstacle = &spec.Failure{Code: status.ReasonAwaitingObject, Message: "an object that berth patches was made again"}
+		obstacle = &cloud.Failure{Code: status.ReasonAwaitingObject, Message: "an object that berth patches was made again"}
 	}
 	if obstacle == nil {
 		return nil
@@ -131,13 +131,13 @@ func (s *Syncer) takeState() (*state.State, error) {
 // the database. A run would otherwise delete them unasked, and a denial or a deletion would pass them by.
 func (s *Syncer) recordStoredObjects() error {
 	c := run.StackOf(s.Record)
-	if !c.Sync.Unlisted && len(c.Sync.Known) == 0 && !c.Spec.Defaulted(c.Name).UsesKubernetes() {
+	if !c.Sync.Unlisted && len(c.Sync.Known) == 0 && !cloud.Defaulted(c.Name, c.Spec).UsesKubernetes() {
 		return nil
 	}
 	if err := s.Load(); err != nil {
 		return err
 	}
-	var stored []spec.Object
+	var stored []cloud.Object
 	if !c.Foreign(s.state.Stamp()) {
 		stored = byLogicalName(s.state.Objects())
 	}
@@ -154,10 +154,10 @@ func (s *Syncer) warn(format string, args ...any) error {
 }
 
 // byLogicalName joins lists into one in a fixed order. Of two objects with one name the later wins.
-func byLogicalName(lists ...[]spec.Object) []spec.Object {
-	byName := map[string]spec.Object{}
+func byLogicalName(lists ...[]cloud.Object) []cloud.Object {
+	byName := map[string]cloud.Object{}
 	for _, o := range slices.Concat(lists...) {
 		byName[o.Logical()] = o
 	}
-	return slices.SortedFunc(maps.Values(byName), func(a, b spec.Object) int { return cmp.Compare(a.Logical(), b.Logical()) })
+	return slices.SortedFunc(maps.Values(byName), func(a, b cloud.Object) int { return cmp.Compare(a.Logical(), b.Logical()) })
 }

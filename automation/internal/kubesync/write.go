@@ -10,7 +10,7 @@ import (
 	"github.com/berth-infra/berth/automation/internal/engine"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/run"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -20,28 +20,28 @@ const runTimeout = 3 * time.Minute
 // plan is what one run of the stack does with each object.
 type plan struct {
 	// declared are written, held are left untouched, and lost are dropped from the state. Any other is deleted.
-	declared, held, lost []spec.Object
+	declared, held, lost []cloud.Object
 	// refresh reads the declared objects before they are written.
 	refresh bool
 }
 
-func (s *Syncer) sync(ctx context.Context, wanted func() []spec.Object, mode mode) *lifecycle.Synced {
-	var obstacle *spec.Failure
+func (s *Syncer) sync(ctx context.Context, wanted func() []cloud.Object, mode mode) *lifecycle.Synced {
+	var obstacle *cloud.Failure
 	err := s.recordStoredObjects()
 	if err == nil {
 		obstacle, err = s.converge(ctx, wanted(), mode)
 	}
 	if failures := run.FailuresOf(err); len(failures) > 0 {
 		first := failures[0]
-		obstacle = &spec.Failure{Code: status.ReasonSyncFailed, Message: "the Kubernetes objects could not be written: " + first.Code, Detail: first.Message + "\n" + first.Detail}
+		obstacle = &cloud.Failure{Code: status.ReasonSyncFailed, Message: "the Kubernetes objects could not be written: " + first.Code, Detail: first.Message + "\n" + first.Detail}
 	} else if err != nil {
-		obstacle = &spec.Failure{Code: status.ReasonInterrupted, Message: "writing the Kubernetes objects was interrupted"}
+		obstacle = &cloud.Failure{Code: status.ReasonInterrupted, Message: "writing the Kubernetes objects was interrupted"}
 	}
 	return &lifecycle.Synced{Failure: obstacle}
 }
 
 // converge writes the wanted objects that it can, and returns the first reason why it cannot write another.
-func (s *Syncer) converge(ctx context.Context, wanted []spec.Object, mode mode) (*spec.Failure, error) {
+func (s *Syncer) converge(ctx context.Context, wanted []cloud.Object, mode mode) (*cloud.Failure, error) {
 	known := run.StackOf(s.Record).Sync.Known
 	if len(wanted)+len(known) == 0 {
 		return nil, nil // There is nothing to do, so not even a stop is a failure.
@@ -94,8 +94,8 @@ func (s *Syncer) converge(ctx context.Context, wanted []spec.Object, mode mode) 
 
 // recoverWrites follows a run that died, which may have written objects that the state lacks. Writing them again
 // puts them into the state, from where they can be deleted.
-func (s *Syncer) recoverWrites(ctx context.Context, known []spec.Object, available availability, next plan) {
-	unsure := slices.DeleteFunc(slices.Clone(known), func(o spec.Object) bool {
+func (s *Syncer) recoverWrites(ctx context.Context, known []cloud.Object, available availability, next plan) {
+	unsure := slices.DeleteFunc(slices.Clone(known), func(o cloud.Object) bool {
 		return available.unreachable[o.Context] != nil || available.gone(o)
 	})
 	if len(byLogicalName(unsure, next.declared)) > len(next.declared) {
@@ -105,11 +105,11 @@ func (s *Syncer) recoverWrites(ctx context.Context, known []spec.Object, availab
 
 // usesContext reports whether the cluster has a use for a context. The hub's context counts even when nothing is
 // wanted there, so that a kubeconfig which lacks it cannot make berth forget the bindings of a denied cluster.
-func (s *Syncer) usesContext(name string, wanted []spec.Object) bool {
+func (s *Syncer) usesContext(name string, wanted []cloud.Object) bool {
 	if hub := run.StackOf(s.Record).Spec.Hub; hub != nil && hub.Context == name {
 		return true
 	}
-	return slices.ContainsFunc(wanted, func(o spec.Object) bool { return o.Context == name })
+	return slices.ContainsFunc(wanted, func(o cloud.Object) bool { return o.Context == name })
 }
 
 // write runs the stack.
@@ -123,7 +123,7 @@ func (s *Syncer) write(ctx context.Context, p plan) error {
 	}
 	c := run.StackOf(s.Record)
 	if c.Foreign(state.Stamp()) {
-		return &spec.Failure{Code: status.ReasonUnknownStack, Message: "the stack " + spec.ObjectsStack(c.Name) + " is another cluster's"}
+		return &cloud.Failure{Code: status.ReasonUnknownStack, Message: "the stack " + cloud.ObjectsStack(c.Name) + " is another cluster's"}
 	}
 	state.DropPending()
 	state.Forget(state.ObjectURNs(p.lost)...)
@@ -133,7 +133,7 @@ func (s *Syncer) write(ctx context.Context, p plan) error {
 		}
 	}
 	held := slices.Concat(state.ObjectURNs(p.held), state.ObjectProviderURNs(p.held))
-	up := engine.Request{Action: engine.Up, Objects: &spec.Objects{UID: c.UID, Items: p.declared}, Excludes: held}
+	up := engine.Request{Action: engine.Up, Objects: &cloud.Objects{UID: c.UID, Items: p.declared}, Excludes: held}
 	if present := state.ObjectURNs(p.declared); p.refresh && len(present) > 0 {
 		if err := s.runPulumi(ctx, engine.Request{Action: engine.Refresh, Targets: present}); err != nil {
 			return err

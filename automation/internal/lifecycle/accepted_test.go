@@ -4,13 +4,14 @@ import (
 	"testing"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/document"
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
 func TestTheAppliedSpecCanBeSentAgainAlthoughANewClusterCouldNot(t *testing.T) {
 	t.Parallel()
 	const open = "{name: a, spec: {aws: {region: us-east-1, account: '123456789012'}, identity: {preset: hypershift}"
-	mended, faulty := spec.Read([]byte(open+"}}")), spec.Read([]byte(open+", dns: {localZone: a.internal}}}"))
+	mended, faulty := document.Read([]byte(open+"}}")), document.Read([]byte(open+", dns: {localZone: a.internal}}}"))
 	for name, c := range map[string]struct {
 		uid     string
 		stored  spec.Spec

@@ -7,13 +7,15 @@ import (
 	"slices"
 
 	"github.com/berth-infra/berth/automation/internal/change"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/document"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
 // Change is a request to create or update a cluster.
 type Change struct {
-	Document         spec.Document
+	Document         document.Document
 	By               string
 	AllowDestructive bool
 	// Whole is true if the caller sent all of the document, and false if it was made by patching the stored one.
@@ -31,7 +33,7 @@ func (c *Cluster) Apply(m Moment, request Change) (*Operation, error) {
 		return nil, Refuse(status.CodeHasOrphans,
 			"an earlier cluster %s left %d resources behind; wait for their removal, or give them up with DELETE /v1/orphans/%[1]s", c.Name, len(t.Orphans.Resources))
 	}
-	next := request.Document.Spec.Stored(c.Name)
+	next := cloud.Stored(c.Name, request.Document.Spec)
 	if c.Spec.Protected() && next.DeletionProtection == nil {
 		next.DeletionProtection = new(true)
 	}
@@ -102,7 +104,7 @@ func (c *Cluster) changeRoles(m Moment, request Change, next spec.Spec) (*Operat
 }
 
 func (c *Cluster) changesOnlyRoles(next spec.Spec, labels map[string]string) bool {
-	return maps.Equal(c.Labels, labels) && !spec.Equivalent(c.Name, c.Spec, next) && spec.Equivalent(c.Name, c.Spec.WithoutRoles(), next.WithoutRoles())
+	return maps.Equal(c.Labels, labels) && !cloud.Equivalent(c.Name, c.Spec, next) && cloud.Equivalent(c.Name, c.Spec.WithoutRoles(), next.WithoutRoles())
 }
 
 // compare tells how a spec and labels differ from the stored ones. A new cluster's differ in everything.
@@ -129,7 +131,7 @@ func (c *Cluster) outdated() bool {
 	if c.Applied == nil {
 		return false
 	}
-	return slices.ContainsFunc(c.Status.Drift, undoneByUp) || c.Applied.Resolved.PresetRevision != c.Spec.Defaulted(c.Name).PresetRevision()
+	return slices.ContainsFunc(c.Status.Drift, undoneByUp) || c.Applied.Resolved.PresetRevision != cloud.Defaulted(c.Name, c.Spec).PresetRevision()
 }
 
 // AsksNothing reports whether storing a cluster would change only labels or policies, and start no work.
@@ -168,8 +170,8 @@ func (c *Cluster) startGeneration() {
 	c.Converged = false
 	c.ConsecutiveFailures = 0
 	// A new spec may mend any failure, but it brings back no vanished resource.
-	c.Failures = slices.DeleteFunc(c.Failures, func(f spec.Failure) bool { return f.Code != status.ReasonResourceMissing })
-	c.Hub.lapse(c.Spec.Defaulted(c.Name).HubBinding(c.UID))
+	c.Failures = slices.DeleteFunc(c.Failures, func(f cloud.Failure) bool { return f.Code != status.ReasonResourceMissing })
+	c.Hub.lapse(cloud.Defaulted(c.Name, c.Spec).HubBinding(c.UID))
 }
 
 // resume starts what waited while the cluster was paused, given the spec and the fleet's tags from before the
@@ -204,8 +206,8 @@ func (c *Cluster) startUp(m Moment, request Change, scope change.Scope) *Operati
 }
 
 func (c *Cluster) warnOfRoles(m Moment, op *Operation, old spec.Spec) {
-	before := old.Defaulted(c.Name).Accesses()
-	after := c.Spec.Defaulted(c.Name).Accesses()
+	before := cloud.Defaulted(c.Name, old).Accesses()
+	after := cloud.Defaulted(c.Name, c.Spec).Accesses()
 	for _, purpose := range slices.Sorted(maps.Keys(after)) {
 		was := before.For(purpose)
 		now := after[purpose]

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/berth-infra/berth/automation/internal/change"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -147,7 +148,7 @@ func (c *Cluster) noteSpecOutcome(o Outcome) {
 		// The consents are used up, except for that to the hub's role if the up had to leave out the hub's part.
 		hubLeftOut := !o.Applied.Resolved.Declares(spec.PartHub)
 		c.Consents = slices.DeleteFunc(c.Consents, func(consent change.Consent) bool {
-			return !hubLeftOut || consent.Name != spec.HubName.Role("hub")
+			return !hubLeftOut || consent.Name != cloud.HubName.Role("hub")
 		})
 		c.OnlyTagsPending = false
 	}
@@ -180,7 +181,7 @@ func (c *Cluster) noteCancelled(m Moment, op *Operation) {
 	switch {
 	case op.Action == Retag:
 		c.Retries.Tags = nil
-		c.FleetTags.Failure = &spec.Failure{Code: status.ReasonCancelled, Message: "retagging was cancelled"}
+		c.FleetTags.Failure = &cloud.Failure{Code: status.ReasonCancelled, Message: "retagging was cancelled"}
 	case op.Action == SyncObjects:
 		c.Retries.Objects = &Retry{Action: SyncObjects, At: m.Now.Add(resumeAfter)}
 	case op.destroys():

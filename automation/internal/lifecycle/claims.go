@@ -3,37 +3,38 @@ package lifecycle
 import (
 	"slices"
 
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
 // Claims implements Record. The claims of the last applied spec hold until another spec is applied, so that the
 // cluster can always go back to it.
-func (c *Cluster) Claims() []spec.Claim {
+func (c *Cluster) Claims() []cloud.Claim {
 	claims := c.existingClaims()
-	for _, s := range c.Accepted() {
-		s = s.Defaulted(c.Name)
+	for _, accepted := range c.Accepted() {
+		s := cloud.Defaulted(c.Name, accepted)
 		claims = slices.Concat(claims, s.Claims(), s.Borrows(), s.ReliesOn())
 	}
 	if c.Resolved != nil {
-		claims = append(claims, c.Resolved.Borrows()...)
+		claims = append(claims, cloud.BorrowsOf(c.Resolved)...)
 	}
 	if c.Applied != nil {
-		claims = append(claims, c.Applied.Resolved.Borrows()...)
+		claims = append(claims, cloud.BorrowsOf(c.Applied.Resolved)...)
 	}
 	return claims
 }
 
 // Claims implements Record. A tombstone holds only the names of the resources that are left.
-func (t *Tombstone) Claims() []spec.Claim { return t.existingClaims() }
+func (t *Tombstone) Claims() []cloud.Claim { return t.existingClaims() }
 
 // Claims implements Record. A preview claims nothing.
-func (*Preview) Claims() []spec.Claim { return nil }
+func (*Preview) Claims() []cloud.Claim { return nil }
 
-func (s *Stack) existingClaims() []spec.Claim {
-	var claims []spec.Claim
+func (s *Stack) existingClaims() []cloud.Claim {
+	var claims []cloud.Claim
 	for _, resource := range s.Existing {
 		if key, ok := resource.Claim(); ok {
-			claims = append(claims, spec.Claim{Key: key})
+			claims = append(claims, cloud.Claim{Key: key})
 		}
 	}
 	return claims
@@ -42,12 +43,12 @@ func (s *Stack) existingClaims() []spec.Claim {
 // checkOwnBorrowing finds what next borrows although the cluster owns it, and so would delete it. It passes over
 // what the last applied spec borrows too, since that spec deleted nothing by it.
 func (s *Stack) checkOwnBorrowing(next spec.Spec) spec.Faults {
-	claims := next.Defaulted(s.Name).Borrows()
+	claims := cloud.Defaulted(s.Name, next).Borrows()
 	if s.Applied != nil {
-		applied := s.Applied.Spec.Defaulted(s.Name).Borrows()
-		claims = slices.DeleteFunc(claims, func(claim spec.Claim) bool {
-			return slices.ContainsFunc(applied, func(other spec.Claim) bool { return other.Key == claim.Key })
+		applied := cloud.Defaulted(s.Name, s.Applied.Spec).Borrows()
+		claims = slices.DeleteFunc(claims, func(claim cloud.Claim) bool {
+			return slices.ContainsFunc(applied, func(other cloud.Claim) bool { return other.Key == claim.Key })
 		})
 	}
-	return spec.CheckOwnBorrowing(claims, s.Existing)
+	return cloud.CheckOwnBorrowing(claims, s.Existing)
 }

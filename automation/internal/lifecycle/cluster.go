@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/berth-infra/berth/automation/internal/change"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
@@ -21,7 +22,7 @@ type Cluster struct {
 	// only berth.
 	OnlyTagsPending bool `json:"narrow,omitempty"`
 	// Failures are those of the last up, the worst first.
-	Failures []spec.Failure `json:"failures,omitempty"`
+	Failures []cloud.Failure `json:"failures,omitempty"`
 	// ConsecutiveFailures counts the ups and repairs that have failed since the last success, for the backoff.
 	ConsecutiveFailures int      `json:"setbacks,omitempty"`
 	Retries             Schedule `json:"retries,omitzero"`
@@ -29,7 +30,7 @@ type Cluster struct {
 	// Consents hold until an up has succeeded.
 	Consents change.Consents `json:"consents,omitempty"`
 	// ReportedLosses are those for which an up of this spec stopped. The next consent covers them.
-	ReportedLosses []spec.Loss `json:"shown,omitempty"`
+	ReportedLosses []cloud.Loss `json:"shown,omitempty"`
 
 	Hub       Acceptance `json:"hub,omitzero"`
 	FleetTags FleetTags  `json:"platform,omitzero"`
@@ -48,7 +49,7 @@ func (c *Cluster) Exists() bool { return c.UID != "" }
 func (c *Cluster) ETag() string { return fmt.Sprintf("%x-%d", c.CreatedAt.UnixNano(), c.Revision) }
 
 // Input implements StackRecord. op may be nil, for the input of the current spec.
-func (c *Cluster) Input(op *Operation) spec.Input {
+func (c *Cluster) Input(op *Operation) cloud.Input {
 	if op != nil && op.Action.FromApplied() && c.Applied != nil {
 		in := c.inputFor(c.Applied.Spec)
 		in.Generation = c.Applied.Resolved.Generation
@@ -59,10 +60,10 @@ func (c *Cluster) Input(op *Operation) spec.Input {
 	return in
 }
 
-func (c *Cluster) inputFor(s spec.Spec) spec.Input {
+func (c *Cluster) inputFor(s spec.Spec) cloud.Input {
 	in := c.input(s)
 	in.PlatformTags = c.FleetTags.Tags
-	in.HubAccepted = c.Hub.Accepts(s.Defaulted(c.Name).HubBinding(c.UID))
+	in.HubAccepted = c.Hub.Accepts(cloud.Defaulted(c.Name, s).HubBinding(c.UID))
 	return in
 }
 
@@ -99,8 +100,8 @@ func (c *Cluster) retryLater(m Moment, p Policy, action Action) {
 }
 
 // stall makes the cluster wait for a person.
-func (c *Cluster) stall(f spec.Failure) {
-	c.Failures = []spec.Failure{f}
+func (c *Cluster) stall(f cloud.Failure) {
+	c.Failures = []cloud.Failure{f}
 	c.Converged = false
 	c.OnlyTagsPending = false
 	c.Retries.Up = nil

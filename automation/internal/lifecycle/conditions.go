@@ -9,6 +9,7 @@ import (
 
 	"github.com/berth-infra/berth/automation/internal/change"
 	"github.com/berth-infra/berth/components/plan/tags"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -19,7 +20,7 @@ type verdict struct {
 	reason, message string
 }
 
-func failed(truth status.Truth, f spec.Failure) verdict {
+func failed(truth status.Truth, f cloud.Failure) verdict {
 	reason, _ := Classify(f)
 	return verdict{truth, reason, f.Message}
 }
@@ -70,7 +71,7 @@ func (c *Cluster) Conclude(now time.Time) Record {
 }
 
 func (c *Cluster) verdicts() map[string]verdict {
-	s := c.Spec.Defaulted(c.Name)
+	s := cloud.Defaulted(c.Name, c.Spec)
 	verdicts := map[string]verdict{
 		status.Ready:                        c.ready(),
 		status.Reconciling:                  c.reconciling(),
@@ -202,11 +203,11 @@ func (c *Cluster) brokenByDrift(chosen func(spec.Part) bool) verdict {
 		return verdict{}
 	}
 	for _, d := range c.Status.Drift {
-		i := slices.IndexFunc(c.Applied.Existing, func(s spec.Standing) bool { return s.Name == d.Name })
+		i := slices.IndexFunc(c.Applied.Existing, func(s cloud.Resource) bool { return s.Name == d.Name })
 		if i < 0 || !chosen(c.Applied.Existing[i].Part) {
 			continue
 		}
-		subject := fmt.Sprintf("%s %s (%s)", spec.Kinds[d.Type].Noun, d.Name, d.ID)
+		subject := fmt.Sprintf("%s %s (%s)", cloud.KindOf(d.Type).Noun, d.Name, d.ID)
 		if d.Kind == status.DriftMissing {
 			return verdict{status.False, status.ReasonResourceMissing, subject + " no longer exists; run repair to make it again"}
 		}
@@ -219,7 +220,7 @@ func (c *Cluster) brokenByDrift(chosen func(spec.Part) bool) verdict {
 
 // part judges the first of some parts, and answers for the failures of them all.
 func (c *Cluster) part(parts ...spec.Part) verdict {
-	i := slices.IndexFunc(c.Failures, func(f spec.Failure) bool { return slices.Contains(parts, f.Part) })
+	i := slices.IndexFunc(c.Failures, func(f cloud.Failure) bool { return slices.Contains(parts, f.Part) })
 	broken := c.brokenByDrift(func(part spec.Part) bool { return slices.Contains(parts, part) })
 	switch {
 	case c.Teardown.deleting():
@@ -238,37 +239,37 @@ func (c *Cluster) part(parts ...spec.Part) verdict {
 func (c *Cluster) built(part spec.Part) bool {
 	r := c.Resolved
 	if part == spec.PartIdentity {
-		r = spec.ResolveIdentity(c.Input(nil))
+		r = cloud.ResolveIdentity(c.Input(nil))
 	}
 	if r == nil {
 		return false
 	}
-	planned := slices.DeleteFunc(r.Inventory(), func(p spec.Planned) bool { return p.Part != part })
+	planned := slices.DeleteFunc(cloud.Inventory(r), func(p cloud.Planned) bool { return p.Part != part })
 	if len(planned) == 0 {
 		return part == spec.PartNetwork // A borrowed network may need no resource.
 	}
-	return !slices.ContainsFunc(planned, func(p spec.Planned) bool { return !c.exists(p.Name) })
+	return !slices.ContainsFunc(planned, func(p cloud.Planned) bool { return !c.exists(p.Name) })
 }
 
-func (c *Cluster) identityReady(s spec.Spec) verdict {
+func (c *Cluster) identityReady(s cloud.Spec) verdict {
 	v := c.part(spec.PartIdentity)
 	if v.truth == status.False {
 		return v
 	}
-	if waiting := spec.ResolveIdentity(c.Input(nil)).Identity.Waiting; len(waiting) > 0 {
+	if waiting := cloud.ResolveIdentity(c.Input(nil)).Identity.Waiting; len(waiting) > 0 {
 		return verdict{status.False, status.ReasonAwaitingIssuer, "set spec.identity.issuerUrl; waiting for it: " + strings.Join(waiting, ", ")}
 	}
 	if v.truth == status.True && !c.Converged && s.Shared() && s.Identity.Preset != "" {
-		account := spec.ResolveIdentity(c.Input(nil)).Account
+		account := cloud.ResolveIdentity(c.Input(nil)).Account
 		v.message = fmt.Sprintf("the shared VPC's roles must trust %s and %s",
 			account.Role(s.InfraID+"-control-plane-operator"), account.Role(s.InfraID+"-openshift-ingress"))
 	}
 	return v
 }
 
-func (c *Cluster) hubRegistered(s spec.Spec) verdict {
-	i := slices.IndexFunc(c.Failures, func(f spec.Failure) bool { return f.Part == spec.PartHub })
-	granted := slices.ContainsFunc(c.Existing, func(s spec.Standing) bool { return s.Type == spec.TypeAccessEntry })
+func (c *Cluster) hubRegistered(s cloud.Spec) verdict {
+	i := slices.IndexFunc(c.Failures, func(f cloud.Failure) bool { return f.Part == spec.PartHub })
+	granted := slices.ContainsFunc(c.Existing, func(s cloud.Resource) bool { return s.Is(cloud.HubEntry) })
 	broken := c.brokenByDrift(func(part spec.Part) bool { return part == spec.PartHub })
 	switch {
 	case s.Hub == nil:
@@ -307,7 +308,7 @@ func (c *Cluster) tagsPropagated() verdict {
 	r := c.Applied.Resolved
 	ownership := map[string]string{tags.KeyUID: "", tags.KeyResource: ""}
 	for _, s := range c.Applied.Existing {
-		if kind := spec.Kinds[s.Type]; kind.TagLimit > 0 {
+		if kind := cloud.KindOf(s.Type); kind.TagLimit > 0 {
 			if _, leftOff := tags.FitType(s.Type, ownership, r.Tags); len(leftOff) > 0 {
 				return verdict{status.False, status.ReasonTagsLeftOff, fmt.Sprintf(
 					"a %s takes %d tags at most, and on Azure only plain keys, so these were left off it: %s", kind.Noun, kind.TagLimit, strings.Join(leftOff, ", "))}

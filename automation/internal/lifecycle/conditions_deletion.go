@@ -1,7 +1,7 @@
 package lifecycle
 
 import (
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -9,7 +9,7 @@ import (
 var partDeleting = verdict{status.False, status.ReasonDeleting, "the cluster is being deleted"}
 
 // deletionFailure is why the last pass of a deletion in progress did not finish, or nil.
-func (s *Stack) deletionFailure() *spec.Failure {
+func (s *Stack) deletionFailure() *cloud.Failure {
 	if s.DeletionRequestedAt == nil || s.Teardown == nil {
 		return nil
 	}
@@ -26,7 +26,7 @@ func (s *Stack) beingTornDown(truth status.Truth) verdict {
 }
 
 // stillDeleting is the verdict on Stalled during a deletion that has met a failure.
-func stillDeleting(failure *spec.Failure) verdict {
+func stillDeleting(failure *cloud.Failure) verdict {
 	return verdict{status.False, status.ReasonNotStalled, "berth goes on trying to delete the cluster, but " + failure.Message}
 }
 

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	"github.com/berth-infra/berth/test/property"
@@ -73,7 +74,7 @@ func TestConditionsTellWhichSideFailed(t *testing.T) {
 	f.apply("endpointAccess: Private")
 	op := f.begin()
 	f.Observe(f.running.Existing)
-	f.finish(op, lifecycle.Outcome{Failures: []spec.Failure{{Code: "AccessDenied", Part: spec.PartEndpoint, Message: "denied"}}})
+	f.finish(op, lifecycle.Outcome{Failures: []cloud.Failure{{Code: "AccessDenied", Part: spec.PartEndpoint, Message: "denied"}}})
 	f.wantCondition(status.EndpointServiceAvailable, status.True, status.ReasonReconciled)
 	f.wantCondition(status.EndpointAvailable, status.False, status.ReasonAccessDenied)
 	f.wantCondition(status.Ready, status.False, status.ReasonAccessDenied)

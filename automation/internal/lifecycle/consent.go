@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/berth-infra/berth/automation/internal/change"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -24,11 +25,11 @@ func (c *Cluster) baseline() change.Baseline {
 }
 
 // unconsented lists the losses that nobody has agreed to. A denial is the consent to losing the hub's access.
-func (c *Cluster) unconsented(losses []spec.Loss) []spec.Loss {
-	return slices.DeleteFunc(c.Consents.Missing(losses), func(loss spec.Loss) bool { return loss.Part == spec.PartHub && c.Hub.Denied })
+func (c *Cluster) unconsented(losses []cloud.Loss) []cloud.Loss {
+	return slices.DeleteFunc(c.Consents.Missing(losses), func(loss cloud.Loss) bool { return loss.Part == spec.PartHub && c.Hub.Denied })
 }
 
-func (c *Cluster) consent(losses []spec.Loss) { c.Consents = c.Consents.With(c.unconsented(losses)) }
+func (c *Cluster) consent(losses []cloud.Loss) { c.Consents = c.Consents.With(c.unconsented(losses)) }
 
 // guard refuses a spec that cannot be laid out, or that would lose something without consent. It goes by what
 // berth last saw; the worker checks again against the cloud, with CheckConsent.
@@ -38,15 +39,15 @@ func (c *Cluster) guard(request Change, next spec.Spec, difference change.Differ
 		c.ReportedLosses = nil
 	}
 	losses := c.ReportedLosses
-	var fittings []spec.Loss
-	forecast, err := spec.Forecast(c.inputFor(next).Reinstating())
-	failure, failed := errors.AsType[*spec.Failure](err)
+	var fittings []cloud.Loss
+	forecast, err := cloud.Forecast(c.inputFor(next).Reinstating())
+	failure, failed := errors.AsType[*cloud.Failure](err)
 	// Nothing is known of a borrowed network until the cloud has been asked.
 	networkUnknown := next.Network.ID != "" && c.Resolved == nil
 	switch {
 	case !failed:
 		losses = change.Join(losses, c.baseline().Losses(forecast))
-		fittings = spec.LostFittings(c.Existing, forecast, losses)
+		fittings = cloud.LostFittings(c.Existing, forecast, losses)
 	case failure.Code == status.ReasonUnresolvable && !networkUnknown && !sameSpec:
 		return Invalid(request.Document.Check(failure.AsFault()))
 	}
@@ -69,7 +70,7 @@ func (c *Cluster) guard(request Change, next spec.Spec, difference change.Differ
 
 // CheckConsent returns a failure unless every loss of running next has consent. It records the consent that a
 // person's repair implies, and the losses that the failure reports.
-func (c *Cluster) CheckConsent(op *Operation, next *spec.Resolved, losses []spec.Loss) *spec.Failure {
+func (c *Cluster) CheckConsent(op *Operation, next *spec.Resolved, losses []cloud.Loss) *cloud.Failure {
 	baseline := c.baseline()
 	if op.RepairsForPerson() {
 		c.consent(baseline.CoveredByRepair(next, losses, c.ReportedLosses))
@@ -85,8 +86,8 @@ func (c *Cluster) CheckConsent(op *Operation, next *spec.Resolved, losses []spec
 	if len(c.unconsented(baseline.CausedByDrift(next, losses))) == len(unconsented) {
 		remedy = "that follows from drift, so run repair to accept it, or apply the spec with allowDestructive=true"
 	}
-	return &spec.Failure{
+	return &cloud.Failure{
 		Code: status.ReasonDestructiveChange, Part: unconsented[0].Part, Resource: unconsented[0].Name,
-		Message: change.Describe(losses, spec.LostFittings(c.Existing, next, losses)) + "; " + remedy,
+		Message: change.Describe(losses, cloud.LostFittings(c.Existing, next, losses)) + "; " + remedy,
 	}
 }

@@ -6,7 +6,8 @@ import (
 	"testing"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/aws"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -23,13 +24,13 @@ func TestConsentCoversNoLossThatShowsLater(t *testing.T) {
 	f := converged(t, "")
 	f.force(body)
 	op := f.begin()
-	foreseen := spec.Losses(f.Existing, f.Resolved)
+	foreseen := cloud.Losses(f.Existing, f.Resolved)
 	equal(t, "the failure of what was shown", f.CheckConsent(op, f.Resolved, foreseen), nil)
 
-	all := slices.Concat(foreseen, []spec.Loss{{Standing: f.Existing[0], Fate: spec.Replaced}})
+	all := slices.Concat(foreseen, []cloud.Loss{{Resource: f.Existing[0], Fate: cloud.Replaced}})
 	stall := f.CheckConsent(op, f.Resolved, all)
 	equal(t, "the code for one more", stall.Code, status.ReasonDestructiveChange)
-	f.finish(op, lifecycle.Outcome{Failures: []spec.Failure{*stall}})
+	f.finish(op, lifecycle.Outcome{Failures: []cloud.Failure{*stall}})
 
 	_, err := f.Apply(f.moment(), change(body))
 	f.refused(status.ReasonDestructiveChange, err)
@@ -68,7 +69,7 @@ func TestASpecCanGoBackToBorrowingAProviderThatItFailedToMake(t *testing.T) {
 	f.apply("identity: {issuerUrl: 'https://a.example'}")
 	f.run()
 	for i, s := range f.Existing {
-		if s.Type == spec.TypeOIDCProvider {
+		if s.Type == aws.TypeOIDCProvider {
 			f.Existing[i].ID = "arn:aws:iam::111111111111:oidc-provider/a.example"
 		}
 	}
@@ -92,7 +93,7 @@ func TestAFailingDeletionShowsItsCauseAtOnce(t *testing.T) {
 	f := converged(t, "")
 	f.destroy()
 	outcome := failure("AccessDenied")
-	outcome.Remains = &lifecycle.Remains{Resources: []lifecycle.Node{{URN: "vpc", Standing: f.Existing[0]}}}
+	outcome.Remains = &lifecycle.Remains{Resources: []lifecycle.Node{{URN: "vpc", Resource: f.Existing[0]}}}
 	f.finish(f.begin(), outcome)
 	f.wantCondition(status.DeletionBlocked, status.True, status.ReasonAccessDenied)
 	for _, typ := range []string{status.Ready, status.Reconciling, status.Stalled} {
@@ -106,7 +107,7 @@ func TestGivingUpOnOrphansSaysWhatStaysAndTakesNoRetry(t *testing.T) {
 	f.destroy()
 	op := f.begin()
 	f.now = f.now.Add(f.policy.DeleteTimeout)
-	f.finish(op, lifecycle.Outcome{Remains: &lifecycle.Remains{Resources: []lifecycle.Node{{URN: "vpc", Standing: f.Existing[0]}}}})
+	f.finish(op, lifecycle.Outcome{Remains: &lifecycle.Remains{Resources: []lifecycle.Node{{URN: "vpc", Resource: f.Existing[0]}}}})
 	f.accepted(f.tombstone.Abandon(f.moment(), "admin"), nil)
 	_, err := f.tombstone.Retry(f.moment(), "user", nil)
 	f.refused(status.CodeConflict, err)
@@ -120,14 +121,14 @@ func TestARepairTakesOffABoundaryOnlyOnceThatWasShown(t *testing.T) {
 	t.Parallel()
 	f := converged(t, "identity: {roles: [{name: r, services: [ec2.amazonaws.com]}]}")
 	f.Existing = slices.Clone(f.Existing)
-	f.Existing[slices.IndexFunc(f.Existing, func(s spec.Standing) bool { return s.Type == spec.TypeRole })].Boundary = "theirs"
-	losses := spec.Losses(f.Existing, f.Resolved)
+	f.Existing[slices.IndexFunc(f.Existing, func(s cloud.Resource) bool { return s.Type == aws.TypeRole })].Boundary = "theirs"
+	losses := cloud.Losses(f.Existing, f.Resolved)
 
 	f.accepted(f.Request(f.moment(), lifecycle.Repair, "user"))
 	op := f.begin()
 	stall := f.CheckConsent(op, f.Resolved, losses)
 	equal(t, "the first repair names the boundary", strings.Contains(stall.Message, "boundary theirs"), true)
-	f.finish(op, lifecycle.Outcome{Failures: []spec.Failure{*stall}})
+	f.finish(op, lifecycle.Outcome{Failures: []cloud.Failure{*stall}})
 
 	f.accepted(f.Request(f.moment(), lifecycle.Repair, "user"))
 	equal(t, "the failure of the second", f.CheckConsent(f.begin(), f.Resolved, losses), nil)
@@ -140,9 +141,9 @@ func TestBerthsRetryOfARepairConsentsToNothing(t *testing.T) {
 	asked := f.begin()
 	f.finish(asked, failure("AccessDenied"))
 
-	f.Applied.Existing = f.Resolved.Finished(nil)
-	f.Existing = slices.DeleteFunc(f.Resolved.Finished(nil), func(s spec.Standing) bool { return s.Type == spec.TypeLoadBalancer })
-	losses := spec.Losses(f.Existing, f.Resolved)
+	f.Applied.Existing = cloud.Finished(f.Resolved, nil)
+	f.Existing = slices.DeleteFunc(cloud.Finished(f.Resolved, nil), func(s cloud.Resource) bool { return s.Type == aws.TypeLoadBalancer })
+	losses := cloud.Losses(f.Existing, f.Resolved)
 	equal(t, "the retry's failure", f.CheckConsent(f.begin(), f.Resolved, losses).Code, status.ReasonDestructiveChange)
 	equal(t, "the failure of a person's repair", f.CheckConsent(asked, f.Resolved, losses), nil)
 }
@@ -152,7 +153,7 @@ func TestADeniedSurveyHidesNoVanishedResource(t *testing.T) {
 	f := converged(t, "")
 	f.accepted(f.Request(f.moment(), lifecycle.Refresh, "user"))
 	outcome := failure("AccessDenied")
-	outcome.Reading = &lifecycle.Reading{Compared: true, Drift: []status.Drift{{Type: spec.TypeVPC, Name: "network-vpc", Kind: status.DriftMissing}}}
+	outcome.Reading = &lifecycle.Reading{Compared: true, Drift: []status.Drift{{Type: aws.TypeVPC, Name: "network-vpc", Kind: status.DriftMissing}}}
 	f.finish(f.begin(), outcome)
 	f.wantCondition(status.Drifted, status.Unknown, status.ReasonAccessDenied)
 	f.wantCondition(status.Ready, status.False, status.ReasonResourceMissing)

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -58,6 +58,6 @@ func TestOnlyAChangeOfPoliciesOnAReadyClusterSparesTheCloud(t *testing.T) {
 	f.request(lifecycle.Refresh)
 	refresh := f.begin()
 	f.apply("endpointAccess: Private, tags: {a: b}")
-	f.finish(refresh, lifecycle.Outcome{Reading: &lifecycle.Reading{Missing: &spec.Failure{Code: status.ReasonResourceMissing, Message: "gone"}}})
+	f.finish(refresh, lifecycle.Outcome{Reading: &lifecycle.Reading{Missing: &cloud.Failure{Code: status.ReasonResourceMissing, Message: "gone"}}})
 	equal(t, "one that follows a vanished subnet spares it", f.begin().Action == lifecycle.UpdateRecord, false)
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -25,7 +26,7 @@ type DriftCheck struct {
 	// Fingerprint is of the state and the spec from which a refresh worked out the status's drift.
 	Fingerprint string `json:"fingerprint,omitempty"`
 	// Failure is why the last refresh could not tell.
-	Failure *spec.Failure `json:"failure,omitempty"`
+	Failure *cloud.Failure `json:"failure,omitempty"`
 	// ConsecutiveFailures counts the refreshes that have failed since the last success, for the backoff.
 	ConsecutiveFailures int       `json:"setbacks,omitempty"`
 	Next                time.Time `json:"next,omitzero"`
@@ -40,13 +41,13 @@ type Reading struct {
 	// InboundRules describe others' rules that let traffic into the network. They are no drift.
 	InboundRules []string
 	// Missing is set if the network, a subnet or something borrowed has vanished, or is no longer fit for its use.
-	Missing *spec.Failure
+	Missing *cloud.Failure
 }
 
 // Additions is what a survey found that the spec lacks, or why it could not tell.
 type Additions struct {
 	Drift   []status.Drift
-	Failure *spec.Failure
+	Failure *cloud.Failure
 }
 
 // undoneByUp reports whether any up undoes a drift. Only a person's repair removes an addition.
@@ -75,11 +76,11 @@ func (c *Cluster) CheckedAt() *time.Time {
 }
 
 // repairLosses lists what undoing the cluster's drift would destroy.
-func (c *Cluster) repairLosses() []spec.Loss {
+func (c *Cluster) repairLosses() []cloud.Loss {
 	if c.Applied == nil || !c.Converged || len(c.Status.Drift) == 0 {
 		return nil
 	}
-	return spec.Losses(c.Existing, c.Applied.Resolved)
+	return cloud.Losses(c.Existing, c.Applied.Resolved)
 }
 
 // nextDriftCheck is within a tenth of the interval either way, so that a fleet made at once spreads out.
@@ -133,7 +134,7 @@ func (c *Cluster) finishRefresh(m Moment, p Policy, op *Operation, o Outcome) {
 }
 
 // failRefresh records a refresh of which some read failed. reading holds what the other reads found, or is nil.
-func (c *Cluster) failRefresh(m Moment, p Policy, op *Operation, f spec.Failure, reading *Reading) {
+func (c *Cluster) failRefresh(m Moment, p Policy, op *Operation, f cloud.Failure, reading *Reading) {
 	if reading != nil && reading.Compared {
 		c.Status.Drift = reading.Drift
 		c.Drift.Fingerprint = reading.Fingerprint

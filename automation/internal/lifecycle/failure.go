@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -29,43 +29,23 @@ var (
 		status.ReasonDuplicateResources, status.ReasonDestructiveChange, status.ReasonUnknownStack, status.ReasonStateMissing,
 		status.ReasonStateUnreadable, status.ReasonDatabaseBehind,
 	}
-	taken     = []string{"ConflictingDomainExists", "RoleAssignmentExists"}
-	throttled = []string{
-		"Throttling", "ThrottlingException", "ThrottledException", "RequestLimitExceeded", "RequestThrottled", "RequestThrottledException",
-		"TooManyRequestsException", "TooManyRequests", "PriorRequestNotComplete", "SlowDown",
-		"SubscriptionRequestsThrottled", "RetryableError",
-	}
-	denied = []string{
-		"AccessDenied", "AccessDeniedException", "UnauthorizedOperation", "AuthFailure", "InvalidClientTokenId", "ExpiredToken",
-		"ExpiredTokenException", "SignatureDoesNotMatch", "OptInRequired", status.CodeNoCredentials,
-		"AuthorizationFailed", "LinkedAuthorizationFailed", "InvalidAuthenticationToken", "InvalidAuthenticationTokenTenant", "ExpiredAuthenticationToken",
-		"Forbidden", "RequestDisallowedByPolicy",
-	}
-	transient = []string{
-		"InternalError", "InternalFailure", "InternalServerError", "ServerException", "ServiceFailure", "ServiceUnavailable", "Unavailable",
-		"RequestTimeout", "RequestExpired", "DependencyViolation", "ConcurrentModification", "IncorrectState", "ResourceInUse",
-		"ExistingVpcEndpointConnections", status.CodeUnreachable,
-		"AnotherOperationInProgress", "CanceledAndSupersededDueToAnotherOperation", "Conflict", "ReferencedResourceNotProvisioned", "PrincipalNotFound",
-		"ConcurrentFederatedIdentityCredentialsWritesForSingleManagedIdentity", "GatewayTimeout",
-	}
-	// A role that was just made may be unknown to the hub's account, and to EKS, for some seconds.
-	propagating = []string{"MalformedPolicyDocument", "InvalidParameterException"}
 )
 
 // Classify gives a failure its condition reason and its severity.
-func Classify(f spec.Failure) (reason string, severity Severity) {
+func Classify(f cloud.Failure) (reason string, severity Severity) {
+	codes := cloud.AllErrorCodes()
 	switch {
 	case slices.Contains(stalling, f.Code):
 		return f.Code, Stalling
-	case slices.Contains(taken, f.Code):
+	case slices.Contains(codes.Taken, f.Code):
 		return status.ReasonAlreadyExists, Stalling
 	case f.Code == status.ReasonInterrupted:
 		return f.Code, Transient
-	case slices.Contains(throttled, f.Code):
+	case slices.Contains(codes.Throttled, f.Code):
 		return status.ReasonThrottled, Transient
-	case slices.Contains(denied, f.Code):
+	case f.Code == status.CodeNoCredentials, slices.Contains(codes.Denied, f.Code):
 		return status.ReasonAccessDenied, Persistent
-	case slices.Contains(transient, f.Code), f.Part == spec.PartHub && slices.Contains(propagating, f.Code), strings.HasSuffix(f.Code, ".NotFound"):
+	case f.Code == status.CodeUnreachable, codes.IsTransient(f):
 		return status.ReasonCloudError, Transient
 	case slices.Contains([]string{
 		status.ReasonStackLocked, status.ReasonInUse, status.ReasonPendingAcceptance, status.CodeNotFound, status.CodeTimedOut,
@@ -76,7 +56,7 @@ func Classify(f spec.Failure) (reason string, severity Severity) {
 	return classifyByStatus(f.HTTPStatus)
 }
 
-// classifyByStatus is for a code that berth does not know. Each of Azure's services has codes of its own.
+// classifyByStatus is for a code that berth does not know. On some clouds each service has codes of its own.
 func classifyByStatus(httpStatus int) (reason string, severity Severity) {
 	switch {
 	case httpStatus == http.StatusUnauthorized, httpStatus == http.StatusForbidden:
@@ -89,14 +69,14 @@ func classifyByStatus(httpStatus int) (reason string, severity Severity) {
 	return status.ReasonCloudError, Persistent
 }
 
-func severityOf(f spec.Failure) Severity {
+func severityOf(f cloud.Failure) Severity {
 	_, severity := Classify(f)
 	return severity
 }
 
 // worstFirst orders failures so that the first one decides what happens next.
-func worstFirst(failures []spec.Failure) []spec.Failure {
-	return slices.SortedStableFunc(slices.Values(failures), func(a, b spec.Failure) int {
+func worstFirst(failures []cloud.Failure) []cloud.Failure {
+	return slices.SortedStableFunc(slices.Values(failures), func(a, b cloud.Failure) int {
 		return cmp.Or(cmp.Compare(severityOf(b), severityOf(a)), strings.Compare(a.Resource, b.Resource))
 	})
 }

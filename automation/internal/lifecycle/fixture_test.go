@@ -6,6 +6,9 @@ import (
 	"time"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/aws"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/document"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -61,7 +64,7 @@ func (f *fixture) moment() lifecycle.Moment {
 }
 
 func change(body string) lifecycle.Change {
-	return lifecycle.Change{By: "user", Document: spec.Read([]byte("{name: x, spec: {aws: {region: us-east-1, account: 111111111111}, " + body + "}}"))}
+	return lifecycle.Change{By: "user", Document: document.Read([]byte("{name: x, spec: {aws: {region: us-east-1, account: 111111111111}, " + body + "}}"))}
 }
 
 func (f *fixture) accepted(op *lifecycle.Operation, err error) *lifecycle.Operation {
@@ -113,17 +116,17 @@ func (f *fixture) begin() *lifecycle.Operation {
 	}
 	if op.Stop == "" && (op.Kind == status.Up || op.Kind == status.Repair) {
 		in := f.Input(op)
-		r, err := spec.Forecast(in)
+		r, err := cloud.Forecast(in)
 		if err != nil {
 			f.t.Fatalf("resolving: %v", err)
 		}
 		f.Commit(r)
 		f.running = &lifecycle.Applied{Spec: in.Spec, Resolved: r}
-		for _, p := range r.Inventory() {
-			f.running.Existing = append(f.running.Existing, spec.Standing{Type: p.Type, Name: p.Name, Part: p.Part, ID: "id-" + p.Name, Subnets: p.Subnets, Boundary: p.Boundary})
+		for _, p := range cloud.Inventory(r) {
+			f.running.Existing = append(f.running.Existing, cloud.Resource{Type: p.Type, Name: p.Name, Part: p.Part, ID: "id-" + p.Name, Subnets: p.Subnets, Boundary: p.Boundary})
 		}
 		if r.Hub != nil && r.Hub.Granted {
-			f.running.Existing = append(f.running.Existing, spec.Standing{Type: spec.TypeAccessEntry, Name: "entry", Part: spec.PartHub})
+			f.running.Existing = append(f.running.Existing, cloud.Resource{Type: aws.TypeAccessEntry, Name: "entry", Part: spec.PartHub})
 		}
 	}
 	f.conclude()
@@ -161,7 +164,7 @@ func (f *fixture) run() *lifecycle.Operation {
 
 func failure(codes ...string) (o lifecycle.Outcome) {
 	for _, code := range codes {
-		o.Failures = append(o.Failures, spec.Failure{Code: code, Part: spec.PartNetwork, Message: "it failed with " + code})
+		o.Failures = append(o.Failures, cloud.Failure{Code: code, Part: spec.PartNetwork, Message: "it failed with " + code})
 	}
 	return o
 }

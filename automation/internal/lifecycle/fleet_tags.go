@@ -4,6 +4,7 @@ import (
 	"maps"
 
 	"github.com/berth-infra/berth/components/plan/tags"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -15,7 +16,7 @@ type FleetTags struct {
 	// Deferred are newer tags that the cluster could not take. It takes them with the first spec that allows them.
 	Deferred *Deferred `json:"deferred,omitempty"`
 	// Failure is why the last Retag failed.
-	Failure *spec.Failure `json:"failure,omitempty"`
+	Failure *cloud.Failure `json:"failure,omitempty"`
 }
 
 // Deferred holds fleet tags that wait, with the reason.
@@ -28,9 +29,9 @@ type Deferred struct {
 // tagConflict says why the cluster cannot have some fleet tags, under its spec or under the applied spec that a Retag
 // would use. It returns "" if the cluster can have them.
 func (c *Cluster) tagConflict(fleet map[string]string) string {
-	faults := c.Spec.CheckMerged(fleet)
+	faults := cloud.CheckMerged(c.Spec, fleet)
 	if len(faults) == 0 && c.Applied != nil {
-		faults = c.Applied.Spec.CheckMerged(fleet)
+		faults = cloud.CheckMerged(c.Applied.Spec, fleet)
 	}
 	return faults.Error()
 }
@@ -39,19 +40,19 @@ func (c *Cluster) tagConflict(fleet map[string]string) string {
 func (c *Cluster) takeFleetTags(next spec.Spec, current map[string]string) spec.Faults {
 	deferred := c.FleetTags.Deferred
 	switch {
-	case !c.Exists() && len(spec.Spec{Azure: next.Azure}.CheckMerged(current)) > 0:
+	case !c.Exists() && len(cloud.CheckMerged(spec.Spec{}.On(next.Platform()), current)) > 0:
 		// An Infrastructure object can hold tags that no cluster can take, which is no fault of this cluster's.
-		c.FleetTags.Deferred = &Deferred{Tags: current, Reason: status.ReasonTagsInvalid, Message: next.CheckMerged(current).Error()}
+		c.FleetTags.Deferred = &Deferred{Tags: current, Reason: status.ReasonTagsInvalid, Message: cloud.CheckMerged(next, current).Error()}
 	case !c.Exists():
 		c.FleetTags.Tags = current
-	case deferred != nil && !next.Paused && !spec.Equivalent(c.Name, c.Spec, next) && len(next.CheckMerged(deferred.Tags)) == 0:
+	case deferred != nil && !next.Paused && !cloud.Equivalent(c.Name, c.Spec, next) && len(cloud.CheckMerged(next, deferred.Tags)) == 0:
 		c.setFleetTags(deferred.Tags)
 		c.FleetTags.Failure = nil
 	}
-	if len(next.CheckMerged(nil)) > 0 {
+	if len(cloud.CheckMerged(next, nil)) > 0 {
 		return nil // Validation reports the spec's own faults.
 	}
-	return next.CheckMerged(c.FleetTags.Tags)
+	return cloud.CheckMerged(next, c.FleetTags.Tags)
 }
 
 // setFleetTags replaces the fleet's tags, and drops the work that was waiting on other tags.
@@ -167,7 +168,7 @@ func (c *Cluster) finishRetag(m Moment, p Policy, op *Operation, o Outcome) {
 	c.end(m, op, status.Succeeded)
 }
 
-func (c *Cluster) failRetag(m Moment, p Policy, op *Operation, f spec.Failure) {
+func (c *Cluster) failRetag(m Moment, p Policy, op *Operation, f cloud.Failure) {
 	c.retryOrEnd(m, p, op, f)
 	if op.State != status.Failed {
 		return

@@ -3,12 +3,13 @@ package lifecycle
 import (
 	"slices"
 
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
 // Node is a resource with its place in the stack's graph.
 type Node struct {
-	spec.Standing
+	cloud.Resource
 	URN      string
 	Provider spec.Purpose
 	// Dependencies are URNs. They leave out the dependencies that only put the writes of a chained kind in order.
@@ -16,11 +17,11 @@ type Node struct {
 }
 
 // Phase is the node's place in a teardown.
-func (n Node) Phase() spec.Phase { return spec.PhaseOf(n.Type, n.Part) }
+func (n Node) Phase() cloud.Phase { return cloud.PhaseOf(n.Type, n.Part) }
 
 // Connectivity reports whether the node is part of private connectivity.
 func (n Node) Connectivity() bool {
-	return n.Phase() >= spec.PhaseNames && n.Phase() <= spec.PhaseServices
+	return n.Phase() >= cloud.PhaseNames && n.Phase() <= cloud.PhaseServices
 }
 
 // Deletable returns the wanted nodes that nothing which stays depends on, however indirectly.
@@ -58,12 +59,12 @@ func WithDependents(nodes []Node, chosen func(Node) bool) map[string]bool {
 	return urns
 }
 
-// RoutingOf lists the associations and routes that give a subnet on AWS its way out, through the subnets of its
+// RoutingOf lists the associations and routes that give a subnet its way out, through the subnets of its
 // NAT gateways too. They depend on the subnet and the gateways, so Deletable would not keep them.
 func RoutingOf(nodes []Node, subnet Node) (routing []Node) {
-	linked := func(from []Node, typ string, edge func(from, to Node) bool) (found []Node) {
+	linked := func(from []Node, function cloud.Function, edge func(from, to Node) bool) (found []Node) {
 		for _, n := range nodes {
-			if n.Type == typ && slices.ContainsFunc(from, func(f Node) bool { return edge(f, n) }) {
+			if n.Is(function) && slices.ContainsFunc(from, func(f Node) bool { return edge(f, n) }) {
 				found = append(found, n)
 			}
 		}
@@ -73,10 +74,10 @@ func RoutingOf(nodes []Node, subnet Node) (routing []Node) {
 	usedBy := func(from, to Node) bool { return uses(to, from) }
 	subnets := []Node{subnet}
 	for range 2 { // First the subnet itself, then the public ones.
-		associations := linked(subnets, spec.TypeRouteAssociation, usedBy)
-		routes := linked(linked(associations, spec.TypeRouteTable, uses), spec.TypeRoute, usedBy)
+		associations := linked(subnets, cloud.RouteAssociation, usedBy)
+		routes := linked(linked(associations, cloud.RouteTable, uses), cloud.Route, usedBy)
 		routing = slices.Concat(routing, associations, routes)
-		subnets = linked(linked(routes, spec.TypeNAT, uses), spec.TypeSubnet, uses)
+		subnets = linked(linked(routes, cloud.NATGateway, uses), cloud.Subnet, uses)
 	}
 	return routing
 }

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -32,7 +33,7 @@ func (a *Acceptance) lapse(binding string) {
 
 // Accept accepts the cluster's registration with its hub.
 func (c *Cluster) Accept(m Moment, by string) (*Operation, error) {
-	return c.decide(m, by, Acceptance{Binding: c.Spec.Defaulted(c.Name).HubBinding(c.UID), Decided: true})
+	return c.decide(m, by, Acceptance{Binding: cloud.Defaulted(c.Name, c.Spec).HubBinding(c.UID), Decided: true})
 }
 
 // Deny denies the cluster's registration with its hub.
@@ -84,8 +85,8 @@ func (c *Cluster) deniedAccess() (inCloud, bound bool) {
 	if !c.Hub.Denied {
 		return false, false
 	}
-	inCloud = slices.ContainsFunc(c.Existing, func(resource spec.Standing) bool { return resource.Part == spec.PartHub })
-	bound = slices.ContainsFunc(c.Sync.Known, spec.Object.Binds)
+	inCloud = slices.ContainsFunc(c.Existing, func(resource cloud.Resource) bool { return resource.Part == spec.PartHub })
+	bound = slices.ContainsFunc(c.Sync.Known, cloud.Object.Binds)
 	return inCloud, bound
 }
 
@@ -109,8 +110,8 @@ func (c *Cluster) pursueDenial(m Moment) {
 // autoApprove accepts a registration that a pattern matches. It waits for the issuer, since an acceptance without
 // an issuer would lapse as soon as the issuer came.
 func (c *Cluster) autoApprove(patterns []*regexp.Regexp) {
-	s := c.Spec.Defaulted(c.Name)
-	arn := s.CheckedManagedARN(c.Name)
+	s := cloud.Defaulted(c.Name, c.Spec)
+	arn := s.CheckedManagedARN()
 	if arn == "" || c.Hub.Decided || c.Behind || s.Identity.IssuerURL == "" {
 		return
 	}

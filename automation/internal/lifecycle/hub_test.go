@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -141,7 +141,7 @@ func TestACSRAcceptanceIsForOneContext(t *testing.T) {
 	f.accepted(f.Accept(f.moment(), "user"))
 	f.run()
 	f.wantCondition(status.HubRegistered, status.True, status.ReasonAccepted)
-	equal(t, "its name is claimed there", slices.ContainsFunc(f.Claims(), func(c spec.Claim) bool { return strings.HasSuffix(c.Key, " on context dev") }), true)
+	equal(t, "its name is claimed there", slices.ContainsFunc(f.Claims(), func(c cloud.Claim) bool { return strings.HasSuffix(c.Key, " on context dev") }), true)
 	f.apply("hub: {driver: csr, context: prod}")
 	f.run()
 	f.wantCondition(status.HubRegistered, status.False, status.ReasonPendingAcceptance)
@@ -149,7 +149,7 @@ func TestACSRAcceptanceIsForOneContext(t *testing.T) {
 
 func TestNeitherAPauseNorACancelHoldsUpADenial(t *testing.T) {
 	t.Parallel()
-	for body, bindings := range map[string][]spec.Object{registered: nil, "hub: {driver: csr, context: hub}": {{ClusterRole: "work"}}} {
+	for body, bindings := range map[string][]cloud.Object{registered: nil, "hub: {driver: csr, context: hub}": {{ClusterRole: "work"}}} {
 		f := converged(t, body+", paused: true")
 		f.accepted(f.Accept(f.moment(), "user"))
 		f.run()

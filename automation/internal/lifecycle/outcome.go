@@ -3,12 +3,13 @@ package lifecycle
 import (
 	"slices"
 
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
 // Outcome is how an attempt went.
 type Outcome struct {
-	Failures []spec.Failure
+	Failures []cloud.Failure
 	// Stopped is true if the attempt was cut short on purpose.
 	Stopped bool
 	// Applied and Outputs are set by an up that ran to its end, which it may have done although some part failed.
@@ -34,7 +35,7 @@ func (o Outcome) unfinished() bool {
 // madeReady reports whether the attempt was an up that made the cluster ready. A failure in the hub's account does
 // not keep a cluster from being ready.
 func (o Outcome) madeReady() bool {
-	return o.Applied != nil && !slices.ContainsFunc(o.Failures, func(f spec.Failure) bool { return f.Part != spec.PartHub })
+	return o.Applied != nil && !slices.ContainsFunc(o.Failures, func(f cloud.Failure) bool { return f.Part != spec.PartHub })
 }
 
 // OutputsAfter are the outputs that readers get once an attempt's outcome is recorded: those of the last up that

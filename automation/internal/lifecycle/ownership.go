@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -46,14 +47,14 @@ func (s *Stack) stateIsNewer(stamp Stamp) bool {
 
 // Mismatch is the failure of a reader, such as a preview, that cannot go by the record and this stack together. It
 // is nil if the reader can, which it also can while the cluster waits for its spec after a restore.
-func (s *Stack) Mismatch(stamp Stamp) *spec.Failure {
+func (s *Stack) Mismatch(stamp Stamp) *cloud.Failure {
 	switch {
 	case s.Foreign(stamp):
-		return &spec.Failure{Code: status.ReasonUnknownStack, Message: fmt.Sprintf(
+		return &cloud.Failure{Code: status.ReasonUnknownStack, Message: fmt.Sprintf(
 			"a stack named %s already holds the resources of cluster %q, which berth has no record of; take it over with repair and adopt=true, or use another name",
 			s.Name, stamp.UID)}
 	case s.stateIsOlder(stamp):
-		return &spec.Failure{
+		return &cloud.Failure{
 			Code:    status.ReasonStateMissing,
 			Message: "the stack's state is missing or older than the last up, so an up would make its resources a second time; restore it, or delete the cluster with retain=true",
 		}
@@ -65,7 +66,7 @@ func (s *Stack) Mismatch(stamp Stamp) *spec.Failure {
 
 // checkStack is the part of CheckStack that clusters and tombstones share. restored is true if the check has only
 // now found that the record is from a backup.
-func (s *Stack) checkStack(op *Operation, stamp Stamp) (failure *spec.Failure, restored bool) {
+func (s *Stack) checkStack(op *Operation, stamp Stamp) (failure *cloud.Failure, restored bool) {
 	failure = s.Mismatch(stamp)
 	switch {
 	case failure == nil && s.Behind:
@@ -79,13 +80,13 @@ func (s *Stack) checkStack(op *Operation, stamp Stamp) (failure *spec.Failure, r
 }
 
 // CheckStack implements StackRecord.
-func (t *Tombstone) CheckStack(op *Operation, stamp Stamp) *spec.Failure {
+func (t *Tombstone) CheckStack(op *Operation, stamp Stamp) *cloud.Failure {
 	failure, _ := t.checkStack(op, stamp)
 	return failure
 }
 
 // CheckStack implements StackRecord. An Adopt takes over another cluster's stack if this cluster has made nothing.
-func (c *Cluster) CheckStack(op *Operation, stamp Stamp) *spec.Failure {
+func (c *Cluster) CheckStack(op *Operation, stamp Stamp) *cloud.Failure {
 	if op.Action == Adopt && c.Foreign(stamp) && stamp.UID != "" && len(c.Existing) == 0 {
 		return c.adopt(op, stamp)
 	}
@@ -97,16 +98,16 @@ func (c *Cluster) CheckStack(op *Operation, stamp Stamp) *spec.Failure {
 }
 
 // DatabaseBehind is the failure of an operation on a record that is from a backup.
-func DatabaseBehind(evidence string) *spec.Failure {
-	return &spec.Failure{
+func DatabaseBehind(evidence string) *cloud.Failure {
+	return &cloud.Failure{
 		Code:    status.ReasonDatabaseBehind,
 		Message: evidence + ", so the database is from a backup; apply the whole current spec, with berth apply or PUT, since a patch or a repair would run the old one",
 	}
 }
 
 // adopt takes over a stack with its UID.
-func (c *Cluster) adopt(op *Operation, stamp Stamp) *spec.Failure {
-	s := c.Spec.Defaulted(c.Name)
+func (c *Cluster) adopt(op *Operation, stamp Stamp) *cloud.Failure {
+	s := cloud.Defaulted(c.Name, c.Spec)
 	switch {
 	case c.Hub.Denied:
 	case stamp.Hub.Decided:
@@ -152,7 +153,7 @@ func (s *Stack) fallBehind(op *Operation) {
 }
 
 // awaitSpec stalls the cluster until catchUp, and drops the retries and consents that rested on the backup's spec.
-func (c *Cluster) awaitSpec(failure spec.Failure) {
+func (c *Cluster) awaitSpec(failure cloud.Failure) {
 	c.Consents = nil
 	c.ReportedLosses = nil
 	c.Retries = Schedule{}

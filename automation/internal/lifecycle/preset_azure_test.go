@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/document"
 )
 
 func TestApplyingTheSameAzureSpecTakesUpANewReleasesPreset(t *testing.T) {
@@ -12,7 +12,7 @@ func TestApplyingTheSameAzureSpecTakesUpANewReleasesPreset(t *testing.T) {
 	const cluster = "{name: x, spec: {azure: {location: eastus, subscription: 00000000-0000-0000-0000-000000000001}, identity: {preset: hypershift}}}"
 	f := newFixture(t)
 	apply := func() *lifecycle.Operation {
-		return f.accepted(f.Apply(f.moment(), lifecycle.Change{By: "user", Document: spec.Read([]byte(cluster))}))
+		return f.accepted(f.Apply(f.moment(), lifecycle.Change{By: "user", Document: document.Read([]byte(cluster))}))
 	}
 	apply()
 	f.run()

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/access"
 	"github.com/berth-infra/berth/stacks/spec/status"
@@ -125,7 +126,7 @@ func (p *Preview) Conclude(time.Time) Record {
 
 // Foresee is the input that an up of the spec would begin with. It accepts the cluster's registration if that up
 // would, so it is for a copy that is never stored.
-func (c *Cluster) Foresee(p Policy) spec.Input {
+func (c *Cluster) Foresee(p Policy) cloud.Input {
 	c.autoApprove(p.AutoApprove)
 	return c.Input(nil)
 }

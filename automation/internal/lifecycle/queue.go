@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -147,7 +147,7 @@ func (q *Queue) begin(m Moment) *Operation {
 
 // closeAttempt turns an attempt's failures into events. It returns the failures as they are stored: the worst
 // first, and without their details.
-func (q *Queue) closeAttempt(m Moment, op *Operation, failures []spec.Failure) []spec.Failure {
+func (q *Queue) closeAttempt(m Moment, op *Operation, failures []cloud.Failure) []cloud.Failure {
 	op.Active = false
 	failures = worstFirst(failures)
 	for i, f := range failures {
@@ -157,7 +157,7 @@ func (q *Queue) closeAttempt(m Moment, op *Operation, failures []spec.Failure) [
 	return failures
 }
 
-func withDetail(f spec.Failure) string {
+func withDetail(f cloud.Failure) string {
 	if f.Detail == "" {
 		return f.Message
 	}
@@ -171,7 +171,7 @@ func (q *Queue) suspend(m Moment, op *Operation) {
 }
 
 // retryOrEnd schedules another attempt of a failed operation and returns true, or else ends the operation.
-func (q *Queue) retryOrEnd(m Moment, p Policy, op *Operation, f spec.Failure) (retrying bool) {
+func (q *Queue) retryOrEnd(m Moment, p Policy, op *Operation, f cloud.Failure) (retrying bool) {
 	transient := severityOf(f) == Transient
 	switch {
 	case transient && op.SupersededBy != "":
@@ -188,7 +188,7 @@ func (q *Queue) retryOrEnd(m Moment, p Policy, op *Operation, f spec.Failure) (r
 	return true
 }
 
-func (q *Queue) fail(m Moment, op *Operation, f spec.Failure) {
+func (q *Queue) fail(m Moment, op *Operation, f cloud.Failure) {
 	op.Error = &status.Error{Code: f.Code, Message: f.Message, Resource: f.Resource}
 	op.Unabridged = f.Unabridged
 	q.end(m, op, status.Failed)

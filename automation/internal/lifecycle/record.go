@@ -1,9 +1,9 @@
 package lifecycle
 
 import (
-	"strings"
 	"time"
 
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
@@ -24,7 +24,7 @@ type Record interface {
 	// Cancel ends an operation, or has it ended once its steps in flight are done.
 	Cancel(m Moment, op *Operation)
 	// Claims are the names that the record owns and the resources that it borrows.
-	Claims() []spec.Claim
+	Claims() []cloud.Claim
 	// Conclude ends every change. It derives the conditions, and returns what to store under the record's name: the
 	// record itself, the tombstone that takes its place, or nil.
 	Conclude(now time.Time) Record
@@ -36,10 +36,10 @@ type StackRecord interface {
 	// Owned is what the record knows of its stack.
 	Owned() *Stack
 	// Input is what an operation resolves from.
-	Input(op *Operation) spec.Input
+	Input(op *Operation) cloud.Input
 	// CheckStack makes sure that the record and the stack tell of the same cluster at the same time. They do not once
 	// one of them was lost or restored, and then acting on either could duplicate or destroy resources.
-	CheckStack(op *Operation, stamp Stamp) *spec.Failure
+	CheckStack(op *Operation, stamp Stamp) *cloud.Failure
 	// Deadlines are those of the teardown in progress.
 	Deadlines(now time.Time, p Policy) Deadlines
 	// NoteCleanup decides the condition PrivateConnectivityCleanedUp if it can, from the resources that are left.
@@ -61,11 +61,5 @@ type Header struct {
 
 // Account is the account or subscription that the record's work is in.
 func (h Header) Account() string {
-	switch s := h.Spec; {
-	case s.Azure != nil:
-		return strings.ToLower(s.Azure.Subscription)
-	case s.AWS != nil:
-		return s.AWS.Account
-	}
-	return ""
+	return cloud.Defaulted(h.Name, h.Spec).Accesses()[spec.ForCluster].Account
 }

@@ -1,7 +1,7 @@
 package lifecycle
 
 import (
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -66,7 +66,7 @@ func (c *Cluster) Delete(m Moment, request Deletion) (*Operation, error) {
 }
 
 // Bypassed records that a person has written to the stack with the plain CLI, and has the cloud read afresh.
-func (c *Cluster) Bypassed(m Moment, by string, existing []spec.Standing) {
+func (c *Cluster) Bypassed(m Moment, by string, existing []cloud.Resource) {
 	c.Observe(existing)
 	if c.DeletionRequestedAt == nil {
 		c.enqueue(m, Refresh, by)

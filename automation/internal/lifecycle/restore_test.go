@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -21,7 +22,7 @@ func (f *fixture) meet(stamp lifecycle.Stamp) (op *lifecycle.Operation, code str
 	if found == nil {
 		return op, ""
 	}
-	return f.finish(op, lifecycle.Outcome{Failures: []spec.Failure{*found}}), found.Code
+	return f.finish(op, lifecycle.Outcome{Failures: []cloud.Failure{*found}}), found.Code
 }
 
 // put applies a whole spec, where apply stands for a patch as well.
@@ -125,7 +126,7 @@ func TestAdoptionFollowsTheStack(t *testing.T) {
 	equal(t, "the check of a record from before the stack's last run", code, status.ReasonDatabaseBehind)
 }
 
-func kindsOf(objects []spec.Object) string {
+func kindsOf(objects []cloud.Object) string {
 	var kinds []string
 	for _, o := range objects {
 		kinds = append(kinds, o.Kind)
@@ -143,7 +144,7 @@ func TestNoObjectIsUnwantedForLackOfKnowledge(t *testing.T) {
 	equal(t, "wanted before an up has succeeded", kindsOf(f.WantedObjects(applied, nil)), "[]")
 
 	f, _ = restored(t, onKubernetes)
-	f.NoteStored(applied.Spec.Defaulted("x").Objects(outputs, true))
+	f.NoteStored(cloud.Defaulted("x", applied.Spec).Objects(outputs, true))
 	equal(t, "wanted with no applied spec", kindsOf(f.WantedObjects(f.Applied, nil)), all)
 	equal(t, "wanted with no known decision", kindsOf(f.WantedObjects(applied, outputs)), all)
 	f.accepted(f.Deny(f.moment(), "user"))

@@ -7,6 +7,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	"github.com/berth-infra/berth/test/property"
@@ -54,7 +55,7 @@ func TestTheWorstFailureDecidesWhatFollows(t *testing.T) {
 func TestAPolicyThatIsMalformedPassesOnlyOnTheHub(t *testing.T) {
 	t.Parallel()
 	for part, want := range map[spec.Part]lifecycle.Severity{spec.PartHub: lifecycle.Transient, spec.PartIdentity: lifecycle.Persistent} {
-		_, got := lifecycle.Classify(spec.Failure{Code: "MalformedPolicyDocument", Part: part})
+		_, got := lifecycle.Classify(cloud.Failure{Code: "MalformedPolicyDocument", Part: part})
 		equal(t, string(part), got, want)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -22,7 +23,7 @@ type Stack struct {
 	// Outputs are those of the last successful up, or nil.
 	Outputs *spec.Outputs `json:"outputs,omitempty"`
 	// Existing mirrors the resources in the stack's state.
-	Existing []spec.Standing `json:"standing,omitempty"`
+	Existing []cloud.Resource `json:"standing,omitempty"`
 	// Recorded keeps, by logical name, the IDs of the network and its subnets, even after a refresh has dropped
 	// those resources from the state.
 	Recorded map[string]string `json:"recorded,omitempty"`
@@ -42,7 +43,7 @@ type Applied struct {
 	Spec     spec.Spec      `json:"spec"`
 	Resolved *spec.Resolved `json:"resolved"`
 	// Existing are the resources as that up left them.
-	Existing []spec.Standing `json:"standing,omitempty"`
+	Existing []cloud.Resource `json:"standing,omitempty"`
 }
 
 // Owned implements StackRecord for the types that embed a stack.
@@ -54,25 +55,25 @@ func (s *Stack) Header() Header {
 }
 
 // input is what a spec resolves from, as far as the stack decides that.
-func (s *Stack) input(next spec.Spec) spec.Input {
-	in := spec.Input{
+func (s *Stack) input(next spec.Spec) cloud.Input {
+	in := cloud.Input{
 		Name: s.Name, UID: s.UID, Generation: s.Generation, Spec: next, Previous: s.Resolved,
-		Recorded: maps.Clone(s.Recorded), Standing: s.Existing, Displace: true, Vacating: s.Vacating,
+		Recorded: maps.Clone(s.Recorded), Resources: s.Existing, Displace: true, Vacating: s.Vacating,
 	}
 	// A spec that goes back to the applied network gets that network's addresses, whatever an unfinished change chose.
 	unfinished := s.Applied != nil && s.Resolved != nil && s.Resolved.Generation != s.Applied.Resolved.Generation
 	if unfinished && reflect.DeepEqual(next.Network, s.Applied.Spec.Network) {
-		in.Previous = s.Resolved.Recalling(s.Applied.Resolved)
+		in.Previous = cloud.Recalling(s.Resolved, s.Applied.Resolved)
 	}
 	return in
 }
 
 // Observe mirrors the stack's state.
-func (s *Stack) Observe(existing []spec.Standing) {
+func (s *Stack) Observe(existing []cloud.Resource) {
 	s.Existing = existing
-	wanted := map[string]bool{spec.NetworkName.VPC(): s.Spec.Network.ID != ""}
+	wanted := map[string]bool{cloud.NetworkName.VPC(): s.Spec.Network.ID != ""}
 	if s.Resolved != nil && !s.Teardown.deleting() {
-		for _, planned := range s.Resolved.Inventory() {
+		for _, planned := range cloud.Inventory(s.Resolved) {
 			wanted[planned.Name] = true
 		}
 	}
@@ -83,7 +84,7 @@ func (s *Stack) Observe(existing []spec.Standing) {
 		}
 	}
 	for _, resource := range existing {
-		if spec.Kinds[resource.Type].Anchor && !resource.Replaced {
+		if cloud.KindOf(resource.Type).Anchor && !resource.Replaced {
 			recorded[resource.Name] = resource.ID
 		}
 	}
@@ -109,14 +110,14 @@ func (s *Stack) EndVacating() {
 }
 
 func (s *Stack) exists(name string) bool {
-	return slices.ContainsFunc(s.Existing, func(resource spec.Standing) bool { return resource.Name == name })
+	return slices.ContainsFunc(s.Existing, func(resource cloud.Resource) bool { return resource.Name == name })
 }
 
 // anchors names the network and the subnets that the cluster has made.
 func (s *Stack) anchors() []string {
 	var names []string
 	for _, resource := range s.Existing {
-		if spec.Kinds[resource.Type].Anchor {
+		if cloud.KindOf(resource.Type).Anchor {
 			names = append(names, resource.Name)
 		}
 	}
@@ -134,7 +135,7 @@ func (s *Stack) Commit(r *spec.Resolved) {
 	s.EndVacating()
 	s.Observe(s.Existing)
 	if r.Network.NetworkID != "" {
-		s.Recorded[spec.NetworkName.VPC()] = r.Network.NetworkID
+		s.Recorded[cloud.NetworkName.VPC()] = r.Network.NetworkID
 	}
 }
 
@@ -145,7 +146,7 @@ func (s *Stack) Resources() []status.Resource {
 		list = append(list, status.Resource{Type: resource.Type, Name: resource.Name, ID: resource.ID, ARN: resource.ARN, Owned: true})
 	}
 	if s.Resolved != nil {
-		list = append(list, s.Resolved.Borrowed()...)
+		list = append(list, cloud.Borrowed(s.Resolved)...)
 	}
 	return list
 }
@@ -166,15 +167,15 @@ func (s *Stack) checkUpdate(next spec.Spec) spec.Faults {
 	if s.UID == "" {
 		return nil
 	}
-	if s.Applied != nil && spec.Equivalent(s.Name, s.Applied.Spec, next) {
+	if s.Applied != nil && cloud.Equivalent(s.Name, s.Applied.Spec, next) {
 		return nil // Going back is always allowed.
 	}
-	faults := spec.CheckUpdate(s.Name, s.Spec, next)
+	faults := cloud.CheckUpdate(s.Name, s.Spec, next)
 	if len(faults) == 0 && s.Applied != nil {
 		// A change that never ran must not open the way for a change that would have been refused.
-		faults = spec.CheckUpdate(s.Name, s.Applied.Spec, next)
+		faults = cloud.CheckUpdate(s.Name, s.Applied.Spec, next)
 	}
-	if len(faults) == 0 && (next.AWS == nil) != (next.Azure == nil) {
+	if len(faults) == 0 && next.Platform() != "" {
 		return s.checkOwnBorrowing(next)
 	}
 	return faults

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -11,33 +12,33 @@ import (
 // Sync is the state of a cluster's Kubernetes objects.
 type Sync struct {
 	// Known are the objects that may be in the second stack. Each is recorded before it is written.
-	Known []spec.Object `json:"known,omitempty"`
+	Known []cloud.Object `json:"known,omitempty"`
 	// Written is true if the last run wrote exactly the known objects.
 	Written bool `json:"written,omitempty"`
 	// Unlisted is true while the record is older than the second stack, whose state must then replace Known.
 	Unlisted bool `json:"unlisted,omitempty"`
 	// Tried is true once there has been a sync, and Failure is what kept the last sync from being complete.
-	Tried   bool          `json:"tried,omitempty"`
-	Failure *spec.Failure `json:"failure,omitempty"`
+	Tried   bool           `json:"tried,omitempty"`
+	Failure *cloud.Failure `json:"failure,omitempty"`
 }
 
 // Synced is how a sync went.
 type Synced struct {
-	Failure *spec.Failure
+	Failure *cloud.Failure
 }
 
 // WantedObjects are the Kubernetes objects of an applied spec and of the published outputs. What the record
 // cannot judge stays as it is: everything while there is no such spec, apart from the bindings of a cluster
 // that has lost its acceptance, and the bindings of a cluster on which no decision is known.
-func (c *Cluster) WantedObjects(applied *Applied, published *spec.Outputs) []spec.Object {
+func (c *Cluster) WantedObjects(applied *Applied, published *spec.Outputs) []cloud.Object {
 	if applied == nil {
 		withdrawn := c.Hub.Denied || c.Hub.Decided && c.Hub.Binding == "" && !c.Behind
-		return slices.DeleteFunc(slices.Clone(c.Sync.Known), func(o spec.Object) bool { return withdrawn && o.Binds() })
+		return slices.DeleteFunc(slices.Clone(c.Sync.Known), func(o cloud.Object) bool { return withdrawn && o.Binds() })
 	}
-	s := applied.Spec.Defaulted(c.Name)
+	s := cloud.Defaulted(c.Name, applied.Spec)
 	accepted := c.Hub.Accepts(s.HubBinding(c.UID))
-	return slices.DeleteFunc(s.Objects(published, accepted || !c.Hub.Decided), func(o spec.Object) bool {
-		return o.Binds() && !accepted && len(c.Unknown([]spec.Object{o})) > 0
+	return slices.DeleteFunc(s.Objects(published, accepted || !c.Hub.Decided), func(o cloud.Object) bool {
+		return o.Binds() && !accepted && len(c.Unknown([]cloud.Object{o})) > 0
 	})
 }
 
@@ -45,7 +46,7 @@ func (c *Cluster) WantedObjects(applied *Applied, published *spec.Outputs) []spe
 func (s *Stack) RelistObjects() { s.Sync.Unlisted = true }
 
 // NoteStored takes in the objects that the second stack's state holds, which a restored record may not know of.
-func (s *Stack) NoteStored(stored []spec.Object) {
+func (s *Stack) NoteStored(stored []cloud.Object) {
 	if s.Sync.Unlisted {
 		s.Sync.Known = stored
 		s.Sync.Written = true
@@ -56,17 +57,17 @@ func (s *Stack) NoteStored(stored []spec.Object) {
 }
 
 // Unknown returns the objects that the record does not list.
-func (s *Stack) Unknown(objects []spec.Object) []spec.Object {
-	return slices.DeleteFunc(slices.Clone(objects), func(o spec.Object) bool {
-		return slices.ContainsFunc(s.Sync.Known, func(known spec.Object) bool { return known.Logical() == o.Logical() })
+func (s *Stack) Unknown(objects []cloud.Object) []cloud.Object {
+	return slices.DeleteFunc(slices.Clone(objects), func(o cloud.Object) bool {
+		return slices.ContainsFunc(s.Sync.Known, func(known cloud.Object) bool { return known.Logical() == o.Logical() })
 	})
 }
 
 // ConfigMapDiffers reports whether a ConfigMap was last given other outputs than the published ones.
 func (c *Cluster) ConfigMapDiffers(published *spec.Outputs) bool {
 	wanted := c.WantedObjects(c.Applied, published)
-	return slices.ContainsFunc(c.Sync.Known, func(known spec.Object) bool {
-		return known.Kind == spec.KindConfigMap && !slices.ContainsFunc(wanted, func(o spec.Object) bool { return maps.Equal(o.Data, known.Data) })
+	return slices.ContainsFunc(c.Sync.Known, func(known cloud.Object) bool {
+		return known.Kind == cloud.KindConfigMap && !slices.ContainsFunc(wanted, func(o cloud.Object) bool { return maps.Equal(o.Data, known.Data) })
 	})
 }
 
@@ -109,7 +110,7 @@ func (c *Cluster) finishSync(m Moment, p Policy, op *Operation, o Outcome) {
 	c.end(m, op, status.Succeeded)
 }
 
-func (c *Cluster) kubernetesSynced(s spec.Spec) verdict {
+func (c *Cluster) kubernetesSynced(s cloud.Spec) verdict {
 	switch {
 	case c.Sync.Failure != nil:
 		return verdict{status.False, c.Sync.Failure.Code, c.Sync.Failure.Message}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -24,7 +24,7 @@ type Teardown struct {
 	// Codes holds, by logical name, the code of each resource's last failure.
 	Codes map[string]string `json:"codes,omitempty"`
 	// Failure is the worst failure of the last pass that had any.
-	Failure *spec.Failure `json:"failure,omitempty"`
+	Failure *cloud.Failure `json:"failure,omitempty"`
 }
 
 // deleting reports whether the teardown may have deleted something. A nil teardown has not.
@@ -115,7 +115,7 @@ func (c *Cluster) reasonToGiveUp(now time.Time, deadlines Deadlines, left []Node
 		return firstCode, true
 	case c.Teardown.Cleanup == status.ReasonCleanupTimedOut && len(workable) == 0:
 		return status.ReasonCleanupTimedOut, true // The leftovers of the cleanup hold up all the rest.
-	case len(left) == 1 && left[0].Phase() == spec.PhaseGroup && firstCode == status.ReasonInUse:
+	case len(left) == 1 && left[0].Phase() == cloud.PhaseGroup && firstCode == status.ReasonInUse:
 		return status.ReasonInUse, true // Others' resources in a resource group do not go by waiting.
 	case !now.Before(deadlines.Delete):
 		return status.ReasonDeleteTimedOut, true
@@ -125,7 +125,7 @@ func (c *Cluster) reasonToGiveUp(now time.Time, deadlines Deadlines, left []Node
 
 // nextPass is when a teardown tries again: after its backoff or at the next deadline, whichever comes first, but
 // not before the cloud has asked, unless that is past the end of the deletion.
-func nextPass(m Moment, p Policy, op *Operation, deadlines Deadlines, failures []spec.Failure) time.Time {
+func nextPass(m Moment, p Policy, op *Operation, deadlines Deadlines, failures []cloud.Failure) time.Time {
 	next := m.Now.Add(min(p.Backoff(op.Attempt, m.Chance()), teardownPoll))
 	for _, deadline := range []time.Time{deadlines.Cleanup, deadlines.Identity, deadlines.Delete} {
 		if deadline.After(m.Now) && deadline.Before(next) {
@@ -146,12 +146,12 @@ var unsafeToDelete = []string{
 }
 
 // refusesTeardown reports whether a failure means that the deletion must not go on.
-func (c *Cluster) refusesTeardown(f spec.Failure) bool {
+func (c *Cluster) refusesTeardown(f cloud.Failure) bool {
 	return slices.Contains(unsafeToDelete, f.Code) || f.Code == status.ReasonInUse && !c.Teardown.Checked
 }
 
 // abortTeardown ends a deletion that must not go on, and leaves the cluster as it was.
-func (c *Cluster) abortTeardown(m Moment, p Policy, op *Operation, f spec.Failure) {
+func (c *Cluster) abortTeardown(m Moment, p Policy, op *Operation, f cloud.Failure) {
 	c.fail(m, op, f)
 	c.DeletionRequestedAt = nil
 	c.Teardown = nil
@@ -189,11 +189,11 @@ func (s *Stack) notePass(o Outcome) []Node {
 	}
 	var left []Node
 	for _, resource := range s.Existing {
-		left = append(left, Node{Standing: resource, URN: resource.Name})
+		left = append(left, Node{Resource: resource, URN: resource.Name})
 	}
 	if len(left) == 0 {
 		// No resource is known to exist, but neither is the stack known to be empty.
-		left = []Node{{Standing: spec.Standing{Type: "pulumi:pulumi:Stack", Name: s.Name, ID: s.Name}}}
+		left = []Node{{Resource: cloud.Resource{Type: "pulumi:pulumi:Stack", Name: s.Name, ID: s.Name}}}
 	}
 	for _, n := range left {
 		t.Codes[n.Name] = o.Failures[0].Code
@@ -208,7 +208,7 @@ func (s *Stack) giveUp(m Moment, p Policy, op *Operation, leftovers *Leftovers, 
 		orphans = append(orphans, status.Orphan{Type: n.Type, Name: n.Name, ID: n.ID, Code: cmp.Or(s.Teardown.Codes[n.Name], status.CodeBlocked)})
 	}
 	leftovers.Orphans.Resources = orphans
-	s.fail(m, op, spec.Failure{Code: code, Message: fmt.Sprintf(
+	s.fail(m, op, cloud.Failure{Code: code, Message: fmt.Sprintf(
 		"%d resources of %s could not be deleted; /v1/orphans lists them, and berth goes on trying", len(left), s.Name)})
 	if len(s.Live) == 0 {
 		leftovers.retryLater(m, p)

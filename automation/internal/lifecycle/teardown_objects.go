@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
 // resourceOf names a Kubernetes object as the lists of a deletion name a cloud resource.
-func resourceOf(o spec.Object) spec.Standing {
-	return spec.Standing{Type: "kubernetes:" + o.APIVersion + ":" + o.Kind, Name: o.Logical(), ID: o.String() + " in context " + o.Context}
+func resourceOf(o cloud.Object) cloud.Resource {
+	return cloud.Resource{Type: "kubernetes:" + o.APIVersion + ":" + o.Kind, Name: o.Logical(), ID: o.String() + " in context " + o.Context}
 }
 
 // RemainingBindings is what is left of a deletion that has emptied the cloud but could not take the cluster's
@@ -23,7 +23,7 @@ func (s *Stack) RemainingBindings() *Remains {
 	remains := &Remains{Codes: map[string]string{}}
 	for _, o := range s.Sync.Known {
 		if o.Binds() {
-			remains.Resources = append(remains.Resources, Node{Standing: resourceOf(o), URN: o.Logical()})
+			remains.Resources = append(remains.Resources, Node{Resource: resourceOf(o), URN: o.Logical()})
 			remains.Codes[o.Logical()] = code
 		}
 	}

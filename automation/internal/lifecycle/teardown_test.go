@@ -12,6 +12,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/aws"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	"github.com/berth-infra/berth/test/property"
@@ -61,8 +63,8 @@ func (f *fixture) restart() {
 
 func TestTeardownEndsAtItsDeadlineAcrossRestarts(t *testing.T) {
 	t.Parallel()
-	vpc := lifecycle.Node{URN: "vpc", Standing: spec.Standing{Type: spec.TypeVPC, Name: "vpc", Part: spec.PartNetwork}}
-	endpoint := lifecycle.Node{URN: "endpoint", Dependencies: []string{"vpc"}, Standing: spec.Standing{Type: spec.TypeEndpoint, Name: "endpoint", Part: spec.PartEndpoint}}
+	vpc := lifecycle.Node{URN: "vpc", Resource: cloud.Resource{Type: aws.TypeVPC, Name: "vpc", Part: spec.PartNetwork}}
+	endpoint := lifecycle.Node{URN: "endpoint", Dependencies: []string{"vpc"}, Resource: cloud.Resource{Type: aws.TypeEndpoint, Name: "endpoint", Part: spec.PartEndpoint}}
 	left := func(nodes ...lifecycle.Node) lifecycle.Outcome {
 		return lifecycle.Outcome{Remains: &lifecycle.Remains{Resources: nodes, Codes: map[string]string{nodes[0].Name: "DependencyViolation"}}}
 	}
@@ -136,7 +138,7 @@ func TestATombstoneRetriesWithTheDeletionsForceUntilNothingIsLeft(t *testing.T) 
 	f.finish(first, failure("AccessDenied"))
 
 	outcome := failure("DependencyViolation")
-	outcome.Remains = &lifecycle.Remains{Resources: []lifecycle.Node{{URN: "vpc", Standing: f.Existing[0]}}}
+	outcome.Remains = &lifecycle.Remains{Resources: []lifecycle.Node{{URN: "vpc", Resource: f.Existing[0]}}}
 	retry := f.finish(f.begin(), outcome)
 	equal(t, "the retry is forced", retry.Force, true)
 	equal(t, "the retry's code", retry.Error.Code, status.ReasonDeleteTimedOut)

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/document"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -36,7 +38,7 @@ func (l *Leftovers) retryLater(m Moment, p Policy) {
 }
 
 // Input implements StackRecord.
-func (t *Tombstone) Input(*Operation) spec.Input { return t.input(t.Spec) }
+func (t *Tombstone) Input(*Operation) cloud.Input { return t.input(t.Spec) }
 
 // Due implements Record.
 func (t *Tombstone) Due() (at time.Time, background, due bool) {
@@ -102,7 +104,7 @@ func (t *Tombstone) Finish(m Moment, p Policy, op *Operation, o Outcome) {
 }
 
 // stall ends a retry, or a request to abandon, that could not tell what is left. Only a person can mend that.
-func (t *Tombstone) stall(m Moment, op *Operation, f spec.Failure) {
+func (t *Tombstone) stall(m Moment, op *Operation, f cloud.Failure) {
 	t.Teardown.Failure = new(f)
 	for i := range t.Orphans.Resources {
 		t.Orphans.Resources[i].Code = f.Code
@@ -134,7 +136,7 @@ func (t *Tombstone) Retry(m Moment, by string, next *spec.Spec) (*Operation, err
 		return nil, Refuse(status.CodeConflict, "operation %s is giving up on the orphans of %s, which then stay in the cloud; cancel it first", op.ID, t.Name)
 	}
 	if next != nil {
-		doc := spec.Document{Cluster: spec.Cluster{Name: t.Name, Spec: *next}, Provisioned: true, Accepted: t.Accepted()}
+		doc := document.Document{Cluster: spec.Cluster{Name: t.Name, Spec: *next}, Provisioned: true, Accepted: t.Accepted()}
 		if faults := doc.Check(t.checkUpdate(*next)...); len(faults) > 0 {
 			return nil, Invalid(faults)
 		}
@@ -163,7 +165,7 @@ func (t *Tombstone) Report() status.Orphans {
 	if at, _, due := t.Due(); due {
 		report.NextAttempt = &at
 	}
-	for _, access := range t.Spec.Defaulted(t.Name).Accesses() {
+	for _, access := range cloud.Defaulted(t.Name, t.Spec).Accesses() {
 		if access.RoleARN != "" && !slices.Contains(report.Roles, access.RoleARN) {
 			report.Roles = append(report.Roles, access.RoleARN)
 		}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/components/plan/topology"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
 )
 
 const inWorkers = "endpointAccess: Private, network: {zones: [us-east-1a], workerSubnets: [{name: w, zone: us-east-1a, cidr: 10.0.128.0/24}]}"
@@ -35,13 +35,13 @@ func TestTheReadAfterACancelEndsTheExcuseOfASubnetThatStillStands(t *testing.T) 
 	t.Parallel()
 	f := converged(t, inWorkers)
 	missing := func() bool {
-		network := &spec.NetworkFacts{}
+		network := &cloud.NetworkFacts{}
 		for name, id := range f.Recorded {
 			if name != "network-subnet-w" {
 				network.Subnets = append(network.Subnets, topology.Existing{Entry: topology.Entry{ID: id}})
 			}
 		}
-		return spec.CheckPresent(f.Input(nil), network) != nil
+		return cloud.CheckPresent(f.Input(nil), network) != nil
 	}
 	op := f.apply(inWorkers + ", tags: {a: b}")
 	f.Vacate([]string{"network-subnet-w"})

@@ -30,7 +30,9 @@ func (i Infrastructure) Follow(ctx context.Context) {
 			err = cluster.WatchInfrastructure(ctx, func(seen kube.Tags) error {
 				consecutiveFailures = 1
 				_, err := i.Driver.Start(ctx, Change{By: byInfrastructure, Edit: func(old spec.PlatformTags) spec.PlatformTags {
-					return spec.PlatformTags{AWS: seen.AWS, Azure: seen.Azure, Strategy: old.Strategy}
+					next := spec.PlatformTagsBy(seen)
+					next.Strategy = old.Strategy
+					return next
 				}})
 				return err
 			})

@@ -5,7 +5,6 @@ package rollout
 import (
 	"context"
 	"fmt"
-	"maps"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/store"
@@ -43,14 +42,15 @@ func (d Driver) Start(ctx context.Context, change Change) (*status.Rollout, erro
 		if err := tx.SetPlatformTags(ctx, next); err != nil {
 			return err
 		}
-		if !change.Restart && maps.Equal(old.Tags, next.Tags) && maps.Equal(old.AWS, next.AWS) && maps.Equal(old.Azure, next.Azure) {
+		if !change.Restart && old.SameTags(next) {
 			return nil
 		}
 		m := d.Moment()
 		r := &lifecycle.Rollout{Rollout: status.Rollout{
-			ID: m.NewID(), State: status.Running, RequestedBy: change.By, Tags: next.ForAWS(), AzureTags: next.ForAzure(),
+			ID: m.NewID(), State: status.Running, RequestedBy: change.By,
 			Sandbox: d.Sandbox, CreatedAt: m.Now,
 		}}
+		next.SetOn(&r.Rollout)
 		started = &r.Rollout
 		if err := d.supersede(ctx, tx, r); err != nil {
 			return err
@@ -122,7 +122,7 @@ func (d Driver) DryRun(ctx context.Context, tags spec.PlatformTags) (status.DryR
 		}
 		for _, c := range clusters {
 			page.After = c.Name
-			member, takesPart := c.Enlist(tags.For(c.Spec))
+			member, takesPart := c.Enlist(tags.On(c.Spec.Platform()))
 			if member.State == status.Refused {
 				result.Refused = append(result.Refused, member)
 			} else if takesPart {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -15,7 +16,7 @@ func (c *convergence) reconcileAdditions(ctx context.Context, r *spec.Resolved) 
 	rejects := c.op().Action != lifecycle.AutoRepair && !c.op().Action.FromApplied()
 	grants, err := c.grants(ctx, r)
 	if err != nil {
-		if c.op().Action.FullRepair() || rejects && slices.ContainsFunc(FailuresOf(err), func(f spec.Failure) bool { return f.Part == spec.PartService }) {
+		if c.op().Action.FullRepair() || rejects && slices.ContainsFunc(FailuresOf(err), func(f cloud.Failure) bool { return f.Part == spec.PartService }) {
 			return nil, err
 		}
 		return unknownAdditions(FailuresOf(err)), nil
@@ -57,7 +58,7 @@ func (c *convergence) repairsShown(id string) bool {
 }
 
 func unknownAdditions(failed Failures) *lifecycle.Additions {
-	failure := spec.Failure{Code: status.ReasonInterrupted, Message: "the survey was interrupted"}
+	failure := cloud.Failure{Code: status.ReasonInterrupted, Message: "the survey was interrupted"}
 	if len(failed) > 0 {
 		failure = failed[0]
 		failure.Detail = ""

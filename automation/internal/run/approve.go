@@ -4,17 +4,18 @@ import (
 	"context"
 	"slices"
 
-	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/automation/internal/engine"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
 // approve works out all that running r would lose, and fails unless that has consent and nothing stands in the
 // way. It writes nothing to the cloud.
-func (c *convergence) approve(ctx context.Context, r *spec.Resolved) ([]spec.Loss, error) {
-	losses := spec.Losses(c.state.Standing(), r)
+func (c *convergence) approve(ctx context.Context, r *spec.Resolved) ([]cloud.Loss, error) {
+	losses := cloud.Losses(c.state.Resources(), r)
 	if err := c.checkLosses(ctx, r, losses); err != nil {
 		return nil, err
 	}
@@ -34,8 +35,8 @@ func (c *convergence) approve(ctx context.Context, r *spec.Resolved) ([]spec.Los
 }
 
 // checkLosses fails unless the losses have consent, and r can run to its end.
-func (c *convergence) checkLosses(ctx context.Context, r *spec.Resolved, losses []spec.Loss) error {
-	var failure *spec.Failure
+func (c *convergence) checkLosses(ctx context.Context, r *spec.Resolved, losses []cloud.Loss) error {
+	var failure *cloud.Failure
 	if len(losses) > 0 {
 		if err := update(c.Record, func(cluster *lifecycle.Cluster, op *lifecycle.Operation) {
 			failure = cluster.CheckConsent(op, r, losses)
@@ -51,20 +52,20 @@ func (c *convergence) checkLosses(ctx context.Context, r *spec.Resolved, losses 
 
 // checkFeasible fails if r could not run to its end: it borrows what it deletes, others use what it deletes, or others
 // hold a name that it needs.
-func (c *convergence) checkFeasible(ctx context.Context, r *spec.Resolved, losses []spec.Loss) error {
-	lost := slices.Concat(losses, spec.LostFittings(c.state.Standing(), r, losses))
+func (c *convergence) checkFeasible(ctx context.Context, r *spec.Resolved, losses []cloud.Loss) error {
+	lost := slices.Concat(losses, cloud.LostFittings(c.state.Resources(), r, losses))
 	var toDelete []lifecycle.Node
-	var going, staying []spec.Standing
+	var going, staying []cloud.Resource
 	for _, n := range c.state.Nodes() {
 		if isLost(lost, n) || n.Replaced && r.Declares(n.Part) && !isReinstated(losses, n) {
 			toDelete = append(toDelete, n)
-			going = append(going, n.Standing)
+			going = append(going, n.Resource)
 		} else {
-			staying = append(staying, n.Standing)
+			staying = append(staying, n.Resource)
 		}
 	}
-	if faults := spec.CheckOwnBorrowing(r.Borrows(), going); len(faults) > 0 {
-		return &spec.Failure{Code: status.ReasonUnresolvable, Resource: faults[0].Field, Message: "what the spec borrows as " + faults.Error()}
+	if faults := cloud.CheckOwnBorrowing(cloud.BorrowsOf(r), going); len(faults) > 0 {
+		return &cloud.Failure{Code: status.ReasonUnresolvable, Resource: faults[0].Field, Message: "what the spec borrows as " + faults.Error()}
 	}
 	if err := c.checkUnobstructed(ctx, toDelete); err != nil {
 		return err
@@ -77,12 +78,12 @@ func (c *convergence) checkFeasible(ctx context.Context, r *spec.Resolved, losse
 	return nil
 }
 
-func isReinstated(losses []spec.Loss, n lifecycle.Node) bool {
-	return slices.ContainsFunc(losses, func(l spec.Loss) bool { return l.Name == n.Name && l.Reinstates == n.ID })
+func isReinstated(losses []cloud.Loss, n lifecycle.Node) bool {
+	return slices.ContainsFunc(losses, func(l cloud.Loss) bool { return l.Name == n.Name && l.Reinstates == n.ID })
 }
 
 // previewSteps has the engine and the providers say what an up of r would do.
-func (c *convergence) previewSteps(ctx context.Context, r *spec.Resolved, losses []spec.Loss) ([]engine.Event, error) {
+func (c *convergence) previewSteps(ctx context.Context, r *spec.Resolved, losses []cloud.Loss) ([]engine.Event, error) {
 	for _, loss := range losses {
 		if loss.Reinstates != "" {
 			c.state.Reinstate(loss.Name, loss.Reinstates)
@@ -104,19 +105,19 @@ func (c *convergence) previewSteps(ctx context.Context, r *spec.Resolved, losses
 }
 
 // unforeseenLosses are the losses that a provider plans although the table of kinds does not expect them.
-func unforeseenLosses(nodes []lifecycle.Node, planned []engine.Event, losses []spec.Loss) (unforeseen []spec.Loss) {
+func unforeseenLosses(nodes []lifecycle.Node, planned []engine.Event, losses []cloud.Loss) (unforeseen []cloud.Loss) {
 	for _, e := range planned {
 		i := slices.IndexFunc(nodes, func(n lifecycle.Node) bool { return n.URN == e.URN && !n.Replaced })
-		if i < 0 || spec.Kinds[nodes[i].Type].Loss == "" || isLost(losses, nodes[i]) {
+		if i < 0 || cloud.KindOf(nodes[i].Type).Loss == "" || isLost(losses, nodes[i]) {
 			continue
 		}
 		// A preview also replaces a resource for a value that it cannot know yet, which mostly turns out the same.
 		guessed := len(e.Changes) > 0 && !slices.ContainsFunc(e.Changes, func(p status.Property) bool { return !p.Unknown })
 		switch {
 		case e.Step.Op == status.OpDelete:
-			unforeseen = append(unforeseen, spec.Loss{Standing: nodes[i].Standing, Fate: spec.Deleted})
+			unforeseen = append(unforeseen, cloud.Loss{Resource: nodes[i].Resource, Fate: cloud.Deleted})
 		case e.Step.Op == status.OpReplace && !guessed:
-			unforeseen = append(unforeseen, spec.Loss{Standing: nodes[i].Standing, Fate: spec.Replaced})
+			unforeseen = append(unforeseen, cloud.Loss{Resource: nodes[i].Resource, Fate: cloud.Replaced})
 		}
 	}
 	return unforeseen

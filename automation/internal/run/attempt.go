@@ -8,30 +8,35 @@ import (
 	"slices"
 	"time"
 
-	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/automation/internal/engine"
 	"github.com/berth-infra/berth/automation/internal/engine/state"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
 // Attempt makes one attempt at the operation that deps.Record has begun. When ctx ends, the steps in flight
 // finish and no new step starts. The caller records the outcome.
 func Attempt(ctx context.Context, deps Deps) lifecycle.Outcome {
-	a := &attempt{Deps: deps, accounts: inspect.NewAccounts(deps.Cloud), events: deps.Record}
+	inspector, err := inspect.Of(cloud.Of(deps.Record.Current().Header().Spec.Platform()))
+	if err != nil {
+		return lifecycle.Outcome{Failures: FailuresOf(err)}
+	}
+	a := &attempt{Deps: deps, inspector: inspector, accounts: inspect.NewAccounts(deps.Cloud), events: deps.Record}
 	return a.execute(ctx)
 }
 
 // attempt is one try at one operation, under the cluster's lease.
 type attempt struct {
 	Deps
-	accounts *inspect.Accounts
+	accounts  *inspect.Accounts
+	inspector inspect.Inspector
 	// events is the record that takes messages for the user. It differs from Record in a preview, which works on a copy.
 	events Record
 
 	// in is what this attempt works from. A newer spec may meanwhile show in the record, but not here.
-	in    spec.Input
+	in    cloud.Input
 	state *state.State
 	// described caches the result of describeCached.
 	described []Described
@@ -91,7 +96,7 @@ func (a *attempt) recoverOnly() error {
 	if err := a.recoverCreates(awaitUntraced); err != nil {
 		return err
 	}
-	return &spec.Failure{Code: status.ReasonInterrupted, Message: fmt.Sprintf("the %s was interrupted %d times", a.op().Kind, lifecycle.MaxAttempts)}
+	return &cloud.Failure{Code: status.ReasonInterrupted, Message: fmt.Sprintf("the %s was interrupted %d times", a.op().Kind, lifecycle.MaxAttempts)}
 }
 
 // up does an up of any scope. The Kubernetes objects come last, from whatever has been applied by then, and
@@ -141,12 +146,12 @@ func (a *attempt) runPulumi(ctx context.Context, request engine.Request) (engine
 		return result, err
 	}
 	// What recovery found says more than the provider's error, unless recovery only met the same transient fault.
-	found := slices.DeleteFunc(FailuresOf(err), func(f spec.Failure) bool {
+	found := slices.DeleteFunc(FailuresOf(err), func(f cloud.Failure) bool {
 		_, severity := lifecycle.Classify(f)
 		return severity != lifecycle.Stalling
 	})
 	for _, f := range result.Failures {
-		if i := slices.IndexFunc(found, func(other spec.Failure) bool { return other.Resource == f.Resource }); i >= 0 {
+		if i := slices.IndexFunc(found, func(other cloud.Failure) bool { return other.Resource == f.Resource }); i >= 0 {
 			found[i].Detail = f.Detail
 		} else {
 			found = append(found, f)

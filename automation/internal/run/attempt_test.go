@@ -10,7 +10,8 @@ import (
 	"github.com/berth-infra/berth/automation/internal/engine/state"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/run"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/document"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -37,7 +38,7 @@ func (absentStack) Load() (*state.State, error) { return &state.State{}, nil }
 // damagedObjects is a Kubernetes stack whose state cannot be read. Any call but Load panics.
 type damagedObjects struct {
 	run.Objects
-	failure *spec.Failure
+	failure *cloud.Failure
 }
 
 func (o damagedObjects) Load() error { return o.failure }
@@ -48,11 +49,11 @@ func TestADamagedKubernetesStackStopsAnUpBeforeTheCloudIsTouched(t *testing.T) {
 	moment := lifecycle.Moment{Now: clock.Now(), NewID: func() string { return "id" }, Chance: func() float64 { return 0 }}
 	cluster := &lifecycle.Cluster{}
 	cluster.Name = "a"
-	document := spec.Read([]byte("{name: a, spec: {aws: {region: us-east-1, account: '111111111111'}}}"))
+	document := document.Read([]byte("{name: a, spec: {aws: {region: us-east-1, account: '111111111111'}}}"))
 	if _, err := cluster.Apply(moment, lifecycle.Change{By: "user", Document: document}); err != nil {
 		t.Fatal(err)
 	}
-	damage := spec.Failure{Code: status.ReasonStateUnreadable, Message: "the file is cut short"}
+	damage := cloud.Failure{Code: status.ReasonStateUnreadable, Message: "the file is cut short"}
 
 	// Deps has no cloud, so a call to the cloud would panic.
 	outcome := run.Attempt(t.Context(), run.Deps{
@@ -62,7 +63,7 @@ func TestADamagedKubernetesStackStopsAnUpBeforeTheCloudIsTouched(t *testing.T) {
 		Clock:   clock,
 	})
 
-	if diff := cmp.Diff(lifecycle.Outcome{Failures: []spec.Failure{damage}}, outcome); diff != "" {
+	if diff := cmp.Diff(lifecycle.Outcome{Failures: []cloud.Failure{damage}}, outcome); diff != "" {
 		t.Errorf("the outcome differs (-want +got):\n%s", diff)
 	}
 }

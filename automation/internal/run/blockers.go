@@ -6,13 +6,14 @@ import (
 	"slices"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
 // deleteBlockers deletes, by teardown's rules, what must be gone before r can run. Pulumi would create the
 // successors first, and neither reject a connection nor detach a policy.
-func (c *convergence) deleteBlockers(ctx context.Context, r *spec.Resolved, losses []spec.Loss) error {
+func (c *convergence) deleteBlockers(ctx context.Context, r *spec.Resolved, losses []cloud.Loss) error {
 	hubMoved := r.Declares(spec.PartHub) && r.Hub != nil && c.state.Accesses()[spec.ForHub].Region != r.Access[spec.ForHub].Region
 	if err := c.deleteAhead(ctx, func(n lifecycle.Node) bool {
 		return n.Part == spec.PartHub && (isLost(losses, n) || hubMoved) || isLost(losses, n) && inLink(n)
@@ -28,25 +29,25 @@ func (c *convergence) deleteBlockers(ctx context.Context, r *spec.Resolved, loss
 	if err := c.displace(ctx, losses); err != nil {
 		return err
 	}
-	crowding := r.CrowdingCredentials(c.state.Standing())
+	crowding := cloud.Of(r.Platform()).Crowding(r, c.state.Resources())
 	if err := c.deleteAhead(ctx, func(n lifecycle.Node) bool { return slices.Contains(crowding, n.Name) }); err != nil {
 		return err
 	}
 	return c.detachAll(ctx, slices.DeleteFunc(c.state.Nodes(), func(n lifecycle.Node) bool { return !isLost(losses, n) }))
 }
 
-func isLost(losses []spec.Loss, n lifecycle.Node) bool {
-	return slices.ContainsFunc(losses, func(l spec.Loss) bool { return l.Goes() && l.Name == n.Name && l.ID == n.ID })
+func isLost(losses []cloud.Loss, n lifecycle.Node) bool {
+	return slices.ContainsFunc(losses, func(l cloud.Loss) bool { return l.Goes() && l.Name == n.Name && l.ID == n.ID })
 }
 
 // inLink reports whether a resource is a link of a private chain. A target group is not, because the listener moves to
 // the new group before the old group goes.
 func inLink(n lifecycle.Node) bool {
-	return (n.Part == spec.PartService || n.Part == spec.PartEndpoint) && n.Type != spec.TypeTargetGroup && !n.Replaced
+	return (n.Part == spec.PartService || n.Part == spec.PartEndpoint) && !n.Is(cloud.TargetGroup) && !n.Replaced
 }
 
 // displace deletes the resources whose addresses or names others are to get.
-func (c *convergence) displace(ctx context.Context, losses []spec.Loss) error {
+func (c *convergence) displace(ctx context.Context, losses []cloud.Loss) error {
 	// They go one at a time, since Azure refuses to delete two subnets of a network at once.
 	for _, loss := range losses {
 		if !loss.Displaced {
@@ -72,7 +73,7 @@ func (c *convergence) checkAccounts(r *spec.Resolved) error {
 	was := c.state.Accesses()
 	for _, n := range c.state.Nodes() {
 		if now, ok := r.Access[n.Provider]; ok && r.Declares(n.Part) && (now.Account != was[n.Provider].Account || now.Region != was[n.Provider].Region) {
-			return &spec.Failure{Code: status.ReasonWrongAccount, Part: n.Part, Resource: n.Name, Message: fmt.Sprintf(
+			return &cloud.Failure{Code: status.ReasonWrongAccount, Part: n.Part, Resource: n.Name, Message: fmt.Sprintf(
 				"%s is in account %s and %s, but the spec leads to %s and %s; go back to the former until it is removed",
 				n.Name, was[n.Provider].Account, was[n.Provider].Region, now.Account, now.Region)}
 		}
@@ -88,6 +89,6 @@ func (c *convergence) checkIssuer(r *spec.Resolved) error {
 	if !granted || c.in.HubAccepted || applied != nil && applied.Resolved.Issuer() == r.Issuer() {
 		return nil
 	}
-	return &spec.Failure{Code: status.ReasonPendingAcceptance, Part: spec.PartIdentity,
+	return &cloud.Failure{Code: status.ReasonPendingAcceptance, Part: spec.PartIdentity,
 		Message: "the issuer cannot change while the hub's role, which could not be removed, would let it in; accept the cluster again, or let berth into the hub's account"}
 }

@@ -5,14 +5,14 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
 // broken are the resources in a failed state that are mended in one way.
-func broken(seen []Described, mend spec.Mend) (list []Described) {
+func broken(seen []Described, mend cloud.Mend) (list []Described) {
 	for _, d := range seen {
 		if d.Health == inspect.Broken && d.kind().Mend == mend {
 			list = append(list, d)
@@ -28,12 +28,12 @@ func (c *convergence) removeBroken(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, d := range broken(seen, spec.ByReplacing) {
+	for _, d := range broken(seen, cloud.ByReplacing) {
 		itself := func(n lifecycle.Node) bool { return n.URN == d.URN }
 		toDelete := lifecycle.WithDependents(c.state.Nodes(), itself)
 		for _, n := range c.state.Nodes() {
-			if toDelete[n.URN] && !itself(n) && spec.Kinds[n.Type].Loss != "" {
-				return &spec.Failure{Code: status.CodeEndpointDown, Part: d.Part, Resource: d.Name, Message: fmt.Sprintf(
+			if toDelete[n.URN] && !itself(n) && cloud.KindOf(n.Type).Loss != "" {
+				return &cloud.Failure{Code: status.CodeEndpointDown, Part: d.Part, Resource: d.Name, Message: fmt.Sprintf(
 					"%s %s (%s) has failed, and replacing it would delete %s; delete it yourself, then run repair", d.kind().Noun, d.Name, d.ID, n.Name)}
 			}
 		}

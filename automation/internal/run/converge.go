@@ -5,9 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/automation/internal/engine"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -44,7 +45,7 @@ func (a *attempt) converge(ctx context.Context, outcome *lifecycle.Outcome) erro
 			return err
 		}
 	}
-	outcome.Applied = &lifecycle.Applied{Spec: a.in.Spec, Resolved: r, Existing: a.state.Standing()}
+	outcome.Applied = &lifecycle.Applied{Spec: a.in.Spec, Resolved: r, Existing: a.state.Resources()}
 	outcome.Outputs = a.state.Outputs()
 	if !fresh {
 		outcome.Additions, err = c.reconcileAdditions(ctx, r)
@@ -56,13 +57,13 @@ func (a *attempt) converge(ctx context.Context, outcome *lifecycle.Outcome) erro
 	if err := c.checkEndpoints(ctx); err != nil {
 		return c.withHub(err)
 	}
-	return c.withHub(c.checkAssociations(ctx, r))
+	return c.withHub(c.checkApplied(ctx, r))
 }
 
 // tolerateHub sets the failures aside and returns nil if they are all in the hub's part. Otherwise it returns err.
 func (c *convergence) tolerateHub(err error) error {
 	list := FailuresOf(err)
-	if len(list) == 0 || slices.ContainsFunc(list, func(f spec.Failure) bool { return f.Part != spec.PartHub }) {
+	if len(list) == 0 || slices.ContainsFunc(list, func(f cloud.Failure) bool { return f.Part != spec.PartHub }) {
 		return err
 	}
 	c.hub = append(c.hub, list...)
@@ -126,26 +127,26 @@ func (c *convergence) resolve(ctx context.Context) (*spec.Resolved, error) {
 }
 
 // resolveInput asks the cloud for the facts that an input needs, and resolves the input against them.
-func (a *attempt) resolveInput(ctx context.Context, in spec.Input) (*spec.Resolved, error) {
+func (a *attempt) resolveInput(ctx context.Context, in cloud.Input) (*spec.Resolved, error) {
 	ctx, cancel := context.WithTimeout(ctx, CloudTimeout)
 	defer cancel()
 	facts, err := inspect.Gather(ctx, a.accounts, in)
 	if err != nil {
 		return nil, err
 	}
-	return spec.Resolve(in, facts)
+	return cloud.Resolve(in, facts)
 }
 
 // createIdentityAnyway makes the roles although a shared VPC's role could not be assumed, because its owner
 // cannot trust roles that do not exist. It returns cause.
 func (c *convergence) createIdentityAnyway(ctx context.Context, cause error) error {
 	list := FailuresOf(cause)
-	sharedRoleDenied := len(list) > 0 && !slices.ContainsFunc(list, func(f spec.Failure) bool { return f.Purpose != spec.ForEndpoints && f.Purpose != spec.ForDNS })
+	sharedRoleDenied := len(list) > 0 && !slices.ContainsFunc(list, func(f cloud.Failure) bool { return f.Purpose != spec.ForEndpoints && f.Purpose != spec.ForDNS })
 	unrequested := c.op().Kind == status.Preview || c.op().Action.FromApplied() && c.owned().Applied == nil
 	if !sharedRoleDenied || unrequested {
 		return cause
 	}
-	r := spec.ResolveIdentity(c.in)
+	r := cloud.ResolveIdentity(c.in)
 	if r.Identity == nil || c.owned().Run.IdentityMade == r.Generation {
 		return cause
 	}
@@ -203,7 +204,7 @@ func (c *convergence) prepareUpdates(ctx context.Context, r *spec.Resolved) erro
 	if _, err := c.awaitIdle(ctx); err != nil {
 		return err
 	}
-	for _, d := range broken(c.described, spec.ByRewriting) {
+	for _, d := range broken(c.described, cloud.ByRewriting) {
 		c.state.Rewrite(d.Node, "the cloud holds it in a failed state")
 	}
 	return c.storeDescriptions(c.described)

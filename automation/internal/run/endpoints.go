@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -51,12 +51,12 @@ func (a *attempt) checkEndpoints(ctx context.Context) error {
 	return err
 }
 
-func (e downEndpoint) failure() *spec.Failure {
+func (e downEndpoint) failure() *cloud.Failure {
 	if strings.HasPrefix(e.state, "pending") {
-		return &spec.Failure{Code: status.ReasonPendingAcceptance, Part: e.Part, Resource: e.Name, Message: fmt.Sprintf(
+		return &cloud.Failure{Code: status.ReasonPendingAcceptance, Part: e.Part, Resource: e.Name, Message: fmt.Sprintf(
 			"endpoint %s (%s) waits for the service's owner to accept it", e.Name, e.ID)}
 	}
-	return &spec.Failure{Code: status.CodeEndpointDown, Part: e.Part, Resource: e.Name, Message: fmt.Sprintf(
+	return &cloud.Failure{Code: status.CodeEndpointDown, Part: e.Part, Resource: e.Name, Message: fmt.Sprintf(
 		"endpoint %s (%s) is rejected, failed or gone; delete it if it still exists, then run repair", e.Name, e.ID)}
 }
 

@@ -5,9 +5,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/automation/internal/engine/state"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
@@ -21,7 +22,7 @@ type Described struct {
 	account inspect.Account
 }
 
-func (d Described) kind() spec.Kind { return spec.Kinds[d.Type] }
+func (d Described) kind() cloud.Kind { return cloud.KindOf(d.Type) }
 
 // Describe reads resources straight from the cloud. It leaves out the resources that are gone or replaced, and
 // gives a failure for each that it could not read.
@@ -41,7 +42,7 @@ func Describe(ctx context.Context, accounts *inspect.Accounts, accesses spec.Acc
 	}
 	found := make([]*inspect.Description, len(list))
 	errs := concurrently(len(list), func(i int) (err error) {
-		found[i], err = list[i].account.Describe(ctx, list[i].Standing)
+		found[i], err = list[i].account.Describe(ctx, list[i].Resource)
 		return err
 	})
 	var present []Described
@@ -77,8 +78,8 @@ func asStored(stored *state.State) (list []Described) {
 		if !n.Replaced {
 			d := Described{Node: n}
 			d.Tags, d.Properties = stored.Compared(n)
-			if n.Type == spec.TypeZone {
-				state.Reshape(d.Properties, &d.Zone)
+			if n.Kind().Associates {
+				cloud.Reshape(d.Properties, &d.Zone)
 			}
 			list = append(list, d)
 		}

@@ -4,12 +4,12 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
 // Failures is the error of a step that failed in one or more ways.
-type Failures []spec.Failure
+type Failures []cloud.Failure
 
 func (f Failures) Error() string { return f[0].Error() }
 
@@ -22,8 +22,8 @@ func (f Failures) asError() error {
 }
 
 // with adds a failure unless the list has the same message already.
-func (f Failures) with(failure spec.Failure) Failures {
-	if slices.ContainsFunc(f, func(seen spec.Failure) bool { return seen.Message == failure.Message }) {
+func (f Failures) with(failure cloud.Failure) Failures {
+	if slices.ContainsFunc(f, func(seen cloud.Failure) bool { return seen.Message == failure.Message }) {
 		return f
 	}
 	return append(f, failure)
@@ -37,7 +37,7 @@ func FailuresOf(err error) Failures {
 	if list, ok := errors.AsType[Failures](err); ok {
 		return list
 	}
-	if failure, ok := errors.AsType[*spec.Failure](err); ok {
+	if failure, ok := errors.AsType[*cloud.Failure](err); ok {
 		return Failures{*failure}
 	}
 	if err == nil || errors.Is(err, ErrStopped) {

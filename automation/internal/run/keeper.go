@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
@@ -21,12 +22,12 @@ type Keeper struct {
 
 // NewKeeper returns the keeper for a cluster. prefixes are the server's --keep-tag-prefix values.
 func NewKeeper(stack *lifecycle.Stack, prefixes []string) Keeper {
-	k := Keeper{Ours: stack.Run.TagKeys, Prefixes: prefixes, VPCs: []string{stack.Recorded[spec.NetworkName.VPC()]}}
+	k := Keeper{Ours: stack.Run.TagKeys, Prefixes: prefixes, VPCs: []string{stack.Recorded[cloud.NetworkName.VPC()]}}
 	if stack.Applied == nil {
 		return k
 	}
 	for _, applied := range stack.Applied.Existing {
-		if applied.Type == spec.TypeVPC {
+		if applied.Is(cloud.Network) {
 			k.VPCs = append(k.VPCs, applied.ID)
 		}
 	}
@@ -54,7 +55,7 @@ func (k Keeper) Over(r *spec.Resolved, lists ...[]Described) *spec.Resolved {
 	resources := slices.Concat(lists...)
 	ownVPCs := append(slices.Clone(k.VPCs), r.Network.NetworkID)
 	for _, d := range resources {
-		if d.Type == spec.TypeVPC {
+		if d.Is(cloud.Network) {
 			ownVPCs = append(ownVPCs, d.ID)
 		}
 	}

@@ -6,35 +6,36 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
 // obstacle is something of others' that stands in the way of deleting one of the cluster's resources.
 type obstacle struct {
-	host spec.Standing
+	host cloud.Resource
 	// text names no other cluster, since whoever reads it may be confined to this cluster. unabridged has the names.
 	text, unabridged string
 }
 
 // inUse is the failure of work that obstacles stand in the way of.
-func inUse(obstacles []obstacle, remedy string) *spec.Failure {
+func inUse(obstacles []obstacle, remedy string) *cloud.Failure {
 	var texts, unabridged []string
 	for _, o := range obstacles {
 		texts = append(texts, o.text)
 		unabridged = append(unabridged, o.unabridged)
 	}
-	failure := &spec.Failure{Code: status.ReasonInUse, Part: obstacles[0].host.Part, Resource: obstacles[0].host.Name}
-	failure.Message = strings.Join(abridged(texts), "; ") + "; " + remedy
+	failure := &cloud.Failure{Code: status.ReasonInUse, Part: obstacles[0].host.Part, Resource: obstacles[0].host.Name}
+	failure.Message = strings.Join(cloud.Abridged(texts), "; ") + "; " + remedy
 	if !slices.Equal(texts, unabridged) {
-		failure.Unabridged = strings.Join(abridged(unabridged), "; ") + "; " + remedy
+		failure.Unabridged = strings.Join(cloud.Abridged(unabridged), "; ") + "; " + remedy
 	}
 	return failure
 }
 
-func plainObstacle(host spec.Standing, text string) obstacle {
+func plainObstacle(host cloud.Resource, text string) obstacle {
 	return obstacle{host: host, text: text, unabridged: text}
 }
 
@@ -52,7 +53,7 @@ func (a *attempt) obstacles(ctx context.Context, toDelete []lifecycle.Node, matt
 	var found []obstacle
 	var unborrowed []lifecycle.Node
 	for _, n := range toDelete {
-		borrowers, err := a.borrowers(n.Standing)
+		borrowers, err := a.borrowers(n.Resource)
 		if err != nil {
 			return nil, err
 		}
@@ -83,7 +84,7 @@ func (t attachment) obstacle() obstacle {
 	if t.Contained {
 		verb = "is in"
 	}
-	return plainObstacle(t.host.Standing, fmt.Sprintf("%s %s %s", t, verb, t.hostName()))
+	return plainObstacle(t.host.Resource, fmt.Sprintf("%s %s %s", t, verb, t.hostName()))
 }
 
 // hasID also takes the end of an ARN for its resource, which is all that a load balancer's interface tells.
@@ -94,12 +95,12 @@ func hasID(nodes []lifecycle.Node, id string) bool {
 }
 
 // borrowers has an obstacle if other clusters borrow a resource.
-func (a *attempt) borrowers(s spec.Standing) ([]obstacle, error) {
+func (a *attempt) borrowers(s cloud.Resource) ([]obstacle, error) {
 	clusters, err := a.Fleet.Borrowers(a.Record.Context(), a.in.Name, s.Handles()...)
 	if len(clusters) == 0 {
 		return nil, err
 	}
-	text := fmt.Sprintf("%s %s is borrowed by ", spec.Kinds[s.Type].Noun, s.ID)
+	text := fmt.Sprintf("%s %s is borrowed by ", cloud.KindOf(s.Type).Noun, s.ID)
 	return []obstacle{{host: s, text: text + "another cluster", unabridged: text + "cluster " + strings.Join(clusters, " and ")}}, nil
 }
 
@@ -128,18 +129,8 @@ func (a *attempt) occupants(ctx context.Context, toDelete []lifecycle.Node) ([]o
 	for _, o := range occupants {
 		if !hasID(ours, o.ID) {
 			subnet := subnets[max(slices.Index(ids, o.SubnetID), 0)]
-			found = append(found, plainObstacle(subnet.Standing, fmt.Sprintf("%s %s is in %s", o.Noun, o.ID, o.SubnetID)))
+			found = append(found, plainObstacle(subnet.Resource, fmt.Sprintf("%s %s is in %s", o.Noun, o.ID, o.SubnetID)))
 		}
 	}
 	return found, nil
-}
-
-// abridged sorts and shortens a list, which keeps a message readable when a whole cluster's nodes are in the way.
-func abridged(items []string) []string {
-	const most = 20
-	items = slices.Compact(slices.Sorted(slices.Values(items)))
-	if len(items) <= most {
-		return items
-	}
-	return append(items[:most], fmt.Sprintf("and %d more", len(items)-most))
 }

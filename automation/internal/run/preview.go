@@ -9,6 +9,7 @@ import (
 	"github.com/berth-infra/berth/automation/internal/engine"
 	"github.com/berth-infra/berth/automation/internal/explain"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -17,7 +18,7 @@ import (
 // If others' resources would stop that up, it returns both the plan and that failure.
 func (a *attempt) runPreview(ctx context.Context) (*lifecycle.Plan, error) {
 	if a.op().Exhausted() {
-		return nil, &spec.Failure{Code: status.ReasonInterrupted, Message: "the preview was interrupted too often"}
+		return nil, &cloud.Failure{Code: status.ReasonInterrupted, Message: "the preview was interrupted too often"}
 	}
 	cluster, idle, err := a.Proposal.Apply()
 	if err != nil {
@@ -69,7 +70,7 @@ func (a *attempt) onCopies(cluster *lifecycle.Cluster) (*convergence, error) {
 			return nil, err
 		}
 	}
-	copied := &attempt{Deps: a.Deps, accounts: a.accounts, events: a.events, in: cluster.Foresee(a.Policy)}
+	copied := &attempt{Deps: a.Deps, accounts: a.accounts, inspector: a.inspector, events: a.events, in: cluster.Foresee(a.Policy)}
 	copied.Record = &recordCopy{
 		Record:    a.Record,
 		cluster:   cluster,
@@ -97,7 +98,7 @@ func (m *recordCopy) Update(change func(lifecycle.Record, *lifecycle.Operation))
 }
 
 func (c *convergence) previewUp(ctx context.Context, r *spec.Resolved) (*lifecycle.Plan, error) {
-	change := explain.Change{After: r, Losses: spec.Losses(c.state.Standing(), r)}
+	change := explain.Change{After: r, Losses: cloud.Losses(c.state.Resources(), r)}
 	if c.owned().Applied != nil {
 		change.Before = c.owned().Applied.Resolved
 	}
@@ -107,7 +108,7 @@ func (c *convergence) previewUp(ctx context.Context, r *spec.Resolved) (*lifecyc
 		return nil, cmp.Or(obstacle, err)
 	}
 	change.Losses = append(change.Losses, unforeseenLosses(c.state.Nodes(), planned, change.Losses)...)
-	change.Steps = stepsOf(planned, slices.Concat(change.Losses, spec.LostFittings(c.state.Standing(), r, change.Losses)), c.described)
+	change.Steps = stepsOf(planned, slices.Concat(change.Losses, cloud.LostFittings(c.state.Resources(), r, change.Losses)), c.described)
 	if len(c.state.Nodes()) > 0 {
 		if err := c.previewAdditions(ctx, &change); err != nil {
 			return nil, err
@@ -179,12 +180,12 @@ func tagProperties(have, want map[string]string) (properties []status.Property) 
 
 // stepsOf adds to the engine's steps what berth does around it: it replaces some resources that the provider
 // would update in place, and mends those in a failed state.
-func stepsOf(planned []engine.Event, lost []spec.Loss, seen []Described) (steps []status.Step) {
+func stepsOf(planned []engine.Event, lost []cloud.Loss, seen []Described) (steps []status.Step) {
 	for _, e := range planned {
 		e.Step.Properties = e.Changes
 		steps = append(steps, *e.Step)
 	}
-	ensure := func(op string, s spec.Standing) {
+	ensure := func(op string, s cloud.Resource) {
 		i := slices.IndexFunc(steps, func(step status.Step) bool { return step.Name == s.Name })
 		switch {
 		case i < 0:
@@ -194,15 +195,15 @@ func stepsOf(planned []engine.Event, lost []spec.Loss, seen []Described) (steps 
 		}
 	}
 	for _, loss := range lost {
-		if loss.Fate == spec.Replaced {
-			ensure(status.OpReplace, loss.Standing)
+		if loss.Fate == cloud.Replaced {
+			ensure(status.OpReplace, loss.Resource)
 		}
 	}
-	for _, d := range broken(seen, spec.ByReplacing) {
-		ensure(status.OpReplace, d.Standing)
+	for _, d := range broken(seen, cloud.ByReplacing) {
+		ensure(status.OpReplace, d.Resource)
 	}
-	for _, d := range broken(seen, spec.ByRewriting) {
-		ensure(status.OpUpdate, d.Standing)
+	for _, d := range broken(seen, cloud.ByRewriting) {
+		ensure(status.OpUpdate, d.Resource)
 	}
 	return steps
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -12,7 +13,7 @@ import (
 // syncAfterUp writes the Kubernetes objects as an up of any scope leaves things. failed is the up's error.
 func (a *attempt) syncAfterUp(ctx context.Context, outcome lifecycle.Outcome, failed error) *lifecycle.Synced {
 	outcome.Failures = FailuresOf(failed)
-	wanted := func() []spec.Object {
+	wanted := func() []cloud.Object {
 		return a.cluster().WantedObjects(cmp.Or(outcome.Applied, a.owned().Applied), a.owned().OutputsAfter(a.op(), outcome))
 	}
 	if a.op().Kind == status.Repair {
@@ -31,7 +32,7 @@ func (a *attempt) alignOutputs(outcome *lifecycle.Outcome) {
 	}
 	published := a.owned().OutputsAfter(a.op(), *outcome)
 	if outcome.Synced == nil && a.op().Kind != status.Destroy && a.cluster().ConfigMapDiffers(published) {
-		outcome.Synced = &lifecycle.Synced{Failure: &spec.Failure{
+		outcome.Synced = &lifecycle.Synced{Failure: &cloud.Failure{
 			Code: status.ReasonInterrupted, Message: "the ConfigMap has the outputs of an up that was interrupted, and will be written again",
 		}}
 	}

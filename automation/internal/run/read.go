@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/automation/internal/engine"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -67,7 +67,7 @@ func (a *attempt) describeCached(ctx context.Context) ([]Described, error) {
 		return a.described, nil
 	}
 	nodes := slices.DeleteFunc(a.state.Nodes(), func(n lifecycle.Node) bool {
-		kind := spec.Kinds[n.Type]
+		kind := cloud.KindOf(n.Type)
 		return n.Replaced || kind.Writers == nil && kind.Mend == 0
 	})
 	seen, failed := Describe(ctx, a.accounts, a.state.Accesses(), nodes)
@@ -77,8 +77,8 @@ func (a *attempt) describeCached(ctx context.Context) ([]Described, error) {
 	// A delete has ended since the refresh. The next attempt's refresh takes the resource out of the state.
 	for _, n := range nodes {
 		if !slices.ContainsFunc(seen, func(d Described) bool { return d.URN == n.URN }) {
-			return nil, &spec.Failure{Code: status.ReasonInterrupted, Part: n.Part, Resource: n.Name, Message: fmt.Sprintf(
-				"%s %s (%s) went away while berth read the cloud", spec.Kinds[n.Type].Noun, n.Name, n.ID)}
+			return nil, &cloud.Failure{Code: status.ReasonInterrupted, Part: n.Part, Resource: n.Name, Message: fmt.Sprintf(
+				"%s %s (%s) went away while berth read the cloud", cloud.KindOf(n.Type).Noun, n.Name, n.ID)}
 		}
 	}
 	a.described = seen
@@ -113,7 +113,7 @@ func (a *attempt) awaitIdle(ctx context.Context) (waited bool, err error) {
 		busy := seen[i]
 		message := fmt.Sprintf("the cloud is still at work on %s %s (%s)", busy.kind().Noun, busy.Name, busy.ID)
 		if a.now().After(deadline) {
-			return waited, &spec.Failure{Code: "IncorrectState", Part: busy.Part, Resource: busy.Name, Message: message}
+			return waited, &cloud.Failure{Code: "IncorrectState", Part: busy.Part, Resource: busy.Name, Message: message}
 		}
 		if !waited {
 			if err := a.warn("%s; waiting for it", message); err != nil {

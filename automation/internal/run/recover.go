@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/berth-infra/berth/automation/inspect"
-	"github.com/berth-infra/berth/automation/internal/engine/state"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -45,7 +45,7 @@ func (a *attempt) recoverCreates(untraced untracedPolicy) error {
 	if err := a.Stack.Redact(a.state, a.Redactor); err != nil {
 		return err
 	}
-	a.state.UseRoles(a.owned().Spec.Defaulted(a.in.Name).Accesses())
+	a.state.UseRoles(cloud.Defaulted(a.in.Name, a.owned().Spec).Accesses())
 
 	var open Failures
 	var closed []string
@@ -64,7 +64,7 @@ func (a *attempt) recoverCreates(untraced untracedPolicy) error {
 			adopted = append(adopted, status.Step{Op: status.OpCreate, Type: n.Type, Name: n.Name, ID: id})
 		case untraced == keepUntraced:
 			continue
-		case staysProvable(spec.Kinds[n.Type]):
+		case staysProvable(cloud.KindOf(n.Type)):
 			if err := UpdateStack(a.Record, func(stack *lifecycle.Stack, _ *lifecycle.Operation) { stack.Run.NoteUntraced(create) }); err != nil {
 				return err
 			}
@@ -83,8 +83,8 @@ func (a *attempt) recoverCreates(untraced untracedPolicy) error {
 
 // staysProvable reports whether a resource that shows long after its create can still be proven to be the cluster's,
 // and needs a delete of its own. Anyone may later make a subnet with the same block.
-func staysProvable(kind spec.Kind) bool {
-	return kind.Proof != spec.ByParent && (kind.Proof != spec.ByValue || !kind.Anchor)
+func staysProvable(kind cloud.Kind) bool {
+	return kind.Proof != cloud.ByParent && (kind.Proof != cloud.ByValue || !kind.Anchor)
 }
 
 // save stores the state if it was edited. Saving takes the stack's lock, so it also clears a lock that a dead run left.
@@ -118,15 +118,15 @@ func (a *attempt) noteRecovery(closed []string, adopted []status.Step) error {
 				stack.Emit(a.now(), op, status.Event{Type: status.EventStepDone, Step: &step})
 			}
 		}
-		stack.Observe(a.state.Standing())
+		stack.Observe(a.state.Resources())
 	})
 	a.in.Recorded = maps.Clone(a.owned().Recorded)
-	a.in.Standing = a.owned().Existing
+	a.in.Resources = a.owned().Existing
 	return err
 }
 
 // findCreated returns the ID of the one resource that a create made, or "" if it made none.
-func (a *attempt) findCreated(create lifecycle.Create, untraced untracedPolicy) (string, *spec.Failure) {
+func (a *attempt) findCreated(create lifecycle.Create, untraced untracedPolicy) (string, *cloud.Failure) {
 	ctx, cancel := context.WithTimeout(a.Record.Context(), CloudTimeout)
 	defer cancel()
 	n := a.state.Node(create)
@@ -144,16 +144,16 @@ func (a *attempt) findCreated(create lifecycle.Create, untraced untracedPolicy) 
 	for {
 		early := time.Until(create.Ended.Add(a.accounts.Settle()))
 		ours, others, err := inspect.Find(ctx, account, query, known)
-		switch noun := spec.Kinds[n.Type].Noun; {
+		switch noun := cloud.KindOf(n.Type).Noun; {
 		case err != nil:
 			return "", inspect.Failed(err, n.Part, n.Name, "look for "+noun+" "+n.Name)
 		case len(ours) == 1:
 			return ours[0], nil
 		case len(ours) > 1:
-			return "", &spec.Failure{Code: status.ReasonDuplicateResources, Part: n.Part, Resource: n.Name, Message: fmt.Sprintf(
+			return "", &cloud.Failure{Code: status.ReasonDuplicateResources, Part: n.Part, Resource: n.Name, Message: fmt.Sprintf(
 				"%s are all marked as this cluster's %s %s; delete all but one, then apply the spec again", strings.Join(ours, ", "), noun, n.Name)}
 		case len(others) > 0:
-			return "", &spec.Failure{Code: status.ReasonAlreadyExists, Part: n.Part, Resource: n.Name, Message: fmt.Sprintf(
+			return "", &cloud.Failure{Code: status.ReasonAlreadyExists, Part: n.Part, Resource: n.Name, Message: fmt.Sprintf(
 				"%s %s exists and is not this cluster's, so %s cannot be made; %s", noun, strings.Join(others, ", "), n.Name, inspect.Remedy(n.Type))}
 		case untraced == keepUntraced || early <= 0:
 			return "", nil
@@ -167,18 +167,15 @@ func (a *attempt) findCreated(create lifecycle.Create, untraced untracedPolicy) 
 
 func (a *attempt) queryFor(create lifecycle.Create) inspect.Create {
 	n := a.state.Node(create)
-	query := inspect.Create{Type: n.Type, Name: n.Name, UID: a.in.UID}
-	state.Reshape(create.Inputs, &query.Inputs)
-	state.Reshape(create.Inputs, &query.Azure)
-	return query
+	return inspect.Create{Type: n.Type, Name: n.Name, UID: a.in.UID, Inputs: create.Inputs}
 }
 
 // accountOf opens the account in which the state has a resource, with the current role for it.
-func (a *attempt) accountOf(ctx context.Context, n lifecycle.Node) (inspect.Account, *spec.Failure) {
+func (a *attempt) accountOf(ctx context.Context, n lifecycle.Node) (inspect.Account, *cloud.Failure) {
 	return openFor(ctx, a.accounts, a.state.Accesses(), n)
 }
 
-func openFor(ctx context.Context, accounts *inspect.Accounts, accesses spec.Accesses, n lifecycle.Node) (inspect.Account, *spec.Failure) {
+func openFor(ctx context.Context, accounts *inspect.Accounts, accesses spec.Accesses, n lifecycle.Node) (inspect.Account, *cloud.Failure) {
 	account, failure := accounts.Open(ctx, n.Provider, accesses.For(n.Provider))
 	if failure != nil {
 		failure.Part = n.Part

@@ -8,10 +8,11 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/automation/internal/engine"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/components/plan/names"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -90,7 +91,7 @@ func (a *attempt) resolveApplied(ctx context.Context, reading *lifecycle.Reading
 	if a.cluster().GroundApplied() { // Otherwise the record has moved on to a change that did not finish.
 		r, err := a.resolveInput(ctx, a.in)
 		if err == nil {
-			err = a.checkAssociations(ctx, r)
+			err = a.checkApplied(ctx, r)
 		}
 		if err == nil {
 			r.Generation = applied.Generation
@@ -135,7 +136,7 @@ func (a *attempt) compare(ctx context.Context, r *spec.Resolved, seen []Describe
 }
 
 // borrowedDrift reports something borrowed that has vanished or is unfit, under the name or the field that stands for it.
-func borrowedDrift(f spec.Failure) status.Drift {
+func borrowedDrift(f cloud.Failure) status.Drift {
 	drift := status.Drift{Name: f.Resource, Kind: status.DriftChanged, Message: f.Message}
 	if f.Code == status.ReasonResourceMissing {
 		drift.Kind = status.DriftMissing
@@ -164,7 +165,7 @@ func (a *attempt) refreshAll(ctx context.Context) ([]Described, error) {
 }
 
 // missingNetwork returns a failure if the network or a subnet is gone.
-func (a *attempt) missingNetwork(ctx context.Context) (*spec.Failure, error) {
+func (a *attempt) missingNetwork(ctx context.Context) (*cloud.Failure, error) {
 	ctx, cancel := context.WithTimeout(ctx, CloudTimeout)
 	defer cancel()
 	// The spec may have changed since, and name things that this run does not use, but its roles are the current ones.
@@ -174,11 +175,11 @@ func (a *attempt) missingNetwork(ctx context.Context) (*spec.Failure, error) {
 	if err != nil {
 		return nil, err
 	}
-	return spec.CheckPresent(in, network), nil
+	return cloud.CheckPresent(in, network), nil
 }
 
 // driftOf turns the steps of a preview into drift. applied gives the IDs of the resources that are missing.
-func driftOf(planned []engine.Event, applied []spec.Standing) []status.Drift {
+func driftOf(planned []engine.Event, applied []cloud.Resource) []status.Drift {
 	var drift []status.Drift
 	for _, e := range planned {
 		d := status.Drift{Type: e.Step.Type, Name: e.Step.Name, ID: e.Step.ID, Kind: status.DriftChanged}
@@ -187,7 +188,7 @@ func driftOf(planned []engine.Event, applied []spec.Standing) []status.Drift {
 		} else {
 			d.Kind = status.DriftMissing // A resource that the last up did not make is new in this release, and has no ID.
 		}
-		if i := slices.IndexFunc(applied, func(s spec.Standing) bool { return s.Name == d.Name }); i >= 0 && d.Kind == status.DriftMissing {
+		if i := slices.IndexFunc(applied, func(s cloud.Resource) bool { return s.Name == d.Name }); i >= 0 && d.Kind == status.DriftMissing {
 			d.ID = applied[i].ID
 		}
 		// A step with no known difference only follows from another resource's drift.

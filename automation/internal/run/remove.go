@@ -3,17 +3,15 @@ package run
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/automation/internal/engine"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
-	"github.com/berth-infra/berth/components/plan/tags"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -22,7 +20,7 @@ import (
 type removal struct {
 	*attempt
 	// stuck holds, by logical name, why each resource that failed is still there.
-	stuck map[string]spec.Failure
+	stuck map[string]cloud.Failure
 	// contents are others' resources that the next delete takes along.
 	contents []attachment
 }
@@ -33,8 +31,8 @@ func (a *attempt) deleteAhead(ctx context.Context, chosen func(lifecycle.Node) b
 	if len(toDelete) == 0 {
 		return nil
 	}
-	r := &removal{attempt: a, stuck: map[string]spec.Failure{}}
-	for phase := spec.PhaseNames; phase <= spec.PhaseIdentity; phase++ {
+	r := &removal{attempt: a, stuck: map[string]cloud.Failure{}}
+	for phase := cloud.PhaseNames; phase <= cloud.PhaseIdentity; phase++ {
 		deadline := a.now().Add(a.RunTimeout)
 		if err := r.deleteUntil(ctx, deadline, func(n lifecycle.Node) bool { return toDelete[n.URN] && n.Phase() == phase }); err != nil {
 			return err
@@ -102,8 +100,8 @@ func (r *removal) prepare(ctx context.Context, targets []lifecycle.Node) error {
 		if err := r.checkUnused(bounded, n); err != nil {
 			return err
 		}
-		if group, ok := account.(inspect.AzureAccount); ok && n.Type == spec.TypeAzureGroup {
-			r.checkEmpty(bounded, group, n)
+		if failure := r.inspector.CheckDeletable(bounded, account, n.Resource, r.in.UID); failure != nil {
+			r.stuck[n.Name] = *failure
 		}
 		if !n.IsService() {
 			continue
@@ -123,11 +121,11 @@ func (r *removal) prepare(ctx context.Context, targets []lifecycle.Node) error {
 // checkUnused marks a resource as stuck if a borrower has come since the first check, or something that its delete
 // would take along. The cloud itself would object to neither.
 func (r *removal) checkUnused(ctx context.Context, n lifecycle.Node) error {
-	obstacles, err := r.borrowers(n.Standing)
+	obstacles, err := r.borrowers(n.Resource)
 	if err != nil {
 		return err
 	}
-	if spec.Kinds[n.Type].Contains {
+	if cloud.KindOf(n.Type).Contains {
 		dependents, failed := r.attachedTo(ctx, []lifecycle.Node{n}, inspect.Account.Dependents)
 		if len(failed) > 0 {
 			r.stuck[n.Name] = failed[0]
@@ -167,28 +165,6 @@ func (r *removal) noteContents() error {
 	return nil
 }
 
-// checkEmpty marks a resource group as stuck unless it is empty, since its deletion takes along all that is in it.
-func (r *removal) checkEmpty(ctx context.Context, account inspect.AzureAccount, n lifecycle.Node) {
-	contents, err := account.Contents(ctx, n.ID)
-	if err != nil {
-		r.stuck[n.Name] = *inspect.Failed(err, n.Part, n.Name, "list what is in "+n.Name)
-		return
-	}
-	// For a while Azure goes on listing what was just deleted, and the network interfaces that went with it.
-	code := status.CodeBlocked
-	ids := make([]string, len(contents))
-	for i, c := range contents {
-		ids[i] = c.ID
-		if c.Tags[tags.KeyUID] != r.in.UID && !strings.Contains(c.ID, ".nic.") {
-			code = status.ReasonInUse
-		}
-	}
-	if len(ids) > 0 {
-		r.stuck[n.Name] = spec.Failure{Code: code, Part: n.Part, Resource: n.Name, Message: fmt.Sprintf(
-			"resource group %s is deleted only once it is empty, and it holds %s", n.ID, strings.Join(abridged(ids), ", "))}
-	}
-}
-
 // delete runs one destroy. Afterwards every target is gone, or at least one more resource is stuck.
 func (r *removal) delete(ctx context.Context, deadline time.Time, targets []lifecycle.Node) error {
 	r.state.Unchain(targets)
@@ -205,7 +181,7 @@ func (r *removal) delete(ctx context.Context, deadline time.Time, targets []life
 		switch {
 		case i < 0:
 			continue
-		case slices.Contains(spec.Kinds[targets[i].Type].Gone, f.Code):
+		case slices.Contains(cloud.KindOf(targets[i].Type).Gone, f.Code):
 			r.state.Forget(targets[i].URN)
 		default:
 			r.stuck[f.Resource] = f
@@ -214,7 +190,7 @@ func (r *removal) delete(ctx context.Context, deadline time.Time, targets []life
 	}
 	if !blamed {
 		left := r.state.Nodes()
-		cause := spec.Failure{Code: status.CodeEngineFailed, Message: "the destroy left a resource that it was to delete"}
+		cause := cloud.Failure{Code: status.CodeEngineFailed, Message: "the destroy left a resource that it was to delete"}
 		if len(result.Failures) > 0 {
 			cause = result.Failures[0]
 		}
@@ -251,5 +227,5 @@ func (r *removal) destroyRequest(deadline time.Time, targets []lifecycle.Node) e
 
 // onlyStuck reports whether an error is only about resources that are stuck already.
 func (r *removal) onlyStuck(err error) bool {
-	return !slices.ContainsFunc(FailuresOf(err), func(f spec.Failure) bool { return r.stuck[f.Resource].Code == "" })
+	return !slices.ContainsFunc(FailuresOf(err), func(f cloud.Failure) bool { return r.stuck[f.Resource].Code == "" })
 }

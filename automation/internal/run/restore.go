@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -17,7 +18,7 @@ func (a *attempt) checkStack() error {
 		return err
 	}
 	wasBehind := a.owned().Behind
-	var failure *spec.Failure
+	var failure *cloud.Failure
 	if err := update(a.Record, func(record lifecycle.StackRecord, op *lifecycle.Operation) { failure = record.CheckStack(op, stamp) }); err != nil {
 		return err
 	}
@@ -45,7 +46,7 @@ func (a *attempt) checkStack() error {
 func (a *attempt) fullStamp() (stamp lifecycle.Stamp, err error) {
 	if a.owned().Spec.Hub != nil && a.op().Kind != status.Destroy || a.op().Action == lifecycle.Adopt {
 		if err := a.Ledger.EnsureCompared(); err != nil {
-			return stamp, &spec.Failure{
+			return stamp, &cloud.Failure{
 				Code: status.CodeEngineFailed, Message: "the hub decisions in the state backend cannot be read", Detail: err.Error(),
 			}
 		}
@@ -75,7 +76,7 @@ func (a *attempt) suspendTokens(stamp lifecycle.Stamp) error {
 // deletes, and so needs no spec. checkErr is the error of checkStack, which it returns unless the denial was
 // all that the operation was for.
 func (a *attempt) denyRegardless(ctx context.Context, outcome *lifecycle.Outcome, checkErr error) error {
-	behind := slices.ContainsFunc(FailuresOf(checkErr), func(f spec.Failure) bool { return f.Code == status.ReasonDatabaseBehind })
+	behind := slices.ContainsFunc(FailuresOf(checkErr), func(f cloud.Failure) bool { return f.Code == status.ReasonDatabaseBehind })
 	if !behind || !a.cluster().Hub.Denied || a.op().Kind == status.Refresh || a.op().Action == lifecycle.Retag || ctx.Err() != nil {
 		return checkErr
 	}
@@ -99,4 +100,4 @@ func (a *attempt) withdrawHubAccess(ctx context.Context) error {
 }
 
 // keptObjects are the objects that are wanted while no spec is known to be the current one.
-func (a *attempt) keptObjects() []spec.Object { return a.cluster().WantedObjects(nil, nil) }
+func (a *attempt) keptObjects() []cloud.Object { return a.cluster().WantedObjects(nil, nil) }

@@ -5,9 +5,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/components/plan/tags"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -64,7 +65,7 @@ func (c *convergence) setTags(ctx context.Context, r *spec.Resolved) error {
 
 // taggable reads the resources of r that take tags.
 func (a *attempt) taggable(ctx context.Context, r *spec.Resolved) ([]Described, error) {
-	nodes := slices.DeleteFunc(a.state.Nodes(), func(n lifecycle.Node) bool { return !r.Declares(n.Part) || spec.Kinds[n.Type].TagLimit == 0 })
+	nodes := slices.DeleteFunc(a.state.Nodes(), func(n lifecycle.Node) bool { return !r.Declares(n.Part) || cloud.KindOf(n.Type).TagLimit == 0 })
 	seen, failed := Describe(ctx, a.accounts, a.state.Accesses(), nodes)
 	if len(failed) > 0 {
 		return nil, failed
@@ -74,7 +75,7 @@ func (a *attempt) taggable(ctx context.Context, r *spec.Resolved) ([]Described, 
 
 // retagged are a resource's tags with r's tags in place of the tags that berth has set before.
 func (a *attempt) retagged(r *spec.Resolved, d Described) map[string]string {
-	users, own := r.TagsOf(d.Standing)
+	users, own := cloud.TagsOf(r, d.Resource)
 	others := maps.Clone(d.Tags)
 	maps.DeleteFunc(others, func(key, _ string) bool { return slices.Contains(a.owned().Run.TagKeys, key) && own[key] == "" })
 	return tags.Merge(others, users)
@@ -86,7 +87,7 @@ func withTags(outputs *spec.Outputs, r *spec.Resolved) *spec.Outputs {
 	}
 	tagged := *outputs
 	tagged.Tags = r.Tags
-	tagged.DefaultTags = r.DefaultTags()
+	tagged.DefaultTags = cloud.DefaultTags(r)
 	return &tagged
 }
 
@@ -97,7 +98,7 @@ func (c *convergence) retagAhead(ctx context.Context, r *spec.Resolved, seen []D
 		if kind := d.kind(); kind.Writers == nil || kind.TagLimit == 0 || d.Health == inspect.Broken {
 			return d.Tags
 		}
-		users, own := r.TagsOf(d.Standing)
+		users, own := cloud.TagsOf(r, d.Resource)
 		return tags.Merge(keeper.kept(d.Tags), users, own)
 	})
 }
@@ -122,7 +123,7 @@ func (a *attempt) writeTags(ctx context.Context, seen []Described, wanted func(D
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		return due[i].account.Retag(ctx, due[i].Standing, tagChange(due[i].Tags, wanted(*due[i])))
+		return due[i].account.Retag(ctx, due[i].Resource, tagChange(due[i].Tags, wanted(*due[i])))
 	})
 	var failed Failures
 	for i, d := range due {
@@ -169,6 +170,6 @@ func tagChange(have, want map[string]string) inspect.TagChange {
 // appliedInput is an applied program's input, with today's roles.
 func (a *attempt) appliedInput(applied *lifecycle.Applied) *spec.Resolved {
 	r := *applied.Resolved
-	r.Access = r.Access.WithRoles(a.owned().Spec.Defaulted(a.in.Name).Accesses())
+	r.Access = r.Access.WithRoles(cloud.Defaulted(a.in.Name, a.owned().Spec).Accesses())
 	return &r
 }

@@ -2,7 +2,7 @@
 // Each begins by recovering whatever an earlier attempt left open.
 //
 // The package uses the database, Pulumi, the cloud and Kubernetes only through the interfaces in Deps, so a test
-// can drive every failure path without a process. Errors that users see are *spec.Failure or Failures. A Stack
+// can drive every failure path without a process. Errors that users see are *cloud.Failure or Failures. A Stack
 // classifies its own errors and says what it was doing, so this package passes them on unwrapped.
 package run
 
@@ -14,11 +14,11 @@ import (
 
 	"github.com/jonboulle/clockwork"
 
-	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/automation/internal/engine"
 	"github.com/berth-infra/berth/automation/internal/engine/state"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 )
 
 // Deps is all that an attempt works with.
@@ -68,9 +68,9 @@ type Objects interface {
 	// Load reads the objects' stack, and fails if it is damaged.
 	Load() error
 	// Sync writes the wanted objects if they differ from those last written.
-	Sync(ctx context.Context, wanted func() []spec.Object) *lifecycle.Synced
+	Sync(ctx context.Context, wanted func() []cloud.Object) *lifecycle.Synced
 	// Repair is a Sync that reads the objects first, and so restores what others have changed.
-	Repair(ctx context.Context, wanted func() []spec.Object) *lifecycle.Synced
+	Repair(ctx context.Context, wanted func() []cloud.Object) *lifecycle.Synced
 	// Check writes nothing to Kubernetes, and returns nil unless a sync is due.
 	Check(ctx context.Context) *lifecycle.Synced
 	// Delete deletes the objects that can be reached. The rest stay on record, and are no error.

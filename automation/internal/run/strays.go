@@ -6,9 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/components/plan/names"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -22,12 +23,12 @@ type stray struct {
 
 // node has a name of its own, since the stack may have another resource under the name in the mark.
 func (s stray) node() lifecycle.Node {
-	return lifecycle.Node{Standing: spec.Standing{Type: s.Type, Name: "stray-" + names.Hash(s.Type, s.ID), ID: s.ID}, Provider: s.provider}
+	return lifecycle.Node{Resource: cloud.Resource{Type: s.Type, Name: "stray-" + names.Hash(s.Type, s.ID), ID: s.ID}, Provider: s.provider}
 }
 
 func (s stray) drift() status.Drift {
 	return status.Drift{Type: s.Type, Name: s.Name, ID: s.ID, Kind: status.DriftAdded, Message: fmt.Sprintf(
-		"%s %s bears the mark of this cluster's %s, but is not in its stack", spec.Kinds[s.Type].Noun, s.ID, s.Name)}
+		"%s %s bears the mark of this cluster's %s, but is not in its stack", cloud.KindOf(s.Type).Noun, s.ID, s.Name)}
 }
 
 func strayNodes(strays []stray) (nodes []lifecycle.Node) {
@@ -62,7 +63,7 @@ func (a *attempt) searchStrays(ctx context.Context) (found []stray, failed Failu
 			}
 			continue
 		}
-		marked, err := account.Marked(ctx, inspect.MarkFor(a.in.UID, a.in.Spec.Defaulted(a.in.Name), access))
+		marked, err := account.Marked(ctx, a.inspector.MarkFor(a.in.UID, cloud.Defaulted(a.in.Name, a.in.Spec), access))
 		if err != nil {
 			failed = failed.with(*inspect.Failed(err, spec.PartNetwork, "", "look for resources with the cluster's mark in "+access.Account))
 		}
@@ -84,7 +85,7 @@ func (a *attempt) searchStrays(ctx context.Context) (found []stray, failed Failu
 
 // lateResults searches again for what an untraced create made. That finds what the search for the mark cannot: kinds
 // that take no mark, resources in the hub's account, and names that the spec no longer has.
-func (a *attempt) lateResults(ctx context.Context, create lifecycle.Create) (late []stray, _ *spec.Failure) {
+func (a *attempt) lateResults(ctx context.Context, create lifecycle.Create) (late []stray, _ *cloud.Failure) {
 	n := a.state.Node(create)
 	if _, declared := a.state.Accesses()[n.Provider]; !declared {
 		return nil, nil // The stack no longer has a way into that account.
@@ -95,7 +96,7 @@ func (a *attempt) lateResults(ctx context.Context, create lifecycle.Create) (lat
 	}
 	ids, _, err := inspect.Find(ctx, account, a.queryFor(create), nil)
 	if err != nil {
-		return nil, inspect.Failed(err, n.Part, n.Name, "look for "+spec.Kinds[n.Type].Noun+" "+n.Name)
+		return nil, inspect.Failed(err, n.Part, n.Name, "look for "+cloud.KindOf(n.Type).Noun+" "+n.Name)
 	}
 	for _, id := range ids {
 		late = append(late, stray{Marked: inspect.Marked{Type: n.Type, Name: n.Name, ID: id}, provider: n.Provider})

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/berth-infra/berth/automation/inspect"
-	"github.com/berth-infra/berth/automation/internal/engine/state"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/components/plan/policy"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -24,7 +24,7 @@ type attachment struct {
 func (t attachment) String() string { return t.Noun + " " + t.Label }
 
 func (t attachment) hostName() string {
-	return fmt.Sprintf("%s %s (%s)", spec.Kinds[t.host.Type].Noun, t.host.Name, t.host.ID)
+	return fmt.Sprintf("%s %s (%s)", cloud.KindOf(t.host.Type).Noun, t.host.Name, t.host.ID)
 }
 
 // step is the attachment's removal.
@@ -50,9 +50,7 @@ func (a *attempt) ownedIDs() map[string]bool {
 		a.ownIDs = map[string]bool{}
 	}
 	for _, n := range a.state.Nodes() {
-		var inputs inspect.Inputs
-		state.Reshape(a.state.Inputs(n), &inputs)
-		for _, id := range []string{n.ID, n.ARN, inputs.AttachmentID(n.Type)} {
+		for _, id := range []string{n.ID, n.ARN, a.inspector.AttachmentID(n.Type, a.state.Inputs(n))} {
 			a.ownIDs[strings.ToLower(id)] = true
 		}
 	}
@@ -62,7 +60,7 @@ func (a *attempt) ownedIDs() map[string]bool {
 }
 
 // attachmentLister is one of a Surveyor's lists.
-type attachmentLister func(inspect.Account, context.Context, spec.Standing) ([]inspect.Attachment, error)
+type attachmentLister func(inspect.Account, context.Context, cloud.Resource) ([]inspect.Attachment, error)
 
 // attachedTo lists others' attachments to some resources, with a failure for each that it could not ask about.
 func (a *attempt) attachedTo(ctx context.Context, hosts []lifecycle.Node, list attachmentLister) (found []attachment, failed Failures) {
@@ -79,14 +77,14 @@ func (a *attempt) attachedTo(ctx context.Context, hosts []lifecycle.Node, list a
 	lists := make([][]inspect.Attachment, len(hosts))
 	errs := concurrently(len(hosts), func(i int) (err error) {
 		if accounts[i] != nil {
-			lists[i], err = list(accounts[i], ctx, hosts[i].Standing)
+			lists[i], err = list(accounts[i], ctx, hosts[i].Resource)
 		}
 		return err
 	})
 	own := a.ownedIDs()
 	for i, host := range hosts {
 		if errs[i] != nil {
-			failed = append(failed, *inspect.Failed(errs[i], host.Part, host.Name, "list what is attached to "+spec.Kinds[host.Type].Noun+" "+host.Name))
+			failed = append(failed, *inspect.Failed(errs[i], host.Part, host.Name, "list what is attached to "+cloud.KindOf(host.Type).Noun+" "+host.Name))
 		}
 		for _, item := range lists[i] {
 			if !own[strings.ToLower(item.ID)] {
@@ -100,7 +98,7 @@ func (a *attempt) attachedTo(ctx context.Context, hosts []lifecycle.Node, list a
 // grants lists what others have attached to the resources of r, and that gives more access than r does.
 func (a *attempt) grants(ctx context.Context, r *spec.Resolved) ([]attachment, error) {
 	hosts := slices.DeleteFunc(a.state.Nodes(), func(n lifecycle.Node) bool {
-		return n.Replaced || !r.Declares(n.Part) || n.Name == spec.PublicRouteTable()
+		return n.Replaced || !r.Declares(n.Part) || n.Name == cloud.PublicRouteTable()
 	})
 	found, failed := a.attachedTo(ctx, hosts, inspect.Account.Grants)
 	if len(failed) > 0 {
@@ -112,7 +110,7 @@ func (a *attempt) grants(ctx context.Context, r *spec.Resolved) ([]attachment, e
 // admits reports whether r lets a connection's account into its service. The cloud does not say which of
 // the account's principals connected.
 func admits(r *spec.Resolved, connection attachment) bool {
-	i := slices.IndexFunc(r.Services, func(s spec.ResolvedService) bool { return spec.LinkName(s.Name).Service() == connection.host.Name })
+	i := slices.IndexFunc(r.Services, func(s spec.ResolvedService) bool { return cloud.LinkName(s.Name).Service() == connection.host.Name })
 	return i < 0 || slices.ContainsFunc(r.Services[i].Principals, func(principal string) bool {
 		return strings.EqualFold(principal, connection.Consumer) || policy.AccountOf(principal).ID == connection.Consumer
 	})
@@ -136,7 +134,7 @@ func (a *attempt) detach(ctx context.Context, grants []attachment) error {
 			return err
 		}
 		bounded, cancel := context.WithTimeout(ctx, CloudTimeout)
-		err := grant.account.Detach(bounded, grant.host.Standing, grant.Attachment)
+		err := grant.account.Detach(bounded, grant.host.Resource, grant.Attachment)
 		cancel()
 		if err != nil {
 			if err := a.noteStep(status.EventStepFailed, grant.step()); err != nil {
@@ -154,7 +152,7 @@ func (a *attempt) detach(ctx context.Context, grants []attachment) error {
 // detachAll frees resources that are about to be deleted of what others have attached. If it cannot, it only
 // warns: if the attachment matters to the cloud, the delete fails and says why.
 func (a *attempt) detachAll(ctx context.Context, toDelete []lifecycle.Node) error {
-	hosts := slices.DeleteFunc(slices.Clone(toDelete), func(n lifecycle.Node) bool { return !spec.Kinds[n.Type].Attachable })
+	hosts := slices.DeleteFunc(slices.Clone(toDelete), func(n lifecycle.Node) bool { return !cloud.KindOf(n.Type).Attachable })
 	grants, failed := a.attachedTo(ctx, hosts, inspect.Account.Grants)
 	for _, grant := range grants {
 		failed = append(failed, FailuresOf(a.detach(ctx, []attachment{grant}))...)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -29,7 +30,7 @@ func (a *attempt) destroy(ctx context.Context, openErr error) (*lifecycle.Remain
 	case openErr != nil:
 		return nil, openErr
 	}
-	t := teardown{removal: removal{attempt: a, stuck: map[string]spec.Failure{}}}
+	t := teardown{removal: removal{attempt: a, stuck: map[string]cloud.Failure{}}}
 	if err := t.pass(ctx); err != nil {
 		return nil, err
 	}
@@ -87,7 +88,7 @@ func (t *teardown) pass(ctx context.Context) error {
 		return err
 	}
 	deadlines := t.owner().Deadlines(t.now(), t.Policy)
-	for _, phase := range []spec.Phase{spec.PhaseNames, spec.PhaseEndpoints, spec.PhaseServices} {
+	for _, phase := range []cloud.Phase{cloud.PhaseNames, cloud.PhaseEndpoints, cloud.PhaseServices} {
 		if err := t.deleteUntil(ctx, deadlines.Cleanup, func(n lifecycle.Node) bool { return n.Phase() == phase }); err != nil {
 			return err
 		}
@@ -95,7 +96,7 @@ func (t *teardown) pass(ctx context.Context) error {
 	if err := t.noteCleanup(); err != nil || t.owned().Teardown.Cleanup == "" {
 		return err
 	}
-	rest := func(n lifecycle.Node) bool { return n.Phase() == spec.PhaseRest }
+	rest := func(n lifecycle.Node) bool { return n.Phase() == cloud.PhaseRest }
 	if err := t.deleteUntil(ctx, deadlines.Delete, rest); err != nil {
 		return err
 	}
@@ -110,7 +111,7 @@ func (t *teardown) pass(ctx context.Context) error {
 	if err := t.sweepIdentity(ctx, deadlines); err != nil {
 		return err
 	}
-	return t.deleteUntil(ctx, deadlines.Delete, func(n lifecycle.Node) bool { return n.Phase() == spec.PhaseGroup })
+	return t.deleteUntil(ctx, deadlines.Delete, func(n lifecycle.Node) bool { return n.Phase() == cloud.PhaseGroup })
 }
 
 // sweepIdentity keeps any role through which berth itself works, with its policies, until nothing else is left.
@@ -123,13 +124,13 @@ func (t *teardown) sweepIdentity(ctx context.Context, deadlines lifecycle.Deadli
 		}
 		return false
 	})
-	if err := t.deleteUntil(ctx, deadlines.Delete, func(n lifecycle.Node) bool { return n.Phase() == spec.PhaseIdentity && !used[n.URN] }); err != nil {
+	if err := t.deleteUntil(ctx, deadlines.Delete, func(n lifecycle.Node) bool { return n.Phase() == cloud.PhaseIdentity && !used[n.URN] }); err != nil {
 		return err
 	}
 	if len(lifecycle.Deletable(t.nodes(), func(n lifecycle.Node) bool { return !used[n.URN] })) > 0 {
 		return nil
 	}
-	return t.deleteUntil(ctx, deadlines.Delete, func(n lifecycle.Node) bool { return n.Phase() == spec.PhaseIdentity })
+	return t.deleteUntil(ctx, deadlines.Delete, func(n lifecycle.Node) bool { return n.Phase() == cloud.PhaseIdentity })
 }
 
 // completeState adds to the state whatever an interrupted create made, and marks what it cannot.

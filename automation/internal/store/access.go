@@ -37,7 +37,7 @@ func (s *Store) ConfirmToken(ctx context.Context, name string) (token access.Tok
 		if err := t.lock(ctx, "decisions"); err != nil {
 			return err
 		}
-		token, err = document[access.Token](ctx, t.sql, `SELECT doc FROM tokens WHERE name = $1`, name)
+		token, err = oneDocument[access.Token](ctx, t.sql, `SELECT doc FROM tokens WHERE name = $1`, name)
 		if err != nil || token.SuspendedAt == nil {
 			t.audit = nil
 			return err
@@ -67,7 +67,7 @@ func (s *Store) changeRow(ctx context.Context, query string, args ...any) (chang
 
 // Token returns the token whose secret has a digest.
 func (s *Store) Token(ctx context.Context, digest string) (access.Token, error) {
-	return document[access.Token](ctx, s.reads, `SELECT doc FROM tokens WHERE digest = $1`, digest)
+	return oneDocument[access.Token](ctx, s.reads, `SELECT doc FROM tokens WHERE digest = $1`, digest)
 }
 
 // Tokens returns a page of tokens, by name.

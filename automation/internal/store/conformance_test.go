@@ -16,7 +16,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/aws"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/document"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -100,7 +102,7 @@ func (f *fixture) moment() lifecycle.Moment {
 func (f *fixture) applying(labels string) Change {
 	return func(_ *Tx, c *lifecycle.Cluster) error {
 		text := fmt.Sprintf("{name: %s, labels: {%s}, spec: {aws: {region: us-east-1, account: 111111111111}, network: {id: vpc-1}}}", c.Name, labels)
-		_, err := c.Apply(f.moment(), lifecycle.Change{By: "user", Document: spec.Read([]byte(text))})
+		_, err := c.Apply(f.moment(), lifecycle.Change{By: "user", Document: document.Read([]byte(text))})
 		return err
 	}
 }
@@ -261,7 +263,7 @@ func claimsOnce(f *fixture) {
 				return err
 			}
 			err := f.applying("")(tx, c)
-			c.Existing = []spec.Standing{{Type: spec.TypeVPC, ID: "vpc-1"}}
+			c.Existing = []cloud.Resource{{Type: aws.TypeVPC, ID: "vpc-1"}}
 			return err
 		})
 		return err

@@ -23,7 +23,7 @@ func (s *Store) Decisions(ctx context.Context) ([]lifecycle.Decision, error) {
 // HubDecision returns the last decision on the registration of the cluster with a UID, whose record may be
 // gone. It is the zero value if there was none.
 func (s *Store) HubDecision(ctx context.Context, uid string) (lifecycle.Acceptance, error) {
-	d, err := document[lifecycle.Decision](ctx, s.reads, oneDecision, lifecycle.Decision{UID: uid}.Subject())
+	d, err := oneDocument[lifecycle.Decision](ctx, s.reads, oneDecision, lifecycle.Decision{UID: uid}.Subject())
 	if errors.Is(err, ErrNotFound) {
 		return lifecycle.Acceptance{}, nil
 	}
@@ -82,7 +82,7 @@ func (t *Tx) saveDecision(ctx context.Context, c *lifecycle.Cluster, before life
 	if !c.Hub.Decided || d == before {
 		return nil
 	}
-	last, err := document[lifecycle.Decision](ctx, t.sql, oneDecision, d.Subject())
+	last, err := oneDocument[lifecycle.Decision](ctx, t.sql, oneDecision, d.Subject())
 	if err != nil && !errors.Is(err, ErrNotFound) {
 		return fmt.Errorf("reading the last decision on %s: %w", c.Name, err)
 	}

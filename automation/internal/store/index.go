@@ -8,14 +8,14 @@ import (
 	"slices"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
 )
 
 // indexed is the part of a record that is also kept in columns and rows of its own, for queries. Comparing it
 // before and after a change tells which of those rows must be written.
 type indexed struct {
 	labels map[string]string
-	claims map[spec.Claim]bool
+	claims map[cloud.Claim]bool
 	dueAt  sql.NullInt64
 	// background is true if no user is waiting.
 	background bool
@@ -28,12 +28,12 @@ func index(record lifecycle.Record) indexed {
 	at, background, due := record.Due()
 	i := indexed{
 		labels:     maps.Clone(record.Header().Labels),
-		claims:     map[spec.Claim]bool{},
+		claims:     map[cloud.Claim]bool{},
 		dueAt:      sql.NullInt64{Int64: at.UnixMilli(), Valid: due},
 		background: background,
 	}
 	for _, claim := range record.Claims() {
-		i.claims[spec.Claim{Key: claim.Key, Borrowed: claim.Borrowed}] = true
+		i.claims[cloud.Claim{Key: claim.Key, Borrowed: claim.Borrowed}] = true
 	}
 	if c, ok := record.(*lifecycle.Cluster); ok {
 		i.decision = c.HubDecision()
@@ -92,7 +92,7 @@ func (t *Tx) saveLabels(ctx context.Context, name string, labels map[string]stri
 	return nil
 }
 
-func (t *Tx) saveClaims(ctx context.Context, name string, claims map[spec.Claim]bool) error {
+func (t *Tx) saveClaims(ctx context.Context, name string, claims map[cloud.Claim]bool) error {
 	if err := t.exec(ctx, `DELETE FROM claims WHERE cluster = $1`, name); err != nil {
 		return err
 	}

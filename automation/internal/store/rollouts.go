@@ -14,7 +14,7 @@ import (
 const platformTagsRecord = `SELECT value FROM settings WHERE name = 'platform tags'`
 
 func platformTags(ctx context.Context, q querier) (spec.PlatformTags, error) {
-	tags, err := document[spec.PlatformTags](ctx, q, platformTagsRecord)
+	tags, err := oneDocument[spec.PlatformTags](ctx, q, platformTagsRecord)
 	if errors.Is(err, ErrNotFound) {
 		return tags, nil
 	}
@@ -80,12 +80,12 @@ func (s *Store) AnyActiveRollouts(ctx context.Context) (bool, error) {
 
 // Rollout returns one rollout.
 func (t *Tx) Rollout(ctx context.Context, id string) (*lifecycle.Rollout, error) {
-	return document[*lifecycle.Rollout](ctx, t.sql, `SELECT doc FROM rollouts WHERE id = $1`, id)
+	return oneDocument[*lifecycle.Rollout](ctx, t.sql, `SELECT doc FROM rollouts WHERE id = $1`, id)
 }
 
 // Rollout returns one rollout.
 func (s *Store) Rollout(ctx context.Context, id string) (status.Rollout, error) {
-	return document[status.Rollout](ctx, s.reads, `SELECT doc FROM rollouts WHERE id = $1`, id)
+	return oneDocument[status.Rollout](ctx, s.reads, `SELECT doc FROM rollouts WHERE id = $1`, id)
 }
 
 // Rollouts returns a page of rollouts, newest first.

@@ -94,7 +94,7 @@ func documents[T any](ctx context.Context, q querier, query string, args ...any)
 	return list, nil
 }
 
-func document[T any](ctx context.Context, q querier, query string, args ...any) (doc T, err error) {
+func oneDocument[T any](ctx context.Context, q querier, query string, args ...any) (doc T, err error) {
 	list, err := documents[T](ctx, q, query, args...)
 	if err != nil {
 		return doc, err

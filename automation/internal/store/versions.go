@@ -58,7 +58,7 @@ func (t *Tx) checkVersion(ctx context.Context, subject, query string, args ...an
 
 // checkClusterVersion is checkVersion for the table clusters. It goes by the column, and so decodes no large record.
 func (t *Tx) checkClusterVersion(ctx context.Context, name string) error {
-	version, err := document[int](ctx, t.sql, `SELECT CAST(version AS TEXT) FROM clusters WHERE name = $1`, name)
+	version, err := oneDocument[int](ctx, t.sql, `SELECT CAST(version AS TEXT) FROM clusters WHERE name = $1`, name)
 	if err != nil && !errors.Is(err, ErrNotFound) {
 		return fmt.Errorf("reading the version of cluster %s: %w", name, err)
 	}

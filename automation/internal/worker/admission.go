@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/berth-infra/berth/automation/internal/store"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
@@ -52,8 +53,8 @@ func NewAdmission(limits MemoryLimits) *Admission {
 }
 
 // need is how many MiB a run of a spec is taken to use. The Kubernetes stack runs afterwards, and so adds nothing.
-func (a *Admission) need(name string, s spec.Spec) int64 {
-	s = s.Defaulted(name)
+func (a *Admission) need(name string, written spec.Spec) int64 {
+	s := cloud.Defaulted(name, written)
 	need := int64(runMemory)
 	for purpose := range s.Accesses() {
 		if s.Uses(purpose) {

@@ -7,7 +7,8 @@ import (
 	"github.com/berth-infra/berth/automation/internal/authz"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/store"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/document"
 )
 
 // proposal implements run.Proposal for the record of a preview.
@@ -31,10 +32,10 @@ func (p proposal) Apply() (c *lifecycle.Cluster, idle bool, err error) {
 			return authz.NameTaken(c.Name)
 		}
 		idle = c.AsksNothing(proposed)
-		return p.record.pool.Intake.RehearseAgain(ctx, tx, c, spec.Document{Cluster: proposed})
+		return p.record.pool.Intake.RehearseAgain(ctx, tx, c, document.Document{Cluster: proposed})
 	})
 	if refusal, ok := errors.AsType[*lifecycle.Refusal](err); ok {
-		return nil, false, &spec.Failure{Code: refusal.Code, Message: refusal.Message}
+		return nil, false, &cloud.Failure{Code: refusal.Code, Message: refusal.Message}
 	}
 	return c, idle, err
 }

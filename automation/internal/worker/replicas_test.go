@@ -12,6 +12,7 @@ import (
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/store"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
@@ -49,7 +50,7 @@ func TestAReplicaLosesNothingThatItsPeerWouldKeep(t *testing.T) {
 		_, err := db.Update(ctx, name, func(_ *store.Tx, c *lifecycle.Cluster) error {
 			c.UID = name
 			c.Spec.AWS = &spec.AWS{Region: "us-east-1", Account: "123456789012"}
-			c.Sync.Known = []spec.Object{{Context: contextName}}
+			c.Sync.Known = []cloud.Object{{Context: contextName}}
 			return nil
 		})
 		check(err)

@@ -7,7 +7,7 @@ import (
 	"github.com/berth-infra/berth/automation/internal/engine"
 	"github.com/berth-infra/berth/automation/internal/engine/state"
 	"github.com/berth-infra/berth/automation/internal/run"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -53,7 +53,7 @@ func (p *Pool) openStacks(record *fencedRecord) (*stacks, error) {
 	if err != nil {
 		return nil, fmt.Errorf("opening the stack: %w", err)
 	}
-	s.objects, err = p.Engine.Open(spec.ObjectsStack(name), recorder)
+	s.objects, err = p.Engine.Open(cloud.ObjectsStack(name), recorder)
 	if err != nil {
 		return nil, fmt.Errorf("opening the Kubernetes stack: %w", err)
 	}

@@ -15,7 +15,6 @@ import (
 
 	"github.com/jonboulle/clockwork"
 
-	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/automation/internal/authz"
 	"github.com/berth-infra/berth/automation/internal/engine"
 	"github.com/berth-infra/berth/automation/internal/intake"
@@ -23,6 +22,7 @@ import (
 	"github.com/berth-infra/berth/automation/internal/rollout"
 	"github.com/berth-infra/berth/automation/internal/store"
 	"github.com/berth-infra/berth/automation/internal/telemetry"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 )
 
 // Pool is one server's workers.

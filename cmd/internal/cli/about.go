@@ -2,14 +2,17 @@ package cli
 
 import (
 	"io"
+	"maps"
 	"runtime"
 	"runtime/debug"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/berth-infra/berth/automation"
 	"github.com/berth-infra/berth/server"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
 )
 
 // version returns the version that the Go tool stamped on this build, from the module or from git.
@@ -21,7 +24,13 @@ func version() string {
 }
 
 // plugins are the versions of the providers that stacks ask for.
-var plugins = map[string]string{"aws": spec.AWSPluginVersion, "azure-native": spec.AzurePluginVersion, "kubernetes": spec.KubernetesPluginVersion}
+func plugins() map[string]string {
+	versions := map[string]string{"kubernetes": cloud.KubernetesPluginVersion}
+	for _, c := range cloud.All() {
+		versions[c.Traits().Plugin] = c.Traits().PluginVersion
+	}
+	return versions
+}
 
 func versionCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -41,10 +50,14 @@ it needs.`,
 			Go      string            `json:"go"`
 			Pulumi  string            `json:"pulumi"`
 			Plugins map[string]string `json:"plugins"`
-		}{version(), runtime.Version(), automation.CLIVersion(), plugins}
+		}{version(), runtime.Version(), automation.CLIVersion(), plugins()}
 		return out.print(cmd, v, func(w io.Writer) {
-			printf(w, "berth %s (%s, %s/%s)\npulumi %s or later\n", v.Berth, v.Go, runtime.GOOS, runtime.GOARCH, v.Pulumi)
-			printf(w, "plugins aws %s, azure-native %s, kubernetes %s\n", plugins["aws"], plugins["azure-native"], plugins["kubernetes"])
+			printf(w, "berth %s (%s, %s/%s)\npulumi %s\n", v.Berth, v.Go, runtime.GOOS, runtime.GOARCH, automation.TestedCLIVersions())
+			var listed []string
+			for _, name := range slices.Sorted(maps.Keys(v.Plugins)) {
+				listed = append(listed, name+" "+v.Plugins[name])
+			}
+			printf(w, "plugins %s\n", strings.Join(listed, ", "))
 		})
 	}
 	return cmd

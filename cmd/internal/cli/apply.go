@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/berth-infra/berth/server/client"
+	"github.com/berth-infra/berth/stacks/cloud"
 )
 
 // applyFlags are the flags of berth apply.
@@ -112,7 +113,7 @@ func (a *applyFlags) checkAll(r *remote, sources []source) error {
 			return err
 		}
 		keys := []string{"the cluster " + s.doc.Name}
-		for _, claim := range s.doc.Spec.Defaulted(s.doc.Name).Claims() {
+		for _, claim := range cloud.Defaulted(s.doc.Name, s.doc.Spec).Claims() {
 			if !claim.Borrowed {
 				keys = append(keys, claim.Key)
 			}

@@ -8,9 +8,10 @@ import (
 	"os"
 
 	"github.com/berth-infra/berth/automation"
-	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/automation/plaincli"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
+	"github.com/berth-infra/berth/stacks/spec"
 )
 
 // Wiring hands in the parts that depend on the providers' SDKs, which this package must not import.
@@ -18,6 +19,8 @@ type Wiring struct {
 	Programs automation.Programs
 	// Cloud is used without --sandbox.
 	Cloud inspect.Cloud
+	// Permissions returns the document that the command permissions prints for a cluster.
+	Permissions func(spec.Cluster) (any, error)
 }
 
 // errReported is the error of a command that has already said what went wrong.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth-infra/berth/server/api"
 	"github.com/berth-infra/berth/server/client"
+	"github.com/berth-infra/berth/stacks/cloud"
 )
 
 func acceptCommand() *cobra.Command {
@@ -66,7 +67,7 @@ func decisionCommand(cmd *cobra.Command, decision client.Decision) *cobra.Comman
 
 // printRegistration lists all that an acceptance vouches for.
 func printRegistration(w io.Writer, c api.Cluster) {
-	s := c.Spec.Defaulted(c.Name)
+	s := cloud.Defaulted(c.Name, c.Spec)
 	if s.Hub == nil {
 		return
 	}

@@ -19,6 +19,8 @@ import (
 	"github.com/berth-infra/berth/automation"
 	"github.com/berth-infra/berth/automation/datadir"
 	"github.com/berth-infra/berth/server/api"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/document"
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
@@ -69,7 +71,7 @@ func doctorCommand(w Wiring) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			doc := spec.Read(data)
+			doc := document.Read(data)
 			if faults := doc.Check(); len(faults) > 0 {
 				printFaults(cmd.ErrOrStderr(), *file, faults)
 				return errReported
@@ -146,6 +148,7 @@ func checkPlugins(c automation.Config) (findings []finding) {
 		return []finding{judge("plugins", "the sandbox's own", nil, "")}
 	}
 	user, _ := os.UserHomeDir()
+	plugins := plugins()
 	for _, name := range slices.Sorted(maps.Keys(plugins)) {
 		path := filepath.Join(cmp.Or(os.Getenv("PULUMI_HOME"), filepath.Join(user, ".pulumi")), "plugins", "resource-"+name+"-v"+plugins[name], "pulumi-resource-"+name)
 		f := judge("plugin "+name, path, nil, "")
@@ -160,19 +163,31 @@ func checkPlugins(c automation.Config) (findings []finding) {
 }
 
 func checkCredentials(ctx context.Context, c automation.Config, cluster *spec.Cluster) []finding {
-	const remedy = "for AWS set AWS_PROFILE or run with a role; for Azure run az login or set the ARM_ variables"
+	var remedies []string
+	for _, each := range cloud.All() {
+		remedies = append(remedies, "for "+each.Traits().Title+" "+each.Traits().CredentialsRemedy)
+	}
+	remedy := strings.Join(remedies, "; ")
 	if cluster != nil {
 		return []finding{judge("credentials", "every role of "+cluster.Name+" can be used", c.CheckAccess(ctx, *cluster), remedy+"; each role must trust them")}
 	}
-	aws, awsErr := c.Cloud.Open(ctx, spec.Access{Region: cmp.Or(os.Getenv("AWS_REGION"), "us-east-1")})
-	_, azureErr := c.Cloud.Open(ctx, spec.Access{Environment: cmp.Or(os.Getenv("ARM_ENVIRONMENT"), "public")})
-	switch {
-	case awsErr == nil && azureErr == nil:
-		return []finding{judge("credentials", "AWS account "+aws.ID()+", and Azure", nil, "")}
-	case awsErr == nil:
-		return []finding{judge("credentials", "AWS account "+aws.ID()+"; none for Azure", nil, "")}
-	case azureErr == nil:
-		return []finding{judge("credentials", "Azure; none for AWS", nil, "")}
+	var usable, lacking []string
+	var failures []error
+	for _, each := range cloud.All() {
+		title := each.Traits().Title
+		account, err := c.Cloud.Open(ctx, each.AmbientAccess(os.Getenv))
+		switch {
+		case err != nil:
+			lacking = append(lacking, "; none for "+title)
+			failures = append(failures, err)
+		case account.ID() != "":
+			usable = append(usable, title+" account "+account.ID())
+		default:
+			usable = append(usable, title)
+		}
 	}
-	return []finding{judge("credentials", "", errors.Join(awsErr, azureErr), remedy)}
+	if len(usable) == 0 {
+		return []finding{judge("credentials", "", errors.Join(failures...), remedy)}
+	}
+	return []finding{judge("credentials", strings.Join(usable, ", and ")+strings.Join(lacking, ""), nil, "")}
 }

@@ -13,7 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/berth-infra/berth/server/api"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/document"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -45,7 +45,7 @@ func filesFlag(cmd *cobra.Command) *[]string {
 type source struct {
 	file string
 	body []byte
-	doc  spec.Document
+	doc  document.Document
 }
 
 // readSources reads every file first, so that a missing file stops a command before its first request.
@@ -59,7 +59,7 @@ func readSources(cmd *cobra.Command, files []string) ([]source, error) {
 		if err != nil {
 			return nil, err
 		}
-		sources = append(sources, source{file: file, body: body, doc: spec.Read(body)})
+		sources = append(sources, source{file: file, body: body, doc: document.Read(body)})
 	}
 	return sources, nil
 }

@@ -3,12 +3,11 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/berth-infra/berth/server/api"
+	"github.com/berth-infra/berth/stacks/document"
 	"github.com/berth-infra/berth/stacks/spec"
-	"github.com/berth-infra/berth/stacks/spec/permissions"
 )
 
-func permissionsCommand() *cobra.Command {
+func permissionsCommand(wiring Wiring) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "permissions -f FILE",
 		Short: "Print the IAM policies that berth needs for a cluster on AWS",
@@ -27,7 +26,7 @@ the cluster in a file. The server's credentials come first. This needs no server
 		if err != nil {
 			return err
 		}
-		doc := spec.Read(data)
+		doc := document.Read(data)
 		// The file may be that of a cluster which exists, and that needs its policy although a new one would be refused.
 		doc.Provisioned = true
 		doc.Accepted = []spec.Spec{doc.Spec}
@@ -35,11 +34,11 @@ the cluster in a file. The server's credentials come first. This needs no server
 			printFaults(cmd.ErrOrStderr(), *file, faults)
 			return errReported
 		}
-		roles, err := permissions.For(doc.Cluster)
+		roles, err := wiring.Permissions(doc.Cluster)
 		if err != nil {
 			return err
 		}
-		return out.printDocument(cmd, api.List[permissions.Role]{Items: roles})
+		return out.printDocument(cmd, roles)
 	}
 	return cmd
 }

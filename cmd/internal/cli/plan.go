@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/berth-infra/berth/server/api"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -38,7 +38,7 @@ func stepLines(op api.Operation) (lines []string) {
 		return string(data)
 	}
 	for _, step := range op.Steps {
-		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s %s %s %s %s", stepSigns[step.Op], step.Op, spec.Kinds[step.Type].Noun, step.Name, step.ID)))
+		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s %s %s %s %s", stepSigns[step.Op], step.Op, cloud.KindOf(step.Type).Noun, step.Name, step.ID)))
 		for _, p := range step.Properties {
 			want := show(p.Want)
 			if p.Unknown {

@@ -7,6 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/berth-infra/berth/server/api"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -114,10 +116,8 @@ func (r *remote) listClusters(labels []string) error {
 }
 
 func place(c api.Cluster) string {
-	if c.Spec.Azure != nil {
-		return "azure/" + c.Spec.Azure.Location + sandboxNote(c.Sandbox)
-	}
-	return "aws/" + c.Spec.AWS.Region + sandboxNote(c.Sandbox)
+	home := cloud.Defaulted(c.Name, c.Spec).Accesses()[spec.ForCluster]
+	return home.Platform + "/" + home.Region + sandboxNote(c.Sandbox)
 }
 
 func (r *remote) showCluster(name string) error {

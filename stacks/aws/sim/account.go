@@ -7,14 +7,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/components/plan/names"
 	"github.com/berth-infra/berth/components/plan/tags"
+	"github.com/berth-infra/berth/stacks/aws"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
 )
 
-var _ inspect.AWSAccount = (*account)(nil)
+var _ aws.Account = (*account)(nil)
 
 // account answers berth's direct calls to one region of one account.
 type account struct {
@@ -47,7 +48,7 @@ func with(path string, values ...string) func(*tx, *sandbox.Resource) bool {
 	}
 }
 
-func (a *account) Zones(ctx context.Context) (zones []spec.Zone, err error) {
+func (a *account) Zones(ctx context.Context) (zones []cloud.Zone, err error) {
 	err = a.cloud.atomically(ctx, func(t *tx) error {
 		zones = t.zones(a.caller)
 		return nil
@@ -95,7 +96,7 @@ func (t *tx) tagsSeenBy(who caller, subnet *sandbox.Resource) map[string]string 
 	return seen
 }
 
-func (a *account) LoadBalancer(ctx context.Context, nameOrARN string) (*spec.Source, error) {
+func (a *account) LoadBalancer(ctx context.Context, nameOrARN string) (*cloud.Source, error) {
 	found, err := a.read(ctx, typeLoadBalancer, func(_ *tx, r *sandbox.Resource) bool {
 		return (r.ID == nameOrARN || r.Properties.Text("name") == nameOrARN) && r.Properties.Text("loadBalancerType") == "network"
 	})
@@ -103,7 +104,7 @@ func (a *account) LoadBalancer(ctx context.Context, nameOrARN string) (*spec.Sou
 		return nil, err
 	}
 	p := found[0].Properties
-	return &spec.Source{ID: found[0].ID, ZoneIDs: p.Texts("zoneIds"), Failed: strings.EqualFold(p.Text("state"), "failed")}, nil
+	return &cloud.Source{ID: found[0].ID, ZoneIDs: p.Texts("zoneIds"), Failed: strings.EqualFold(p.Text("state"), "failed")}, nil
 }
 
 // DisabledDNS takes an attribute that a VPC lacks to be on.
@@ -115,10 +116,10 @@ func (a *account) DisabledDNS(ctx context.Context, vpcID string) ([]string, erro
 	return slices.DeleteFunc([]string{"enableDnsSupport", "enableDnsHostnames"}, func(name string) bool { return vpcs[0].Properties[name] != false }), nil
 }
 
-func (a *account) Service(ctx context.Context, name string) (source *spec.Source, err error) {
+func (a *account) Service(ctx context.Context, name string) (source *cloud.Source, err error) {
 	err = a.cloud.call(ctx, sandbox.OpRead, []*sandbox.Resource{{Type: typeService}}, func(t *tx) error {
 		if service := sandbox.First(t.servicesNamed(a.caller, name), a.mayConnect); service != nil {
-			source = &spec.Source{
+			source = &cloud.Source{
 				ID: name, ZoneIDs: t.offeredZones(service),
 				EndpointTypes: service.Properties.Texts("serviceType"), AddressTypes: service.Properties.Texts("supportedIpAddressTypes"),
 			}
@@ -128,24 +129,25 @@ func (a *account) Service(ctx context.Context, name string) (source *spec.Source
 	return source, err
 }
 
-func (a *account) HostedZone(ctx context.Context, id string) (*spec.HostedZone, error) {
+func (a *account) HostedZone(ctx context.Context, id string) (*cloud.HostedZone, error) {
 	found, err := a.read(ctx, typeHostedZone, withID(id))
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}
 	vpcs := found[0].Properties.Texts("vpcs.vpcId")
-	return &spec.HostedZone{Name: found[0].Properties.Text("name"), Private: len(vpcs) > 0, VPCIDs: vpcs}, nil
+	return &cloud.HostedZone{Name: found[0].Properties.Text("name"), Private: len(vpcs) > 0, VPCIDs: vpcs}, nil
 }
 
-func (a *account) OIDCProvider(ctx context.Context, arn string) (*spec.OIDCProvider, error) {
+func (a *account) OIDCProvider(ctx context.Context, arn string) (*aws.OIDCProvider, error) {
 	found, err := a.read(ctx, typeOIDCProvider, withID(arn))
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}
-	return &spec.OIDCProvider{Audiences: found[0].Properties.Texts("clientIdLists")}, nil
+	return &aws.OIDCProvider{Audiences: found[0].Properties.Texts("clientIdLists")}, nil
 }
 
-func (a *account) Candidates(ctx context.Context, c inspect.Create) ([]inspect.Candidate, error) {
+func (a *account) Candidates(ctx context.Context, create inspect.Create) ([]inspect.Candidate, error) {
+	c := aws.CreateOf(create)
 	find := a.candidates
 	if c.Type == typeHostedZone {
 		find = a.zoneCandidates
@@ -158,7 +160,7 @@ func (a *account) Candidates(ctx context.Context, c inspect.Create) ([]inspect.C
 	return candidates, err
 }
 
-func (a *account) candidates(ctx context.Context, c inspect.Create) ([]*sandbox.Resource, error) {
+func (a *account) candidates(ctx context.Context, c aws.Create) ([]*sandbox.Resource, error) {
 	k := kinds[c.Type]
 	if k == nil {
 		return nil, unknownType(c.Type)
@@ -182,7 +184,7 @@ func (a *account) candidates(ctx context.Context, c inspect.Create) ([]*sandbox.
 }
 
 // zoneCandidates are the zones with the create's comment, and those of any account that hold its name in its VPC.
-func (a *account) zoneCandidates(ctx context.Context, c inspect.Create) ([]*sandbox.Resource, error) {
+func (a *account) zoneCandidates(ctx context.Context, c aws.Create) ([]*sandbox.Resource, error) {
 	return a.survey(ctx, typeHostedZone, func(t *tx) []*sandbox.Resource {
 		return slices.DeleteFunc(t.OfType(typeHostedZone), func(r *sandbox.Resource) bool {
 			marked := a.owns(r) && r.Properties.Text("comment") == names.ZoneComment(c.UID, c.Name)

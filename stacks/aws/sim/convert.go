@@ -5,7 +5,8 @@ import (
 	"context"
 	"strings"
 
-	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/stacks/aws"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
 )
 
@@ -40,33 +41,33 @@ func attachmentOf(r *sandbox.Resource) inspect.Attachment {
 	p := r.Properties
 	switch r.Type {
 	case typeRoleAttachment:
-		return inspect.ManagedPolicy(p.Text("role"), p.Text("policyArn"))
+		return aws.ManagedPolicy(p.Text("role"), p.Text("policyArn"))
 	case typeRolePolicy:
-		return inspect.InlinePolicy(p.Text("role"), p.Text("name"))
-	case inspect.TypeAccessPolicy:
-		return inspect.AccessPolicy(p.Text("clusterName"), p.Text("principalArn"), p.Text("policyArn"))
+		return aws.InlinePolicy(p.Text("role"), p.Text("name"))
+	case aws.TypeAccessPolicy:
+		return aws.AccessPolicy(p.Text("clusterName"), p.Text("principalArn"), p.Text("policyArn"))
 	case typeInstanceProfile:
-		return inspect.InstanceProfile(r.ID, p.Text("arn"))
+		return aws.InstanceProfile(r.ID, p.Text("arn"))
 	case typeListener:
 		port, _ := p["port"].(float64)
-		return inspect.Listener(r.ID, int32(port))
+		return aws.Listener(r.ID, int32(port))
 	case typeRoute:
 		return routeOf(r).Attachment()
 	case typeRouteAssociation:
-		return inspect.SubnetAssociation(p.Text("subnetId"), p.Text("routeTableId"))
+		return aws.SubnetAssociation(p.Text("subnetId"), p.Text("routeTableId"))
 	}
-	return inspect.ByID(r.Type, r.ID)
+	return aws.ByID(r.Type, r.ID)
 }
 
-func routeOf(r *sandbox.Resource) inspect.Route {
+func routeOf(r *sandbox.Resource) aws.Route {
 	p := r.Properties
-	return inspect.Route{
+	return aws.Route{
 		TableID: p.Text("routeTableId"), Created: cmp.Or(p.Text("origin"), "CreateRoute") == "CreateRoute",
 		Destination: cmp.Or(p.TextsOf(routeDestinations)...), Target: cmp.Or(p.TextsOf(routeTargets)...),
 	}
 }
 
-func recordOf(r *sandbox.Resource) inspect.Record {
+func recordOf(r *sandbox.Resource) aws.Record {
 	p := r.Properties
-	return inspect.Record{ZoneID: p.Text("zoneId"), Name: strings.TrimSuffix(p.Text("name"), "."), Type: p.Text("type"), SetID: p.Text("setIdentifier")}
+	return aws.Record{ZoneID: p.Text("zoneId"), Name: strings.TrimSuffix(p.Text("name"), "."), Type: p.Text("type"), SetID: p.Text("setIdentifier")}
 }

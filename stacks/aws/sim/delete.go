@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
 )
 
@@ -45,7 +45,7 @@ func (t *tx) remove(r *sandbox.Resource) {
 	for _, dependent := range t.dependents(r, func(to ref) bool { return to.dies }) {
 		t.remove(dependent)
 	}
-	if r.Type == inspect.TypeZoneAssociation {
+	if r.Type == aws.TypeZoneAssociation {
 		t.dissociate(r)
 	}
 	if subnet := t.taggedSubnet(r); subnet != nil {

@@ -26,7 +26,7 @@ func TestAFaultStrikesWhatItMatchesSoManyTimes(t *testing.T) {
 func TestAFaultStaysUntilCleared(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	access := spec.Access{Region: stranger.region, RoleARN: stranger.principal}
+	access := spec.Access{Platform: spec.PlatformAWS, Region: stranger.region, RoleARN: stranger.principal}
 	wantCode(t, w.AddFault(t.Context(), sandbox.Fault{Op: sandbox.OpAssume, ID: access.RoleARN, Error: "AccessDenied"}), "")
 	for range 3 {
 		_, err := w.assume(t.Context(), access)

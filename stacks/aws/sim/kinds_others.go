@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
 )
 
@@ -12,23 +12,23 @@ import (
 func othersKinds() map[string]*kind {
 	inVPC := []ref{{path: "vpcId", typ: typeVPC, blocks: true}}
 	return map[string]*kind{
-		inspect.TypeEgressGateway: ec2("eigw", "egress-only-internet-gateway", kind{required: "vpcId", fixed: "vpcId", refs: inVPC}),
-		inspect.TypeVPNGateway:    ec2("vgw", "vpn-gateway", kind{mutable: "vpcId", refs: inVPC}),
-		inspect.TypeNetworkACL:    ec2("acl", "network-acl", kind{required: "vpcId", fixed: "vpcId", refs: inVPC}),
+		aws.TypeEgressGateway: ec2("eigw", "egress-only-internet-gateway", kind{required: "vpcId", fixed: "vpcId", refs: inVPC}),
+		aws.TypeVPNGateway:    ec2("vgw", "vpn-gateway", kind{mutable: "vpcId", refs: inVPC}),
+		aws.TypeNetworkACL:    ec2("acl", "network-acl", kind{required: "vpcId", fixed: "vpcId", refs: inVPC}),
 		typeVPCRange: {
 			id: "vpc-cidr-assoc-{hex}", required: "vpcId cidrBlock", fixed: "vpcId cidrBlock", check: checkVPCRange,
 			refs: []ref{{path: "vpcId", typ: typeVPC, dies: true}},
 		},
 		// A peering goes with either of its VPCs (VPC Peering Guide, "Delete a VPC peering connection").
-		inspect.TypePeering: ec2("pcx", "vpc-peering-connection", kind{
+		aws.TypePeering: ec2("pcx", "vpc-peering-connection", kind{
 			required: "vpcId peerVpcId", fixed: "vpcId peerVpcId",
 			refs: []ref{{path: "vpcId", typ: typeVPC, dies: true}, {path: "peerVpcId", typ: typeVPC, dies: true, anyAccount: true}},
 		}),
-		inspect.TypeZoneAssociation: {
+		aws.TypeZoneAssociation: {
 			id: "{zoneId}:{vpcId}", global: true, required: "zoneId vpcId", fixed: "zoneId vpcId vpcRegion", check: checkZoneAssociation,
 			refs: []ref{{path: "zoneId", typ: typeHostedZone, dies: true}},
 		},
-		inspect.TypeAccessPolicy: {
+		aws.TypeAccessPolicy: {
 			id: "{clusterName}#{principalArn}#{policyArn}", derived: map[string]string{"accessEntryId": "{clusterName}:{principalArn}"},
 			required: "clusterName principalArn policyArn", fixed: "clusterName principalArn policyArn accessScope",
 			refs: []ref{{path: "accessEntryId", typ: typeAccessEntry, dies: true}},
@@ -76,7 +76,7 @@ func (t *tx) dissociate(association *sandbox.Resource) {
 // dropStaleAssociations removes the associations of the VPCs that a write has taken off a zone's list.
 func (t *tx) dropStaleAssociations(zone *sandbox.Resource) {
 	for _, r := range t.Mentioning(zone.ID) {
-		if r.Type == inspect.TypeZoneAssociation && !slices.Contains(zone.Properties.Texts("vpcs.vpcId"), r.Properties.Text("vpcId")) {
+		if r.Type == aws.TypeZoneAssociation && !slices.Contains(zone.Properties.Texts("vpcs.vpcId"), r.Properties.Text("vpcId")) {
 			t.Drop(r)
 		}
 	}

@@ -5,16 +5,16 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
 )
 
 // health follows the states in the references of DescribeNatGateways, DescribeLoadBalancers and
 // DescribeVpcEndpointServiceConfigurations.
 var health = map[string]inspect.Health{"failed": inspect.Broken, "pending": inspect.Busy, "provisioning": inspect.Busy, "deleting": inspect.Busy}
 
-func (a *account) Describe(ctx context.Context, s spec.Standing) (found *inspect.Description, err error) {
+func (a *account) Describe(ctx context.Context, s cloud.Resource) (found *inspect.Description, err error) {
 	err = a.cloud.onStored(ctx, a.caller, sandbox.OpRead, s.Type, s.ID, func(_ *tx, r *sandbox.Resource) error {
 		if r == nil {
 			return nil
@@ -29,7 +29,7 @@ func (a *account) Describe(ctx context.Context, s spec.Standing) (found *inspect
 }
 
 // Retag is each service's calls to untag and to tag. Faults and the log take them for one update.
-func (a *account) Retag(ctx context.Context, s spec.Standing, tags inspect.TagChange) error {
+func (a *account) Retag(ctx context.Context, s cloud.Resource, tags inspect.TagChange) error {
 	return a.cloud.onStored(ctx, a.caller, sandbox.OpUpdate, s.Type, s.ID, func(t *tx, r *sandbox.Resource) error {
 		if r == nil {
 			return refuse(kinds[s.Type].notFound, "%s does not exist", s.ID)

@@ -11,8 +11,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/rpcutil/rpcerror"
 	rpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 
+	"github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
 )
 
 func (w *world) aws() rpc.ResourceProviderServer {
@@ -65,7 +65,7 @@ func numberedTags(prefix string, count int) map[string]any {
 func TestACreateThatFailsPartwayLeavesHalfAndReportsAll(t *testing.T) {
 	t.Parallel()
 	for _, tc := range []struct{ typ, inputs, missing string }{
-		{spec.TypeInstanceProfile, `"name":"p","role":"r"`, "role"},
+		{aws.TypeInstanceProfile, `"name":"p","role":"r"`, "role"},
 		{typeService, `"acceptanceRequired":true,"networkLoadBalancerArns":["$spare"],"allowedPrincipals":["*"]`, "allowedPrincipals"},
 		{typeGroup, `"name":"g","vpcId":"$vpc","ingress":[{"protocol":"tcp"}]`, "ingress"},
 		{typeGateway, `"vpcId":"$vpc"`, "vpcId"},
@@ -101,24 +101,24 @@ func TestACreateThatFailsPartwayLeavesHalfAndReportsAll(t *testing.T) {
 func TestARuleThatRefusesALaterCallLeavesTheResource(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	_, err := w.aws().Create(t.Context(), &rpc.CreateRequest{Urn: urnOf(spec.TypeInstanceProfile), Properties: sandbox.Wire(sandbox.Properties{"name": "p", "role": "absent"})})
+	_, err := w.aws().Create(t.Context(), &rpc.CreateRequest{Urn: urnOf(aws.TypeInstanceProfile), Properties: sandbox.Wire(sandbox.Properties{"name": "p", "role": "absent"})})
 	wantEqual(t, partialFailure(t, err, noSuchEntity).GetId(), "p")
-	wantEqual(t, w.stored(spec.TypeInstanceProfile, "p")["role"], nil)
+	wantEqual(t, w.stored(aws.TypeInstanceProfile, "p")["role"], nil)
 }
 
 func TestAPartwayHangStopsACreateAndADelayDoesNot(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	wantCode(t, w.AddFault(t.Context(), sandbox.Fault{Op: sandbox.OpCreate, Type: spec.TypeInstanceProfile, ID: "slow", Delay: time.Millisecond, Partway: true}), "")
-	w.make("slow", spec.TypeInstanceProfile, `"name":"slow","role":"r"`)
-	wantEqual(t, w.stored(spec.TypeInstanceProfile, "slow")["role"], "r")
+	wantCode(t, w.AddFault(t.Context(), sandbox.Fault{Op: sandbox.OpCreate, Type: aws.TypeInstanceProfile, ID: "slow", Delay: time.Millisecond, Partway: true}), "")
+	w.make("slow", aws.TypeInstanceProfile, `"name":"slow","role":"r"`)
+	wantEqual(t, w.stored(aws.TypeInstanceProfile, "slow")["role"], "r")
 
-	wantCode(t, w.AddFault(t.Context(), sandbox.Fault{Op: sandbox.OpCreate, Type: spec.TypeInstanceProfile, Hang: true, Partway: true}), "")
+	wantCode(t, w.AddFault(t.Context(), sandbox.Fault{Op: sandbox.OpCreate, Type: aws.TypeInstanceProfile, Hang: true, Partway: true}), "")
 	ctx, giveUp := context.WithCancel(t.Context())
 	defer giveUp()
 	reply := make(chan error, 1)
 	go func() {
-		_, err := w.create(ctx, us, spec.TypeInstanceProfile, sandbox.Properties{"name": "hung", "role": "r"})
+		_, err := w.create(ctx, us, aws.TypeInstanceProfile, sandbox.Properties{"name": "hung", "role": "r"})
 		reply <- err
 	}()
 	for len(w.all()) == len(w.ids) && len(reply) == 0 {
@@ -126,7 +126,7 @@ func TestAPartwayHangStopsACreateAndADelayDoesNot(t *testing.T) {
 	}
 	giveUp()
 	wantEqual(t, fmt.Sprint(<-reply), context.Canceled.Error())
-	wantEqual(t, w.stored(spec.TypeInstanceProfile, "hung")["role"], nil)
+	wantEqual(t, w.stored(aws.TypeInstanceProfile, "hung")["role"], nil)
 }
 
 func TestAFailedNATGatewayLooksSoundToTheProvider(t *testing.T) {

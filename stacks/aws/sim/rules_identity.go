@@ -14,7 +14,7 @@ const malformed = "MalformedPolicyDocument"
 var iamName = regexp.MustCompile(`^[\w+=,.@-]{1,64}$`)
 
 // document parses a policy whose size, without white space, is within limit.
-func document(text string, limit int) (sandbox.Properties, error) {
+func parsePolicy(text string, limit int) (sandbox.Properties, error) {
 	var doc sandbox.Properties
 	if err := json.Unmarshal([]byte(text), &doc); err != nil || len(doc.Texts("Statement.Effect")) == 0 {
 		return nil, refuse(malformed, "the policy has no statement")
@@ -37,7 +37,7 @@ func checkRole(c *change) error {
 	if c.lenient || text == c.old.Text("assumeRolePolicy") {
 		return nil
 	}
-	trust, err := document(text, 2048)
+	trust, err := parsePolicy(text, 2048)
 	if err != nil {
 		return err
 	}
@@ -58,7 +58,7 @@ func checkRolePolicy(c *change) error {
 	if c.lenient && c.Properties["policy"] == nil {
 		return nil
 	}
-	doc, err := document(c.Properties.Text("policy"), 10240)
+	doc, err := parsePolicy(c.Properties.Text("policy"), 10240)
 	if err == nil && len(doc.Values("Statement.Principal")) > 0 {
 		return refuse(malformed, "a role's policy must not have a principal")
 	}

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
 )
 
 func block(c *change, code string) (netip.Prefix, error) {
@@ -86,7 +86,7 @@ func checkSubnet(c *change) error {
 	}
 	zones := c.zones(c.who)
 	name := c.Properties.Text("availabilityZone")
-	i := slices.IndexFunc(zones, func(z spec.Zone) bool { return z.Name == name })
+	i := slices.IndexFunc(zones, func(z cloud.Zone) bool { return z.Name == name })
 	if i < 0 {
 		return refuse("InvalidParameterValue", "%q is not an availability zone of %s", name, c.Region)
 	}
@@ -98,7 +98,7 @@ func checkSubnet(c *change) error {
 
 // zones are a to c, or to f in us-east-1, with the same IDs in every account. A zone that was added to
 // an account overrides the one of its name.
-func (t *tx) zones(who caller) []spec.Zone {
+func (t *tx) zones(who caller) []cloud.Zone {
 	letters := "abc"
 	switch who.region {
 	case "us-east-1":
@@ -106,7 +106,7 @@ func (t *tx) zones(who caller) []spec.Zone {
 	case "us-west-2":
 		letters = "abcd"
 	}
-	var zones []spec.Zone
+	var zones []cloud.Zone
 	for _, added := range t.OfType(typeAvailableZone) {
 		if !who.owns(added) {
 			continue
@@ -114,15 +114,15 @@ func (t *tx) zones(who caller) []spec.Zone {
 		// The values are those of ZoneType and State in EC2's DescribeAvailabilityZones.
 		kind := added.Properties.Text("zoneType")
 		state := added.Properties.Text("state")
-		zones = append(zones, spec.Zone{
+		zones = append(zones, cloud.Zone{
 			Name: added.ID, ID: added.Properties.Text("zoneId"),
 			Edge: kind != "" && kind != "availability-zone", Unavailable: state != "" && state != "available",
 		})
 	}
 	short := strings.NewReplacer("-", "", "north", "n", "south", "s", "east", "e", "west", "w", "central", "c").Replace(who.region)
 	for i, letter := range letters {
-		zone := spec.Zone{Name: who.region + string(letter), ID: fmt.Sprintf("%s-az%d", short, i+1)}
-		if !slices.ContainsFunc(zones, func(z spec.Zone) bool { return z.Name == zone.Name }) {
+		zone := cloud.Zone{Name: who.region + string(letter), ID: fmt.Sprintf("%s-az%d", short, i+1)}
+		if !slices.ContainsFunc(zones, func(z cloud.Zone) bool { return z.Name == zone.Name }) {
 			zones = append(zones, zone)
 		}
 	}
@@ -144,7 +144,7 @@ func checkNAT(c *change) error {
 	}
 	// The sandbox's addresses are in the region's network border group. EC2's answer to such an address in a
 	// Local Zone is as a user of awslabs/crossplane-on-eks reported it.
-	inEdge := func(z spec.Zone) bool { return z.Edge && z.Name == subnet.Properties.Text("availabilityZone") }
+	inEdge := func(z cloud.Zone) bool { return z.Edge && z.Name == subnet.Properties.Text("availabilityZone") }
 	if !c.lenient && slices.ContainsFunc(c.zones(c.who), inEdge) {
 		return refuse("OperationNotPermitted", "the address and %s are in different network border groups", subnet.ID)
 	}

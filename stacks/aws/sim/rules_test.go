@@ -8,9 +8,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/stacks/aws"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
 )
 
 var (
@@ -75,10 +75,7 @@ func (w *world) all() []sandbox.Resource {
 
 func TestTheSandboxKnowsEveryKind(t *testing.T) {
 	t.Parallel()
-	for typ, want := range spec.Kinds {
-		if !strings.HasPrefix(typ, "aws:") {
-			continue
-		}
+	for typ, want := range (aws.Cloud{}).Traits().Kinds {
 		if got := kinds[typ]; got == nil || want.TagLimit != got.maxTags && (got.tagsPerCall == 0 || want.TagLimit != got.tagsPerCall) {
 			t.Errorf("%s: got %+v; want a kind that takes %d tags", typ, got, want.TagLimit)
 		}
@@ -105,7 +102,7 @@ func TestCreatesAreAsStrictAsOnAWS(t *testing.T) {
 		{"a role trusts one that is absent", typeRole, `"name":"s","assumeRolePolicy":"{\"Statement\":{\"Effect\":\"Allow\",\"Principal\":{\"AWS\":\"arn:aws:iam::222222222222:role/x\"}}}"`, malformed},
 		{"an issuer has no thumbprint", typeOIDCProvider, `"url":"https://i.test"`, "OpenIdIdpCommunicationError"},
 		{"an issuer has six thumbprints", typeOIDCProvider, `"url":"https://i.test","thumbprintLists":["1","2","3","4","5","6"]`, "InvalidInput"},
-		{"an access entry's role is absent", spec.TypeAccessEntry, `"clusterName":"hub","principalArn":"arn:aws:iam::222222222222:role/x"`, "InvalidParameterException"},
+		{"an access entry's role is absent", aws.TypeAccessEntry, `"clusterName":"hub","principalArn":"arn:aws:iam::222222222222:role/x"`, "InvalidParameterException"},
 	} {
 		t.Run("when "+tc[0]+", it should refuse with "+tc[3], func(t *testing.T) {
 			t.Parallel()
@@ -125,13 +122,13 @@ func TestDeletesGoOnlyInOrder(t *testing.T) {
 	w := newWorld(t)
 	w.make("endpoint", typeEndpoint, `"vpcId":"$vpc","serviceName":"svc","subnetIds":["$a2"]`)
 	w.make("record", typeRecord, `"zoneId":"$zone","name":"api.x.local","type":"CNAME","records":["t"]`)
-	w.make("attachment", spec.TypeRoleAttachment, `"role":"r","policyArn":"p"`)
+	w.make("attachment", aws.TypeRoleAttachment, `"role":"r","policyArn":"p"`)
 	for _, step := range [][3]string{
 		{typeVPC, "vpc", dependencyViolation}, {typeSubnet, "a2", dependencyViolation}, {typeLoadBalancer, "nlb", "ResourceInUse"},
 		{typeService, "service", "ExistingVpcEndpointConnections"}, {typeHostedZone, "zone", "HostedZoneNotEmpty"}, {typeRole, "role", "DeleteConflict"},
 		{typeRecord, "record"}, {typeHostedZone, "zone"}, {typeEndpoint, "endpoint"}, {typeService, "service"}, {typeLoadBalancer, "nlb"},
 		{typeSubnet, "a1"}, {typeSubnet, "a2"}, {typeSubnet, "b1"}, {typeAddress, "eip"}, {typeVPC, "vpc"}, {typeVPC, "vpc"},
-		{spec.TypeRoleAttachment, "attachment"}, {typeRole, "role"},
+		{aws.TypeRoleAttachment, "attachment"}, {typeRole, "role"},
 	} {
 		wantCode(t, w.delete(t.Context(), us, step[0], w.ids[step[1]]), step[2])
 	}

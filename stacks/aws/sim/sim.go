@@ -13,8 +13,9 @@ import (
 
 	rpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 
-	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/components/plan/policy"
+	"github.com/berth-infra/berth/stacks/aws"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
 	"github.com/berth-infra/berth/stacks/spec"
 )
@@ -35,7 +36,7 @@ func (Simulation) Profile() sandbox.Profile {
 		types[typ] = sandbox.Type{Create: k.create, Delete: k.remove}
 	}
 	return sandbox.Profile{
-		Plugin:              sandbox.Plugin{Name: "aws", Version: spec.AWSPluginVersion, Env: []string{"AWS_EC2_METADATA_DISABLED=true"}},
+		Plugin:              sandbox.Plugin{Name: "aws", Version: aws.PluginVersion, Env: []string{"AWS_EC2_METADATA_DISABLED=true"}},
 		Types:               types,
 		LongID:              sandbox.LongID{Property: "arn", Noun: "ARN"},
 		AssumesRoles:        true,
@@ -44,7 +45,7 @@ func (Simulation) Profile() sandbox.Profile {
 }
 
 // Serves implements sandbox.Simulation.
-func (Simulation) Serves(access spec.Access) bool { return access.Environment == "" }
+func (Simulation) Serves(access spec.Access) bool { return access.Platform == spec.PlatformAWS }
 
 // Account implements sandbox.Simulation.
 func (Simulation) Account(ctx context.Context, api *sandbox.API, access spec.Access) (inspect.Account, error) {

@@ -9,9 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/stacks/aws"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
 )
 
 // markedTypes are the kinds that AWS can be searched for a mark on.
@@ -23,13 +24,13 @@ var markedTypes = []string{
 // grantTypes and dependentTypes list, for each kind of host, the kinds whose references to it are surveyed.
 var (
 	grantTypes = map[string][]string{
-		typeRole: {typeRoleAttachment, typeRolePolicy}, typeAccessEntry: {inspect.TypeAccessPolicy},
+		typeRole: {typeRoleAttachment, typeRolePolicy}, typeAccessEntry: {aws.TypeAccessPolicy},
 		typeLoadBalancer: {typeListener}, typeService: {typeEndpoint}, typeRouteTable: {typeRoute},
 	}
 	dependentTypes = map[string][]string{
 		typeVPC: {
-			typeSubnet, typeGroup, typeRouteTable, inspect.TypeNetworkACL, typeEndpoint,
-			typeGateway, inspect.TypeEgressGateway, inspect.TypeVPNGateway, inspect.TypePeering,
+			typeSubnet, typeGroup, typeRouteTable, aws.TypeNetworkACL, typeEndpoint,
+			typeGateway, aws.TypeEgressGateway, aws.TypeVPNGateway, aws.TypePeering,
 		},
 		typeHostedZone: {typeRecord}, typeRouteTable: {typeRouteAssociation}, typeNAT: {typeRoute}, typeGateway: {typeRoute},
 		typeGroup: {typeEndpoint, typeInstance, typeInterface, typeGroup}, typeLoadBalancer: {typeService}, typeRole: {typeInstanceProfile},
@@ -66,7 +67,8 @@ func (a *account) survey(ctx context.Context, typ string, list func(*tx) []*sand
 	return found, err
 }
 
-func (a *account) Marked(ctx context.Context, mark inspect.Mark) ([]inspect.Marked, error) {
+func (a *account) Marked(ctx context.Context, sought inspect.Mark) ([]inspect.Marked, error) {
+	mark := aws.Mark{Mark: sought}
 	var list []inspect.Marked
 	for _, typ := range markedTypes {
 		if !mark.Covers(typ) {
@@ -84,7 +86,7 @@ func (a *account) Marked(ctx context.Context, mark inspect.Mark) ([]inspect.Mark
 	return list, nil
 }
 
-func (a *account) withMark(t *tx, typ string, mark inspect.Mark) []*sandbox.Resource {
+func (a *account) withMark(t *tx, typ string, mark aws.Mark) []*sandbox.Resource {
 	own := slices.DeleteFunc(t.OfType(typ), func(r *sandbox.Resource) bool { return !a.owns(r) })
 	count := len(own)
 	return slices.DeleteFunc(own, func(r *sandbox.Resource) bool {
@@ -99,7 +101,7 @@ func going(r *sandbox.Resource) bool {
 }
 
 // referring lists the resources of some types that refer to a host. It lists none if the host is gone.
-func (a *account) referring(ctx context.Context, host spec.Standing, types []string) ([]*sandbox.Resource, error) {
+func (a *account) referring(ctx context.Context, host cloud.Resource, types []string) ([]*sandbox.Resource, error) {
 	var list []*sandbox.Resource
 	for _, typ := range types {
 		found, err := a.survey(ctx, typ, func(t *tx) []*sandbox.Resource {
@@ -117,7 +119,7 @@ func (a *account) referring(ctx context.Context, host spec.Standing, types []str
 	return list, nil
 }
 
-func (a *account) Grants(ctx context.Context, host spec.Standing) ([]inspect.Attachment, error) {
+func (a *account) Grants(ctx context.Context, host cloud.Resource) ([]inspect.Attachment, error) {
 	found, err := a.referring(ctx, host, grantTypes[host.Type])
 	if err != nil {
 		return nil, err
@@ -125,8 +127,8 @@ func (a *account) Grants(ctx context.Context, host spec.Standing) ([]inspect.Att
 	var grants []inspect.Attachment
 	for _, r := range found {
 		switch {
-		case r.Type == typeEndpoint && inspect.Connected(r.Properties.Text("state")):
-			grants = append(grants, inspect.Connection(r.ID, r.Account))
+		case r.Type == typeEndpoint && aws.Connected(r.Properties.Text("state")):
+			grants = append(grants, aws.Connection(r.ID, r.Account))
 		case r.Type == typeEndpoint:
 		case r.Type != typeRoute || routeOf(r).ToInternet():
 			grants = append(grants, attachmentOf(r))
@@ -135,7 +137,7 @@ func (a *account) Grants(ctx context.Context, host spec.Standing) ([]inspect.Att
 	return grants, nil
 }
 
-func (a *account) Dependents(ctx context.Context, host spec.Standing) ([]inspect.Attachment, error) {
+func (a *account) Dependents(ctx context.Context, host cloud.Resource) ([]inspect.Attachment, error) {
 	if host.Type == typeOIDCProvider {
 		return a.rolesTrusting(ctx, host.ID)
 	}
@@ -159,7 +161,7 @@ func (a *account) Dependents(ctx context.Context, host spec.Standing) ([]inspect
 func (a *account) rolesTrusting(ctx context.Context, providerARN string) ([]inspect.Attachment, error) {
 	roles, err := a.survey(ctx, typeRole, func(t *tx) []*sandbox.Resource {
 		return sandbox.Keep(t.OfType(typeRole), func(r *sandbox.Resource) bool {
-			return a.owns(r) && inspect.NamesProvider(r.Properties.Text("assumeRolePolicy"), providerARN)
+			return a.owns(r) && aws.NamesProvider(r.Properties.Text("assumeRolePolicy"), providerARN)
 		})
 	})
 	var dependents []inspect.Attachment
@@ -183,13 +185,13 @@ func (a *account) zoneDependents(ctx context.Context, id string, records []*sand
 		}
 	}
 	for _, vpcID := range zones[0].Properties.Texts("vpcs.vpcId") {
-		dependents = append(dependents, inspect.ByID(inspect.TypeZoneAssociation, vpcID))
+		dependents = append(dependents, aws.ByID(aws.TypeZoneAssociation, vpcID))
 	}
 	return dependents, nil
 }
 
 // Detach counts, for faults and the log, as a delete of the grant. Rejecting a connection is an update of the service.
-func (a *account) Detach(ctx context.Context, host spec.Standing, grant inspect.Attachment) error {
+func (a *account) Detach(ctx context.Context, host cloud.Resource, grant inspect.Attachment) error {
 	if !slices.Contains(grantTypes[host.Type], grant.Type) {
 		return fmt.Errorf("no way to detach a %s from a %s", grant.Type, host.Type)
 	}

@@ -7,10 +7,12 @@ import (
 
 	rpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 
-	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/components/plan/tags"
+	"github.com/berth-infra/berth/stacks/aws"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/document"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -43,7 +45,7 @@ func TestOthersRoutesTakeAnyTarget(t *testing.T) {
 		wantCode(t, err, code)
 	}
 	table := w.ids["table"]
-	grants, err := w.direct().Grants(t.Context(), spec.Standing{Type: typeRouteTable, ID: table})
+	grants, err := w.direct().Grants(t.Context(), cloud.Resource{Type: typeRouteTable, ID: table})
 	wantCode(t, err, "")
 	wantEqual(t, grants, []inspect.Attachment{{Type: typeRoute, ID: table + "_0.0.0.0/0", Noun: "route", Label: "0.0.0.0/0 to tgw-1 in " + table, Rule: true}})
 
@@ -61,8 +63,8 @@ func TestOthersAttachmentsRefuseADelete(t *testing.T) {
 		{typeRole, "role", typeRolePolicy, `"role":"r","name":"extra"`, "DeleteConflict"},
 		{typeGroup, "group", typeInstance, `"subnetId":"$a1","vpcSecurityGroupIds":["$group"]`, dependencyViolation},
 		{typeGroup, "group", typeGroup, `"vpcId":"$vpc","name":"h","ingress":[{"securityGroups":["$group"]}]`, dependencyViolation},
-		{typeVPC, "spare", inspect.TypeNetworkACL, `"vpcId":"$spare"`, dependencyViolation},
-		{typeVPC, "spare", inspect.TypeVPNGateway, `"vpcId":"$spare"`, dependencyViolation},
+		{typeVPC, "spare", aws.TypeNetworkACL, `"vpcId":"$spare"`, dependencyViolation},
+		{typeVPC, "spare", aws.TypeVPNGateway, `"vpcId":"$spare"`, dependencyViolation},
 	} {
 		w.added("theirs", tc.typ, tc.properties)
 		wantCode(t, w.delete(t.Context(), us, tc.hostType, w.ids[tc.host]), tc.code)
@@ -122,7 +124,7 @@ func TestAnAssociationShowsInItsZone(t *testing.T) {
 	w := newWorld(t)
 	w.make("spare", typeVPC, `"cidrBlock":"10.1.0.0/16"`)
 	vpcs := func() []string { return w.stored(typeHostedZone, w.ids["zone"]).Texts("vpcs.vpcId") }
-	w.added("association", inspect.TypeZoneAssociation, `"zoneId":"$zone","vpcId":"$spare"`)
+	w.added("association", aws.TypeZoneAssociation, `"zoneId":"$zone","vpcId":"$spare"`)
 	wantEqual(t, vpcs(), []string{w.ids["vpc"], w.ids["spare"]})
 	wantCode(t, w.Remove(t.Context(), w.ids["association"]), "")
 	wantEqual(t, vpcs(), []string{w.ids["vpc"]})
@@ -155,21 +157,21 @@ func TestBorrowedThingsThatCannotWorkAreRefused(t *testing.T) {
 			if tc.id != "" {
 				wantCode(t, w.Set(t.Context(), w.ids[tc.id], tc.set), "")
 			}
-			doc := spec.Read([]byte(`{name: x, spec: {aws: {region: us-east-1, account: "123456789012"}, network: {id: ` + w.ids["vpc"] + `, zones: [us-east-1a]},
+			doc := document.Read([]byte(`{name: x, spec: {aws: {region: us-east-1, account: "123456789012"}, network: {id: ` + w.ids["vpc"] + `, zones: [us-east-1a]},
 				endpointAccess: Private, privateLink: {services: [{name: private-router, ` + tc.source + `}]}}}`))
 			wantEqual(t, len(doc.Check()), 0)
-			in := spec.Input{Name: "x", UID: "uid", Spec: doc.Spec}
+			in := cloud.Input{Name: "x", UID: "uid", Spec: doc.Spec}
 			if tc.own {
-				in.Standing = []spec.Standing{{Type: typeService, ID: w.ids["service"]}}
+				in.Resources = []cloud.Resource{{Type: typeService, ID: w.ids["service"]}}
 			}
 			facts, err := inspect.Gather(t.Context(), inspect.NewAccounts(w.Cloud), in)
 			wantCode(t, err, "")
-			_, err = spec.Resolve(in, facts)
+			_, err = cloud.Resolve(in, facts)
 			if tc.field == "" {
 				wantCode(t, err, "")
 				return
 			}
-			failure, refused := errors.AsType[*spec.Failure](err)
+			failure, refused := errors.AsType[*cloud.Failure](err)
 			if !refused || failure.Code != status.ReasonUnresolvable || failure.Resource != tc.field {
 				t.Errorf("got %v; want %s to be unresolvable", err, tc.field)
 			}

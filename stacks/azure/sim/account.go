@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/components/plan/arm"
+	"github.com/berth-infra/berth/stacks/azure"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
 	"github.com/berth-infra/berth/stacks/spec"
 )
@@ -29,7 +31,7 @@ type subscription struct {
 
 func (s subscription) ID() string { return s.account }
 
-var _ inspect.AzureAccount = subscription{}
+var _ azure.Account = subscription{}
 
 // get reads a resource of a type, subject to that type's faults, and passes it on if it exists.
 func (s subscription) get(ctx context.Context, typ, id string, use func(*tx, *sandbox.Resource)) error {
@@ -55,13 +57,13 @@ func (s subscription) Network(ctx context.Context, id string) (network *inspect.
 	return network, err
 }
 
-func (s subscription) HostedZone(ctx context.Context, id string) (zone *spec.HostedZone, err error) {
+func (s subscription) HostedZone(ctx context.Context, id string) (zone *cloud.HostedZone, err error) {
 	typ := typePublicZone
 	if strings.Contains(strings.ToLower(id), "/privatednszones/") {
 		typ = typeZone
 	}
 	err = s.get(ctx, typ, id, func(t *tx, r *sandbox.Resource) {
-		zone = &spec.HostedZone{Name: arm.ID(r.ID).Name(), Private: typ == typeZone}
+		zone = &cloud.HostedZone{Name: arm.ID(r.ID).Name(), Private: typ == typeZone}
 		for _, link := range t.within(id) {
 			zone.VPCIDs = append(zone.VPCIDs, link.Properties.Texts("virtualNetwork.id")...)
 		}
@@ -95,7 +97,7 @@ func (s subscription) Contents(ctx context.Context, id string) (contents []inspe
 }
 
 func (s subscription) Candidates(ctx context.Context, c inspect.Create) (found []inspect.Candidate, err error) {
-	err = s.get(ctx, c.Type, string(c.Azure.ID(c.Type, s.ID())), func(_ *tx, r *sandbox.Resource) {
+	err = s.get(ctx, c.Type, string(azure.InputsOf(c).ID(c.Type, s.ID())), func(_ *tx, r *sandbox.Resource) {
 		p := r.Properties
 		value := p.Text("addressPrefix") + p.Joined("networkSecurityGroup.id") + p.Joined("aRecords.ipv4Address") + p.Text("principalId")
 		found = []inspect.Candidate{{ID: r.ID, Tags: p.Tags(), Value: value}}

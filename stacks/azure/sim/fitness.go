@@ -5,19 +5,18 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/components/plan/arm"
+	"github.com/berth-infra/berth/stacks/azure"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
 )
 
 // What `sandbox add` makes may be sketchy, so a property that it leaves out counts as not known.
 
-var _ inspect.AzureFitness = subscription{}
+var _ azure.Fitness = subscription{}
 
-func (s subscription) Balancer(ctx context.Context, id string) (balancer *spec.AzureBalancer, err error) {
+func (s subscription) Balancer(ctx context.Context, id string) (balancer *azure.Balancer, err error) {
 	err = s.get(ctx, typeLoadBalancer, id, func(_ *tx, r *sandbox.Resource) {
-		balancer = &spec.AzureBalancer{Basic: r.Properties.Joined("sku.name") == "Basic", PoolsByAddress: poolsByAddress(r)}
+		balancer = &azure.Balancer{Basic: r.Properties.Joined("sku.name") == "Basic", PoolsByAddress: poolsByAddress(r)}
 		if r.Properties["backendAddressPools"] != nil {
 			balancer.Pools = append([]string{}, r.Properties.Texts("backendAddressPools.name")...)
 		}
@@ -46,11 +45,11 @@ func (s subscription) SecurityGroupLocation(ctx context.Context, id string) (loc
 	return location, unlessGone(err)
 }
 
-func (s subscription) Delegations(ctx context.Context, networkID string) (delegations []spec.AzureDelegation, err error) {
+func (s subscription) Delegations(ctx context.Context, networkID string) (delegations []azure.Delegation, err error) {
 	err = s.get(ctx, typeNetwork, networkID, func(t *tx, _ *sandbox.Resource) {
 		for _, subnet := range t.subnetsOf(networkID) {
 			for _, delegation := range objects(subnet.Properties["delegations"]) {
-				delegations = append(delegations, spec.AzureDelegation{Subnet: arm.ID(subnet.ID), Service: delegation.Text("serviceName")})
+				delegations = append(delegations, azure.Delegation{Subnet: arm.ID(subnet.ID), Service: delegation.Text("serviceName")})
 			}
 		}
 	})

@@ -6,9 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/document"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -27,10 +28,10 @@ func TestAzureBorrowedThingsMustBeFit(t *testing.T) {
 		subnet   = "virtualNetworkName: net, addressPrefix: 10.0.9.0/24, delegations: [{serviceName: Microsoft.Web/serverFarms}], name: "
 		link     = "id: /subscriptions/t/resourceGroups/dns/providers/Microsoft.Network/privateDnsZones/%s/virtualNetworkLinks/l, virtualNetwork: {id: " + in + "virtualNetworks/%s}"
 	)
-	endpoint := spec.Standing{Name: "link-private-router-endpoint", Fixed: map[string][]string{"subnet.id": {in + "virtualNetworks/net/subnets/web"}}}
+	endpoint := cloud.Resource{Name: "link-private-router-endpoint", Fixed: map[string][]string{"subnet.id": {in + "virtualNetworks/net/subnets/web"}}}
 	for name, c := range map[string]struct {
 		spec, typ, added string
-		standing         []spec.Standing
+		standing         []cloud.Resource
 		field, says      string
 	}{
 		"a Basic load balancer":   {spec: frontend, typ: typeLoadBalancer, added: balancer + ", sku: {name: Basic}", field: "privateLink.services[a].loadBalancer", says: "is a Basic"},
@@ -47,7 +48,7 @@ func TestAzureBorrowedThingsMustBeFit(t *testing.T) {
 		"a delegated subnet for the load balancer": {
 			spec: strings.Replace(linked, "name: control", "name: web", 1), typ: typeSubnet, added: subnet + "web", field: "network.controlPlaneSubnets", says: "cannot hold the load balancer",
 		},
-		"a subnet that was delegated later": {spec: strings.Replace(linked, "nodes", "web", 1), typ: typeSubnet, added: subnet + "web", standing: []spec.Standing{endpoint}},
+		"a subnet that was delegated later": {spec: strings.Replace(linked, "nodes", "web", 1), typ: typeSubnet, added: subnet + "web", standing: []cloud.Resource{endpoint}},
 		"a delegated subnet without a link": {spec: strings.Replace(network, "nodes", "web", 1), typ: typeSubnet, added: subnet + "web"},
 		"a linked namesake":                 {spec: linked, typ: typeLink, added: fmt.Sprintf(link, "x.hypershift.local", "net"), field: "dns.localZoneId", says: "/resourceGroups/dns/"},
 		"a namesake on another network":     {spec: linked, typ: typeLink, added: fmt.Sprintf(link, "x.hypershift.local", "other")},
@@ -62,19 +63,19 @@ func TestAzureBorrowedThingsMustBeFit(t *testing.T) {
 			added := w.parse("resourceGroupName: g, " + c.added)
 			_, err = w.Add(t.Context(), sandbox.Resource{Type: c.typ, ID: added.Text("id"), Properties: added})
 			wantCode(t, err, "")
-			document := spec.Read([]byte("{name: x, spec: {azure: {location: eastus, resourceGroup: own, subscription: " + defaultSubscription + "}, " + c.spec + "}}"))
+			document := document.Read([]byte("{name: x, spec: {azure: {location: eastus, resourceGroup: own, subscription: " + defaultSubscription + "}, " + c.spec + "}}"))
 			if faults := document.Check(); len(faults) > 0 {
 				t.Fatal(faults)
 			}
-			input := spec.Input{Name: "x", UID: "u", Spec: document.Spec, Standing: c.standing}
+			input := cloud.Input{Name: "x", UID: "u", Spec: document.Spec, Resources: c.standing}
 			facts, err := inspect.Gather(t.Context(), inspect.NewAccounts(w.Cloud), input)
 			wantCode(t, err, "")
-			_, err = spec.Resolve(input, facts)
+			_, err = cloud.Resolve(input, facts)
 			if c.field == "" {
 				wantCode(t, err, "")
 				return
 			}
-			failure, failed := errors.AsType[*spec.Failure](err)
+			failure, failed := errors.AsType[*cloud.Failure](err)
 			if !failed || failure.Code != status.ReasonUnresolvable || failure.Resource != "spec."+c.field || !strings.Contains(failure.Message, c.says) {
 				t.Errorf("got %v, want a refusal of %s that says %q", err, c.field, c.says)
 			}

@@ -4,16 +4,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/berth-infra/berth/stacks/azure"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
 )
 
 func TestTheSandboxKnowsEveryKind(t *testing.T) {
 	t.Parallel()
-	for typ, want := range spec.Kinds {
-		if !strings.HasPrefix(typ, "azure-native:") {
-			continue
-		}
+	for typ, want := range (azure.Cloud{}).Traits().Kinds {
 		if got := kinds[typ]; got == nil || want.TagLimit != got.maxTags {
 			t.Errorf("%s: got %+v; want a kind that takes %d tags", typ, got, want.TagLimit)
 		}

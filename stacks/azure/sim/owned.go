@@ -6,15 +6,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/stacks/azure"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
 )
 
 var _ inspect.Owned = subscription{}
 
 // Describe is a GET. It reads a subnet through the newer API version, whichever token the subnet has.
-func (s subscription) Describe(ctx context.Context, resource spec.Standing) (*inspect.Description, error) {
+func (s subscription) Describe(ctx context.Context, resource cloud.Resource) (*inspect.Description, error) {
 	api, err := apiOfToken(resource.Type)
 	if err != nil {
 		return nil, err
@@ -24,7 +25,7 @@ func (s subscription) Describe(ctx context.Context, resource spec.Standing) (*in
 	if body == nil || err != nil {
 		return nil, err
 	}
-	description := &inspect.Description{Tags: body.Tags(), Health: inspect.AzureHealth(body.Text(provisioningState))}
+	description := &inspect.Description{Tags: body.Tags(), Health: azure.HealthOf(body.Text(provisioningState))}
 	for _, name := range bookkeeping {
 		delete(body, name)
 	}
@@ -34,7 +35,7 @@ func (s subscription) Describe(ctx context.Context, resource spec.Standing) (*in
 
 // Retag follows "Tags - Update At Scope" in Azure's REST reference: Delete takes a tag only if its value
 // is the one given, and Merge overwrites a tag whose name differs only in letter case.
-func (s subscription) Retag(ctx context.Context, resource spec.Standing, wanted inspect.TagChange) error {
+func (s subscription) Retag(ctx context.Context, resource cloud.Resource, wanted inspect.TagChange) error {
 	api, err := apiOfToken(resource.Type)
 	if err != nil || len(wanted.Remove)+len(wanted.Set) == 0 {
 		return err

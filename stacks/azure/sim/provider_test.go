@@ -11,9 +11,9 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/rpcutil/rpcerror"
 	rpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 
-	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
 )
 
 func TestAzureDiffComparesInputsWithInputs(t *testing.T) {
@@ -189,7 +189,7 @@ func TestAzureWriteThatFailsLateLeavesAFailedResource(t *testing.T) {
 	guard, err := w.try(typeSecurityGroup, "networkSecurityGroupName: nsg")
 	guard.id = partialState(err).GetId()
 	w.has("the partial state", sandbox.PropertiesOf(partialState(err).GetProperties()), "provisioningState: Failed, name: nsg")
-	wantCode(t, w.direct().Retag(t.Context(), spec.Standing{Type: typeSecurityGroup, ID: guard.id}, inspect.TagChange{Set: map[string]string{"k": "v"}}), "")
+	wantCode(t, w.direct().Retag(t.Context(), cloud.Resource{Type: typeSecurityGroup, ID: guard.id}, inspect.TagChange{Set: map[string]string{"k": "v"}}), "")
 	retagged := w.describe(guard)
 	wantCode(t, w.update(guard, guard.inputs), "")
 	if got := w.describe(guard).Health; retagged.Health != inspect.Broken || got != inspect.Sound {
@@ -235,7 +235,7 @@ func TestAzureRetagChangesTagsAlone(t *testing.T) {
 	w.set(w.network, "dhcpOptions: {dnsServers: [10.0.0.9]}, tags: {theirs: x, old: x, changed: since, Case: x}")
 	want := w.stored(w.network.id)
 	wantCode(t, json.Unmarshal([]byte(`{"tags": {"theirs": "x", "changed": "since", "Case": "new", "k": "v"}}`), &want), "")
-	network := spec.Standing{Type: typeNetwork, ID: w.network.id}
+	network := cloud.Resource{Type: typeNetwork, ID: w.network.id}
 	change := inspect.TagChange{Remove: map[string]string{"old": "x", "changed": "x"}, Set: map[string]string{"case": "new", "k": "v"}}
 	w.fault(sandbox.Fault{Op: sandbox.OpUpdate, Type: typeNetwork, Error: "403"})
 	wantCode(t, w.direct().Retag(t.Context(), network, change), "AuthorizationFailed")

@@ -11,7 +11,8 @@ import (
 
 	rpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 
-	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/stacks/azure"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
 	"github.com/berth-infra/berth/stacks/spec"
 )
@@ -32,7 +33,7 @@ func (Simulation) Profile() sandbox.Profile {
 		types[typ] = sandbox.Type{Create: k.create, Delete: k.remove}
 	}
 	return sandbox.Profile{
-		Plugin:         sandbox.Plugin{Name: "azure-native", Version: spec.AzurePluginVersion},
+		Plugin:         sandbox.Plugin{Name: "azure-native", Version: azure.PluginVersion},
 		Types:          types,
 		Aliases:        map[string]string{typeSubnet2023: storedType(typeSubnet2023)},
 		AbandonsWrites: true,
@@ -40,7 +41,7 @@ func (Simulation) Profile() sandbox.Profile {
 }
 
 // Serves implements sandbox.Simulation.
-func (Simulation) Serves(access spec.Access) bool { return access.Environment != "" }
+func (Simulation) Serves(access spec.Access) bool { return access.Platform == spec.PlatformAzure }
 
 // Account implements sandbox.Simulation.
 func (Simulation) Account(_ context.Context, api *sandbox.API, access spec.Access) (inspect.Account, error) {

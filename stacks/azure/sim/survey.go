@@ -7,10 +7,11 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/berth-infra/berth/automation/inspect"
 	"github.com/berth-infra/berth/components/plan/arm"
+	"github.com/berth-infra/berth/stacks/azure"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
 )
 
 // list makes a listing of some types. The read faults of those types strike it, and those of what it finds.
@@ -47,35 +48,35 @@ func deleting(r *sandbox.Resource) bool { return r.Properties.Text(provisioningS
 func (s subscription) Marked(ctx context.Context, mark inspect.Mark) ([]inspect.Marked, error) {
 	found, err := s.list(ctx, func(t *tx) []*sandbox.Resource {
 		return sandbox.Keep(t.Mentioning(mark.UID), func(r *sandbox.Resource) bool {
-			_, marked := inspect.AzureMarked(arm.ID(r.ID), r.Properties.Tags(), mark)
+			_, marked := azure.MarkOn(arm.ID(r.ID), r.Properties.Tags(), mark)
 			return marked && strings.EqualFold(r.Account, s.ID()) && !deleting(r)
 		})
 	}, typeGroup)
 	var list []inspect.Marked
 	for _, r := range found {
-		marked, _ := inspect.AzureMarked(arm.ID(r.ID), r.Properties.Tags(), mark)
+		marked, _ := azure.MarkOn(arm.ID(r.ID), r.Properties.Tags(), mark)
 		list = append(list, marked)
 	}
 	return list, err
 }
 
-func (s subscription) Grants(ctx context.Context, host spec.Standing) ([]inspect.Attachment, error) {
+func (s subscription) Grants(ctx context.Context, host cloud.Resource) ([]inspect.Attachment, error) {
 	var grants []inspect.Attachment
 	switch host.Type {
 	case typeIdentity:
 		found, err := s.list(ctx, func(t *tx) []*sandbox.Resource { return t.grantsOf(host) }, typeCredential, typeAssignment)
 		for _, r := range found {
 			if r.Type == typeCredential {
-				grants = append(grants, inspect.AzureCredential(r.ID, r.Properties.Text("issuer"), r.Properties.Text("subject")))
+				grants = append(grants, azure.Credential(r.ID, r.Properties.Text("issuer"), r.Properties.Text("subject")))
 			} else {
-				grants = append(grants, inspect.AzureAssignment(r.ID, r.Properties.Text("roleDefinitionId")))
+				grants = append(grants, azure.RoleAssignment(r.ID, r.Properties.Text("roleDefinitionId")))
 			}
 		}
 		return grants, err
 	case typeService:
 		err := s.get(ctx, typeService, host.ID, func(t *tx, _ *sandbox.Resource) {
 			for _, endpoint := range t.connectedTo(host.ID) {
-				grants = append(grants, inspect.AzureConnection(arm.ID(endpoint.ID)))
+				grants = append(grants, azure.Connection(arm.ID(endpoint.ID)))
 			}
 		})
 		return grants, unlessGone(err)
@@ -84,7 +85,7 @@ func (s subscription) Grants(ctx context.Context, host spec.Standing) ([]inspect
 }
 
 // grantsOf lists an identity's credentials, and then its role assignments in every subscription.
-func (t *tx) grantsOf(host spec.Standing) []*sandbox.Resource {
+func (t *tx) grantsOf(host cloud.Resource) []*sandbox.Resource {
 	identity := t.find(host.ID)
 	if identity == nil {
 		return nil
@@ -101,11 +102,11 @@ func (t *tx) grantsOf(host spec.Standing) []*sandbox.Resource {
 // connectedTo lists the endpoints whose connections to a service are approved or pending.
 func (t *tx) connectedTo(service string) []*sandbox.Resource {
 	return sandbox.Keep(t.users(service), func(r *sandbox.Resource) bool {
-		return r.Type == typeEndpoint && inspect.AzureConnected(r.Properties.Text("state"))
+		return r.Type == typeEndpoint && azure.Connected(r.Properties.Text("state"))
 	})
 }
 
-func (s subscription) Dependents(ctx context.Context, host spec.Standing) ([]inspect.Attachment, error) {
+func (s subscription) Dependents(ctx context.Context, host cloud.Resource) ([]inspect.Attachment, error) {
 	switch host.Type {
 	case typeZone:
 		return s.zoneDependents(ctx, host.ID)
@@ -123,9 +124,9 @@ func (s subscription) zoneDependents(ctx context.Context, id string) ([]inspect.
 	for _, r := range children {
 		switch {
 		case r.Type == typeLink:
-			links = append(links, inspect.AzureUser(arm.ID(r.ID)))
+			links = append(links, azure.User(arm.ID(r.ID)))
 		case r.Type == typeRecord && !arm.ID(r.ID).Is(arm.ID(id).Child("SOA", "@")):
-			records = append(records, inspect.AzureContent(arm.ID(r.ID)))
+			records = append(records, azure.Content(arm.ID(r.ID)))
 		}
 	}
 	return append(records, links...), err
@@ -137,7 +138,7 @@ func (t *tx) dependents(host *sandbox.Resource) []inspect.Attachment {
 		for _, r := range t.within(host.ID) {
 			belongsToLink := r.Properties["privateEndpoint"] != nil || r.Properties["privateLinkService"] != nil
 			if !kinds[r.Type].unlisted && !belongsToLink && !deleting(r) {
-				found = append(found, inspect.AzureContent(arm.ID(r.ID)))
+				found = append(found, azure.Content(arm.ID(r.ID)))
 			}
 		}
 		return found
@@ -145,19 +146,19 @@ func (t *tx) dependents(host *sandbox.Resource) []inspect.Attachment {
 	body := t.show(versionedKind{kind: kinds[host.Type], typ: host.Type}, host)
 	for _, list := range []string{"subnets", "virtualNetworkPeerings", "securityRules"} {
 		for _, element := range objects(body[list]) {
-			found = append(found, inspect.AzureContent(arm.ID(host.ID).Child(list, element.Text("name"))))
+			found = append(found, azure.Content(arm.ID(host.ID).Child(list, element.Text("name"))))
 		}
 	}
 	if host.Type == typeNetwork {
 		return found // What uses a network is in one of its subnets, and so among the Occupants.
 	}
 	for _, user := range t.users(host.ID) {
-		found = append(found, inspect.AzureUser(arm.ID(user.ID)))
+		found = append(found, azure.User(arm.ID(user.ID)))
 	}
 	return found
 }
 
-func (s subscription) Detach(ctx context.Context, host spec.Standing, grant inspect.Attachment) error {
+func (s subscription) Detach(ctx context.Context, host cloud.Resource, grant inspect.Attachment) error {
 	switch grant.Type {
 	case typeCredential, typeAssignment:
 		return unlessGone(s.cloud.onStored(ctx, sandbox.OpDelete, grant.Type, grant.ID, func(t *tx, r *sandbox.Resource) error {

@@ -8,9 +8,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	rpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 
-	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/spec"
 )
 
 // add is `sandbox add` in the world's group.
@@ -21,7 +21,7 @@ func (w *world) add(typ, subscription, text string) *stateEntry {
 	return &stateEntry{token: typ, id: r.ID, outputs: r.Properties}
 }
 
-func (e *stateEntry) standing() spec.Standing { return spec.Standing{Type: e.token, ID: e.id} }
+func (e *stateEntry) standing() cloud.Resource { return cloud.Resource{Type: e.token, ID: e.id} }
 
 func (w *world) equal(what string, got, want any) {
 	w.t.Helper()

@@ -10,7 +10,8 @@ import (
 	rpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"sigs.k8s.io/yaml"
 
-	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
 	"github.com/berth-infra/berth/stacks/spec"
 )
@@ -134,7 +135,7 @@ func (w *world) direct() subscription {
 
 func (w *world) describe(e *stateEntry) *inspect.Description {
 	w.t.Helper()
-	description, err := w.direct().Describe(w.t.Context(), spec.Standing{Type: e.token, ID: e.id})
+	description, err := w.direct().Describe(w.t.Context(), cloud.Resource{Type: e.token, ID: e.id})
 	wantCode(w.t, err, "")
 	return description
 }

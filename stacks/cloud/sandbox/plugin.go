@@ -10,7 +10,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
 )
 
 // PluginCommand is the first argument with which a plugin runs the executable given to Install. The
@@ -71,7 +71,7 @@ func writeScript(path, script string) error {
 
 // linkKubernetes spares a download, if the user has the plugin already and the sandbox's home does not.
 func linkKubernetes(home string) error {
-	plugin := Plugin{Name: "kubernetes", Version: spec.KubernetesPluginVersion}
+	plugin := Plugin{Name: "kubernetes", Version: cloud.KubernetesPluginVersion}
 	user, _ := os.UserHomeDir()
 	source := plugin.path(cmp.Or(os.Getenv("PULUMI_HOME"), filepath.Join(user, ".pulumi")))
 	link := plugin.path(home)

@@ -18,7 +18,7 @@ import (
 
 	_ "modernc.org/sqlite" // The database driver.
 
-	"github.com/berth-infra/berth/automation/inspect"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 	"github.com/berth-infra/berth/stacks/spec"
 )
 

@@ -5,6 +5,7 @@ import (
 	awssim "github.com/berth-infra/berth/stacks/aws/sim"
 	azuresim "github.com/berth-infra/berth/stacks/azure/sim"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
+	_ "github.com/berth-infra/berth/stacks/clouds" // The simulations read the clouds' tables of kinds.
 )
 
 // All returns the simulation of every cloud.

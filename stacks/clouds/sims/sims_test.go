@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
 	"github.com/berth-infra/berth/stacks/spec"
 )
@@ -38,7 +39,7 @@ func TestEveryKindHasOneSimulation(t *testing.T) {
 			owners[typ]++
 		}
 	}
-	for typ := range spec.Kinds {
+	for typ := range cloud.AllKinds() {
 		if owners[typ] != 1 {
 			t.Errorf("%d simulations have %s", owners[typ], typ)
 		}

@@ -119,7 +119,7 @@ func (g Grant) Check(prefix string) (faults spec.Faults) {
 	require(all(g.Issuers, func(issuer string) bool { return issuerForm.MatchString(issuer) || thumbprintForm.MatchString(issuer) }),
 		"issuers", "holds something that is not an issuer; give https:// URLs, with a * only as a last /*, or thumbprints of 40 hexadecimal digits")
 	require(all(g.Policies, func(p string) bool {
-		return p == inline || p == spec.PresetHyperShift || policyForm.MatchString(p) || guidForm.MatchString(p)
+		return p == InlinePolicies || p == spec.PresetHyperShift || policyForm.MatchString(p) || guidForm.MatchString(p)
 	}), "policies", "holds something that is not a policy; give managed policies' ARNs, Azure roles' GUIDs, inline or hypershift")
 	require(g.PermissionsBoundary == "" || policyForm.MatchString(g.PermissionsBoundary), "permissionsBoundary", "is not a managed policy; give its ARN")
 	return faults

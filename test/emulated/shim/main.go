@@ -22,7 +22,7 @@ import (
 	"google.golang.org/protobuf/types/known/emptypb"
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/aws"
 )
 
 func main() {
@@ -82,7 +82,7 @@ type shim struct {
 }
 
 var irregular = map[string]string{
-	spec.TypeTag: "Ec2Tag", spec.TypeLoadBalancer: "Lb", spec.TypeOIDCProvider: "IamOpenidConnectProvider",
+	aws.TypeTag: "Ec2Tag", aws.TypeLoadBalancer: "Lb", aws.TypeOIDCProvider: "IamOpenidConnectProvider",
 }
 
 // rename turns aws:iam/role:Role into aws:index/iamRole:IamRole, in a URN and beside it.
@@ -110,7 +110,7 @@ func forward[Request, Response any](
 }
 
 func (*shim) GetPluginInfo(context.Context, *emptypb.Empty) (*rpc.PluginInfo, error) {
-	return &rpc.PluginInfo{Version: spec.AWSPluginVersion}, nil
+	return &rpc.PluginInfo{Version: aws.PluginVersion}, nil
 }
 
 func (*shim) CheckConfig(_ context.Context, r *rpc.CheckRequest) (*rpc.CheckResponse, error) {

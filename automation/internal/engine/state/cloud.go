@@ -9,6 +9,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
@@ -28,10 +29,10 @@ func (s *State) live(n lifecycle.Node) *apitype.ResourceV3 {
 func (s *State) Compared(n lifecycle.Node) (tags map[string]string, properties map[string]any) {
 	r := s.live(n)
 	properties = r.Outputs
-	if spec.Kinds[n.Type].Writers != nil {
+	if cloud.KindOf(n.Type).Writers != nil {
 		properties = r.Inputs
 	}
-	Reshape(properties["tags"], &tags)
+	cloud.Reshape(properties["tags"], &tags)
 	return tags, properties
 }
 
@@ -40,10 +41,10 @@ func (s *State) Compared(n lifecycle.Node) (tags map[string]string, properties m
 // that would empty the real ones.
 func (s *State) SetProperties(n lifecycle.Node, properties map[string]any) {
 	r := s.live(n)
-	writers := spec.Kinds[n.Type].Writers
+	writers := cloud.KindOf(n.Type).Writers
 	inputs := writers.Pick(properties)
 	for name, value := range r.Inputs {
-		if name == "tags" || slices.Contains(spec.AzureAddress, name) {
+		if name == "tags" || slices.Contains(writers.Address, name) {
 			inputs[name] = value
 		}
 	}
@@ -54,13 +55,13 @@ func (s *State) SetProperties(n lifecycle.Node, properties map[string]any) {
 func (s *State) DropNested() {
 	for i := range s.deployment.Resources {
 		r := &s.deployment.Resources[i]
-		if writers := spec.Kinds[TypeOf(r.URN)].Writers; writers != nil {
+		if writers := cloud.KindOf(TypeOf(r.URN)).Writers; writers != nil {
 			s.setInputs(r, withoutNested(r.Inputs, writers))
 		}
 	}
 }
 
-func withoutNested(inputs map[string]any, writers *spec.Writers) map[string]any {
+func withoutNested(inputs map[string]any, writers *cloud.Writers) map[string]any {
 	inputs = maps.Clone(inputs)
 	maps.DeleteFunc(inputs, func(name string, _ any) bool { return slices.Contains(writers.Nested, name) })
 	return inputs
@@ -70,7 +71,7 @@ func withoutNested(inputs map[string]any, writers *spec.Writers) map[string]any 
 func (s *State) SetTags(n lifecycle.Node, tags map[string]string) {
 	r := s.live(n)
 	var value map[string]any
-	Reshape(tags, &value)
+	cloud.Reshape(tags, &value)
 	withTags := func(properties map[string]any) map[string]any {
 		properties = maps.Clone(properties)
 		properties["tags"] = value
@@ -107,10 +108,10 @@ func (s *State) SetOutputTags(r *spec.Resolved) {
 		}
 		outputs := maps.Clone(stack.Outputs)
 		tags := map[string]any{}
-		Reshape(r.Tags, &tags)
+		cloud.Reshape(r.Tags, &tags)
 		outputs["tags"] = tags
 		delete(outputs, "defaultTags")
-		if flag := r.DefaultTags(); flag != "" {
+		if flag := cloud.DefaultTags(r); flag != "" {
 			outputs["defaultTags"] = flag
 		}
 		s.Edited = s.Edited || !reflect.DeepEqual(stack.Outputs, outputs)

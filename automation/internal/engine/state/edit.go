@@ -2,7 +2,6 @@ package state
 
 import (
 	"encoding/json"
-	"path"
 	"slices"
 	"strings"
 
@@ -11,7 +10,7 @@ import (
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/components/plan/names"
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
 )
 
 // Node returns the node that a create would add to the graph. A create that came from an event lists no
@@ -23,11 +22,7 @@ func (s *State) resourceOf(c lifecycle.Create) apitype.ResourceV3 {
 	r := apitype.ResourceV3{URN: urn, Custom: true, Type: urn.Type(), Inputs: c.Inputs, Parent: resource.URN(c.Parent), Provider: c.Provider}
 	inputs, _ := json.Marshal(c.Inputs) // They came from JSON.
 	for _, n := range s.Nodes() {
-		handles := []string{n.ID + `"`, n.ARN + `"`, n.ServiceName + `"`}
-		if spec.OnAzure(n.Type) {
-			// There a parent is given by its name, and a load balancer by the ID of one of its parts.
-			handles = append(handles, path.Base(n.ID)+`"`, n.ID+"/")
-		}
+		handles := cloud.OfType(n.Type).Mentions(n.Resource)
 		named := slices.ContainsFunc(handles, func(handle string) bool { return len(handle) > 1 && strings.Contains(string(inputs), `"`+handle) })
 		if n.URN != c.URN && (named || slices.Contains(c.Dependencies, n.URN)) {
 			r.Dependencies = append(r.Dependencies, resource.URN(n.URN))
@@ -131,9 +126,9 @@ func (s *State) Forget(urns ...string) {
 // FreeIdentity drops the edges from policies to the zones that they name. The cloud does not need
 // these edges, and they would keep a teardown from deleting identity last.
 func (s *State) FreeIdentity() {
-	phase := func(urn resource.URN) spec.Phase { return spec.Kinds[TypeOf(urn)].Phase }
+	phase := func(urn resource.URN) cloud.Phase { return cloud.KindOf(TypeOf(urn)).Phase }
 	s.dropEdges(func(from, to resource.URN) bool {
-		return phase(from) == spec.PhaseIdentity && phase(to) < spec.PhaseIdentity
+		return phase(from) == cloud.PhaseIdentity && phase(to) < cloud.PhaseIdentity
 	})
 }
 

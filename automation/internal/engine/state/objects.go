@@ -8,7 +8,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
 )
 
 // manifest has the fields that the second stack's program sets, on any of its kinds.
@@ -27,9 +27,9 @@ type manifest struct {
 }
 
 // Objects returns the Kubernetes objects in the second stack's state, as the program was given them.
-func (s *State) Objects() []spec.Object {
+func (s *State) Objects() []cloud.Object {
 	contexts := map[resource.URN]string{}
-	var objects []spec.Object
+	var objects []cloud.Object
 	for _, r := range s.deployment.Resources {
 		switch {
 		case r.Type == "pulumi:providers:kubernetes":
@@ -41,13 +41,13 @@ func (s *State) Objects() []spec.Object {
 	return objects
 }
 
-func objectOf(r apitype.ResourceV3, context string) spec.Object {
+func objectOf(r apitype.ResourceV3, context string) cloud.Object {
 	var given, live manifest
-	Reshape(r.Inputs, &given)
-	Reshape(r.Outputs, &live)
-	o := spec.Object{
+	cloud.Reshape(r.Inputs, &given)
+	cloud.Reshape(r.Outputs, &live)
+	o := cloud.Object{
 		Context:     context,
-		Ref:         spec.Ref{APIVersion: given.APIVersion, Kind: given.Kind, Namespace: given.Metadata.Namespace, Name: given.Metadata.Name},
+		Ref:         cloud.Ref{APIVersion: given.APIVersion, Kind: given.Kind, Namespace: given.Metadata.Namespace, Name: given.Metadata.Name},
 		Data:        given.Data,
 		ClusterRole: given.RoleRef.Name,
 	}
@@ -58,10 +58,10 @@ func objectOf(r apitype.ResourceV3, context string) spec.Object {
 		o.Instance = live.Metadata.UID
 	}
 	switch o.Kind {
-	case spec.KindServiceAccount:
+	case cloud.KindServiceAccount:
 		o.Data = given.Metadata.Annotations
 		maps.DeleteFunc(o.Data, func(key, _ string) bool { return strings.HasPrefix(key, "pulumi.com/") })
-	case spec.KindController:
+	case cloud.KindController:
 		o.Data = map[string]string{}
 		for _, tag := range given.Spec.AdditionalResourceTags {
 			o.Data[tag.Key] = tag.Value
@@ -71,19 +71,19 @@ func objectOf(r apitype.ResourceV3, context string) spec.Object {
 }
 
 // ObjectURNs returns the URNs of the given Kubernetes objects, as far as the state holds them.
-func (s *State) ObjectURNs(objects []spec.Object) []string {
-	return s.urnsNamed(objects, spec.Object.Logical)
+func (s *State) ObjectURNs(objects []cloud.Object) []string {
+	return s.urnsNamed(objects, cloud.Object.Logical)
 }
 
 // ObjectProviderURNs returns the URNs of the providers for the contexts of the given Kubernetes objects.
-func (s *State) ObjectProviderURNs(objects []spec.Object) []string {
-	return s.urnsNamed(objects, func(o spec.Object) string { return spec.ContextProvider(o.Context) })
+func (s *State) ObjectProviderURNs(objects []cloud.Object) []string {
+	return s.urnsNamed(objects, func(o cloud.Object) string { return cloud.ContextProvider(o.Context) })
 }
 
-func (s *State) urnsNamed(objects []spec.Object, nameOf func(spec.Object) string) []string {
+func (s *State) urnsNamed(objects []cloud.Object, nameOf func(cloud.Object) string) []string {
 	var urns []string
 	for _, r := range s.deployment.Resources {
-		if slices.ContainsFunc(objects, func(o spec.Object) bool { return r.URN.Name() == nameOf(o) }) {
+		if slices.ContainsFunc(objects, func(o cloud.Object) bool { return r.URN.Name() == nameOf(o) }) {
 			urns = append(urns, string(r.URN))
 		}
 	}

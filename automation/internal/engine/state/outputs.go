@@ -6,6 +6,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
@@ -17,7 +18,7 @@ func (s *State) Outputs() *spec.Outputs {
 	var outputs spec.Outputs
 	for _, r := range s.deployment.Resources {
 		if r.Type == resource.RootStackType {
-			Reshape(r.Outputs, &outputs)
+			cloud.Reshape(r.Outputs, &outputs)
 		}
 	}
 	return &outputs
@@ -35,8 +36,8 @@ func (s *State) Published() *spec.Outputs {
 // Publish replaces the stack's outputs, or with nil removes them. It reports whether they differed.
 func (s *State) Publish(outputs *spec.Outputs) bool {
 	var wanted, held map[string]any
-	Reshape(outputs, &wanted)
-	Reshape(s.Outputs(), &held)
+	cloud.Reshape(outputs, &wanted)
+	cloud.Reshape(s.Outputs(), &held)
 	for i := range s.deployment.Resources {
 		root := &s.deployment.Resources[i]
 		if root.Type != resource.RootStackType {

@@ -9,7 +9,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
-	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/cloud"
 )
 
 // Reinstate undoes a replacement whose old resource has not been deleted yet. The old resource takes its
@@ -33,7 +33,7 @@ func (s *State) Reinstate(name, id string) {
 // isFittingOf reports whether a resource only serves others, and has the given ID among its inputs.
 func isFittingOf(r apitype.ResourceV3, id string) bool {
 	inputs, _ := json.Marshal(r.Inputs) // They came from JSON.
-	return spec.Kinds[TypeOf(r.URN)].Loss == "" && strings.Contains(string(inputs), `"`+id+`"`)
+	return cloud.KindOf(TypeOf(r.URN)).Loss == "" && strings.Contains(string(inputs), `"`+id+`"`)
 }
 
 // SetAside gives URNs of their own to a resource that is due for deletion and to its fittings, and returns them.

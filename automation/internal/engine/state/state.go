@@ -17,6 +17,7 @@ import (
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/components/plan/names"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -33,12 +34,6 @@ type State struct {
 	deployment apitype.DeploymentV3
 	envelope   apitype.UntypedDeployment
 	file       json.RawMessage
-}
-
-// Reshape decodes loosely typed values into a struct, and leaves out what does not fit.
-func Reshape(values, target any) {
-	data, _ := json.Marshal(values) // They came from JSON.
-	_ = json.Unmarshal(data, target)
 }
 
 // isCloud reports whether a resource exists outside Pulumi, unlike a component, a provider or the stack.
@@ -73,30 +68,21 @@ func (s *State) Nodes() []lifecycle.Node {
 // nodeOf turns a resource into a node of the dependency graph.
 func nodeOf(r apitype.ResourceV3) lifecycle.Node {
 	n := lifecycle.Node{
-		Standing: spec.Standing{Type: TypeOf(r.URN), Name: r.URN.Name(), ID: r.ID.String(), Part: PartOf(r.URN), Replaced: r.Delete},
+		Resource: cloud.Resource{Type: TypeOf(r.URN), Name: r.URN.Name(), ID: r.ID.String(), Part: PartOf(r.URN), Replaced: r.Delete},
 		URN:      string(r.URN),
 	}
 	if provider := providerURN(r.Provider); provider.IsValid() {
 		n.Provider = spec.Purpose(provider.Name())
 	}
 	n.ARN, _ = r.Outputs["arn"].(string)
-	switch n.Type {
-	case spec.TypeEndpointService:
-		n.ServiceName, _ = r.Outputs["serviceName"].(string)
-	case spec.TypeAzureService:
-		n.ServiceName, _ = r.Outputs["alias"].(string)
-	case spec.TypeRole:
-		n.Boundary, _ = r.Outputs["permissionsBoundary"].(string)
-	case spec.TypeAzureIdentity:
-		n.PrincipalID, _ = r.Outputs["principalId"].(string)
-	case spec.TypeOIDCProvider:
-		_, n.Thumbprinted = r.Inputs["thumbprintLists"]
+	if observe := n.Kind().Observe; observe != nil {
+		observe(&n.Resource, r.Inputs, r.Outputs)
 	}
 	for _, urn := range r.Dependencies {
 		if !chained(r.URN, urn) {
 			n.Dependencies = append(n.Dependencies, string(urn))
 		}
-		if n.Type == spec.TypeEndpoint && urn.Type() == spec.TypeSubnet {
+		if n.Kind().MovesBetweenSubnets && cloud.KindOf(TypeOf(urn)).Function == cloud.Subnet {
 			n.Subnets = append(n.Subnets, urn.Name())
 		}
 	}
@@ -106,7 +92,7 @@ func nodeOf(r apitype.ResourceV3) lifecycle.Node {
 
 // fixedInputs returns the values of the inputs that force a replacement when they change.
 func fixedInputs(r apitype.ResourceV3) map[string][]string {
-	kind := spec.Kinds[TypeOf(r.URN)]
+	kind := cloud.KindOf(TypeOf(r.URN))
 	if len(kind.Fixed) == 0 {
 		return nil
 	}
@@ -141,11 +127,11 @@ func textsAt(value any, path, own string) (texts []string) {
 	return texts
 }
 
-// Standing returns the existing resources: Nodes without their dependencies.
-func (s *State) Standing() []spec.Standing {
-	var standing []spec.Standing
+// Resources returns the existing resources: Nodes without their dependencies.
+func (s *State) Resources() []cloud.Resource {
+	var standing []cloud.Resource
 	for _, n := range s.Nodes() {
-		standing = append(standing, n.Standing)
+		standing = append(standing, n.Resource)
 	}
 	return standing
 }

@@ -10,10 +10,11 @@ import (
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/components/plan/names"
+	"github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
-func cloud(typ, name, id string, dependencies ...resource.URN) apitype.ResourceV3 {
+func custom(typ, name, id string, dependencies ...resource.URN) apitype.ResourceV3 {
 	urn := resource.URN("urn:pulumi:x::berth::" + names.TypeNetwork + "$" + typ + "::" + name)
 	return apitype.ResourceV3{URN: urn, Type: urn.Type(), Custom: true, ID: resource.ID(id), Dependencies: dependencies, Outputs: map[string]any{"id": id}}
 }
@@ -53,10 +54,10 @@ func wantGraph(t *testing.T, s *State, want ...string) {
 
 func TestAdoptSettlesOnePendingCreate(t *testing.T) {
 	t.Parallel()
-	subnet := cloud(spec.TypeSubnet, "subnet", "")
+	subnet := custom(aws.TypeSubnet, "subnet", "")
 	subnet.Inputs = map[string]any{"vpcId": "vpc-12"}
-	s := stateOf(cloud(spec.TypeVPC, "alike", "vpc-1"), cloud(spec.TypeVPC, "vpc", "vpc-12")).
-		withPending(apitype.OperationTypeCreating, subnet).withPending(apitype.OperationTypeCreating, cloud(spec.TypeNAT, "nat", ""))
+	s := stateOf(custom(aws.TypeVPC, "alike", "vpc-1"), custom(aws.TypeVPC, "vpc", "vpc-12")).
+		withPending(apitype.OperationTypeCreating, subnet).withPending(apitype.OperationTypeCreating, custom(aws.TypeNAT, "nat", ""))
 	create := s.Creates()[0]
 	if s.Holds(create) {
 		t.Error("it holds the create before adopting it")
@@ -79,9 +80,9 @@ func TestAdoptOrdersAReplacement(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			old, vpc := cloud(spec.TypeSubnet, "subnet", "old"), cloud(spec.TypeVPC, "vpc", "vpc-1")
+			old, vpc := custom(aws.TypeSubnet, "subnet", "old"), custom(aws.TypeVPC, "vpc", "vpc-1")
 			old.PendingReplacement = tc.deleted
-			s := stateOf(old, cloud(spec.TypeNAT, "nat", "nat-1", old.URN), vpc)
+			s := stateOf(old, custom(aws.TypeNAT, "nat", "nat-1", old.URN), vpc)
 			s.Adopt(lifecycle.Create{URN: string(old.URN), Dependencies: []string{string(vpc.URN)}}, "new")
 			wantGraph(t, s, tc.want...)
 		})
@@ -90,7 +91,7 @@ func TestAdoptOrdersAReplacement(t *testing.T) {
 
 func TestClearChangesKeepsPendingCreates(t *testing.T) {
 	t.Parallel()
-	s := stateOf().withPending(apitype.OperationTypeCreating, cloud(spec.TypeVPC, "vpc", "")).withPending(apitype.OperationTypeDeleting, cloud(spec.TypeNAT, "nat", "nat-1"))
+	s := stateOf().withPending(apitype.OperationTypeCreating, custom(aws.TypeVPC, "vpc", "")).withPending(apitype.OperationTypeDeleting, custom(aws.TypeNAT, "nat", "nat-1"))
 	s.ClearChanges()
 	if len(s.deployment.PendingOperations) != 1 || len(s.Creates()) != 1 || s.Stamp().Empty {
 		t.Errorf("pending %v, with %+v", s.deployment.PendingOperations, s.Stamp())
@@ -99,9 +100,9 @@ func TestClearChangesKeepsPendingCreates(t *testing.T) {
 
 func TestEditsLeaveNoNeedlessEdge(t *testing.T) {
 	t.Parallel()
-	vpc, role := cloud(spec.TypeVPC, "vpc", "vpc-1"), cloud(spec.TypeRole, "role", "role-1")
-	zone := cloud(spec.TypeZone, "zone", "zone-1", vpc.URN)
-	s := stateOf(vpc, zone, role, cloud(spec.TypeRolePolicy, "policy", "policy-1", role.URN, zone.URN))
+	vpc, role := custom(aws.TypeVPC, "vpc", "vpc-1"), custom(aws.TypeRole, "role", "role-1")
+	zone := custom(aws.TypeZone, "zone", "zone-1", vpc.URN)
+	s := stateOf(vpc, zone, role, custom(aws.TypeRolePolicy, "policy", "policy-1", role.URN, zone.URN))
 	s.FreeIdentity()
 	wantGraph(t, s, "vpc-1", "zone-1 vpc", "role-1", "policy-1 role")
 	s.Forget(string(vpc.URN))
@@ -111,12 +112,12 @@ func TestEditsLeaveNoNeedlessEdge(t *testing.T) {
 func TestUseRolesNeverMovesAProvider(t *testing.T) {
 	t.Parallel()
 	provider := func(purpose spec.Purpose) apitype.ResourceV3 {
-		r := cloud("pulumi:providers:aws", string(purpose), "id")
+		r := custom("pulumi:providers:aws", string(purpose), "id")
 		r.Inputs = map[string]any{"region": "r", "allowedAccountIds": `["1"]`, "assumeRole": `{"roleArn":"old"}`}
 		return r
 	}
 	s := stateOf(provider(spec.ForCluster), provider(spec.ForDNS))
-	renewed := spec.Access{Account: "1", Region: "r", RoleARN: "new", ExternalID: "id"}
+	renewed := spec.Access{Platform: spec.PlatformAWS, Account: "1", Region: "r", RoleARN: "new", ExternalID: "id"}
 	s.UseRoles(spec.Accesses{spec.ForCluster: renewed, spec.ForDNS: {Account: "2", Region: "r", RoleARN: "elsewhere"}})
 	want := spec.Accesses{spec.ForCluster: renewed, spec.ForDNS: {Account: "1", Region: "r", RoleARN: "old"}}
 	if diff := cmp.Diff(want, s.Accesses()); diff != "" || !s.Edited {
@@ -127,7 +128,7 @@ func TestUseRolesNeverMovesAProvider(t *testing.T) {
 func TestFingerprintFollowsOutputsButNotTheProvidersNotes(t *testing.T) {
 	t.Parallel()
 	with := func(key, value string) string {
-		vpc := cloud(spec.TypeVPC, "vpc", "vpc-1")
+		vpc := custom(aws.TypeVPC, "vpc", "vpc-1")
 		vpc.Outputs[key] = value
 		return stateOf(vpc).Fingerprint(&spec.Resolved{}, nil)
 	}

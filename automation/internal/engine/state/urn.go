@@ -5,21 +5,22 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
 // TypeOf returns a resource's key in the table of kinds.
-func TypeOf(urn resource.URN) string { return spec.TypeOf(urn.Type().String()) }
+func TypeOf(urn resource.URN) string { return cloud.TypeOf(urn.Type().String()) }
 
 // PartOf returns the part that a resource belongs to, which is given by the outermost component in its URN.
 func PartOf(urn resource.URN) spec.Part {
 	component, _, _ := strings.Cut(urn.QualifiedType().String(), "$")
-	return spec.Parts[component]
+	return cloud.PartOf(component)
 }
 
 // chained reports whether a dependency only puts two writes in order.
 func chained(from, to resource.URN) bool {
-	return TypeOf(from) == TypeOf(to) && spec.Kinds[TypeOf(from)].Chained
+	return TypeOf(from) == TypeOf(to) && cloud.KindOf(TypeOf(from)).Chained
 }
 
 // providerReference returns the URN::ID with which a resource names its provider.

@@ -1,0 +1,161 @@
+package client
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/route53"
+	route53types "github.com/aws/aws-sdk-go-v2/service/route53/types"
+
+	awscloud "github.com/berth-infra/berth/stacks/aws"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+type describer func(a *account, ctx context.Context, id string) (*inspect.Description, error)
+
+// taggable says how to read and retag one kind, by the ID that the state has.
+type taggable struct {
+	describe describer
+	tagger   func(a *account, id string) tagger
+}
+
+// taggables has one entry for each kind that takes tags. A test holds it to that.
+var taggables = map[string]taggable{
+	awscloud.TypeVPC:             {listed("vpc-id", (*account).vpcs), (*account).ec2Tagger},
+	awscloud.TypeSubnet:          {listed("subnet-id", (*account).taggedSubnets), (*account).ec2Tagger},
+	awscloud.TypeGateway:         {listed("internet-gateway-id", (*account).gateways), (*account).ec2Tagger},
+	awscloud.TypeAddress:         {listed("allocation-id", (*account).addresses), (*account).ec2Tagger},
+	awscloud.TypeRouteTable:      {listed("route-table-id", (*account).taggedRouteTables), (*account).ec2Tagger},
+	awscloud.TypeEndpoint:        {listed("vpc-endpoint-id", (*account).endpoints), (*account).ec2Tagger},
+	awscloud.TypeSecurityGroup:   {listed("group-id", (*account).groups), (*account).ec2Tagger},
+	awscloud.TypeNAT:             {(*account).describeNAT, (*account).ec2Tagger},
+	awscloud.TypeEndpointService: {(*account).describeService, (*account).ec2Tagger},
+	awscloud.TypeLoadBalancer:    {(*account).describeLoadBalancer, (*account).balancingTagger},
+	awscloud.TypeTargetGroup:     {(*account).describeBalancing, (*account).balancingTagger},
+	awscloud.TypeListener:        {(*account).describeBalancing, (*account).balancingTagger},
+	awscloud.TypeZone:            {(*account).describeZone, (*account).zoneTagger},
+	awscloud.TypeOIDCProvider:    {(*account).describeProvider, (*account).providerTagger},
+	awscloud.TypeRole:            {named((*account).findRole), (*account).roleTagger},
+	awscloud.TypeInstanceProfile: {named((*account).findProfile), (*account).profileTagger},
+	awscloud.TypeAccessEntry:     {(*account).describeAccessEntry, (*account).accessEntryTagger},
+}
+
+func (a *account) Describe(ctx context.Context, resource cloud.Resource) (*inspect.Description, error) {
+	kind, ok := taggables[resource.Type]
+	if !ok {
+		return nil, fmt.Errorf("no way to describe a %s", resource.Type)
+	}
+	return kind.describe(a, ctx, resource.ID)
+}
+
+// tagsOf describes the candidate with an ID, if there is one.
+func tagsOf(candidates []inspect.Candidate, id string) *inspect.Description {
+	for _, candidate := range candidates {
+		if candidate.ID == id {
+			return &inspect.Description{Tags: candidate.Tags}
+		}
+	}
+	return nil
+}
+
+// listed asks EC2 through a filter, for which something that does not exist is no error.
+func listed(idFilter string, list ec2Lister) describer {
+	return func(a *account, ctx context.Context, id string) (*inspect.Description, error) {
+		candidates, err := list(a, ctx, filter(idFilter, id))
+		return tagsOf(candidates, id), err
+	}
+}
+
+// named serves the kinds whose ID is their name.
+func named(find finder) describer {
+	return func(a *account, ctx context.Context, id string) (*inspect.Description, error) {
+		candidates, err := find(a, ctx, awscloud.Create{Inputs: awscloud.Inputs{Name: id}})
+		return tagsOf(candidates, id), err
+	}
+}
+
+func healthOf[State ~string](state State) inspect.Health {
+	switch strings.ToLower(string(state)) {
+	case "failed":
+		return inspect.Broken
+	case "pending", "provisioning", "deleting":
+		return inspect.Busy
+	}
+	return inspect.Sound
+}
+
+func (a *account) describeNAT(ctx context.Context, id string) (*inspect.Description, error) {
+	out, err := a.ec2.DescribeNatGateways(ctx, &ec2.DescribeNatGatewaysInput{NatGatewayIds: []string{id}})
+	if err != nil || len(out.NatGateways) == 0 || gone(out.NatGateways[0].State) {
+		return nil, classify(err, "NatGatewayNotFound")
+	}
+	nat := out.NatGateways[0]
+	return &inspect.Description{Tags: ec2Tags(nat.Tags), Health: healthOf(nat.State)}, nil
+}
+
+func (a *account) describeService(ctx context.Context, id string) (*inspect.Description, error) {
+	out, err := a.ec2.DescribeVpcEndpointServiceConfigurations(ctx, &ec2.DescribeVpcEndpointServiceConfigurationsInput{ServiceIds: []string{id}})
+	if err != nil || len(out.ServiceConfigurations) == 0 || gone(out.ServiceConfigurations[0].ServiceState) {
+		return nil, classify(err, cloud.KindOf(awscloud.TypeEndpointService).Gone...)
+	}
+	service := out.ServiceConfigurations[0]
+	return &inspect.Description{Tags: ec2Tags(service.Tags), Health: healthOf(service.ServiceState)}, nil
+}
+
+func (a *account) describeLoadBalancer(ctx context.Context, arn string) (*inspect.Description, error) {
+	balancer, err := a.loadBalancer(ctx, arn)
+	if balancer == nil {
+		return nil, err
+	}
+	description, err := a.describeBalancing(ctx, arn)
+	if description != nil && balancer.State != nil {
+		description.Health = healthOf(balancer.State.Code)
+	}
+	return description, err
+}
+
+func (a *account) describeBalancing(ctx context.Context, arn string) (*inspect.Description, error) {
+	candidates, err := a.withBalancerTags(ctx, arn)
+	return tagsOf(candidates, arn), err
+}
+
+func (a *account) describeZone(ctx context.Context, id string) (*inspect.Description, error) {
+	out, err := a.route53.ListTagsForResource(ctx, &route53.ListTagsForResourceInput{ResourceId: &id, ResourceType: route53types.TagResourceTypeHostedzone})
+	if err != nil {
+		return nil, classify(err, "NoSuchHostedZone")
+	}
+	tags := map[string]string{}
+	for _, tag := range out.ResourceTagSet.Tags {
+		tags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
+	}
+	zone, err := a.route53.GetHostedZone(ctx, &route53.GetHostedZoneInput{Id: &id})
+	if err != nil {
+		return nil, classify(err, "NoSuchHostedZone")
+	}
+	associations := &spec.ZoneAssociations{Name: domain(zone.HostedZone.Name)}
+	for _, vpc := range zone.VPCs {
+		associations.VPCs = append(associations.VPCs, spec.ZoneVPC{ID: aws.ToString(vpc.VPCId), Region: string(vpc.VPCRegion)})
+	}
+	return &inspect.Description{Tags: tags, Zone: associations}, nil
+}
+
+func (a *account) describeProvider(ctx context.Context, arn string) (*inspect.Description, error) {
+	out, err := a.iam.GetOpenIDConnectProvider(ctx, &iam.GetOpenIDConnectProviderInput{OpenIDConnectProviderArn: &arn})
+	if err != nil {
+		return nil, classify(err, noSuchEntity)
+	}
+	return &inspect.Description{Tags: iamTags(out.Tags)}, nil
+}
+
+// describeAccessEntry takes the provider's ID: the cluster's name and the principal, joined by a colon.
+func (a *account) describeAccessEntry(ctx context.Context, id string) (*inspect.Description, error) {
+	cluster, principal, _ := strings.Cut(id, ":")
+	candidates, err := a.findAccessEntry(ctx, awscloud.Create{Inputs: awscloud.Inputs{ClusterName: cluster, PrincipalARN: principal}})
+	return tagsOf(candidates, id), err
+}

@@ -1,0 +1,74 @@
+package client
+
+import (
+	"context"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/iam/types"
+
+	"github.com/berth-infra/berth/components/plan/policy"
+	awscloud "github.com/berth-infra/berth/stacks/aws"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
+)
+
+const noSuchEntity = "NoSuchEntity"
+
+func iamTags(list []types.Tag) map[string]string {
+	tags := map[string]string{}
+	for _, tag := range list {
+		tags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
+	}
+	return tags
+}
+
+func (a *account) findProvider(ctx context.Context, c awscloud.Create) ([]inspect.Candidate, error) {
+	arn := policy.Account{Partition: policy.Partition(a.region), ID: a.id}.Provider(c.Inputs.URL)
+	out, err := a.iam.GetOpenIDConnectProvider(ctx, &iam.GetOpenIDConnectProviderInput{OpenIDConnectProviderArn: &arn})
+	if err != nil {
+		return nil, classify(err, noSuchEntity)
+	}
+	return one(arn, iamTags(out.Tags)), nil
+}
+
+func (a *account) findRole(ctx context.Context, c awscloud.Create) ([]inspect.Candidate, error) {
+	out, err := a.iam.GetRole(ctx, &iam.GetRoleInput{RoleName: &c.Inputs.Name})
+	if err != nil {
+		return nil, classify(err, noSuchEntity)
+	}
+	return one(c.Inputs.Name, iamTags(out.Role.Tags)), nil
+}
+
+func (a *account) findRolePolicy(ctx context.Context, c awscloud.Create) ([]inspect.Candidate, error) {
+	if _, err := a.iam.GetRolePolicy(ctx, &iam.GetRolePolicyInput{RoleName: &c.Inputs.Role, PolicyName: &c.Inputs.Name}); err != nil {
+		return nil, classify(err, noSuchEntity)
+	}
+	return one(c.Inputs.Role+":"+c.Inputs.Name, nil), nil
+}
+
+func (a *account) findAttachment(ctx context.Context, c awscloud.Create) ([]inspect.Candidate, error) {
+	attached, err := a.managedPolicies(ctx, c.Inputs.Role)
+	wanted := awscloud.ManagedPolicy(c.Inputs.Role, c.Inputs.PolicyARN)
+	if !slices.Contains(attached, wanted) {
+		return nil, err
+	}
+	return one(wanted.ID, nil), nil
+}
+
+func (a *account) findProfile(ctx context.Context, c awscloud.Create) ([]inspect.Candidate, error) {
+	out, err := a.iam.GetInstanceProfile(ctx, &iam.GetInstanceProfileInput{InstanceProfileName: &c.Inputs.Name})
+	if err != nil {
+		return nil, classify(err, noSuchEntity)
+	}
+	return one(c.Inputs.Name, iamTags(out.InstanceProfile.Tags)), nil
+}
+
+func (a *account) findAccessEntry(ctx context.Context, c awscloud.Create) ([]inspect.Candidate, error) {
+	out, err := a.eks.DescribeAccessEntry(ctx, &eks.DescribeAccessEntryInput{ClusterName: &c.Inputs.ClusterName, PrincipalArn: &c.Inputs.PrincipalARN})
+	if err != nil {
+		return nil, classify(err, "ResourceNotFoundException")
+	}
+	return one(c.Inputs.ClusterName+":"+c.Inputs.PrincipalARN, out.AccessEntry.Tags), nil
+}

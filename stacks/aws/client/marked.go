@@ -1,0 +1,209 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+
+	"github.com/berth-infra/berth/components/plan/tags"
+	awscloud "github.com/berth-infra/berth/stacks/aws"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
+)
+
+// searcher lists the resources of one kind that may bear a mark, with their tags or comments.
+type searcher func(a *account, ctx context.Context, typ string, mark awscloud.Mark) ([]inspect.Candidate, error)
+
+// searchers has one entry for each of the table's marked kinds. A test holds it to that.
+var searchers = []struct {
+	typ    string
+	search searcher
+}{
+	{awscloud.TypeVPC, byUID((*account).vpcs)},
+	{awscloud.TypeSubnet, byUID((*account).taggedSubnets)},
+	{awscloud.TypeGateway, byUID((*account).gateways)},
+	{awscloud.TypeAddress, byUID((*account).addresses)},
+	{awscloud.TypeNAT, byUID((*account).nats)},
+	{awscloud.TypeRouteTable, byUID((*account).taggedRouteTables)},
+	{awscloud.TypeEndpoint, byUID((*account).endpoints)},
+	{awscloud.TypeSecurityGroup, byUID((*account).groups)},
+	{awscloud.TypeEndpointService, byUID((*account).services)},
+	{awscloud.TypeLoadBalancer, inBatches((*account).allBalancers)},
+	{awscloud.TypeTargetGroup, inBatches((*account).allTargetGroups)},
+	{awscloud.TypeZone, (*account).searchZones},
+	{awscloud.TypeOIDCProvider, oneByOne((*account).allProviders)},
+	{awscloud.TypeRole, oneByOne((*account).allRoles)},
+	{awscloud.TypeInstanceProfile, oneByOne((*account).allProfiles)},
+}
+
+func (a *account) Marked(ctx context.Context, sought inspect.Mark) ([]inspect.Marked, error) {
+	mark := awscloud.Mark{Mark: sought}
+	var list []inspect.Marked
+	for _, kind := range searchers {
+		if !mark.Covers(kind.typ) {
+			continue
+		}
+		candidates, err := kind.search(a, ctx, kind.typ, mark)
+		if err != nil {
+			return nil, fmt.Errorf("searching each %s for the cluster's mark: %w", cloud.KindOf(kind.typ).Noun, err)
+		}
+		for _, candidate := range candidates {
+			name, marked := mark.On(kind.typ, candidate)
+			if marked && !candidate.Going {
+				list = append(list, inspect.Marked{Type: kind.typ, Name: name, ID: candidate.ID})
+			}
+		}
+	}
+	return list, nil
+}
+
+func byUID(list ec2Lister) searcher {
+	return func(a *account, ctx context.Context, _ string, mark awscloud.Mark) ([]inspect.Candidate, error) {
+		return list(a, ctx, filter("tag:"+tags.KeyUID, mark.UID))
+	}
+}
+
+func (a *account) searchZones(ctx context.Context, _ string, _ awscloud.Mark) ([]inspect.Candidate, error) {
+	return a.allZones(ctx)
+}
+
+// entry is an item of a list that has no tags.
+type entry struct{ id, name string }
+
+type entryLister func(*account, context.Context) ([]entry, error)
+
+// examined are the IDs of the entries whose tags are to be read.
+func examined(entries []entry, typ string, mark awscloud.Mark) []string {
+	var ids []string
+	for _, e := range entries {
+		if mark.Examines(typ, e.name, len(entries)) {
+			ids = append(ids, e.id)
+		}
+	}
+	return ids
+}
+
+// oneByOne serves IAM, which gives the tags of one resource in a call.
+func oneByOne(list entryLister) searcher {
+	return func(a *account, ctx context.Context, typ string, mark awscloud.Mark) ([]inspect.Candidate, error) {
+		entries, err := list(a, ctx)
+		if err != nil {
+			return nil, err
+		}
+		describe := func(a *account, ctx context.Context, name string) (*inspect.Description, error) {
+			description, err := taggables[typ].describe(a, ctx, name)
+			// Organizations hide their own roles from an account's other principals. berth never makes a role
+			// or a profile under such a name, whereas a provider may be that of an earlier spec's issuer.
+			refusal, refused := errors.AsType[*inspect.Error](err)
+			if refused && refusal.Code == "AccessDenied" && typ != awscloud.TypeOIDCProvider && !mark.Gives(typ, name) {
+				return nil, nil
+			}
+			return description, err
+		}
+		return a.describeEach(ctx, describe, examined(entries, typ, mark))
+	}
+}
+
+// describeEach passes over the resources that have gone since they were listed.
+func (a *account) describeEach(ctx context.Context, describe describer, ids []string) ([]inspect.Candidate, error) {
+	var found []inspect.Candidate
+	for _, id := range ids {
+		description, err := describe(a, ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		if description != nil {
+			found = append(found, inspect.Candidate{ID: id, Tags: description.Tags})
+		}
+	}
+	return found, nil
+}
+
+// inBatches serves Elastic Load Balancing.
+func inBatches(list entryLister) searcher {
+	return func(a *account, ctx context.Context, typ string, mark awscloud.Mark) ([]inspect.Candidate, error) {
+		entries, err := list(a, ctx)
+		if err != nil {
+			return nil, err
+		}
+		var found []inspect.Candidate
+		for arns := range slices.Chunk(examined(entries, typ, mark), awscloud.BalancersPerCall) {
+			batch, err := a.withBalancerTags(ctx, arns...)
+			if err == nil && len(batch) == 0 {
+				// One resource that has gone since it was listed fails the whole call.
+				batch, err = a.describeEach(ctx, (*account).describeBalancing, arns)
+			}
+			if err != nil {
+				return nil, err
+			}
+			found = append(found, batch...)
+		}
+		return found, nil
+	}
+}
+
+// The largest pages that the services give.
+const (
+	balancingPage = 400
+	iamPage       = 1000
+)
+
+func (a *account) allBalancers(ctx context.Context) ([]entry, error) {
+	pages := elb.NewDescribeLoadBalancersPaginator(a.elb, &elb.DescribeLoadBalancersInput{PageSize: aws.Int32(balancingPage)})
+	return all(ctx, pages, func(page *elb.DescribeLoadBalancersOutput) (list []entry) {
+		for _, balancer := range page.LoadBalancers {
+			list = append(list, entry{id: aws.ToString(balancer.LoadBalancerArn), name: aws.ToString(balancer.LoadBalancerName)})
+		}
+		return list
+	})
+}
+
+func (a *account) allTargetGroups(ctx context.Context) ([]entry, error) {
+	pages := elb.NewDescribeTargetGroupsPaginator(a.elb, &elb.DescribeTargetGroupsInput{PageSize: aws.Int32(balancingPage)})
+	return all(ctx, pages, func(page *elb.DescribeTargetGroupsOutput) (list []entry) {
+		for _, group := range page.TargetGroups {
+			list = append(list, entry{id: aws.ToString(group.TargetGroupArn), name: aws.ToString(group.TargetGroupName)})
+		}
+		return list
+	})
+}
+
+func (a *account) allProviders(ctx context.Context) ([]entry, error) {
+	out, err := a.iam.ListOpenIDConnectProviders(ctx, &iam.ListOpenIDConnectProvidersInput{})
+	if err != nil {
+		return nil, classify(err)
+	}
+	var list []entry
+	for _, provider := range out.OpenIDConnectProviderList {
+		list = append(list, entry{id: aws.ToString(provider.Arn), name: aws.ToString(provider.Arn)})
+	}
+	return list, nil
+}
+
+// allRoles leaves out the roles that have a path, such as AWS's own. berth gives none a path.
+func (a *account) allRoles(ctx context.Context) ([]entry, error) {
+	pages := iam.NewListRolesPaginator(a.iam, &iam.ListRolesInput{MaxItems: aws.Int32(iamPage)})
+	return all(ctx, pages, func(page *iam.ListRolesOutput) (list []entry) {
+		for _, role := range page.Roles {
+			if aws.ToString(role.Path) == "/" {
+				list = append(list, entry{id: aws.ToString(role.RoleName), name: aws.ToString(role.RoleName)})
+			}
+		}
+		return list
+	})
+}
+
+func (a *account) allProfiles(ctx context.Context) ([]entry, error) {
+	pages := iam.NewListInstanceProfilesPaginator(a.iam, &iam.ListInstanceProfilesInput{MaxItems: aws.Int32(iamPage)})
+	return all(ctx, pages, func(page *iam.ListInstanceProfilesOutput) (list []entry) {
+		for _, profile := range page.InstanceProfiles {
+			list = append(list, entry{id: aws.ToString(profile.InstanceProfileName), name: aws.ToString(profile.InstanceProfileName)})
+		}
+		return list
+	})
+}

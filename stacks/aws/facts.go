@@ -1,0 +1,55 @@
+package aws
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+// Facts is what only AWS has to tell of the things that a spec borrows. It is the Extra of cloud.Facts.
+type Facts struct {
+	// Provider is the borrowed OIDC provider, if it exists.
+	Provider *OIDCProvider
+	// DisabledDNS names the DNS attributes that are off in a borrowed VPC. It is read only for a cluster with private zones.
+	DisabledDNS []string
+}
+
+func extra(facts cloud.Facts) Facts {
+	own, _ := facts.Extra.(Facts) // Facts that were assumed have none.
+	return own
+}
+
+// OIDCProvider is an IAM OIDC provider.
+type OIDCProvider struct {
+	Audiences []string
+}
+
+// AssumedZones implements cloud.Resolver. They are the region's first three, and the Local and Wavelength zones that the cluster uses or
+// names. The names of those have a hyphen after the region's.
+func (Cloud) AssumedZones(s cloud.Spec, previous *spec.Resolved) []cloud.Zone {
+	var zones []cloud.Zone
+	for _, suffix := range []string{"a", "b", "c"} {
+		zones = append(zones, cloud.Zone{Name: s.AWS.Region + suffix})
+	}
+	named := slices.Clone(s.Network.Zones)
+	for _, entry := range slices.Concat(s.Network.ControlPlaneSubnets, s.Network.WorkerSubnets) {
+		named = append(named, entry.Zone)
+	}
+	edge := slices.DeleteFunc(named, func(name string) bool { return !strings.HasPrefix(name, s.AWS.Region+"-") })
+	if previous != nil {
+		edge = append(edge, previous.Network.EdgeZones...)
+	}
+	for _, name := range cloud.Set(edge) {
+		zones = append(zones, cloud.Zone{Name: name, Edge: true})
+	}
+	return zones
+}
+
+func zoneID(f cloud.Facts, name string) string {
+	if i := slices.IndexFunc(f.Zones, func(z cloud.Zone) bool { return z.Name == name }); i >= 0 {
+		return f.Zones[i].ID
+	}
+	return ""
+}

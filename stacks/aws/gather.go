@@ -1,0 +1,171 @@
+package aws
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/berth-infra/berth/components/plan/tags"
+	"github.com/berth-infra/berth/components/plan/topology"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+// Account is the inspect.Account of an access to AWS.
+type Account interface {
+	inspect.Account
+	Zones(ctx context.Context) ([]cloud.Zone, error)
+	LoadBalancer(ctx context.Context, nameOrARN string) (*cloud.Source, error)
+	Service(ctx context.Context, name string) (*cloud.Source, error)
+	// DisabledDNS names those of a VPC's attributes enableDnsSupport and enableDnsHostnames that are off.
+	DisabledDNS(ctx context.Context, vpcID string) ([]string, error)
+	OIDCProvider(ctx context.Context, arn string) (*OIDCProvider, error)
+}
+
+type gatherer struct {
+	*inspect.Gatherer
+	extra *Facts
+}
+
+func (g gatherer) account(purpose spec.Purpose) Account {
+	return g.Accounts[purpose].(Account) //nolint:forcetypeassert // A spec has only accesses to its own cloud.
+}
+
+// GatherNetwork implements inspect.Inspector.
+func (Cloud) GatherNetwork(ctx context.Context, shared *inspect.Gatherer) error {
+	return gatherer{Gatherer: shared}.network(ctx)
+}
+
+// GatherRest implements inspect.Inspector.
+func (Cloud) GatherRest(ctx context.Context, shared *inspect.Gatherer) error {
+	g := gatherer{Gatherer: shared, extra: &Facts{}}
+	for _, step := range []func(context.Context) error{g.networkDNS, g.sources, g.HostedZones, g.provider} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	shared.Facts.Extra = *g.extra
+	return nil
+}
+
+func (g gatherer) network(ctx context.Context) (err error) {
+	id := g.NetworkID()
+	if g.Facts.Zones, err = g.account(spec.ForCluster).Zones(ctx); err != nil {
+		return inspect.Failed(err, spec.PartNetwork, "", "list the region's zones")
+	}
+	if id == "" {
+		return nil
+	}
+	network, err := g.Accounts[spec.ForEndpoints].Network(ctx, id)
+	// Our mark on a shared subnet shows only from the cluster's own account.
+	own := network
+	if err == nil && g.Accounts[spec.ForEndpoints] != g.Accounts[spec.ForCluster] {
+		own, err = g.Accounts[spec.ForCluster].Network(ctx, id)
+	}
+	if err != nil {
+		return inspect.Failed(err, spec.PartNetwork, cloud.NetworkName.VPC(), "read "+id)
+	}
+	if network == nil {
+		return nil
+	}
+	facts := &cloud.NetworkFacts{ID: id, Owner: network.Owner, Ranges: network.Ranges}
+	for _, gateway := range network.Gateways {
+		if gateway.Tags[tags.KeyUID] != g.Input.UID {
+			facts.GatewayID = gateway.ID
+		}
+	}
+	for _, subnet := range network.Subnets {
+		facts.Subnets = append(facts.Subnets, g.subnet(subnet, own))
+	}
+	slices.SortFunc(facts.Subnets, func(a, b topology.Existing) int { return cmp.Compare(a.ID, b.ID) })
+	g.Facts.Network = facts
+	return nil
+}
+
+func (g gatherer) subnet(subnet inspect.Subnet, own *inspect.Network) topology.Existing {
+	e := topology.Existing{Entry: topology.Entry{ID: subnet.ID, Name: subnet.Tags["Name"], Zone: subnet.ZoneID, CIDR: subnet.CIDR}}
+	if i := slices.IndexFunc(g.Facts.Zones, func(z cloud.Zone) bool { return z.ID == subnet.ZoneID }); i >= 0 {
+		e.Zone = g.Facts.Zones[i].Name
+	}
+	if subnet.Tags[tags.KeyUID] == g.Input.UID {
+		e.Name = "" // One of ours that was replaced and is yet to be deleted must not be borrowed by its name.
+	}
+	// The recorded ID outranks the tags, which someone may have edited.
+	for name, id := range g.Input.Recorded {
+		if id == subnet.ID {
+			e.Key = strings.TrimPrefix(name, cloud.NetworkName.Subnet(""))
+			e.Name = topology.OwnedName(g.Spec.InfraID, e.Key)
+		}
+	}
+	e.Undone = e.Key == "" && slices.ContainsFunc(g.Input.Resources, func(s cloud.Resource) bool { return s.ID == subnet.ID && s.IsSubnet() && !s.Replaced })
+	ours := slices.ContainsFunc(g.Input.Resources, func(s cloud.Resource) bool { return s.Name == cloud.NetworkName.Of("tag", subnet.ID) })
+	e.Marked = !ours && own != nil && slices.ContainsFunc(own.Subnets, func(s inspect.Subnet) bool {
+		_, marked := s.Tags[tags.ClusterKey(g.Spec.InfraID)]
+		return s.ID == subnet.ID && marked
+	})
+	return e
+}
+
+func (g gatherer) networkDNS(ctx context.Context) (err error) {
+	id := g.Spec.Network.ID
+	if id == "" || g.Facts.Network == nil || !g.Spec.Uses(spec.ForDNS) {
+		return nil
+	}
+	g.extra.DisabledDNS, err = g.account(spec.ForEndpoints).DisabledDNS(ctx, id)
+	if err != nil {
+		return inspect.Failed(err, spec.PartDNS, cloud.NetworkName.VPC(), "read the DNS attributes of "+id)
+	}
+	return nil
+}
+
+func (g gatherer) sources(ctx context.Context) error {
+	for _, service := range g.Spec.Services() {
+		var source *cloud.Source
+		var err error
+		part := spec.PartService
+		switch {
+		case service.LoadBalancer != "":
+			source, err = g.account(spec.ForServices).LoadBalancer(ctx, service.LoadBalancer)
+		case service.ServiceName != "":
+			part = spec.PartEndpoint
+			source, err = g.account(spec.ForEndpoints).Service(ctx, service.ServiceName)
+		}
+		if err != nil {
+			return inspect.Failed(err, part, string(cloud.LinkName(service.Name)), "read "+service.LoadBalancer+service.ServiceName)
+		}
+		if source == nil {
+			continue
+		}
+		if service.LoadBalancer != "" {
+			source.OtherServices, err = g.othersServices(ctx, source.ID)
+		}
+		if err != nil {
+			return inspect.Failed(err, part, string(cloud.LinkName(service.Name)), "list the endpoint services over "+service.LoadBalancer)
+		}
+		g.Facts.Sources[service.Name] = *source
+	}
+	return nil
+}
+
+// othersServices lists the endpoint services over a load balancer, apart from the cluster's own.
+func (g gatherer) othersServices(ctx context.Context, balancerARN string) ([]string, error) {
+	services, err := g.Accounts[spec.ForServices].Dependents(ctx, cloud.Resource{Type: TypeLoadBalancer, ID: balancerARN})
+	var ids []string
+	for _, service := range services {
+		if !slices.ContainsFunc(g.Input.Resources, func(s cloud.Resource) bool { return s.ID == service.ID }) {
+			ids = append(ids, service.ID)
+		}
+	}
+	return ids, err
+}
+
+func (g gatherer) provider(ctx context.Context) (err error) {
+	if arn := g.Spec.Identity.ProviderARN; arn != "" {
+		if g.extra.Provider, err = g.account(spec.ForCluster).OIDCProvider(ctx, arn); err != nil {
+			return inspect.Failed(err, spec.PartIdentity, arn, "read "+arn)
+		}
+	}
+	return nil
+}

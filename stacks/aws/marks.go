@@ -1,0 +1,91 @@
+package aws
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/berth-infra/berth/components/plan/names"
+	"github.com/berth-infra/berth/components/plan/tags"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+// markedBy gives, for each kind on AWS that a cluster's mark can be searched for on, the purpose whose
+// credentials make it. A listener goes with its load balancer, and the hub's account is not searched.
+var markedBy = map[string]spec.Purpose{
+	TypeVPC: spec.ForCluster, TypeSubnet: spec.ForCluster, TypeGateway: spec.ForCluster, TypeAddress: spec.ForCluster, TypeNAT: spec.ForCluster,
+	TypeRouteTable: spec.ForCluster, TypeOIDCProvider: spec.ForCluster, TypeRole: spec.ForCluster, TypeInstanceProfile: spec.ForCluster,
+	TypeEndpoint: spec.ForEndpoints, TypeSecurityGroup: spec.ForEndpoints,
+	TypeZone:            spec.ForDNS,
+	TypeEndpointService: spec.ForServices, TypeLoadBalancer: spec.ForServices, TypeTargetGroup: spec.ForServices,
+}
+
+// MarkedTypes lists the kinds on AWS that one of the accesses is searched for. They include the kinds that the
+// spec does not use now, since an earlier spec may have left one behind.
+func MarkedTypes(a spec.Accesses, access spec.Access) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(markedBy)), func(typ string) bool { return a[a.Provider(markedBy[typ])] != access })
+}
+
+// markedNames lists what a defaulted spec for AWS names without its infraId: the ARN of the issuer's provider,
+// and the role of the hub's agent.
+func (s cluster) markedNames() []string {
+	var list []string
+	if s.Identity.IssuerURL != "" {
+		list = append(list, s.tokens().ProviderARN)
+	}
+	if registration := s.Registration(); registration != nil {
+		list = append(list, registration.ManagedRole())
+	}
+	return list
+}
+
+// MarkFor implements inspect.Inspector. The printed policies allow exactly this search.
+func (Cloud) MarkFor(uid string, s cloud.Spec, access spec.Access) inspect.Mark {
+	return inspect.Mark{UID: uid, InfraID: s.InfraID, Names: cluster{s}.markedNames(), Types: MarkedTypes(s.Accesses(), access)}
+}
+
+// Mark is an inspect.Mark, with what AWS's clients need to search for it.
+type Mark struct{ inspect.Mark }
+
+// On returns the logical name in the mark of a resource on AWS, and whether the resource bears the mark.
+func (m Mark) On(typ string, c inspect.Candidate) (name string, marked bool) {
+	if cloud.KindOf(typ).Proof == cloud.ByComment {
+		return strings.CutPrefix(c.Comment, names.ZoneComment(m.UID, ""))
+	}
+	name = c.Tags[tags.KeyResource]
+	return name, m.UID != "" && c.Tags[tags.KeyUID] == m.UID && !inspect.Copied(typ, name)
+}
+
+// BalancersPerCall is how many load balancers or target groups one call of DescribeTags takes.
+const BalancersPerCall = 20
+
+// tagReadLimits holds the kinds that AWS lists without their tags, and cannot filter by tag. Each has the number
+// of resources whose tags 20 calls can read.
+var tagReadLimits = map[string]int{
+	TypeRole: 20, TypeInstanceProfile: 20, TypeOIDCProvider: 20,
+	TypeLoadBalancer: 20 * BalancersPerCall, TypeTargetGroup: 20 * BalancersPerCall,
+}
+
+// Examines reports whether to read the tags of a resource, of whose kind the account has count. An account
+// with few has all read. Otherwise only the names that berth gives are, or each cluster would read every other
+// cluster's resources at each drift check. An OIDC provider's name is its ARN.
+func (m Mark) Examines(typ, name string, count int) bool {
+	limit, limited := tagReadLimits[typ]
+	return !limited || count <= limit || m.Gives(typ, name)
+}
+
+// Gives reports whether berth may have given a name to one of the cluster's resources.
+func (m Mark) Gives(typ, name string) bool {
+	if slices.Contains(m.Names, name) {
+		return true
+	}
+	prefix := m.InfraID + "-"
+	if typ == TypeLoadBalancer || typ == TypeTargetGroup {
+		// These names are cut short to make room for the hash that ends them.
+		shortened := names.Physical(names.BalancerLimit, "", prefix)
+		prefix = shortened[:strings.LastIndex(shortened, "-")+1]
+	}
+	return strings.HasPrefix(name, prefix)
+}

@@ -1,0 +1,33 @@
+package permissions
+
+import (
+	"github.com/berth-infra/berth/stacks/aws"
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+// markReads are the calls that search each kind for a cluster's mark.
+var markReads = map[string][]string{
+	aws.TypeVPC:             actions("ec2", "DescribeVpcs"),
+	aws.TypeSubnet:          actions("ec2", "DescribeSubnets"),
+	aws.TypeGateway:         actions("ec2", "DescribeInternetGateways"),
+	aws.TypeAddress:         actions("ec2", "DescribeAddresses"),
+	aws.TypeNAT:             actions("ec2", "DescribeNatGateways"),
+	aws.TypeRouteTable:      actions("ec2", "DescribeRouteTables"),
+	aws.TypeEndpoint:        actions("ec2", "DescribeVpcEndpoints"),
+	aws.TypeSecurityGroup:   actions("ec2", "DescribeSecurityGroups"),
+	aws.TypeEndpointService: actions("ec2", "DescribeVpcEndpointServiceConfigurations"),
+	aws.TypeLoadBalancer:    actions(balancing, "DescribeLoadBalancers DescribeTags"),
+	aws.TypeTargetGroup:     actions(balancing, "DescribeTargetGroups DescribeTags"),
+	aws.TypeZone:            actions("route53", "ListHostedZones"),
+	aws.TypeOIDCProvider:    actions("iam", "ListOpenIDConnectProviders GetOpenIDConnectProvider"),
+	aws.TypeRole:            actions("iam", "ListRoles GetRole"),
+	aws.TypeInstanceProfile: actions("iam", "ListInstanceProfiles GetInstanceProfile"),
+}
+
+// searchForMark allows the search for strays with the credentials of a purpose.
+func (b *builder) searchForMark(purpose spec.Purpose) {
+	accesses := b.Accesses()
+	for _, typ := range aws.MarkedTypes(accesses, accesses.For(purpose)) {
+		b.allow("Read", markReads[typ], anyResource, nil)
+	}
+}

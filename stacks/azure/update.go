@@ -1,0 +1,39 @@
+package azure
+
+import (
+	"strings"
+
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+// CheckUpdate implements cloud.Specs.
+func (Cloud) CheckUpdate(old, next cloud.Spec) spec.Faults {
+	faults := cloud.CheckImmutable(immutable(old), immutable(next), strings.EqualFold)
+	if faults.Under("spec.azure.subscription") {
+		return faults
+	}
+	return append(faults, cloud.CheckAccountStays(old, next, spec.ForServices, "spec.privateLink.subscription")...)
+}
+
+func immutable(s cloud.Spec) []cloud.Setting {
+	return append(s.Immutable(),
+		cloud.Setting{Field: "spec.azure.location", Value: s.Azure.Location},
+		cloud.Setting{Field: "spec.azure.subscription", Value: s.Azure.Subscription},
+		cloud.Setting{Field: "spec.azure.resourceGroup", Value: s.Azure.ResourceGroup},
+		cloud.Setting{Field: "spec.azure.environment", Value: s.Azure.Environment})
+}
+
+// PlaceAs implements cloud.Resolver.
+func (Cloud) PlaceAs(s *spec.Spec, r *spec.Resolved) {
+	s.Azure.Location = r.Region
+	s.Azure.Subscription = r.Account.ID
+	s.Azure.Environment = r.Access[spec.ForCluster].Environment
+	s.Azure.ResourceGroup = ""
+	if r.Azure.BorrowedGroup {
+		s.Azure.ResourceGroup = r.Azure.Group.GroupName()
+	}
+}
+
+// Reinstating implements cloud.Resolver. A subnet's successor has its name, so the two never exist together.
+func (Cloud) Reinstating(in cloud.Input) cloud.Input { return in }

@@ -1,0 +1,150 @@
+package azure
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/berth-infra/berth/components/plan/arm"
+	"github.com/berth-infra/berth/components/plan/tags"
+	"github.com/berth-infra/berth/components/plan/topology"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/internal/fieldpath"
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+const (
+	// maxCredentials is how many federated credentials one identity takes.
+	maxCredentials = 20
+	maxAzureIssuer = 600
+
+	guidPattern  = `[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`
+	groupPattern = `[\p{L}\p{N}_().-]{0,89}[\p{L}\p{N}_()-]`
+	namePattern  = `[a-z0-9]([\w.-]{0,251}\w)?`
+)
+
+var (
+	guid           = regexp.MustCompile(`^` + guidPattern + `$`)
+	locationName   = regexp.MustCompile(`^[a-z][a-z0-9]{2,39}$`)
+	groupName      = regexp.MustCompile(`^` + groupPattern + `$`)
+	azureName      = regexp.MustCompile(`^[A-Za-z0-9]([\w.-]{0,78}\w)?$`)
+	identityName   = regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,62}$`)
+	azureID        = regexp.MustCompile(`(?i)^/subscriptions/` + guidPattern + `/resourceGroups/` + groupPattern + `/providers/[\w.]+(/\w+/` + namePattern + `)+$`)
+	azureScope     = regexp.MustCompile(`(?i)^/subscriptions/` + guidPattern + `(/resourceGroups/` + groupPattern + `(/providers/[\w.]+(/\w+/[^/\s?#%\\]*[^/\s?#%\\.])+)?)?$`)
+	roleDefinition = regexp.MustCompile(`(?i)^((/subscriptions/` + guidPattern + `)?/providers/Microsoft\.Authorization/roleDefinitions/)?` + guidPattern + `$`)
+	serviceAlias   = regexp.MustCompile(`(?i)^[\w.-]+\.` + guidPattern + `\.[a-z0-9]+\.azure\.privatelinkservice$`)
+)
+
+const wantGUID = "a GUID such as 00000000-0000-0000-0000-000000000001"
+
+// validator checks a spec for Azure.
+type validator struct{ *cloud.Validator }
+
+// Validate implements cloud.Specs.
+func (Cloud) Validate(shared *cloud.Validator) {
+	v := validator{shared}
+	v.block()
+	v.CheckNetwork(cloud.NetworkRules{
+		Largest: 8, Smallest: 29, Reserved: []string{"168.63.129.16/32", "255.255.255.255/32"},
+		Egress: []topology.Egress{topology.Single, topology.None},
+		ID:     func(path, id string) { v.ownID(path, id, arm.Networks) },
+		Subnet: v.subnet,
+	})
+	v.serviceSide("spec.privateLink")
+	v.CheckPrivateLink(v.source)
+	v.CheckDNS(v.zones)
+	v.identity("spec.identity")
+	v.CheckHub()
+}
+
+// OptionalFields implements cloud.Specs.
+func (Cloud) OptionalFields(s spec.Spec) []string {
+	var fields []string
+	note := func(field string, given bool) {
+		if given {
+			fields = append(fields, "spec."+field)
+		}
+	}
+	note("network.securityGroupId", s.Network.SecurityGroupID != "")
+	note("privateLink.subscription", s.PrivateLink.Subscription != "")
+	note("privateLink.resourceGroup", s.PrivateLink.ResourceGroup != "")
+	for i, service := range s.PrivateLink.Services {
+		note(fieldpath.Item("privateLink.services", i)+".natSubnetId", service.NATSubnetID != "")
+	}
+	for i, role := range s.Identity.Roles {
+		note(fieldpath.Item("identity.roles", i)+".assignments", len(role.Assignments) > 0)
+	}
+	return fields
+}
+
+// CheckTags implements cloud.Specs.
+func (Cloud) CheckTags(_ spec.Spec, set map[string]string) []tags.Fault {
+	return tags.CheckAzure(set)
+}
+
+// CheckFleetTags implements cloud.Specs. A fleet on other clouds may have shared tags that Azure would refuse.
+func (Cloud) CheckFleetTags(fleet spec.PlatformTags) []tags.Fault {
+	return tags.CheckAzure(fleet.Azure)
+}
+
+func (v validator) block() {
+	const path = "spec.azure"
+	a := v.Azure
+	v.Match(path+".location", a.Location, locationName, "a location such as eastus")
+	if v.Match(path+".subscription", a.Subscription, guid, wantGUID) {
+		v.Account = a.Subscription
+	}
+	v.group(path+".resourceGroup", a.ResourceGroup)
+	cloud.OneOf(v.Validator, path+".environment", a.Environment, "public", "usgovernment", "china")
+	if a.Tenant+a.ClientID != "" {
+		v.Match(path+".tenant", a.Tenant, guid, wantGUID+", beside clientId")
+		v.Match(path+".clientId", a.ClientID, guid, wantGUID+", beside tenant")
+	}
+	if id := v.Network.SecurityGroupID; id != "" {
+		v.ownID("spec.network.securityGroupId", id, arm.SecurityGroups)
+	}
+}
+
+func (v validator) group(path, name string) {
+	if name != "" {
+		v.Match(path, name, groupName, "a resource group's name, not its ID")
+	}
+}
+
+// id checks the ID of a resource of a type, or of one of its children.
+func (v validator) id(path, text, typ string, child ...string) bool {
+	id := arm.ID(text)
+	shape, example := arm.Group(id.Subscription(), id.GroupName()), arm.Group("SUBSCRIPTION", "GROUP").Provided(typ, "NAME")
+	if len(child) == 0 {
+		shape = shape.Provided(typ, id.Name())
+	} else {
+		shape, example = shape.Provided(typ, id.Parent().Name()).Child(child[0], id.Name()), example.Child(child[0], "NAME")
+	}
+	if !azureID.MatchString(text) || !shape.Is(id) {
+		v.Add(path, "%q is not the ID that belongs here; write it like %s", text, example)
+		return false
+	}
+	return true
+}
+
+// ownID is id for a resource that must be in the cluster's subscription.
+func (v validator) ownID(path, text, typ string, child ...string) {
+	if in := arm.ID(text).Subscription(); v.id(path, text, typ, child...) && v.Account != "" && in != v.Account {
+		v.Add(path, "is in subscription %s; name one in the cluster's, %s", in, v.Account)
+	}
+}
+
+func (v validator) subnet(path string, e topology.Entry, seen map[string]bool) {
+	switch {
+	case e.ID != "":
+		v.Once(seen, path+".id", strings.ToLower(e.ID))
+		v.ownID(path+".id", e.ID, arm.Networks, "subnets")
+	case e.Name != "":
+		v.Once(seen, path+".name", strings.ToLower(e.Name))
+		v.Match(path+".name", e.Name, azureName, "up to 80 letters, digits and inner _ . -")
+	default:
+		v.Add(path, "needs an id or a name; give the id of a subnet to borrow, or a name")
+	}
+	if e.Zone != "" {
+		v.Add(path+".zone", "applies only on AWS, since Azure's subnets span zones; remove it")
+	}
+}

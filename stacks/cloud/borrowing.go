@@ -1,0 +1,101 @@
+package cloud
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/berth-infra/berth/components/plan/topology"
+	"github.com/berth-infra/berth/stacks/internal/fieldpath"
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+// Handles are the keys under which a cluster would borrow this resource.
+func (s Resource) Handles() []string {
+	handles := []string{s.ID, s.ARN, s.ServiceName}
+	if alias := s.Kind().Alias; alias != nil {
+		handles = append(handles, alias(s))
+	}
+	var keys []string
+	for _, handle := range handles {
+		if handle != "" {
+			keys = append(keys, strings.ToLower(handle))
+		}
+	}
+	return Set(keys)
+}
+
+// borrowing is the claim on a resource that a field names.
+func borrowing(c Cloud, field, id string) Claim {
+	return Claim{Key: c.ClaimKey(id), Borrowed: true, Field: field}
+}
+
+// Borrows lists the resources that a spec uses in place of making them.
+func (s Spec) Borrows() []Claim { return s.Cloud.Borrows(s) }
+
+// BorrowedByID has a claim for each of the shared fields that names a resource.
+func (s Spec) BorrowedByID() []Claim {
+	fields := []Setting{
+		{"spec.network.id", s.Network.ID}, {"spec.identity.providerArn", s.Identity.ProviderARN},
+		{"spec.dns.localZoneId", s.DNS.LocalZoneID}, {"spec.dns.privateZoneId", s.DNS.PrivateZoneID}, {"spec.dns.publicZoneId", s.DNS.PublicZoneID},
+	}
+	addSubnets := func(path string, entries []topology.Entry) {
+		for i, entry := range entries {
+			fields = append(fields, Setting{fieldpath.Item(path, i) + ".id", entry.ID})
+		}
+	}
+	addSubnets("spec.network.controlPlaneSubnets", s.Network.ControlPlaneSubnets)
+	addSubnets("spec.network.workerSubnets", s.Network.WorkerSubnets)
+	for i, service := range s.Services() {
+		path := fieldpath.Item("spec.privateLink.services", i)
+		fields = append(fields,
+			Setting{path + ".loadBalancer", service.LoadBalancer}, Setting{path + ".serviceName", service.ServiceName}, Setting{path + ".natSubnetId", service.NATSubnetID})
+	}
+	var claims []Claim
+	for _, field := range fields {
+		if field.Value != "" {
+			claims = append(claims, borrowing(s.Cloud, field.Field, field.Value))
+		}
+	}
+	return claims
+}
+
+// ReliesOn lists what a defaulted spec needs without borrowing it, and may therefore own: the roles through
+// which berth works, and the scopes of assignments.
+func (s Spec) ReliesOn() []Claim {
+	var claims []Claim
+	for _, access := range s.Accesses() {
+		if access.RoleARN != "" {
+			claims = append(claims, borrowing(s.Cloud, "", access.RoleARN))
+		}
+	}
+	for _, role := range s.Identity.Roles {
+		for _, assignment := range role.Assignments {
+			if assignment.Scope != "" {
+				claims = append(claims, borrowing(s.Cloud, "", assignment.Scope))
+			}
+		}
+	}
+	return claims
+}
+
+// BorrowsOf lists what a resolved spec borrows, which includes what was found by its name or by its place.
+func BorrowsOf(r *spec.Resolved) []Claim {
+	var claims []Claim
+	for _, resource := range Borrowed(r) {
+		claims = append(claims, borrowing(Of(r.Platform()), resource.Name, resource.ID))
+	}
+	return claims
+}
+
+// CheckOwnBorrowing returns a fault for each claim on one of a cluster's own resources. Borrowing a resource
+// takes it out of the stack, which would delete it.
+func CheckOwnBorrowing(claims []Claim, existing []Resource) spec.Faults {
+	var faults spec.Faults
+	for _, claim := range claims {
+		if i := slices.IndexFunc(existing, func(s Resource) bool { return slices.Contains(s.Handles(), claim.Key) }); i >= 0 {
+			own := existing[i]
+			faults.Add(claim.Field, "is this cluster's own %s %s, which it cannot also borrow; remove the field to keep it", KindOf(own.Type).Noun, own.Name)
+		}
+	}
+	return faults
+}

@@ -1,0 +1,51 @@
+package cloud
+
+import "github.com/berth-infra/berth/stacks/spec"
+
+// Claim is a cluster's hold on a name in the cloud. One cluster may own a name, and any number borrow it.
+type Claim struct {
+	Key      string `json:"key"`
+	Borrowed bool   `json:"borrowed,omitempty"`
+	// Field is the part of the spec that makes the claim.
+	Field string `json:"-"`
+}
+
+// Claims lists the names that a spec owns.
+func (s Spec) Claims() []Claim { return append(s.Cloud.Claims(s), s.hubNameClaims()...) }
+
+// InfraIDClaim is the claim on the infraId, which is unique within an account and a region.
+func (s Spec) InfraIDClaim() Claim {
+	home := s.Accesses()[spec.ForCluster]
+	return Claim{Key: "infraId " + s.InfraID + " in " + home.Account + " " + home.Region, Field: "spec.infraId"}
+}
+
+// hubNameClaims keep two clusters from one name, under which they would share the hub's permissions.
+func (s Spec) hubNameClaims() (claims []Claim) {
+	claim := func(hub string) {
+		claims = append(claims, Claim{Key: "ManagedCluster " + s.Hub.ManagedClusterName + " on " + hub, Field: "spec.hub.managedClusterName"})
+	}
+	if s.Uses(spec.ForHub) {
+		claim(s.Hub.ClusterARN)
+	}
+	if s.bindsOnHub() {
+		claim("context " + s.Hub.Context)
+	}
+	return claims
+}
+
+// Claim is the key under which another cluster would own this resource's name, if it could.
+func (s Resource) Claim() (string, bool) {
+	if claim := s.Kind().Claim; claim != nil {
+		key := claim(s)
+		return key, key != ""
+	}
+	return "", false
+}
+
+// Remedy says what to do when another cluster owns the name.
+func (c Claim) Remedy() string {
+	if c.Field == "spec.identity.issuerUrl" {
+		return "borrow it with spec.identity.providerArn, or use another issuer"
+	}
+	return "use another name, or delete that cluster first"
+}

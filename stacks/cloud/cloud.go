@@ -1,0 +1,159 @@
+// Package cloud is the seam between berth and the clouds. It has the interface that each cloud implements, the
+// registry of implementations, and the steps of validating and resolving a spec that all clouds share. It is pure,
+// and names no cloud.
+package cloud
+
+import (
+	"github.com/berth-infra/berth/components/plan/tags"
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/access"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// Cloud is all that the shared code needs to know of one cloud. No method makes a call. The suite in package
+// cloudtest holds each implementation to the contracts that are stated here.
+type Cloud interface {
+	// Traits are the same at every call.
+	Traits() Traits
+	Specs
+	Resolver
+	Provider
+	Explainer
+}
+
+// Traits are the plain facts about a cloud.
+type Traits struct {
+	// Platform names the cloud's block in a spec. Title is the cloud's name in a message.
+	Platform, Title string
+	// BlockFields says what the block must hold, such as "its region and account".
+	BlockFields string
+	// Plugin is the name of the cloud's Pulumi provider, and PluginVersion the version that every stack asks for.
+	Plugin, PluginVersion string
+	// Kinds has a row for each type of resource that the cloud's program may declare, by type token.
+	Kinds map[string]Kind
+	// Parts has the part of each of the program's components, by type token.
+	Parts map[string]spec.Part
+	// RegionalSubnets is true if a subnet spans its region, and so has no zone.
+	RegionalSubnets bool
+	// PermissionsBoundaries is true if a role can have one.
+	PermissionsBoundaries bool
+	// AccountLimit is the list of a caller's grant that must hold a cluster's account.
+	AccountLimit access.Limit
+	// HubDrivers are the drivers that work on the cloud. The first is the default.
+	HubDrivers []HubDriver
+	// PrincipalNoun is what an entry of privateLink.allowedPrincipals is called.
+	PrincipalNoun string
+	// CredentialsRemedy says how to give the server credentials.
+	CredentialsRemedy string
+	Errors            ErrorCodes
+	// Exports make the files that other tools read, by the name of the format.
+	Exports map[string]func(s Spec, outputs *spec.Outputs) any
+}
+
+// Specs gives a cloud's reading of a spec. A method that takes a Spec gets only specs that are on that cloud,
+// unless it says otherwise. Apart from Validate, the methods must put up with a spec that is not valid.
+type Specs interface {
+	// SetDefaults fills in the cloud's own defaults, before the shared ones. It is idempotent.
+	SetDefaults(s *spec.Spec)
+	// OptionalFields lists the fields that the cloud takes and that some other cloud might not, as far as a spec of
+	// any cloud sets them. The paths begin with "spec.".
+	OptionalFields(s spec.Spec) []string
+	// Validate checks the cloud's own block, the network, the private links, DNS, identity and the hub.
+	Validate(v *Validator)
+	// Unworkable lists what the cloud would make, but HyperShift or Open Cluster Management could not use.
+	Unworkable(s Spec) spec.Faults
+	// CheckTags returns what keeps a set of tags off the resources of a cluster.
+	CheckTags(s spec.Spec, set map[string]string) []tags.Fault
+	// CheckFleetTags returns what no cluster on the cloud could take.
+	CheckFleetTags(fleet spec.PlatformTags) []tags.Fault
+	// CheckUpdate returns what forbids changing a cluster's spec from old to next.
+	CheckUpdate(old, next Spec) spec.Faults
+	// Accesses lists the credentials that a spec names, whether or not it needs them now. It has one ForCluster.
+	Accesses(s Spec) spec.Accesses
+	// AmbientAccess is an access with the server's own credentials, for finding out whether the server has any.
+	AmbientAccess(getenv func(string) string) spec.Access
+	// HasLocalZone reports whether the cluster makes or borrows its local DNS zone.
+	HasLocalZone(s Spec) bool
+	// Roles lists every role that a spec wants in the cluster's account.
+	Roles(s Spec) []spec.ResolvedRole
+	// PresetKeys are the names of the roles that the hypershift preset makes.
+	PresetKeys() []string
+	// PresetRevision changes when a release changes what that preset grants to a spec.
+	PresetRevision(s Spec) string
+	// Claims lists the names that a spec owns, apart from those on its hub.
+	Claims(s Spec) []Claim
+	// Borrows lists the resources that a spec uses in place of making them.
+	Borrows(s Spec) []Claim
+	// ClaimKey is the key under which a cluster borrows the resource with an ID.
+	ClaimKey(id string) string
+	// References lists the cloud's accounts, identities and policies that a spec of any cloud names.
+	References(s spec.Spec) []Reference
+}
+
+// Resolver makes the choices that a valid spec leaves open, and lists the resources that result.
+type Resolver interface {
+	// AssumedZones are the zones that Forecast counts on. previous may be nil.
+	AssumedZones(s Spec, previous *spec.Resolved) []Zone
+	// Place fills in what needs no fact from the cloud: the region, the account, identity and the hub.
+	Place(r *spec.Resolved, s Spec, in Input)
+	// CheckNetwork refuses a network that exists but cannot take the cluster. It comes before subnets are planned.
+	CheckNetwork(s Spec, facts Facts) error
+	// Complete fills in the rest once the subnets and the DNS zones are resolved, and refuses what is borrowed and
+	// unfit. Its errors are of type *Failure.
+	Complete(r *spec.Resolved, s Spec, in Input, facts Facts) error
+	// Reinstating returns the input as if an unfinished replacement had not begun, where the cloud allows that.
+	Reinstating(in Input) Input
+	// PlaceAs gives a spec of any cloud the immutable fields of the cloud's block that a resolved spec had.
+	PlaceAs(s *spec.Spec, r *spec.Resolved)
+	// Inventory lists the program's resources whose loss is destructive, each after those that it refers to.
+	Inventory(r *spec.Resolved) []Planned
+	// Fittings lists the rest of the program's resources, apart from the records of private links.
+	Fittings(r *spec.Resolved) []Fitting
+	// Borrowed lists what a cluster uses but does not own.
+	Borrowed(r *spec.Resolved) []status.Resource
+	// RecordName is a service's record as the cloud names it.
+	RecordName(r *spec.Resolved, record string) string
+	// Crowding names the fittings that must be deleted ahead of an up, because a limit leaves no room for both them
+	// and their successors.
+	Crowding(r *spec.Resolved, existing []Resource) []string
+	// DefaultTags is the output defaultTags, or "" if the cloud has no use for it.
+	DefaultTags(r *spec.Resolved) string
+}
+
+// Provider is what berth knows of the cloud's Pulumi provider.
+type Provider interface {
+	// TypeOf is the key in Traits.Kinds of one of the provider's type tokens. It returns any other token as it is.
+	TypeOf(token string) string
+	// AccessOf reads the inputs that a provider has in a stack's state.
+	AccessOf(inputs map[string]any) spec.Access
+	// SetRole edits those inputs, so that the provider acts with the role or identity of an access.
+	SetRole(inputs map[string]any, access spec.Access)
+	// Environment holds the variables that the provider needs to act as the identity of berth's own calls.
+	Environment(getenv func(string) string) map[string]string
+	// Mentions are the texts by which another resource's inputs, as JSON, refer to a resource. Each follows a quote.
+	Mentions(resource Resource) []string
+	// Within reports whether an ID is that of a resource, or of a part of that resource.
+	Within(id, resource string) bool
+	// ReadError makes sense of a message of the provider's. The result's Code is empty for any other message.
+	ReadError(text string) ProviderError
+	// Quota describes the quota that an error says is used up, if it does.
+	Quota(code, text string) (Quota, bool)
+}
+
+// Explainer words a cloud's identities for people and for Kubernetes.
+type Explainer interface {
+	// NameRole is how an effect of a preview names a role.
+	NameRole(role spec.ResolvedRole) string
+	// NameScope is how an effect of a preview names the scope of a role assignment.
+	NameScope(r *spec.Resolved, scope string) string
+	// Annotations tie a Kubernetes service account to a role.
+	Annotations(role spec.RoleOutputs) map[string]string
+}
+
+// Reference is something in a spec that a confined caller may name only if its grant lists it.
+type Reference struct {
+	Field string
+	// Noun says what Value is, such as an account.
+	Noun, Value string
+	Limit       access.Limit
+}

@@ -1,0 +1,63 @@
+package inspect
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
+)
+
+// Accounts opens each access at most once, and checks its account. It is for one attempt at one operation.
+type Accounts struct {
+	cloud  Cloud
+	opened map[spec.Access]opening
+}
+
+type opening struct {
+	account Account
+	err     error
+}
+
+// NewAccounts starts with no credentials.
+func NewAccounts(cloud Cloud) *Accounts {
+	return &Accounts{cloud: cloud, opened: map[spec.Access]opening{}}
+}
+
+var partOf = map[spec.Purpose]spec.Part{
+	spec.ForCluster: spec.PartNetwork, spec.ForEndpoints: spec.PartEndpoint, spec.ForDNS: spec.PartDNS,
+	spec.ForServices: spec.PartService, spec.ForHub: spec.PartHub,
+}
+
+// Open returns the account for a purpose, or a failure that names the purpose.
+func (a *Accounts) Open(ctx context.Context, purpose spec.Purpose, access spec.Access) (Account, *cloud.Failure) {
+	if _, err := cloud.Named(access.Platform); err != nil {
+		return nil, Failed(err, partOf[purpose], "", "find the cloud")
+	}
+	o, ok := a.opened[access]
+	if !ok {
+		if o.account, o.err = a.cloud.Open(ctx, access); ctx.Err() == nil {
+			a.opened[access] = o
+		}
+	}
+	account, err := o.account, o.err
+	if err != nil {
+		doing := "use the server's own credentials"
+		if access.RoleARN != "" {
+			doing = "assume " + access.RoleARN
+		}
+		failure := Failed(err, partOf[purpose], access.RoleARN, doing)
+		failure.Purpose = purpose
+		return nil, failure
+	}
+	if account.ID() != access.Account {
+		return nil, &cloud.Failure{Code: status.ReasonWrongAccount, Part: partOf[purpose], Purpose: purpose, Message: fmt.Sprintf(
+			"the %s credentials are in account %s, but the spec says %s; give a roleArn in that account", purpose, account.ID(), access.Account)}
+	}
+	return account, nil
+}
+
+// Settle is that of the cloud.
+func (a *Accounts) Settle() time.Duration { return a.cloud.Settle() }

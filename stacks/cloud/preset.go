@@ -1,0 +1,74 @@
+package cloud
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+// HasPreset reports whether the cluster gets HyperShift's roles.
+func (s Spec) HasPreset() bool { return s.Identity.Preset == spec.PresetHyperShift }
+
+// presetKeys are the names of the roles that the spec's preset makes.
+func (s Spec) presetKeys() []string {
+	if !s.HasPreset() {
+		return nil
+	}
+	return s.Cloud.PresetKeys()
+}
+
+// PresetKey is the preset's role of a name in any letter case, or "".
+func (s Spec) PresetKey(name string) string {
+	for _, key := range s.presetKeys() {
+		if strings.EqualFold(key, name) {
+			return key
+		}
+	}
+	return ""
+}
+
+// OwnRoles are the entries of identity.roles that make a role, rather than add to one of the preset's.
+func (s Spec) OwnRoles() []spec.Role {
+	keys := s.presetKeys()
+	return slices.DeleteFunc(slices.Clone(s.Identity.Roles), func(role spec.Role) bool { return slices.Contains(keys, role.Name) })
+}
+
+// AddedTo is the entry that adds permissions to a role of the preset. Without one it is empty.
+func (s Spec) AddedTo(key string) spec.Role {
+	for _, role := range s.Identity.Roles {
+		if role.Name == key {
+			return role
+		}
+	}
+	return spec.Role{}
+}
+
+// PresetRevision changes when a release changes what the spec's preset grants. It is empty without a preset.
+func (s Spec) PresetRevision() string {
+	if !s.HasPreset() {
+		return ""
+	}
+	return s.Cloud.PresetRevision(s)
+}
+
+// Addition checks an entry of identity.roles that is named like a role of the preset. permissions names the
+// fields with which the entry can add to that role.
+func (v *Validator) Addition(path string, role spec.Role, taken map[string]bool, permissions string) {
+	key := v.PresetKey(role.Name)
+	if role.Name != key {
+		v.Add(path+".name", "%q differs from the preset's role %s only in letter case; write %[2]s to add permissions to that role, or use another name", role.Name, key)
+		return
+	}
+	v.Once(taken, path+".name", key)
+	const remedy = "cannot be set on the preset's role %s, whose trust is fixed; remove it, or make a role of another name"
+	if len(role.ServiceAccounts) > 0 {
+		v.Add(path+".serviceAccounts", remedy, key)
+	}
+	if len(role.Services) > 0 && !v.Under(path+".services") {
+		v.Add(path+".services", remedy, key)
+	}
+	if len(role.PolicyARNs)+len(role.Policy.Statement)+len(role.Assignments) == 0 && !v.Under(path) {
+		v.Add(path, "adds nothing to the preset's role %s; give %s, or remove the entry", key, permissions)
+	}
+}

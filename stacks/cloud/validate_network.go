@@ -1,0 +1,120 @@
+package cloud
+
+import (
+	"errors"
+	"net/netip"
+	"slices"
+
+	"github.com/berth-infra/berth/components/plan/cidr"
+	"github.com/berth-infra/berth/components/plan/topology"
+	"github.com/berth-infra/berth/stacks/internal/fieldpath"
+)
+
+// NetworkRules are what one cloud asks of spec.network.
+type NetworkRules struct {
+	// Largest and Smallest bound the prefix length of a network or a subnet.
+	Largest, Smallest int
+	// Reserved are the ranges that the cloud keeps out of networks, beside those that all clouds do.
+	Reserved []string
+	Egress   []topology.Egress
+	// ID checks the ID of a borrowed network, and Subnet an entry apart from its block. seen is shared by one plane.
+	ID     func(path, id string)
+	Subnet func(path string, entry topology.Entry, seen map[string]bool)
+	// Zone is set on a cloud whose subnets have zones.
+	Zone func(path, zone string)
+	// Unplannable is true if a fault in the cloud's block keeps the subnets from being planned.
+	Unplannable bool
+}
+
+// unusable are the ranges that no cloud allows in a network.
+var unusable = []string{"0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/4"}
+
+// networkValidator checks spec.network by one cloud's rules.
+type networkValidator struct {
+	*Validator
+	rules NetworkRules
+}
+
+// CheckNetwork checks spec.network, and that its subnets can be planned.
+func (v *Validator) CheckNetwork(rules NetworkRules) {
+	networkValidator{Validator: v, rules: rules}.check()
+}
+
+func (v networkValidator) check() {
+	const path = "spec.network"
+	n := v.Network
+	var within netip.Prefix
+	switch {
+	case n.ID == "":
+		within = v.block(path+".cidr", n.CIDR)
+	case n.CIDR != "":
+		v.Add(path+".cidr", "cannot stand with id, since a borrowed network has its own range; remove one of them")
+	default:
+		v.rules.ID(path+".id", n.ID)
+	}
+	if v.rules.Zone != nil {
+		v.Each(path+".zones", n.Zones, MaxItems, v.rules.Zone)
+	}
+	OneOf(v.Validator, path+".egress", n.Egress, v.rules.Egress...)
+	blocks := map[string]netip.Prefix{}
+	v.subnets(path+".controlPlaneSubnets", n.ControlPlaneSubnets, within, blocks)
+	v.subnets(path+".workerSubnets", n.WorkerSubnets, within, blocks)
+	if n.ID == "" && !v.Under(path) && !v.rules.Unplannable {
+		_, err := topology.Plan(v.topologyRequest(assumedFacts(v.Spec, nil, nil)))
+		failure, ok := errors.AsType[*topology.Error](err)
+		// For a network that exists, resolving judges what is absent, and whether a zone can have a gateway.
+		if ok && (!v.Provisioned || !failure.NotFound && failure.Field != "egress") {
+			v.Add(path+"."+failure.Field, "%s", failure.Message)
+		}
+	}
+}
+
+// subnets checks one plane. blocks collects the explicit blocks of both planes, by subnet name.
+func (v networkValidator) subnets(path string, entries []topology.Entry, within netip.Prefix, blocks map[string]netip.Prefix) {
+	v.AtMost(path, len(entries), MaxItems)
+	seen := map[string]bool{}
+	for i, e := range entries[:min(len(entries), MaxItems)] {
+		at := fieldpath.Item(path, i)
+		v.rules.Subnet(at, e, seen)
+		if e.CIDR != "" {
+			v.subnetBlock(at+".cidr", e, within, blocks)
+		}
+	}
+}
+
+func (v networkValidator) subnetBlock(path string, e topology.Entry, within netip.Prefix, blocks map[string]netip.Prefix) {
+	block := v.block(path, e.CIDR)
+	if !block.IsValid() {
+		return
+	}
+	if within.IsValid() && !cidr.Contains(within, block) {
+		v.Add(path, "%s is outside the network's range %s; choose a block inside it", block, within)
+	}
+	var clashes []string
+	for name, other := range blocks {
+		if name != e.Name+e.ID && other.Overlaps(block) {
+			clashes = append(clashes, other.String()+" of "+name)
+		}
+	}
+	if len(clashes) > 0 {
+		v.Add(path, "%s overlaps %s; choose a free block, or leave cidr out to have one chosen", block, slices.Min(clashes))
+	}
+	blocks[e.Name+e.ID] = block
+}
+
+// block checks the range of a VPC or subnet, and returns the zero value if it is at fault.
+func (v networkValidator) block(path, text string) netip.Prefix {
+	block := v.Prefix(path, text)
+	cloud, largest, smallest := v.Cloud.Traits().Title, v.rules.Largest, v.rules.Smallest
+	reserved := slices.Concat(v.rules.Reserved, unusable)
+	switch {
+	case !block.IsValid():
+	case block.Bits() < largest || block.Bits() > smallest:
+		v.Add(path, "%s is a /%d, which %s refuses; use a size from /%d to /%d", block, block.Bits(), cloud, largest, smallest)
+	case slices.ContainsFunc(reserved, func(u string) bool { return netip.MustParsePrefix(u).Overlaps(block) }):
+		v.Add(path, "%s is in a range that %s reserves; use a private one such as %s", block, cloud, DefaultCIDR)
+	default:
+		return block
+	}
+	return netip.Prefix{}
+}

@@ -1,0 +1,248 @@
+package document
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/berth-infra/berth/components/plan/policy"
+	"github.com/berth-infra/berth/stacks/internal/fieldpath"
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+// maxNodes bounds the values in a document once its aliases are expanded. A long value counts as several.
+const (
+	maxNodes     = 50_000
+	bytesPerNode = 64
+)
+
+// maxTextBytes bounds one value, above the 10,240 characters of the longest policy.
+const maxTextBytes = 24 << 10
+
+// setByBerth are the fields of a fetched cluster that a request cannot change.
+var setByBerth = []string{"uid", "generation", "createdAt", "deletionRequestedAt", "status", "sandbox"}
+
+// decoder fills structs from nodes. Unlike a library's, it goes on after a fault, knows each field's
+// path and line, and takes a scalar's type from the field, never from how the text looks.
+type decoder struct {
+	faults spec.Faults
+	lines  map[string]int
+	budget int
+}
+
+func newDecoder() *decoder { return &decoder{lines: map[string]int{"": 1}, budget: maxNodes} }
+
+// fault records one fault more than an answer lists, so that the answer can say that there are more.
+func (d *decoder) fault(node *yaml.Node, path, format string, args ...any) {
+	if len(d.faults) <= spec.MaxFaults {
+		d.faults = append(d.faults, spec.Fault{Field: path, Line: node.Line, Message: fieldpath.Shorten(fmt.Sprintf(format, args...), spec.MaxMessageBytes)})
+	}
+}
+
+// follow resolves an alias and charges for the node. It returns nil once the budget is spent.
+func (d *decoder) follow(node *yaml.Node) *yaml.Node {
+	if d.budget < 0 {
+		return nil
+	}
+	line := node.Line
+	if node.Kind == yaml.AliasNode {
+		node = node.Alias
+	}
+	if d.budget -= 1 + len(node.Value)/bytesPerNode; d.budget < 0 {
+		d.faults = spec.Faults{{Line: line, Message: fmt.Sprintf("the document expands to more than %d values; use fewer aliases or shorter lists", maxNodes)}}
+		return nil
+	}
+	return node
+}
+
+func (d *decoder) value(node *yaml.Node, path string, target reflect.Value) {
+	if node = d.follow(node); node == nil || isNull(node) {
+		return
+	}
+	switch target.Kind() {
+	case reflect.Pointer:
+		target.Set(reflect.New(target.Type().Elem()))
+		d.value(node, path, target.Elem())
+	case reflect.Struct:
+		d.structure(node, path, target)
+	case reflect.Map:
+		d.mapping(node, path, target)
+	case reflect.Slice:
+		d.list(node, path, target)
+	default:
+		d.scalar(node, path, target)
+	}
+}
+
+func (d *decoder) scalar(node *yaml.Node, path string, target reflect.Value) {
+	if node.Kind != yaml.ScalarNode {
+		d.fault(node, path, "must be a single value, not a list or a mapping; quote it if it holds brackets or a colon")
+		return
+	}
+	if len(node.Value) > maxTextBytes {
+		d.fault(node, path, "has %d bytes, more than any field takes; shorten it", len(node.Value))
+		return
+	}
+	text := strings.TrimSpace(node.Value)
+	switch target.Kind() {
+	case reflect.Bool:
+		truth := slices.Index([]string{"true", "yes", "on", "false", "no", "off"}, strings.ToLower(text))
+		if truth < 0 {
+			d.fault(node, path, "%q is neither true nor false; write one of them", text)
+		}
+		target.SetBool(truth >= 0 && truth < 3)
+	case reflect.Int:
+		number, err := strconv.ParseInt(text, 10, 32)
+		if err != nil {
+			d.fault(node, path, "%q is not a whole number; write digits only", text)
+		}
+		target.SetInt(number)
+	default:
+		target.SetString(node.Value)
+	}
+}
+
+func (d *decoder) list(node *yaml.Node, path string, target reflect.Value) {
+	items := node.Content
+	if node.Kind != yaml.SequenceNode {
+		// IAM's grammar lets a single item stand for a list.
+		if t := target.Type(); t != reflect.TypeFor[policy.Strings]() && t != reflect.TypeFor[[]policy.Statement]() {
+			d.fault(node, path, "must be a list; write it as [first, second]")
+			return
+		}
+		items = []*yaml.Node{node}
+	}
+	target.Set(reflect.MakeSlice(target.Type(), len(items), len(items)))
+	for i, child := range items {
+		d.lines[fieldpath.Item(path, i)] = child.Line
+		d.value(child, fieldpath.Item(path, i), target.Index(i))
+	}
+}
+
+func (d *decoder) mapping(node *yaml.Node, path string, target reflect.Value) {
+	target.Set(reflect.MakeMap(target.Type()))
+	for _, p := range d.pairs(node, path, 0) {
+		d.lines[fieldpath.Child(path, p.key.Value)] = p.key.Line
+		element := reflect.New(target.Type().Elem()).Elem()
+		if isNull(p.value) && element.Kind() == reflect.String {
+			element.SetString(p.value.Value) // A tag typed as null or ~ is that text.
+		}
+		d.value(p.value, fieldpath.Child(path, p.key.Value), element)
+		target.SetMapIndex(reflect.ValueOf(p.key.Value), element)
+	}
+}
+
+// respell takes one of a field's choices in any letter case.
+func respell(field reflect.Value, choices string) {
+	for choice := range strings.SplitSeq(choices, ",") {
+		if choice != "" && strings.EqualFold(strings.TrimSpace(field.String()), choice) {
+			field.SetString(choice)
+		}
+	}
+}
+
+func (d *decoder) structure(node *yaml.Node, path string, target reflect.Value) {
+	if node.Kind == yaml.ScalarNode && target.Type() == reflect.TypeFor[policy.Document]() {
+		// People paste policies as a block of JSON text.
+		if parsed, fault := parse([]byte(node.Value)); fault == nil {
+			setLines(parsed, node.Line)
+			node = parsed
+		}
+	}
+	fields := map[string]reflect.StructField{}
+	for _, field := range reflect.VisibleFields(target.Type()) {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); !field.Anonymous {
+			fields[name] = field
+		}
+	}
+	pairs := d.pairs(node, path, 0)
+	for _, p := range pairs {
+		name, at := p.key.Value, fieldpath.Child(path, p.key.Value)
+		d.lines[at] = p.key.Line
+		field, known := fields[name]
+		switch {
+		case known:
+			value := target.FieldByIndex(field.Index)
+			d.value(p.value, at, value)
+			respell(value, field.Tag.Get("enum"))
+		case target.Type() == reflect.TypeFor[spec.Cluster]() && slices.Contains(setByBerth, name):
+		case len(d.faults) <= spec.MaxFaults:
+			d.fault(p.key, at, "unknown field; did you mean %q?", nearest(name, slices.Sorted(maps.Keys(fields))))
+		}
+	}
+	// Whether a field may be empty can depend on another, so this waits until all are decoded.
+	for _, p := range pairs {
+		if field, known := fields[p.key.Value]; known && d.budget >= 0 {
+			d.refuseEmpty(target, field, p, fieldpath.Child(path, p.key.Value))
+		}
+	}
+}
+
+type pair struct{ key, value *yaml.Node }
+
+// pairs lists a mapping's entries with those of its merge keys, which its own override.
+func (d *decoder) pairs(node *yaml.Node, path string, depth int) []pair {
+	if node.Kind != yaml.MappingNode || depth > maxDepth {
+		d.fault(node, path, "must be a mapping; write it as key: value")
+		return nil
+	}
+	var own, inherited []pair
+	seen := map[string]int{}
+	for i := 0; i < len(node.Content); i += 2 {
+		key, value := d.follow(node.Content[i]), node.Content[i+1]
+		if key == nil {
+			return nil
+		}
+		first, repeated := seen[key.Value]
+		switch {
+		case key.ShortTag() == "!!merge":
+			inherited = append(inherited, d.merged(value, path, depth)...)
+		case key.Kind != yaml.ScalarNode:
+			d.fault(key, path, "has a key that is not plain text; quote it")
+		case repeated:
+			d.fault(key, fieldpath.Child(path, key.Value), "is given twice, first on line %d; keep one", first)
+		default:
+			seen[key.Value] = key.Line
+			own = append(own, pair{key, value})
+		}
+	}
+	for _, p := range inherited {
+		if _, overridden := seen[p.key.Value]; !overridden {
+			seen[p.key.Value] = p.key.Line
+			own = append(own, p)
+		}
+	}
+	return own
+}
+
+func (d *decoder) merged(node *yaml.Node, path string, depth int) []pair {
+	sources := []*yaml.Node{node}
+	if node.Kind == yaml.SequenceNode {
+		sources = node.Content
+	}
+	var pairs []pair
+	for _, source := range sources {
+		if source = d.follow(source); source != nil {
+			pairs = append(pairs, d.pairs(source, path, depth+1)...)
+		}
+	}
+	return pairs
+}
+
+func nearest(name string, known []string) string {
+	name = strings.ToLower(name[:min(len(name), 64)])
+	distance := func(candidate string) int {
+		candidate = strings.ToLower(candidate)
+		if len(name) > 2 && strings.Contains(candidate, name) {
+			return min(len(candidate)-len(name), 1)
+		}
+		return levenshtein.ComputeDistance(name, candidate)
+	}
+	return slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
+}
