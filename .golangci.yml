@@ -1,7 +1,7 @@
 version: "2"
 run:
   timeout: 30m
-  build-tags: [bench, browser, emulated, live]
+  build-tags: [bench, browser, emulated, live, release]
 linters:
   default: standard
   enable:

@@ -2,14 +2,13 @@
 # provider SDKs again.
 GO ?= go
 DATA_DIR ?= .berth
-SEED ?= 1
 
-# These import no provider SDK and start no engine, so the race detector is cheap on them.
-RACED = ./automation/internal/store/... ./stacks/cloud/sandbox/... ./stacks/aws/sim/... ./stacks/azure/sim/...
+# The race detector compiles every dependency again, so it is kept to packages that import no provider SDK.
+RACED = ./automation/internal/worker/... ./automation/internal/store/... ./stacks/cloud/sandbox/... ./stacks/aws/sim/... ./stacks/azure/sim/...
 
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build demo run preview schemas dist test test-console test-emulated test-live test-race chaos bench lint clean
+.PHONY: build demo run preview schemas dist test test-console test-emulated test-live test-race test-release chaos bench lint clean
 
 build:
 	$(GO) build -ldflags '-s -w' -o bin/ ./cmd/...
@@ -42,7 +41,11 @@ test-console: build
 	$(GO) test -tags browser -timeout 20m ./test/console
 
 test-race:
-	$(GO) test -race $(RACED)
+	$(GO) test -race -vet=off $(RACED)
+
+# Each of these tests builds berth once more, in one of the ways in which users get it.
+test-release: build
+	$(GO) test -tags release -count 1 -timeout 30m -run DoesTheMainJob ./test/e2e
 
 # The rig starts many short-lived providers, and ends sooner if they collect less garbage.
 test-emulated: build
@@ -52,11 +55,13 @@ test-emulated: build
 test-live: build
 	$(GO) test -tags live -count 1 -timeout 2h -v ./test/live
 
+# SEED repeats a run. Without it each test draws a new seed, and prints it if it fails.
+chaos: export TEST_SEED = $(SEED)
 chaos: build
-	$(GO) test -count 1 -timeout 2h -parallel 6 -run TestChaos -v ./test/e2e -chaos 0 -chaos-seed $(SEED)
-	$(GO) test -count 1 -timeout 2h -parallel 6 -run TestWalk -v ./test/e2e -walk-seed $(SEED) -walk-seeds 20 -walk-steps 20
+	$(GO) test -count 1 -timeout 2h -parallel 6 -run TestChaos -v ./test/e2e -chaos 0
+	$(GO) test -count 1 -timeout 2h -parallel 6 -run TestWalk -v ./test/e2e -walk-seeds 20 -walk-steps 20
 	rig=$$(test/tools/install.sh rig) && GOGC=300 TEST_RIG=$$rig \
-		$(GO) test -tags emulated -count 1 -timeout 2h -run TestWalk -v ./test/emulated -walk-seed $(SEED) -walk-seeds 2 -walk-steps 20
+		$(GO) test -tags emulated -count 1 -timeout 2h -run TestWalk -v ./test/emulated -walk-seeds 2 -walk-steps 20
 	$(MAKE) test-emulated FULL=1
 
 # Run it on an idle machine. ONLY narrows it to some comparisons.
@@ -68,7 +73,7 @@ bench: build
 
 lint:
 	tools=$$(test/tools/install.sh lint) && "$$tools/golangci-lint" run
-	$(GO) vet -tags bench,browser,emulated,live ./...
+	$(GO) vet -tags bench,browser,emulated,live,release ./...
 	test -z "$$(gofmt -l .)"
 
 clean:

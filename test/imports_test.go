@@ -61,6 +61,7 @@ func matches(pattern, text string) bool {
 
 // listed maps each of our packages to one of the lists that go list knows of it.
 func listed(t *testing.T, field string) map[string][]string {
+	dependOnSources(t)
 	out, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.ImportPath}} {{join .`+field+` " "}}`, module+"...").Output()
 	if err != nil || len(out) == 0 {
 		t.Fatalf("go list printed %q: %v", out, err)

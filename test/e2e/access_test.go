@@ -2,8 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -22,50 +20,6 @@ func as(b *h.Berth, name, flags string) *h.Berth {
 	other := *b
 	other.Client = &client.Client{URL: b.URL, Token: strings.TrimSpace(run(b, 0, "", "tokens create "+name+" "+flags))}
 	return &other
-}
-
-// leastRole is written apart from the server's own declarations. A route that is not in it fails the test.
-var leastRole = map[string]string{
-	"none": "GET /healthz, GET /readyz, GET /openapi.json, GET /, GET /console/app.js, GET /console/session",
-	"viewer": `GET /metrics, GET /v1/whoami, GET /v1/clusters, GET /v1/clusters/x, GET /v1/clusters/x/outputs, GET /v1/clusters/x/resources, GET /v1/clusters/x/trust,
-		GET /v1/operations, GET /v1/operations/x, GET /v1/operations/x/events, GET /v1/orphans, GET /v1/platform/tags,
-		GET /v1/rollouts, GET /v1/rollouts/x, GET /v1/rollouts/x/clusters`,
-	"operator": `PUT /v1/clusters/x, PATCH /v1/clusters/x, DELETE /v1/clusters/x, DELETE /v1/clusters/x?force=true, POST /v1/clusters, POST /v1/clusters/x/refresh,
-		POST /v1/clusters/x/repair, POST /v1/clusters/x/preview, POST /v1/operations/x/cancel, POST /v1/orphans/x/retry, POST /v1/rollouts/x/pause`,
-	"admin": `POST /v1/clusters/x/accept, POST /v1/clusters/x/deny, DELETE /v1/clusters/x?retain=true, POST /v1/clusters/x/repair?adopt=true, DELETE /v1/orphans/x,
-		PUT /v1/platform/tags, PUT /v1/platform/tags?dryRun=true, POST /v1/rollouts/x/resume, POST /v1/rollouts/x/abort,
-		GET /v1/tokens, POST /v1/tokens, DELETE /v1/tokens/x, POST /v1/tokens/x/confirm, GET /v1/audit`,
-}
-
-func TestEveryRouteWithEveryRoleAndWithNone(t *testing.T) {
-	b, _ := start(t)
-	roles, tokens, tried := []string{"none", "viewer", "operator", "admin"}, []string{""}, map[string]bool{}
-	for _, role := range roles[1:] {
-		tokens = append(tokens, as(b, "a-"+role, "--role "+role).Token)
-	}
-	for least, role := range roles {
-		for request := range strings.SplitSeq(leastRole[role], ",") {
-			method, path, _ := strings.Cut(strings.TrimSpace(request), " ")
-			tried[method+" "+path] = true
-			for held, token := range tokens {
-				switch got := raw(b, method, path, "", "Authorization", "Bearer "+token); {
-				case held >= least && (got.status == 401 || got.status == 403 || got.status == 405 || strings.Contains(got.body, "no such route")):
-					t.Errorf("%s %s is refused to %s: %s", method, path, roles[held], got.body)
-				case held < least && held == 0:
-					got.problem(t, 401, status.CodeUnauthorized)
-				case held < least:
-					got.problem(t, 403, status.CodeForbidden)
-				}
-			}
-		}
-	}
-	for path, methods := range decode[struct{ Paths map[string]map[string]any }](t, raw(b, "GET", "/openapi.json", "").body).Paths {
-		for method := range maps.Keys(methods) {
-			if request := strings.ToUpper(method) + " " + regexp.MustCompile(`\{\w+\}`).ReplaceAllString(path, "x"); !tried[request] {
-				t.Errorf("%s was not tried", request)
-			}
-		}
-	}
 }
 
 func TestConfinedTokenSeesNothingOfOtherClusters(t *testing.T) {
@@ -88,27 +42,27 @@ func TestConfinedTokenSeesNothingOfOtherClusters(t *testing.T) {
 		"GET operations/" + theirs.ID, "GET operations/" + theirs.ID + "/events", "POST operations/" + theirs.ID + "/cancel",
 	} {
 		method, path, _ := strings.Cut(request, " ")
-		raw(team, method, "/v1/"+path, "").problem(t, 404, status.CodeNotFound)
+		team.Raw(method, "/v1/"+path, "").Problem(t, 404, status.CodeNotFound)
 	}
 	for _, path := range []string{"/metrics", "/v1/rollouts", "/v1/audit"} {
-		raw(team, "GET", path, "").problem(t, 403, status.CodeForbidden)
+		team.Raw("GET", path, "").Problem(t, 403, status.CodeForbidden)
 	}
 	takeover := "labels: {team: a}\n" + tiny("secret", "")
-	raw(team, "PUT", "/v1/clusters/secret", takeover).problem(t, 403, status.CodeForbidden)
-	raw(team, "POST", "/v1/clusters/secret/preview", takeover).problem(t, 403, status.CodeForbidden)
-	raw(team, "PATCH", "/v1/clusters/mine", "labels: {team: b}").problem(t, 403, status.CodeForbidden)
-	raw(team, "PUT", "/v1/clusters/unlabelled", tiny("unlabelled", "")).problem(t, 403, status.CodeForbidden)
+	team.Raw("PUT", "/v1/clusters/secret", takeover).Problem(t, 403, status.CodeForbidden)
+	team.Raw("POST", "/v1/clusters/secret/preview", takeover).Problem(t, 403, status.CodeForbidden)
+	team.Raw("PATCH", "/v1/clusters/mine", "labels: {team: b}").Problem(t, 403, status.CodeForbidden)
+	team.Raw("PUT", "/v1/clusters/unlabelled", tiny("unlabelled", "")).Problem(t, 403, status.CodeForbidden)
 
 	lists := func() {
 		for _, path := range []string{"clusters", "clusters?label=team=b", "operations", "operations?cluster=secret", "operations?limit=1", "orphans"} {
-			seen += raw(team, "GET", "/v1/"+path, "").body
+			seen += team.Raw("GET", "/v1/"+path, "").Body
 		}
 	}
 	lists()
 	cloud.Fault(sandbox.Fault{Op: sandbox.OpDelete, Type: aws.TypeVPC, Error: "DependencyViolation"})
 	b.Ends(b.Remove("secret"), status.Failed)
 	h.Equal(t, "the admin's orphans", len(h.Must(b.Orphans(t.Context()))(t)), 1)
-	raw(team, "POST", "/v1/orphans/secret/retry", "").problem(t, 404, status.CodeNotFound)
+	team.Raw("POST", "/v1/orphans/secret/retry", "").Problem(t, 404, status.CodeNotFound)
 	lists()
 	if h.Contains(t, seen, mine.ID); strings.Contains(seen, "secret") {
 		t.Fatalf("the token saw: %s", seen)
@@ -123,7 +77,7 @@ func TestConfinedTokenCannotUseTheServersReach(t *testing.T) {
   identity: {issuerUrl: 'https://example.org', roles: [{name: r, serviceAccounts: [a/b], policyArns: ['arn:aws:iam::aws:policy/AdministratorAccess']}]}`)
 	for _, request := range [][2]string{{"PUT", "/v1/clusters/a"}, {"POST", "/v1/clusters"}, {"POST", "/v1/clusters/a/preview"}} {
 		var fields []string
-		for _, fault := range raw(team, request[0], request[1], greedy).problem(t, 403, status.CodeForbidden).Errors {
+		for _, fault := range team.Raw(request[0], request[1], greedy).Problem(t, 403, status.CodeForbidden).Errors {
 			fields = append(fields, fault.Field)
 		}
 		h.Equal(t, "the fields", slices.Sorted(slices.Values(fields)), []string{
@@ -132,10 +86,10 @@ func TestConfinedTokenCannotUseTheServersReach(t *testing.T) {
 	}
 	h.Equal(t, "writes", cloud.Writes("", ""), nil)
 	team.Apply(tiny("a", "identity: {permissionsBoundary: '"+fence+"', roles: [{name: r, services: [eks.amazonaws.com]}]}"))
-	raw(team, "PATCH", "/v1/clusters/a", "spec: {identity: {permissionsBoundary: null}}").problem(t, 403, status.CodeForbidden)
+	team.Raw("PATCH", "/v1/clusters/a", "spec: {identity: {permissionsBoundary: null}}").Problem(t, 403, status.CodeForbidden)
 
 	b.Submit(h.Example(t, "aws-hub"))
-	raw(team, "DELETE", "/v1/clusters/spoke", "").problem(t, 403, status.CodeForbidden)
+	team.Raw("DELETE", "/v1/clusters/spoke", "").Problem(t, 403, status.CodeForbidden)
 }
 
 func TestRevokedOrExpiredTokenLosesItsStreamsToo(t *testing.T) {
@@ -150,7 +104,7 @@ func TestRevokedOrExpiredTokenLosesItsStreamsToo(t *testing.T) {
 	}
 	h.Equal(t, "the name", h.Must(brief.Whoami(t.Context()))(t).Name, "brief")
 	e.clock.Advance(time.Millisecond)
-	raw(brief, "GET", "/v1/whoami", "").problem(t, 401, status.CodeUnauthorized)
+	brief.Raw("GET", "/v1/whoami", "").Problem(t, 401, status.CodeUnauthorized)
 
 	_, err := revoked.Follow(t.Context(), id, func(event api.Event) {
 		if event.ID == 1 {
@@ -165,8 +119,8 @@ func TestEveryChangeIsRecordedWithWhoAskedForIt(t *testing.T) {
 	ci := as(b, "ci", "--role operator")
 	ci.Apply(tiny("a", ""))
 	ci.Submit(tiny("a", ""))
-	raw(ci, "PATCH", "/v1/clusters/a", "spec: {tgas: {}}").problem(t, 422, status.CodeInvalid)
-	labelled := raw(ci, "PATCH", "/v1/clusters/a", "labels: {env: prod}")
+	ci.Raw("PATCH", "/v1/clusters/a", "spec: {tgas: {}}").Problem(t, 422, status.CodeInvalid)
+	labelled := ci.Raw("PATCH", "/v1/clusters/a", "labels: {env: prod}")
 	deletion := ci.Succeeds(ci.Remove("a"))
 	h.Must(b.SetPlatformTags(t.Context(), []byte("tags: {a: b}"), client.TagOptions{}))(t)
 	run(b, 0, "", "tokens revoke ci")
@@ -178,6 +132,6 @@ func TestEveryChangeIsRecordedWithWhoAskedForIt(t *testing.T) {
 	h.Equal(t, "the records", lines, []string{
 		"admin POST /v1/tokens", "ci PUT /v1/clusters/a", "ci PATCH /v1/clusters/a", "ci DELETE /v1/clusters/a", "admin PUT /v1/platform/tags", "admin DELETE /v1/tokens/ci",
 	})
-	h.Equal(t, "a record's ID", h.Must(b.Audit(t.Context(), "a", 0))(t)[1].ID, labelled.header.Get("X-Request-Id"))
-	h.Contains(t, b.Log(), "request="+labelled.header.Get("X-Request-Id"), "by=ci cluster=a operation="+deletion.ID)
+	h.Equal(t, "a record's ID", h.Must(b.Audit(t.Context(), "a", 0))(t)[1].ID, labelled.Header.Get("X-Request-Id"))
+	h.Contains(t, b.Log(), "request="+labelled.Header.Get("X-Request-Id"), "by=ci cluster=a operation="+deletion.ID)
 }

@@ -16,12 +16,10 @@ import (
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 	"github.com/berth-infra/berth/test/scenarios"
+	"github.com/berth-infra/berth/test/seed"
 )
 
-var (
-	chaosCases = flag.Int("chaos", 3, "how many cases of TestChaos to run; 0 for all")
-	chaosSeed  = flag.Uint64("chaos-seed", 1, "chooses the cases of TestChaos, and what is killed in each")
-)
+var chaosCases = flag.Int("chaos", 3, "how many cases of TestChaos to run; 0 for all")
 
 // victims are what can be killed, by a text of their command line. The server has none.
 var victims = []string{"server", "__supervise", "--non-interactive", "__sandbox-provider"}
@@ -38,7 +36,8 @@ type chaosCase struct {
 }
 
 // TestChaos kills at the create and at the delete of every type of every example. It learns the types
-// from an undisturbed run, so a new example or resource is covered by itself.
+// from an undisturbed run, so a new example or resource is covered by itself. The seed chooses the sample, and
+// the victims of each case.
 func TestChaos(t *testing.T) {
 	t.Parallel()
 	subjects := map[string]subject{"shared-vpc": scenarios.AddSharedVPC}
@@ -46,7 +45,8 @@ func TestChaos(t *testing.T) {
 		name := strings.TrimSuffix(filepath.Base(path), ".yaml")
 		subjects[name] = func(b *h.Berth) (string, h.Resources) { return h.Example(b.T, name), nil }
 	}
-	chance := rand.New(rand.NewPCG(*chaosSeed, 0))
+	h.NeverCache(t)
+	chance := rand.New(rand.NewPCG(seed.Of(t), 0))
 	var cases []chaosCase
 	covered := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(subjects)) {

@@ -1,9 +1,6 @@
 package e2e
 
 import (
-	"io"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,7 +24,7 @@ func run(b *h.Berth, wantCode int, input, command string) string {
 }
 
 func TestCommandsDoTheMainJob(t *testing.T) {
-	b, _ := start(t)
+	b, _ := startWithPassphrase(t)
 	out := run(b, 0, small("a", ""), "apply -f -")
 	h.Contains(t, out, "created network-vpc (vpc-", "a (sandbox): 13 created")
 	if strings.Contains(out, "\x1b") {
@@ -55,17 +52,6 @@ func TestCommandsDoTheMainJob(t *testing.T) {
 	h.Contains(t, run(b, 0, "", "delete a"), "13 deleted")
 	h.Equal(t, "the sandbox", run(b, 0, "", "sandbox ls"), "[]\n")
 	h.Contains(t, run(b, 0, "", "sandbox calls"), `"principal": "arn:aws:iam::123456789012:role/sandbox"`)
-}
-
-func TestValidateNeedsNoServerAndGivesEveryLine(t *testing.T) {
-	t.Parallel()
-	b := h.New(t, h.NewSandbox)
-	for _, path := range h.Must(filepath.Glob(filepath.Join(h.Root(), "examples", "*.yaml")))(t) {
-		h.Contains(t, run(b, 0, "", "validate -f "+path), "is valid")
-	}
-	h.Contains(t, run(b, 1, "name: a\nspec:\n  aws: {region: us-east-1}\n  netwokr: {}\n", "validate -f -"),
-		"-:3: spec.aws.account: is required", `-:4: spec.netwokr: unknown field; did you mean "network"?`)
-	h.Equal(t, "a fault for a program", decode[api.Problem](t, run(b, 1, small("a", "tgas: {}"), "validate -f - -o json --server unused")).Errors[0].Field, "spec.tgas")
 }
 
 func TestDataDirectoryKeepsItsModeAndItsToken(t *testing.T) {
@@ -107,50 +93,11 @@ func TestApplyTakesEveryFileOrNoneAndAcceptTakesWhatWasSeen(t *testing.T) {
 
 	run(b, 0, "", "apply"+renamed)
 	for _, verb := range []string{"accept", "deny"} {
-		raw(b, "POST", "/v1/clusters/a/"+verb, "", "If-Match", seen).problem(t, 412, status.CodePreconditionFailed)
+		b.Raw("POST", "/v1/clusters/a/"+verb, "", "If-Match", seen).Problem(t, 412, status.CodePreconditionFailed)
 		h.Contains(t, run(b, 1, "", verb+" a --if-match "+seen), status.CodePreconditionFailed)
 	}
 	b.Expect("a", status.HubRegistered, status.False, status.ReasonPendingAcceptance)
 	h.Contains(t, run(b, 0, "", "accept a"), "name on the hub  unseen")
 	b.Expect("a", status.HubRegistered, status.True, status.ReasonAccepted)
 	h.Contains(t, run(b, 0, "", "delete b --retain"), "left in place: network-vpc (vpc-", "stay in the cloud, and may go on being billed")
-}
-
-func TestCommandsShowWhatTheServerReports(t *testing.T) {
-	t.Parallel()
-	const (
-		where   = `"spec": {"aws": {"region": "us-east-1"}, "identity": {"issuerUrl": "https://seen.example.com"}, "hub": {}}`
-		added   = `"drift": [{"name": "role-web", "id": "a-web", "kind": "added", "message": "AdministratorAccess is attached"}]`
-		widened = `{"name": "a", ` + where + `, "status": {` + added + `, "conditions": [{"type": "Drifted", "status": "True", "reason": "DriftDetected"}]}}`
-		blocked = `{"name": "b", ` + where + `, "status": {"conditions": [{"type": "Ready", "status": "False", "reason": "Deleting"},
-			{"type": "DeletionBlocked", "status": "True", "reason": "AccessDenied", "message": "could not delete the VPC"}]}}`
-	)
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("ETag", `"shown"`)
-		_, _ = io.WriteString(w, map[string]string{
-			"/v1/clusters":                 `{"items": [` + widened + "," + blocked + "]}",
-			"/v1/clusters/a":               widened,
-			"/v1/clusters/a/trust":         "{" + added + "}",
-			`/v1/clusters/a/accept"shown"`: `{"id": "conditional"}`,
-			"/v1/clusters/a/preview":       `{"id": "first", "state": "queued"}`,
-			"/v1/clusters/b/preview":       `{"id": "second", "state": "queued"}`,
-		}[r.URL.Path+r.Header.Get("If-Match")])
-	}))
-	t.Cleanup(server.Close)
-	b := h.New(t, h.NewSandbox)
-	b.URL = server.URL
-	for command, want := range map[string][]string{
-		"get":                {"DeletionBlocked: AccessDenied"},
-		"get a":              {"added: role-web (a-web): AdministratorAccess is attached"},
-		"get --unhealthy":    {"DeletionBlocked: AccessDenied (1)", "could not delete the VPC", "AdministratorAccess is attached"},
-		"trust a":            {"# WARNING", "# This has not been compared", "message: AdministratorAccess is attached"},
-		"accept a --no-wait": {"https://seen.example.com", "conditional"},
-		"preview --no-wait -f " + file(t, tiny("a", "")) + " -f " + file(t, tiny("b", "")): {"first is queued", "second is queued"},
-	} {
-		t.Run(strings.Split(command, " -f")[0], func(t *testing.T) {
-			out, code := b.Run("", strings.Fields(command)...)
-			h.Contains(t, out, want...)
-			h.Equal(t, "the exit code", code, 0)
-		})
-	}
 }

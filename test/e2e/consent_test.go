@@ -148,5 +148,5 @@ func TestOnAzureNothingOwnIsBorrowedAndTagsLeaveAChangeByHand(t *testing.T) {
 	b.Force("a", "{identity: {issuerUrl: 'https://oidc.example.com/unseen', roles: [{name: web, serviceAccounts: [a/b]}]}}")
 	h.Equal(t, "identities", cloud.List().Of(azure.TypeIdentity).IDs(), []string{cloud.List().Named(t, "trust-role-web").ID})
 	h.Equal(t, "the renamed role's subject", values(cloud.List(), "subject"), []string{"system:serviceaccount:a:b"})
-	h.Equal(t, "the status of accepting the earlier issuer", raw(b, "POST", "/v1/clusters/a/accept", "", "If-Match", seen).status, 412)
+	h.Equal(t, "the status of accepting the earlier issuer", b.Raw("POST", "/v1/clusters/a/accept", "", "If-Match", seen).Status, 412)
 }

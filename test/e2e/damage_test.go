@@ -32,7 +32,7 @@ func followRemedy(t *testing.T, message string) {
 }
 
 func TestDamagedStateOrPassphraseStopsTheWork(t *testing.T) {
-	b, account := start(t, "--delete-timeout", "1ms")
+	b, account := startWithPassphrase(t, "--delete-timeout", "1ms")
 	b.Apply(tiny("a", ""))
 	writes := len(account.Writes("", ""))
 

@@ -32,12 +32,14 @@ type embedded struct {
 
 func embed(t *testing.T, adjust func(*automation.Config)) *embedded {
 	t.Parallel()
-	e := &embedded{Berth: h.New(t, h.NewSandbox), clock: clockwork.NewFakeClock(), config: automation.DefaultConfig(), stop: func() {}}
+	e := &embedded{Berth: h.New(t, h.NewLeanSandbox), clock: clockwork.NewFakeClock(), config: automation.DefaultConfig(), stop: func() {}}
 	e.cloud = e.Sandbox()
 	log := h.Must(os.Create(filepath.Join(e.DataDir, "server.log")))(t)
 	c := &e.config
 	c.DataDir, c.Executable, c.CLI, c.Cloud, c.Sandbox = e.DataDir, h.Binary, h.Pulumi, e.cloud.Cloud, true
 	c.Env = append(h.Must(sandbox.Install(filepath.Join(e.DataDir, "sandbox"), sims.All(), sandbox.InstallOptions{Executable: h.Binary}))(t), "TEST_SERVER="+e.DataDir)
+	c.Env = append(c.Env, e.cloud.Env()...)
+	c.SecretsProvider = h.LeanSecretsProvider
 	c.Clock, c.Log, c.RetryBase, c.DriftInterval = e.clock, slog.New(slog.NewTextHandler(log, nil)), 200*time.Millisecond, 0
 	if adjust != nil {
 		adjust(c)
@@ -99,9 +101,9 @@ func TestPanicOrHangInOneProgramFailsThatOperationOnly(t *testing.T) {
 	faulty := filepath.Join(t.TempDir(), "faulty")
 	e := embed(t, func(c *automation.Config) { c.Executable = faulty })
 	h.OK(t, h.Build(faulty, "./test/e2e/faulty"))
-	hung := e.Submit(small("hangs", ""))
-	e.Fails(e.Submit(small("panics", "")), status.CodeProgramFailed)
-	e.Apply(small("fine", ""))
+	hung := e.Submit(tiny("hangs", ""))
+	e.Fails(e.Submit(tiny("panics", "")), status.CodeProgramFailed)
+	e.Apply(tiny("fine", ""))
 	h.Eventually(t, "the program hangs", func() bool {
 		_, err := os.Stat(filepath.Join(filepath.Dir(faulty), "hanging"))
 		return err == nil

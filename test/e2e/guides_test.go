@@ -89,7 +89,7 @@ func TestGuides(t *testing.T) {
 	}
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
-			b, cloud := start(t)
+			b, cloud := startWithPassphrase(t)
 			followGuide(b, readGuide(t, string(h.Must(os.ReadFile(path))(t))))
 			h.Equal(t, "what the guide leaves of berth's", cloud.List().Marked().IDs(), nil)
 		})

@@ -139,7 +139,7 @@ func TestAForcedDeletionLeavesABorrowedSubnetItsWayOut(t *testing.T) {
 	h.Must(b.Delete(t.Context(), "a", client.DeleteOptions{Force: true}))(t)
 	b.Becomes("a", status.DeletionBlocked)
 	h.Contains(t, b.Expect("a", status.DeletionBlocked, status.True, status.ReasonInUse).Message, "borrowed by cluster b")
-	h.Contains(t, raw(b, "GET", "/metrics", "").body, `berth_clusters{condition="DeletionBlocked",reason="InUse",status="True"} 1`)
+	h.Contains(t, b.Raw("GET", "/metrics", "").Body, `berth_clusters{condition="DeletionBlocked",reason="InUse",status="True"} 1`)
 	h.Equal(t, "routes, associations and gateways", routing(), before)
 }
 

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/berth-infra/berth/server/api"
@@ -18,11 +19,18 @@ func TestMain(m *testing.M) { h.Main(m, nil) }
 
 func TestScenarios(t *testing.T) {
 	t.Parallel()
-	scenarios.Run(t, h.NewSandbox)
+	scenarios.Run(t, h.NewLeanSandbox)
 }
 
-// start runs a server on the sandbox, side by side with other tests.
+// start runs a server on the lean sandbox, side by side with other tests.
 func start(t *testing.T, flags ...string) (*h.Berth, *h.Sandbox) {
+	t.Parallel()
+	b := h.Start(t, h.NewLeanSandbox, flags...)
+	return b, b.Sandbox()
+}
+
+// startWithPassphrase is start with the secrets provider that users have by default.
+func startWithPassphrase(t *testing.T, flags ...string) (*h.Berth, *h.Sandbox) {
 	t.Parallel()
 	b := h.Start(t, h.NewSandbox, flags...)
 	return b, b.Sandbox()
@@ -37,7 +45,7 @@ func small(name, more string) string {
 func pulumi(b *h.Berth, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(b.T.Context(), h.Pulumi, append([]string{"--non-interactive"}, args...)...)
 	cmd.Dir = b.T.TempDir()
-	cmd.Env = append(os.Environ(), "PULUMI_SKIP_UPDATE_CHECK=true", "PULUMI_HOME="+cmd.Dir,
+	cmd.Env = append(slices.Concat(os.Environ(), b.Cloud.Env()), "PULUMI_SKIP_UPDATE_CHECK=true", "PULUMI_HOME="+cmd.Dir,
 		"PULUMI_BACKEND_URL=file://"+filepath.Join(b.DataDir, "state"), "PULUMI_CONFIG_PASSPHRASE_FILE="+filepath.Join(b.DataDir, "passphrase"))
 	return cmd
 }

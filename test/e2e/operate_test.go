@@ -1,11 +1,7 @@
 package e2e
 
 import (
-	"context"
-	"io"
 	"io/fs"
-	"net"
-	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -56,9 +52,9 @@ func TestPlantedCredentialsAppearNowhere(t *testing.T) {
 	// Some errors repeat the request that they refuse.
 	cloud.Fault(sandbox.Fault{Op: sandbox.OpUpdate, Type: aws.TypeVPC, Error: "AuthFailure: signed with " + cloudKey})
 	failed := ci.Ends(h.Must(ci.Propose("a", "{paused: true, tags: {a: b}}", false))(t), status.Failed)
-	h.Contains(t, raw(b, "GET", "/v1/operations/"+failed.ID+"/events", "").body, "signed with [redacted]")
+	h.Contains(t, b.Raw("GET", "/v1/operations/"+failed.ID+"/events", "").Body, "signed with [redacted]")
 	for _, path := range []string{"clusters", "clusters/a/outputs", "operations", "operations/" + failed.ID + "/events", "audit", "tokens", "tokens/" + ci.Token} {
-		absent(path, raw(b, "GET", "/v1/"+path, "").body, secrets...)
+		absent(path, b.Raw("GET", "/v1/"+path, "").Body, secrets...)
 	}
 	h.OK(t, filepath.WalkDir(b.DataDir, func(path string, entry fs.DirEntry, err error) error {
 		if name := entry.Name(); err != nil || entry.IsDir() || name == "passphrase" || strings.HasPrefix(name, "cloud.db") {
@@ -70,70 +66,13 @@ func TestPlantedCredentialsAppearNowhere(t *testing.T) {
 	}))
 }
 
-func TestEachCallerHasARateOfTheirOwn(t *testing.T) {
-	b, _ := start(t, "--rate-limit", "1")
-	other := as(b, "other", "")
-	for _, token := range []string{h.Token, "wrong"} {
-		var got answer
-		h.Eventually(t, "the limit is reached", func() bool {
-			got = raw(b, "GET", "/v1/clusters", "", "Authorization", "Bearer "+token)
-			return got.status == 429
-		})
-		got.problem(t, 429, status.CodeRateLimited)
-		h.Equal(t, "Retry-After", got.header.Get("Retry-After"), "1")
-	}
-	h.Equal(t, "another caller, and a probe", []int{raw(other, "GET", "/v1/clusters", "").status, raw(b, "GET", "/healthz", "").status}, []int{200, 200})
-	h.Must(b.List(t.Context()))(t) // The client waits its turn.
-}
-
-func TestStreamsAreCountedAndSlowClientsCutOff(t *testing.T) {
-	b, cloud := start(t, "--max-streams", "1", "--client-timeout", "1s")
-	cloud.HangCreate(aws.TypeVPC)
-	operation := "/v1/operations/" + b.Submit(tiny("a", ""))
-	ctx, hangUp := context.WithCancel(t.Context())
-	request := h.Must(http.NewRequestWithContext(ctx, "GET", b.URL+operation+"/events", nil))(t)
-	request.Header.Set("Authorization", "Bearer "+h.Token)
-	stream, err := http.DefaultClient.Do(request)
-	h.OK(t, err)
-	defer func() { _ = stream.Body.Close() }()
-
-	for sent, want := range map[string]string{
-		"PUT /v1/clusters/b HTTP/1.1\r\nHo":                                                                               "",
-		"PUT /v1/clusters/b HTTP/1.1\r\nHost: x\r\nContent-Length: 99\r\n\r\n":                                            "",
-		"PUT /v1/clusters/b HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer " + h.Token + "\r\nContent-Length: 99\r\n\r\nna": "did not arrive whole",
-	} {
-		conn := h.Must(new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(b.URL, "http://")))(t)
-		h.OK(t, conn.SetDeadline(time.Now().Add(time.Minute)))
-		h.Must(io.WriteString(conn, sent))(t)
-		h.Contains(t, string(h.Must(io.ReadAll(conn))(t)), want)
-		h.OK(t, conn.Close())
-	}
-	// The stream has outlasted the timeout, since its client keeps up.
-	raw(b, "GET", operation+"/events", "").problem(t, 429, status.CodeRateLimited)
-	raw(b, "GET", operation+"?wait=1ms", "").problem(t, 429, status.CodeRateLimited)
-	hangUp()
-	h.Eventually(t, "the stream's place is free", func() bool { return raw(b, "GET", operation+"?wait=1ms", "").status == 200 })
-}
-
-func TestHostileDocumentsAreRefused(t *testing.T) {
-	b, _ := start(t)
-	many := func(item string) string { return "[" + strings.Repeat(item+",", 1000) + "]" }
-	for body, want := range map[string]string{
-		strings.Repeat("[", 5000) + strings.Repeat("]", 5000):                                           "nested more than 64",
-		"spec: {identity: {roles: [&r {serviceAccounts: " + many("a/b") + "}, " + many("*r")[1:] + "}}": "expands to more than",
-		small("a", "endpointAccess: Private, privateLink: {allowedCidrs: "+many("10.0.0.0/8")+"}"):      "spec.privateLink.allowedCidrs",
-	} {
-		h.Contains(t, raw(b, "PUT", "/v1/clusters/a", body).problem(t, 422, status.CodeInvalid).Detail, want)
-	}
-}
-
 func TestOldOperationsArePrunedButAClustersLatest(t *testing.T) {
 	e := embed(t, func(c *automation.Config) { c.Retention = time.Second })
 	first := e.Apply(tiny("a", ""))
 	latest := e.Change("a", "{tags: {a: b}}")
 	h.Equal(t, "operations within the retention", len(h.Must(e.Operations(t.Context(), "", 0))(t)), 2)
 	e.clock.Advance(time.Minute)
-	h.Eventually(t, "the first is gone", func() bool { return raw(e.Berth, "GET", "/v1/operations/"+first.ID+"/events", "").status == 404 })
+	h.Eventually(t, "the first is gone", func() bool { return e.Raw("GET", "/v1/operations/"+first.ID+"/events", "").Status == 404 })
 	h.Equal(t, "the one that stays", h.Must(e.Operations(t.Context(), "", 0))(t)[0].ID, latest.ID)
 }
 
@@ -150,7 +89,7 @@ func TestMetricsAndTheUnhealthyListTellOfTrouble(t *testing.T) {
 	began(b, b.Submit(tiny("busy", "")), aws.TypeVPC)
 	b.Submit(tiny("waits", ""))
 
-	metrics := raw(b, "GET", "/metrics", "").body
+	metrics := b.Raw("GET", "/metrics", "").Body
 	h.Contains(t, metrics, `berth_operations_total{kind="up",result="failed"} 2`+"\n", `berth_operation_duration_seconds_count{kind="refresh"} 1`+"\n",
 		`berth_queue_wait_seconds_count{kind="up"} 4`+"\n", "berth_queue_depth 1\n", `berth_clusters{condition="Stalled",reason="WrongAccount",status="True"} 2`+"\n",
 		"berth_drifted_clusters 1\n", "berth_orphaned_clusters 0\n", "berth_recoveries_total 1\n", "\nberth_recovered_resources_total ")
@@ -161,7 +100,7 @@ func TestMetricsAndTheUnhealthyListTellOfTrouble(t *testing.T) {
 }
 
 func TestRunLeavesNoTraceInTheStateAndNoDebugLog(t *testing.T) {
-	b, _ := start(t)
+	b, _ := startWithPassphrase(t)
 	b.Apply(tiny("a", ""))
 	h.Equal(t, "the state has Go's stack traces", strings.Contains(string(h.Must(os.ReadFile(b.StatePath("a")))(t)), ".go#"), false)
 	h.Equal(t, "the CLI's logs", len(h.Must(os.ReadDir(filepath.Join(b.DataDir, "sandbox", "pulumi", "logs")))(t)), 0)

@@ -3,13 +3,11 @@ package e2e
 import (
 	"maps"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
-	"sigs.k8s.io/yaml"
 
 	"github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
@@ -107,22 +105,4 @@ func TestEnvFormatIsOnlyTextToAShell(t *testing.T) {
 	h.Refused(t, err, status.CodeNoPreset)
 	_, err = b.Export(t.Context(), "a", "xml")
 	h.Refused(t, err, status.CodeBadRequest)
-}
-
-func TestPublishedSchemasAreCurrentAndFitTheExamples(t *testing.T) {
-	t.Parallel()
-	b := h.New(t, h.NewSandbox)
-	for _, name := range []string{"cluster", "outputs"} {
-		h.Equal(t, "docs/schemas, which make schemas writes", source(t, "docs/schemas/"+name+".json"), run(b, 0, "", "schema "+name))
-	}
-	fits := func(text string) error {
-		return schema(t, "cluster").Validate(decode[any](t, string(h.Must(yaml.YAMLToJSON([]byte(text)))(t))))
-	}
-	for _, path := range h.Must(filepath.Glob(filepath.Join(h.Root(), "examples", "*.yaml")))(t) {
-		h.OK(t, fits(source(t, "examples/"+filepath.Base(path))))
-	}
-	h.OK(t, fits(small("a", "identity: {roles: [{name: r, policy: {Statement: [{Effect: Allow, Action: 's3:*', Resource: [a], Condition: {Bool: {k: 'true'}}}]}}]}")))
-	if fits(small("a", "tgas: {}")) == nil || fits(small("a", "endpointAccess: Secret")) == nil {
-		t.Fatal("the schema lets a mistake pass")
-	}
 }

@@ -89,7 +89,7 @@ func TestPlainCLIRunsAStackOfOnesOwn(t *testing.T) {
 }
 
 func TestPlainCLISeesAManagedStackAsTheServerDoes(t *testing.T) {
-	b, cloud := start(t)
+	b, cloud := startWithPassphrase(t)
 	b.Apply(h.Example(t, "aws-hub"))
 	b.Do(b.Accept(t.Context(), "spoke"))
 	b.Change("spoke", "{network: {zones: [us-west-2c, us-west-2a, us-west-2b]}}")
@@ -139,7 +139,7 @@ func module(b *h.Berth, name string) shell {
 const buildProgram = "GOPROXY=off go build -ldflags '-s -w' -o program .; "
 
 func TestAnotherProgramReadsOutputsWithoutThePassphrase(t *testing.T) {
-	b, _ := start(t)
+	b, _ := startWithPassphrase(t)
 	b.Apply(tiny("a", ""))
 	out := module(b, "reader").run(buildProgram + "unset PULUMI_CONFIG_PASSPHRASE_FILE; export PULUMI_CONFIG_PASSPHRASE=another; " +
 		"pulumi stack init dev >&2; pulumi up --yes --skip-preview >&2; pulumi stack output network --json")

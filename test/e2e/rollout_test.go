@@ -202,22 +202,6 @@ func TestLastTagIsRemovedEverywhere(t *testing.T) {
 	b.Steady("a")
 }
 
-func TestBadPlatformTagsAreRefusedByField(t *testing.T) {
-	b, _ := start(t)
-	for body, field := range map[string]string{
-		"{tags: {a: 'x,y'}}":          "tags.a",
-		"{aws: {'aws:x': y}}":         "aws.aws:x",
-		"{azure: {'a/b': y}}":         "azure.a/b",
-		"{tags: {berth-uid: y}}":      "tags.berth-uid",
-		"{tag: {a: b}}":               "tag",
-		"{strategy: {firstWave: -1}}": "strategy",
-	} {
-		_, err := b.SetPlatformTags(t.Context(), []byte(body), client.TagOptions{})
-		h.Equal(t, "the field at fault in "+body, h.Refused(t, err, status.CodeInvalid).Errors[0].Field, field)
-	}
-	h.Equal(t, "rollouts", h.Must(b.Rollouts(t.Context()))(t), nil)
-}
-
 func TestUnknownKubernetesContextBlocksNeitherProvisioningNorTeardown(t *testing.T) {
 	b, _ := start(t)
 	b.Apply(tiny("a", "kubernetes: {management: {context: later, namespace: clusters}}"))

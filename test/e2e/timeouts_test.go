@@ -33,10 +33,10 @@ func TestCleanupTimeoutSurvivesARestartAndLeavesOrphans(t *testing.T) {
 	h.Equal(t, "the condition", []any{cleanup.Status, cleanup.Reason}, []any{status.False, status.ReasonCleanupTimedOut})
 	h.Equal(t, "orphans", e.orphans(), map[string]string{"link-private-router-group": "DependencyViolation", "network-vpc": status.CodeBlocked})
 	h.Equal(t, "resources in the cloud", len(e.cloud.List()), 2)
-	h.Contains(t, raw(e.Berth, "GET", "/metrics", "").body, "berth_cleanup_timeouts_total 1")
+	h.Contains(t, e.Raw("GET", "/metrics", "").Body, "berth_cleanup_timeouts_total 1")
 	h.Contains(t, e.Log(), "CleanupTimedOut")
-	raw(e.Berth, "GET", "/v1/clusters/a", "").problem(t, 404, status.CodeNotFound)
-	raw(e.Berth, "PUT", "/v1/clusters/a", small("a", "")).problem(t, 409, status.CodeHasOrphans)
+	e.Raw("GET", "/v1/clusters/a", "").Problem(t, 404, status.CodeNotFound)
+	e.Raw("PUT", "/v1/clusters/a", small("a", "")).Problem(t, 409, status.CodeHasOrphans)
 
 	e.cloud.Heal()
 	e.clock.Advance(e.config.RetryMax)

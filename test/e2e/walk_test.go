@@ -14,6 +14,6 @@ func TestWalk(t *testing.T) {
 }
 
 func TestAzureWholeLifeKeepsOthersWrites(t *testing.T) {
-	b, _ := start(t)
+	b, _ := startWithPassphrase(t)
 	scenarios.AzureLife(t, b)
 }

@@ -125,24 +125,27 @@ func (list Resources) Counts() map[string]int {
 // Sandbox is the sandbox as a Cloud, with its own extras.
 type Sandbox struct {
 	*sandbox.Cloud
-	t       *testing.T
-	hanging map[string]int
+	t          *testing.T
+	flags, env []string
+	hanging    map[string]int
 	// armed is how many strikes the faults since the last Heal were given in all.
 	armed int
 }
 
-// NewSandbox is a NewCloud.
-func NewSandbox(t *testing.T, dataDir string) Cloud {
+// NewSandbox is a NewCloud that leaves the server its default secrets provider, the passphrase.
+func NewSandbox(t *testing.T, dataDir string) Cloud { return openSandbox(t, dataDir) }
+
+func openSandbox(t *testing.T, dataDir string) *Sandbox {
 	cloud := Must(sandbox.Open(t.Context(), filepath.Join(dataDir, "sandbox"), sims.All()))(t)
 	t.Cleanup(func() { OK(t, cloud.Close()) })
-	return &Sandbox{Cloud: cloud, t: t, hanging: map[string]int{}}
+	return &Sandbox{Cloud: cloud, t: t, flags: []string{"--sandbox"}, hanging: map[string]int{}}
 }
 
 // Flags implements Cloud.
-func (*Sandbox) Flags() []string { return []string{"--sandbox"} }
+func (s *Sandbox) Flags() []string { return s.flags }
 
 // Env implements Cloud.
-func (*Sandbox) Env() []string { return nil }
+func (s *Sandbox) Env() []string { return s.env }
 
 // List implements Cloud.
 func (s *Sandbox) List() Resources { return Must(s.Cloud.List(s.t.Context()))(s.t) }

@@ -21,7 +21,13 @@ import (
 // patience bounds every wait. It is no measure of speed: it only turns a hang into a failure.
 const patience = 8 * time.Minute
 
-var ambient = regexp.MustCompile(`^(AWS|ARM|AZURE|BERTH|PULUMI)_`)
+// Eventually's pauses double from firstPause to longestPause. Its checks compete with the runs that they wait for.
+const (
+	firstPause   = 20 * time.Millisecond
+	longestPause = 250 * time.Millisecond
+)
+
+var ambient = regexp.MustCompile(`^(AWS|ARM|AZURE|BERTH|PULUMI|VAULT)_`)
 
 var (
 	// Binary is the berth under test. Main sets it.
@@ -96,6 +102,16 @@ func Build(out, pkg string) error {
 	return nil
 }
 
+// NeverCache keeps go test from caching the package's result, so that the next run draws new seeds. The go command
+// caches no test that opened a file in the module whose time of change is recent or yet to come.
+func NeverCache(t testing.TB) {
+	path := filepath.Join(Root(), "bin", ".uncached")
+	tomorrow := time.Now().Add(24 * time.Hour)
+	OK(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	OK(t, os.WriteFile(path, nil, 0o644))
+	OK(t, os.Chtimes(path, tomorrow, tomorrow))
+}
+
 // Example returns the text of a file in examples.
 func Example(t testing.TB, name string) string {
 	t.Helper()
@@ -144,9 +160,11 @@ func Eventually(t testing.TB, what string, holds func() bool) {
 	if text := os.Getenv("TEST_PATIENCE"); text != "" {
 		limit = Must(time.ParseDuration(text))(t)
 	}
-	for deadline := time.Now().Add(limit); !holds(); time.Sleep(100 * time.Millisecond) {
+	deadline := time.Now().Add(limit)
+	for pause := firstPause; !holds(); pause = min(2*pause, longestPause) {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting until %s", what)
 		}
+		time.Sleep(pause)
 	}
 }

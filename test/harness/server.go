@@ -82,9 +82,10 @@ func (b *Berth) Restart() {
 	b.Kill()
 	log := Must(os.OpenFile(filepath.Join(b.DataDir, "server.log"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600))(b.T)
 	defer func() { OK(b.T, log.Close()) }()
-	// The lease is long enough for a busy test machine, and short enough to wait for.
+	// The lease is long enough for a busy test machine, and short enough to wait for. The server sweeps its
+	// database twice within --retry-base, so a shorter wait makes every idle server spend more of a processor.
 	b.process = b.Command(slices.Concat(
-		[]string{"serve", "--listen", "127.0.0.1:0", "--lease", "4s", "--retry-base", "100ms", "--retry-max", "1s"}, b.Cloud.Flags(), b.Flags)...)
+		[]string{"serve", "--listen", "127.0.0.1:0", "--lease", "4s", "--retry-base", "600ms", "--retry-max", "1s"}, b.Cloud.Flags(), b.Flags)...)
 	b.process.Stderr = log
 	OK(b.T, b.process.Start())
 	b.starts++

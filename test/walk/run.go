@@ -4,17 +4,14 @@ import (
 	"cmp"
 	"flag"
 	"fmt"
-	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"testing"
-	"time"
 
 	h "github.com/berth-infra/berth/test/harness"
+	"github.com/berth-infra/berth/test/seed"
 )
 
 var (
-	firstSeed = flag.Uint64("walk-seed", 0, "the seed of the first random walk; 0 for a new one")
+	firstSeed = flag.Uint64("walk-seed", 0, "the seed of the first random walk; 0 for a new one, or the one that TEST_SEED chooses")
 	seedCount = flag.Int("walk-seeds", 1, "how many walks to take on each cloud, with consecutive seeds")
 	stepCount = flag.Int("walk-steps", 0, "how many random steps each walk has; 0 for a short walk")
 )
@@ -31,7 +28,8 @@ func Run(t *testing.T, newCloud h.NewCloud, shortSteps int, platforms ...Platfor
 		t.Fatal("-walk-seeds must be at least 1, and -walk-steps at least 0")
 	}
 	if first == 0 {
-		first = newSeed(t)
+		first = seed.Of(t) + 1 // The flag takes 0 for "not given", so that seed could not be repeated.
+		h.NeverCache(t)
 	}
 	for i := range uint64(*seedCount) {
 		for _, platform := range platforms {
@@ -45,15 +43,4 @@ func Run(t *testing.T, newCloud h.NewCloud, shortSteps int, platforms ...Platfor
 			})
 		}
 	}
-}
-
-// newSeed draws a seed, and keeps go test from caching the result. The go command caches no test that opened a
-// file in the module whose time of change is recent or yet to come.
-func newSeed(t *testing.T) uint64 {
-	path := filepath.Join(h.Root(), "bin", ".uncached")
-	tomorrow := time.Now().Add(24 * time.Hour)
-	h.OK(t, os.MkdirAll(filepath.Dir(path), 0o755))
-	h.OK(t, os.WriteFile(path, nil, 0o644))
-	h.OK(t, os.Chtimes(path, tomorrow, tomorrow))
-	return 1 + rand.Uint64N(1e9)
 }

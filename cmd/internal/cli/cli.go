@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/berth-infra/berth/automation"
@@ -45,6 +46,11 @@ func Main(w Wiring) int {
 	default:
 		err = root(w).ExecuteContext(context.Background())
 	}
+	return conclude(os.Stderr, err)
+}
+
+// conclude prints a command's error, unless the command has already, and returns the exit code.
+func conclude(stderr io.Writer, err error) int {
 	if err == nil {
 		return 0
 	}
@@ -52,7 +58,7 @@ func Main(w Wiring) int {
 		return int(code)
 	}
 	if !errors.Is(err, errReported) {
-		printf(os.Stderr, "berth: %s\n", plain(err.Error()))
+		printf(stderr, "berth: %s\n", plain(err.Error()))
 	}
 	return 1
 }

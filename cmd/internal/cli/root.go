@@ -43,7 +43,7 @@ func root(w Wiring) *cobra.Command {
 	addGroup(cmd, "operations", "Follow operations:", operationsCommand(), logsCommand(), cancelCommand())
 	addGroup(cmd, "fleet", "Manage the fleet:", tagsCommand(), rolloutsCommand(), orphansCommand())
 	addGroup(cmd, "access", "Control access:", tokensCommand(), whoamiCommand(), auditCommand())
-	addGroup(cmd, "files", "Work with files, without a server:", validateCommand(), permissionsCommand(wiring), schemaCommand())
+	addGroup(cmd, "files", "Work with files, without a server:", validateCommand(), permissionsCommand(w), schemaCommand())
 	addGroup(cmd, "server", "Run a server, and work in its data directory:",
 		serveCommand(w), doctorCommand(w), sandboxCommand(), pulumiCommand(w), envCommand(w), toolchainCommand())
 	addGroup(cmd, "about", "About berth:", versionCommand())

@@ -36,7 +36,7 @@ so it cannot tell whether the cloud has what a spec borrows; berth preview can.`
 				err = out.print(cmd, problem, func(w io.Writer) { printFaults(w, s.file, problem.Errors) })
 			} else {
 				cluster := s.doc.Cluster
-				cluster.Spec = cloud.Defaulted(cluster.Name, cluster.Spec)
+				cluster.Spec = cloud.Defaulted(cluster.Name, cluster.Spec).Spec
 				err = out.print(cmd, cluster, func(w io.Writer) { printf(w, "%s is valid\n", cluster.Name) })
 			}
 			if err != nil {
