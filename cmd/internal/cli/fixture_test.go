@@ -15,6 +15,12 @@ import (
 	h "github.com/berth-infra/berth/test/harness"
 )
 
+// testWiring has no program and no cloud, which only the commands that run Pulumi need.
+var testWiring = Wiring{Permissions: func(cluster spec.Cluster) (any, error) {
+	roles, err := permissions.For(cluster)
+	return api.List[permissions.Role]{Items: roles}, err
+}}
+
 // aimAt points the commands at a server's URL, with the admin token, and at an empty data directory.
 func aimAt(t *testing.T, url string) {
 	t.Setenv("BERTH_SERVER", url)
@@ -33,10 +39,7 @@ func start(t *testing.T) *apitest.Server {
 // execute runs a command within the test's process, and returns all that it printed and its exit code.
 func execute(t *testing.T, input string, args ...string) (string, int) {
 	var out strings.Builder
-	cmd := root(Wiring{Permissions: func(cluster spec.Cluster) (any, error) {
-		roles, err := permissions.For(cluster)
-		return api.List[permissions.Role]{Items: roles}, err
-	}})
+	cmd := root(testWiring)
 	cmd.SetArgs(args)
 	cmd.SetIn(strings.NewReader(input))
 	cmd.SetOut(&out)

@@ -28,7 +28,7 @@ var invocation = regexp.MustCompile(`(?m)^[^#\n]*?\bberth ([^|>)\n]*)`)
 // No argument of an example holds a space.
 func parse(t *testing.T, line string) string {
 	t.Helper()
-	cmd, rest, err := root(Wiring{}).Find(strings.Fields(line))
+	cmd, rest, err := root(testWiring).Find(strings.Fields(line))
 	if err != nil {
 		t.Fatalf("berth %s: %v", line, err)
 	}
@@ -45,7 +45,7 @@ func parse(t *testing.T, line string) string {
 }
 
 func TestEveryCommandHasAGroupADescriptionAndExamplesThatParse(t *testing.T) {
-	for _, cmd := range allCommands(root(Wiring{})) {
+	for _, cmd := range allCommands(root(testWiring)) {
 		t.Run(cmd.CommandPath(), func(t *testing.T) {
 			if cmd.Short == "" || cmd.Long == "" {
 				t.Error("it needs a short and a long description")
@@ -68,7 +68,7 @@ func TestEveryCommandHasAGroupADescriptionAndExamplesThatParse(t *testing.T) {
 
 func TestEveryCommandWithAResultTakesJSONAndYAML(t *testing.T) {
 	withoutResult := []string{"serve", "pulumi", "help", "completion"}
-	for _, top := range root(Wiring{}).Commands() {
+	for _, top := range root(testWiring).Commands() {
 		if slices.Contains(withoutResult, top.Name()) {
 			continue
 		}
@@ -96,7 +96,7 @@ func TestDocumentsAreJSONAndTheRestIsText(t *testing.T) {
 		"version -o json":          "{\n",
 	} {
 		var out bytes.Buffer
-		cmd := root(Wiring{})
+		cmd := root(testWiring)
 		cmd.SetArgs(strings.Fields(line))
 		cmd.SetIn(strings.NewReader(cluster))
 		cmd.SetOut(&out)
@@ -128,7 +128,7 @@ func TestTheReferenceNamesEveryCommandAndFlag(t *testing.T) {
 	mentions := func(text string) bool {
 		return regexp.MustCompile("`" + regexp.QuoteMeta(text) + "[` ]").Match(data)
 	}
-	for _, top := range root(Wiring{}).Commands() {
+	for _, top := range root(testWiring).Commands() {
 		commands := allCommands(top)
 		if top.Name() == "completion" {
 			// Cobra's own help describes each shell.
