@@ -43,7 +43,7 @@ func exportInfra(s cloud.Spec, outputs *spec.Outputs) any {
 		zones = *outputs.DNS
 	}
 	infra := infraFile{
-		Region: outputs.Region, InfraID: s.InfraID, MachineCIDR: outputs.Network.CIDR, VPCID: outputs.Network.ID, Name: s.Name,
+		Region: outputs.Region, InfraID: outputs.InfraID, MachineCIDR: outputs.Network.CIDR, VPCID: outputs.Network.ID, Name: outputs.Name,
 		BaseDomain: s.DNS.BaseDomain, BaseDomainPrefix: s.DNS.BaseDomainPrefix,
 		PublicZoneID: zones.PublicZoneID, PrivateZoneID: zones.PrivateZoneID, LocalZoneID: zones.LocalZoneID,
 	}
@@ -80,7 +80,7 @@ var roleKeys = map[string]string{
 
 // exportIAM makes the file for hypershift's --iam-json. It needs the preset and an issuer.
 func exportIAM(s cloud.Spec, outputs *spec.Outputs) any {
-	iam := iamFile{Region: outputs.Region, ProfileName: outputs.Identity.InstanceProfile, InfraID: s.InfraID, IssuerURL: outputs.Identity.IssuerURL, Roles: map[string]string{}}
+	iam := iamFile{Region: outputs.Region, ProfileName: outputs.Identity.InstanceProfile, InfraID: outputs.InfraID, IssuerURL: outputs.Identity.IssuerURL, Roles: map[string]string{}}
 	for suffix, key := range roleKeys {
 		iam.Roles[key] = outputs.Identity.Roles[suffix].ARN
 	}

@@ -23,14 +23,12 @@ var (
 	hostedZoneID         = regexp.MustCompile(`^[A-Za-z0-9]{1,32}$`)
 )
 
-func (v validator) privateLink() {
-	const path = "spec.privateLink"
+func (v validator) serviceSide(path string) {
 	link := v.PrivateLink
 	v.role(path+".roleArn", link.RoleARN, "")
 	v.externalID(path+".externalId", link.ExternalID, link.RoleARN)
 	v.Each(path+".allowedPrincipals", link.AllowedPrincipals, cloud.MaxPrincipals, v.principal)
 	v.Each(path+".allowedCidrs", link.AllowedCIDRs, maxAllowedCIDRs, func(at, text string) { v.Prefix(at, text) })
-	v.CheckPrivateLink(v.serviceSource)
 }
 
 func (v validator) principal(path, text string) {

@@ -40,7 +40,7 @@ func exportInfra(s cloud.Spec, outputs *spec.Outputs) any {
 	}
 	return infraFile{
 		BaseDomain: s.DNS.BaseDomain, PublicZoneID: spelled(zones.PublicZoneID), PrivateZoneID: spelled(zones.PrivateZoneID), Region: outputs.Region,
-		ResourceGroupName: outputs.ResourceGroup, VNetID: spelled(outputs.Network.ID), SubnetID: spelled(outputs.Network.WorkerSubnets[0].ID), InfraID: s.InfraID,
+		ResourceGroupName: outputs.ResourceGroup, VNetID: spelled(outputs.Network.ID), SubnetID: spelled(outputs.Network.WorkerSubnets[0].ID), InfraID: outputs.InfraID,
 		SecurityGroupID: spelled(outputs.Network.SecurityGroupID), WorkloadIdentities: identities(s, outputs),
 	}
 }

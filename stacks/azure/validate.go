@@ -49,8 +49,7 @@ func (Cloud) Validate(shared *cloud.Validator) {
 		ID:     func(path, id string) { v.ownID(path, id, arm.Networks) },
 		Subnet: v.subnet,
 	})
-	v.serviceSide("spec.privateLink")
-	v.CheckPrivateLink(v.source)
+	v.CheckPrivateLink(v.serviceSide, v.source)
 	v.CheckDNS(v.zones)
 	v.identity("spec.identity")
 	v.CheckHub()

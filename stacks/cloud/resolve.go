@@ -42,7 +42,10 @@ func Resolve(in Input, facts Facts) (*spec.Resolved, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r, s.Cloud.Complete(r, s, in, facts)
+	if err := s.Cloud.Complete(r, s, in, facts); err != nil {
+		return nil, err
+	}
+	return r, nil
 }
 
 // Forecast is what Resolve would give if the cloud were as berth last saw it.

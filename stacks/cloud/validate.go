@@ -109,6 +109,9 @@ func (v *Validator) checkName(path, name string) {
 func (v *Validator) checkLabels(labels map[string]string) {
 	v.AtMost("labels", len(labels), maxLabels)
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		if len(v.Faults) > spec.MaxFaults {
+			return // No answer lists more, and apimachinery builds long messages for each faulty label.
+		}
 		if len(validation.IsQualifiedName(key))+len(validation.IsValidLabelValue(labels[key])) > 0 {
 			v.Add("labels."+key, "is not a Kubernetes label; use up to 63 letters, digits and inner - _ . in the key and in the value")
 		}

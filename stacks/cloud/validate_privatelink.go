@@ -13,12 +13,14 @@ const (
 	MaxPrincipals = 50
 )
 
-// CheckPrivateLink checks the shared fields of spec.privateLink. source checks what one service leads to.
-func (v *Validator) CheckPrivateLink(source func(path string, service spec.Service)) {
+// CheckPrivateLink checks spec.endpointAccess and spec.privateLink. serviceSide checks the cloud's own fields of
+// spec.privateLink, and source checks what one service leads to.
+func (v *Validator) CheckPrivateLink(serviceSide func(path string), source func(path string, service spec.Service)) {
 	const path = "spec.privateLink"
 	link := v.PrivateLink
 	OneOf(v, "spec.endpointAccess", v.EndpointAccess, spec.Public, spec.PublicAndPrivate, spec.Private)
 	OneOf(v, path+".managedBy", link.ManagedBy, spec.ManagedByBerth, spec.ManagedExternally)
+	serviceSide(path)
 	v.AtMost(path+".services", len(link.Services), maxServices)
 	names, records, balancers := map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for i, service := range link.Services[:min(len(link.Services), maxServices)] {

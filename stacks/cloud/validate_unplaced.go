@@ -3,6 +3,7 @@ package cloud
 import (
 	"slices"
 
+	"github.com/berth-infra/berth/stacks/internal/fieldpath"
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
@@ -16,17 +17,32 @@ func validateOn(platform string, c spec.Cluster, history History) spec.Faults {
 // validateOnNoCloud reports the missing block, and the fields that are at fault on every cloud.
 func validateOnNoCloud(c spec.Cluster, history History) spec.Faults {
 	first := registered[0].Traits()
-	everywhere := validateOn(first.Platform, c, history)
+	block := "spec." + first.Platform
+	faults := validateOn(first.Platform, c, history)
 	remedy := first.BlockFields
 	for _, other := range registered[1:] {
 		platform := other.Traits().Platform
 		remedy += ", or give spec." + platform
-		there := validateOn(platform, c, history)
-		everywhere = slices.DeleteFunc(everywhere, func(fault spec.Fault) bool { return !there.Under(fault.Field) })
+		faulty := fieldsOf(validateOn(platform, c, history))
+		faults = slices.DeleteFunc(faults, func(fault spec.Fault) bool {
+			return !faulty[fault.Field] && !fieldpath.Within(fault.Field, block)
+		})
 	}
-	var faults spec.Faults
-	faults.Add("spec."+first.Platform, "is required; give %s", remedy)
-	return append(faults, everywhere...)
+
+	// One fault for the missing block takes the place of the faults for its fields.
+	inBlock := func(fault spec.Fault) bool { return fieldpath.Within(fault.Field, block) }
+	position := max(slices.IndexFunc(faults, inBlock), 0)
+	missing := spec.Fault{Field: block, Message: "is required; give " + remedy}
+	return slices.Insert(slices.DeleteFunc(faults, inBlock), position, missing)
+}
+
+// fieldsOf returns the fields at fault as a set. A document can have thousands of faults, too many to search for each.
+func fieldsOf(faults spec.Faults) map[string]bool {
+	fields := map[string]bool{}
+	for _, fault := range faults {
+		fields[fault.Field] = true
+	}
+	return fields
 }
 
 // validateOnSeveralClouds reports the clash, and what would be wrong on each of the clouds, with that cloud's name.
@@ -40,9 +56,11 @@ func validateOnSeveralClouds(c spec.Cluster, history History) spec.Faults {
 	var faults spec.Faults
 	for _, platform := range platforms {
 		home := Of(platform)
+		own := home.OptionalFields(c.Spec)
+		reported := fieldsOf(faults)
 		for _, fault := range validateOn(platform, c, history) {
-			foreign := slices.Contains(taken, fault.Field) && !slices.Contains(home.OptionalFields(c.Spec), fault.Field)
-			if !foreign && !faults.Under(fault.Field) {
+			foreign := slices.Contains(taken, fault.Field) && !slices.Contains(own, fault.Field)
+			if !foreign && !reported[fault.Field] {
 				faults.Add(fault.Field, "on %s, %s", home.Traits().Title, fault.Message)
 			}
 		}

@@ -30,6 +30,9 @@ func TestValidationBlamesTheField(t *testing.T) {
 			"azure aws.region network.cidr tags.aws:k azure.subscription"},
 		{"both clouds are given and the rest is Azure's", "aws: {region: us-east-1}, azure: {location: eastus, subscription: 00000000-0000-0000-0000-000000000001}, " +
 			"privateLink: {resourceGroup: g}, network: {egress: PerZone, workerSubnets: [{name: w}]}", "azure aws.account network.workerSubnets[0].zone network.egress"},
+		{"no cloud is given", "aws: null, infraId: A, network: {cidr: bad}", "infraId aws network.cidr"},
+		{"the private link has several faults", "endpointAccess: Inner, privateLink: {managedBy: Me, roleArn: r, services: [{name: s}]}",
+			"endpointAccess privateLink.managedBy privateLink.roleArn privateLink.services[0].port"},
 		{"the account is short", "aws: {region: us-east-1, account: 1234}", "aws.account"},
 		{"the region is a zone", "aws: {region: us-east-1a, account: 111111111111}", "aws.region"},
 		{"the role is in another account", spectest.OnAWS("roleArn: '" + otherIAM + "role/r'"), "aws.roleArn"},

@@ -150,7 +150,7 @@ func respell(field reflect.Value, choices string) {
 func (d *decoder) structure(node *yaml.Node, path string, target reflect.Value) {
 	if node.Kind == yaml.ScalarNode && target.Type() == reflect.TypeFor[policy.Document]() {
 		// People paste policies as a block of JSON text.
-		if parsed, fault := parse([]byte(node.Value)); fault == nil {
+		if parsed, fault := parseSpec([]byte(node.Value)); fault == nil {
 			setLines(parsed, node.Line)
 			node = parsed
 		}

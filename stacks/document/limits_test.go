@@ -21,6 +21,7 @@ func numbered(format string, count int) string {
 func TestLargeDocumentsCostLittleAndGetAShortAnswer(t *testing.T) {
 	const tooMany, more = "more than 50000 values", "there are more faults"
 	long := strings.Repeat("k", 200_000)
+	tags := "  tags:\n" + numbered("    aws:<a-key-that-neither-cloud-takes-%d: a\n", 3000)
 	for name, tc := range map[string]struct{ text, last string }{
 		"a flow list":      {"a: [" + strings.Repeat("1,", 500_000) + "1]", tooMany},
 		"a JSON list":      {`{"a": [` + strings.Repeat("1,", 500_000) + "1]}", tooMany},
@@ -29,6 +30,8 @@ func TestLargeDocumentsCostLittleAndGetAShortAnswer(t *testing.T) {
 		"comments":         {"a: 1\n" + strings.Repeat("#\n\n", 300_000), tooMany},
 		"unknown keys":     {numbered("unknown%d: 1\n", 24_000), more},
 		"faulty labels":    {"labels:\n" + numbered("  _%d: a\n", 20_000), more},
+		"tags on no cloud": {"spec:\n" + tags, more},
+		"tags on both":     {"spec:\n  aws: {}\n  azure: {}\n" + tags, more},
 		"a long key":       {`{"spec": {"` + long + `": 1}}`, "region and account"},
 		"a long value":     {`{"spec": {"aws": {"account": "111111111111", "region": "` + long + `"}}}`, "is required"},
 		"keys in long key": {`{"spec": {"identity": {"roles": [{"policy": {"Statement": {"Condition": {"` + long + `": {` + numbered(`"%d": {},`, 10_000) + `"z": {}}}}}}]}}}`, more},

@@ -2,10 +2,10 @@
 package confine
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/berth-infra/berth/components/plan/policy"
@@ -31,12 +31,15 @@ func Oversteps(g access.Grant, cluster spec.Cluster) spec.Faults {
 		}
 	}
 	s := cluster.Spec
-	c.references(s)
+	policies, places := referencesOf(s)
+	c.references(places)
+	c.account(s)
 	c.contexts(s)
 	defaulted := cloud.Defaulted(cluster.Name, s) // A borrowed provider names an issuer too.
 	c.issuer(defaulted.Identity.IssuerURL)
 	c.thumbprints(defaulted.Identity.Thumbprints)
 	c.preset(s)
+	c.references(policies)
 	c.boundary(defaulted)
 	return c.faults
 }
@@ -58,17 +61,37 @@ func (c *confinement) outside(field, noun, value string, allowed []string) {
 	c.refuse(field, "names the %s %s, which this token may not; %s", noun, value, remedy)
 }
 
-// references asks every cloud what the spec names, since a spec on one cloud can name things on another.
-func (c *confinement) references(s spec.Spec) {
+// referencesOf asks every cloud what a spec names, since a spec on one cloud can name things on another.
+// places are the accounts and the server's identities.
+func referencesOf(s spec.Spec) (policies, places []cloud.Reference) {
 	for _, each := range cloud.All() {
 		for _, reference := range each.References(s) {
-			allowed, limited := c.List(reference.Limit)
-			if limited && !cloud.ContainsFold(allowed, reference.Value) {
-				c.outside(reference.Field, reference.Noun, cmp.Or(reference.Value, `""`), allowed)
+			if reference.Limit == access.Policies {
+				policies = append(policies, reference)
+			} else {
+				places = append(places, reference)
 			}
 		}
 	}
-	// A cloud that forgets to list the cluster's own account must not let the caller in.
+	return policies, places
+}
+
+func (c *confinement) references(references []cloud.Reference) {
+	for _, reference := range references {
+		allowed, limited := c.List(reference.Limit)
+		if !limited || cloud.ContainsFold(allowed, reference.Value) {
+			continue
+		}
+		shown := reference.Value
+		if reference.Limit == access.ClientIDs {
+			shown = strconv.Quote(shown) // An empty client ID chooses the server's default identity.
+		}
+		c.outside(reference.Field, reference.Noun, shown, allowed)
+	}
+}
+
+// account keeps the caller out even if a cloud's References omits the cluster's own account.
+func (c *confinement) account(s spec.Spec) {
 	block := strings.TrimSuffix("spec."+s.Platform(), ".")
 	if !Reaches(c.Grant, s) && !c.faults.Under(block) {
 		c.refuse(block, "is in an account that this token may not act in; use another token")

@@ -79,6 +79,18 @@ func TestAConfinedCallerCanNameNothingElse(t *testing.T) {
 	}
 }
 
+func TestARefusalNamesTheValuesAndTheRemedy(t *testing.T) {
+	grant := access.Grant{Role: access.Operator, ClientIDs: []string{ours}, Policies: []string{}}
+	doc := document.Read([]byte("{name: a, spec: {azure: {clientId: " + theirs + "}, " +
+		"identity: {preset: hypershift, roles: [{name: r, assignments: [{roleDefinitionId: " + ours + "}]}]}}}"))
+	want := `spec.azure.clientId: names the identity "` + theirs + `", which this token may not; use one of ` + ours + "\n" +
+		"spec.identity.preset: names the policy hypershift, which this token may not; it may name none\n" +
+		"spec.identity.roles[0].assignments[0].roleDefinitionId: names the policy " + ours + ", which this token may not; it may name none"
+	if got := confine.Oversteps(grant, doc.Cluster).Error(); got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}
+
 func TestAFaultyGrantIsRefused(t *testing.T) {
 	for _, text := range []string{
 		"{role: root}", "{}", "{role: admin, labels: {a: b}}", "{role: admin, contexts: []}", "{role: viewer, accounts: ['12']}",
