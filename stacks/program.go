@@ -25,7 +25,8 @@ func Program(r *spec.Resolved) pulumi.RunFunc {
 	return func(ctx *pulumi.Context) error {
 		steps, known := programs[r.Platform()]
 		if !known {
-			return fmt.Errorf("there is no program for the platform %q; set Platform in the cluster's access to one that berth knows", r.Platform())
+			return fmt.Errorf("there is no program for the platform %q; set Platform in the cluster's access to one that berth knows",
+				r.Platform())
 		}
 		return program.Run(ctx, r, steps)
 	}

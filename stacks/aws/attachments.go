@@ -61,7 +61,12 @@ func NamesProvider(trustPolicy, providerARN string) bool {
 
 // AccessPolicy describes a policy that is associated with an EKS access entry.
 func AccessPolicy(cluster, principalARN, policyARN string) inspect.Attachment {
-	return inspect.Attachment{Type: TypeAccessPolicy, ID: cluster + "#" + principalARN + "#" + policyARN, Noun: "access policy", Label: policyARN}
+	return inspect.Attachment{
+		Type:  TypeAccessPolicy,
+		ID:    cluster + "#" + principalARN + "#" + policyARN,
+		Noun:  "access policy",
+		Label: policyARN,
+	}
 }
 
 // Listener describes a load balancer's listener.
@@ -71,17 +76,29 @@ func Listener(arn string, port int32) inspect.Attachment {
 
 // Connection describes an endpoint that is connected to a service.
 func Connection(endpointID, account string) inspect.Attachment {
-	return inspect.Attachment{Type: TypeEndpoint, ID: endpointID, Noun: "connection", Label: endpointID + " of account " + account, Consumer: account}
+	return inspect.Attachment{
+		Type:     TypeEndpoint,
+		ID:       endpointID,
+		Noun:     "connection",
+		Label:    endpointID + " of account " + account,
+		Consumer: account,
+	}
 }
 
-// Connected reports whether an endpoint in a state carries traffic, or is on its way to that.
+// Connected reports whether an endpoint in a state carries traffic, or is about to.
 func Connected(state string) bool {
 	return slices.Contains([]string{"pendingacceptance", "pending", inspect.EndpointAvailable}, strings.ToLower(state))
 }
 
 // SubnetAssociation describes a subnet that uses a route table.
 func SubnetAssociation(subnetID, tableID string) inspect.Attachment {
-	return inspect.Attachment{Type: TypeRouteAssociation, ID: subnetID + "/" + tableID, Noun: "association with subnet", Label: subnetID, Rule: true}
+	return inspect.Attachment{
+		Type:  TypeRouteAssociation,
+		ID:    subnetID + "/" + tableID,
+		Noun:  "association with subnet",
+		Label: subnetID,
+		Rule:  true,
+	}
 }
 
 // Record is a set of records in a hosted zone. Its names have no final dot.

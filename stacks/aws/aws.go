@@ -38,9 +38,13 @@ type (
 
 var traits = sync.OnceValue(func() cloud.Traits {
 	return cloud.Traits{
-		Platform: spec.PlatformAWS, Title: "AWS", BlockFields: "its region and account",
-		Plugin: "aws", PluginVersion: PluginVersion,
-		Kinds: kinds, Parts: parts,
+		Platform:              spec.PlatformAWS,
+		Title:                 "AWS",
+		BlockFields:           "its region and account",
+		Plugin:                "aws",
+		PluginVersion:         PluginVersion,
+		Kinds:                 kinds,
+		Parts:                 parts,
 		PermissionsBoundaries: true,
 		AccountLimit:          access.Accounts,
 		HubDrivers:            []cloud.HubDriver{irsaDriver(), cloud.CSRDriver()},

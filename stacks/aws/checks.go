@@ -11,8 +11,8 @@ import (
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
-// CheckApplied implements inspect.Inspector. It fails if a borrowed zone does not serve the VPC that berth made. Only the zone's
-// owner may associate the two, and cannot before the VPC exists.
+// CheckApplied implements inspect.Inspector. It fails if a borrowed zone does not serve the VPC that berth made.
+// Only the zone's owner may associate the two, and cannot do so before the VPC exists.
 func (Cloud) CheckApplied(ctx context.Context, accounts *inspect.Accounts, r *spec.Resolved, vpc string) error {
 	for _, zone := range r.Zones {
 		if zone.ID == "" || r.Network.NetworkID != "" {
@@ -27,8 +27,14 @@ func (Cloud) CheckApplied(ctx context.Context, accounts *inspect.Accounts, r *sp
 			return inspect.Failed(err, spec.PartDNS, zone.ID, "read hosted zone "+zone.ID)
 		}
 		if found == nil || !slices.Contains(found.VPCIDs, vpc) {
-			return &cloud.Failure{Code: status.CodeNotFound, Part: spec.PartDNS, Resource: "spec.dns." + zone.Key + "ZoneId", Message: fmt.Sprintf(
-				"spec.dns.%sZoneId: hosted zone %s is not associated with %s, so its names do not resolve there; associate the two", zone.Key, zone.ID, vpc)}
+			return &cloud.Failure{
+				Code:     status.CodeNotFound,
+				Part:     spec.PartDNS,
+				Resource: "spec.dns." + zone.Key + "ZoneId",
+				Message: fmt.Sprintf(
+					"spec.dns.%sZoneId: hosted zone %s is not associated with %s, so its names do not resolve there; associate the two",
+					zone.Key, zone.ID, vpc),
+			}
 		}
 	}
 	return nil

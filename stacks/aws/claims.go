@@ -8,6 +8,7 @@ import (
 	"github.com/berth-infra/berth/components/plan/policy"
 	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
 // Claims implements cloud.Specs.
@@ -58,4 +59,26 @@ func balancerAlias(resource cloud.Resource) string {
 
 func balancerByName(account, region, name string) string {
 	return "load balancer " + name + " in " + account + " " + region
+}
+
+// Borrowed implements cloud.Resolver.
+func (Cloud) Borrowed(r *spec.Resolved) []status.Resource {
+	var list cloud.BorrowedList
+	list.Add(TypeVPC, cloud.NetworkName.VPC(), r.Network.NetworkID)
+	list.Add(TypeGateway, cloud.NetworkName.Of("igw"), r.Network.GatewayID)
+	for _, subnet := range r.Network.Subnets {
+		list.Add(TypeSubnet, cloud.NetworkName.Subnet(subnet.Key), subnet.ID)
+	}
+	for _, zone := range r.Zones {
+		list.Add(TypeZone, cloud.DNSName.Zone(zone.Key), zone.ID)
+	}
+	list.Add(TypeZone, cloud.DNSName.Zone("public"), r.PublicZoneID)
+	for _, service := range r.Services {
+		list.Add(TypeLoadBalancer, cloud.LinkName(service.Name).LoadBalancer(), service.LoadBalancerARN)
+		list.Add(TypeEndpointService, cloud.LinkName(service.Name).Service(), service.ServiceName)
+	}
+	if identity := r.Identity; identity != nil && identity.BorrowedProvider {
+		list.Add(TypeOIDCProvider, cloud.TrustName.Provider(identity.Tokens.IssuerURL), identity.Tokens.ProviderARN)
+	}
+	return list
 }

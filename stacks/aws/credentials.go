@@ -10,11 +10,23 @@ import (
 
 // Accesses implements cloud.Specs.
 func (Cloud) Accesses(s cloud.Spec) spec.Accesses {
-	own := spec.Access{Platform: spec.PlatformAWS, Account: s.AWS.Account, Region: s.AWS.Region, RoleARN: s.AWS.RoleARN, ExternalID: s.AWS.ExternalID}
+	own := spec.Access{
+		Platform:   spec.PlatformAWS,
+		Account:    s.AWS.Account,
+		Region:     s.AWS.Region,
+		RoleARN:    s.AWS.RoleARN,
+		ExternalID: s.AWS.ExternalID,
+	}
 	accesses := spec.Accesses{spec.ForCluster: own}
-	add := func(p spec.Purpose, role, externalID string) {
+	add := func(purpose spec.Purpose, role, externalID string) {
 		if role != "" {
-			accesses[p] = spec.Access{Platform: spec.PlatformAWS, Account: policy.AccountOf(role).ID, Region: s.AWS.Region, RoleARN: role, ExternalID: externalID}
+			accesses[purpose] = spec.Access{
+				Platform:   spec.PlatformAWS,
+				Account:    policy.AccountOf(role).ID,
+				Region:     s.AWS.Region,
+				RoleARN:    role,
+				ExternalID: externalID,
+			}
 		}
 	}
 	if shared := s.AWS.SharedVPC; shared != nil {
@@ -22,10 +34,17 @@ func (Cloud) Accesses(s cloud.Spec) spec.Accesses {
 		add(spec.ForDNS, shared.Route53RoleARN, shared.ExternalID)
 	}
 	add(spec.ForServices, s.PrivateLink.RoleARN, s.PrivateLink.ExternalID)
-	if r := s.Registration(); r != nil {
-		hub := spec.Access{Platform: spec.PlatformAWS, Account: r.Hub.Account.ID, Region: r.Hub.Region, RoleARN: s.Hub.RoleARN, ExternalID: s.Hub.ExternalID}
+	if registration := s.Registration(); registration != nil {
+		hub := spec.Access{
+			Platform:   spec.PlatformAWS,
+			Account:    registration.Hub.Account.ID,
+			Region:     registration.Hub.Region,
+			RoleARN:    s.Hub.RoleARN,
+			ExternalID: s.Hub.ExternalID,
+		}
 		if hub.Account == own.Account && hub.RoleARN == "" {
-			hub.RoleARN, hub.ExternalID = own.RoleARN, own.ExternalID
+			hub.RoleARN = own.RoleARN
+			hub.ExternalID = own.ExternalID
 		}
 		accesses[spec.ForHub] = hub
 	}
@@ -38,7 +57,7 @@ func (Cloud) AmbientAccess(getenv func(string) string) spec.Access {
 }
 
 // consumer is the principal that creates the endpoints. Ambient credentials may differ from one
-// server to the next, so for them it is the account.
+// server to the next, so for ambient credentials the principal is the account.
 func (s cluster) consumer() string {
 	return cmp.Or(policy.WithoutPath(s.Accesses().For(spec.ForEndpoints).RoleARN), s.account().Root())
 }

@@ -23,18 +23,18 @@ func (Cloud) SetDefaults(s *spec.Spec) {
 }
 
 func defaultIdentity(s *spec.Spec) {
-	id := &s.Identity
-	if _, issuer, ok := strings.Cut(id.ProviderARN, ":oidc-provider/"); ok {
-		id.IssuerURL = cmp.Or(id.IssuerURL, "https://"+issuer)
+	identity := &s.Identity
+	if _, issuer, ok := strings.Cut(identity.ProviderARN, ":oidc-provider/"); ok {
+		identity.IssuerURL = cmp.Or(identity.IssuerURL, "https://"+issuer)
 	}
-	if len(id.Audiences) == 0 {
-		id.Audiences = []string{policy.DefaultAudience}
+	if len(identity.Audiences) == 0 {
+		identity.Audiences = []string{policy.DefaultAudience}
 	}
-	for i, thumbprint := range id.Thumbprints {
-		id.Thumbprints[i] = strings.ToLower(thumbprint)
+	for i, thumbprint := range identity.Thumbprints {
+		identity.Thumbprints[i] = strings.ToLower(thumbprint)
 	}
-	for i := range id.Roles {
-		if doc := &id.Roles[i].Policy; !doc.Empty() {
+	for i := range identity.Roles {
+		if doc := &identity.Roles[i].Policy; !doc.Empty() {
 			doc.Version = cmp.Or(doc.Version, policy.Version)
 		}
 	}

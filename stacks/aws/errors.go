@@ -21,7 +21,7 @@ func errorCodes() cloud.ErrorCodes {
 			"ExpiredTokenException", "SignatureDoesNotMatch", "OptInRequired",
 		},
 		Transient: slices.AppendSeq([]string{
-			// The SDK knows these by their HTTP status, which a provider's message lacks.
+			// The SDK knows these codes by their HTTP status, which a provider's message lacks.
 			"InternalError", "InternalFailure", "InternalServerError", "ServerException", "ServiceFailure", "ServiceUnavailable", "Unavailable",
 			"RequestExpired", "DependencyViolation", "ConcurrentModification", "IncorrectState", "ResourceInUse", "ExistingVpcEndpointConnections",
 		}, maps.Keys(retry.DefaultRetryableErrorCodes)),
@@ -47,7 +47,7 @@ func (Cloud) ReadError(text string) cloud.ProviderError {
 
 const oneGateway = "set network.egress: Single, " + cloud.BorrowNetwork
 
-// quotas are by the cloud's code. Limits on the rate of requests, and on one resource's tags, are no quotas.
+// quotas has the quota for each error code. Limits on the rate of requests, and on one resource's tags, are not quotas.
 var quotas = map[string]cloud.Quota{
 	"AddressLimitExceeded":               {Name: "Elastic IP addresses per Region", Otherwise: oneGateway},
 	"NatGatewayLimitExceeded":            {Name: "NAT gateways per Availability Zone", Otherwise: oneGateway},

@@ -13,7 +13,7 @@ type infraZone struct {
 	SubnetID string `json:"subnetID"`
 }
 
-// infraFile has every key that hypershift create infra aws writes, also those of features that berth lacks.
+// infraFile has every key that hypershift create infra aws writes, also the keys of features that berth lacks.
 type infraFile struct {
 	Region              string      `json:"region"`
 	Zone                string      `json:"zone"`
@@ -43,9 +43,16 @@ func exportInfra(s cloud.Spec, outputs *spec.Outputs) any {
 		zones = *outputs.DNS
 	}
 	infra := infraFile{
-		Region: outputs.Region, InfraID: outputs.InfraID, MachineCIDR: outputs.Network.CIDR, VPCID: outputs.Network.ID, Name: outputs.Name,
-		BaseDomain: s.DNS.BaseDomain, BaseDomainPrefix: s.DNS.BaseDomainPrefix,
-		PublicZoneID: zones.PublicZoneID, PrivateZoneID: zones.PrivateZoneID, LocalZoneID: zones.LocalZoneID,
+		Region:           outputs.Region,
+		InfraID:          outputs.InfraID,
+		MachineCIDR:      outputs.Network.CIDR,
+		VPCID:            outputs.Network.ID,
+		Name:             outputs.Name,
+		BaseDomain:       s.DNS.BaseDomain,
+		BaseDomainPrefix: s.DNS.BaseDomainPrefix,
+		PublicZoneID:     zones.PublicZoneID,
+		PrivateZoneID:    zones.PrivateZoneID,
+		LocalZoneID:      zones.LocalZoneID,
 	}
 	for _, subnet := range outputs.Network.WorkerSubnets {
 		// Each entry becomes a NodePool that is named after its zone.
@@ -54,7 +61,8 @@ func exportInfra(s cloud.Spec, outputs *spec.Outputs) any {
 		}
 	}
 	if s.Shared() {
-		infra.VPCCreatorAccountID, infra.ClusterAccountID = policy.AccountOf(s.AWS.SharedVPC.EndpointRoleARN).ID, outputs.Account
+		infra.VPCCreatorAccountID = policy.AccountOf(s.AWS.SharedVPC.EndpointRoleARN).ID
+		infra.ClusterAccountID = outputs.Account
 	}
 	return infra
 }
@@ -73,19 +81,30 @@ type iamFile struct {
 
 // roleKeys has the key in the file for each operator's suffix.
 var roleKeys = map[string]string{
-	"openshift-ingress": "ingressARN", "openshift-image-registry": "imageRegistryARN", "aws-ebs-csi-driver-controller": "storageARN",
-	"cloud-network-config-controller": "networkARN", "cloud-controller": "kubeCloudControllerARN", "node-pool": "nodePoolManagementARN",
-	"control-plane-operator": "controlPlaneOperatorARN",
+	"openshift-ingress":               "ingressARN",
+	"openshift-image-registry":        "imageRegistryARN",
+	"aws-ebs-csi-driver-controller":   "storageARN",
+	"cloud-network-config-controller": "networkARN",
+	"cloud-controller":                "kubeCloudControllerARN",
+	"node-pool":                       "nodePoolManagementARN",
+	"control-plane-operator":          "controlPlaneOperatorARN",
 }
 
 // exportIAM makes the file for hypershift's --iam-json. It needs the preset and an issuer.
 func exportIAM(s cloud.Spec, outputs *spec.Outputs) any {
-	iam := iamFile{Region: outputs.Region, ProfileName: outputs.Identity.InstanceProfile, InfraID: outputs.InfraID, IssuerURL: outputs.Identity.IssuerURL, Roles: map[string]string{}}
+	iam := iamFile{
+		Region:      outputs.Region,
+		ProfileName: outputs.Identity.InstanceProfile,
+		InfraID:     outputs.InfraID,
+		IssuerURL:   outputs.Identity.IssuerURL,
+		Roles:       map[string]string{},
+	}
 	for suffix, key := range roleKeys {
 		iam.Roles[key] = outputs.Identity.Roles[suffix].ARN
 	}
 	if shared := s.AWS.SharedVPC; shared != nil {
-		iam.SharedIngress, iam.SharedControlPlane = shared.Route53RoleARN, shared.EndpointRoleARN
+		iam.SharedIngress = shared.Route53RoleARN
+		iam.SharedControlPlane = shared.EndpointRoleARN
 	}
 	return iam
 }

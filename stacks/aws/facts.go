@@ -12,10 +12,12 @@ import (
 type Facts struct {
 	// Provider is the borrowed OIDC provider, if it exists.
 	Provider *OIDCProvider
-	// DisabledDNS names the DNS attributes that are off in a borrowed VPC. It is read only for a cluster with private zones.
+	// DisabledDNS names the DNS attributes that are off in a borrowed VPC. It is read only for a cluster with private
+	// zones.
 	DisabledDNS []string
 }
 
+// extra returns AWS's own part of the facts.
 func extra(facts cloud.Facts) Facts {
 	own, _ := facts.Extra.(Facts) // Facts that were assumed have none.
 	return own
@@ -26,8 +28,8 @@ type OIDCProvider struct {
 	Audiences []string
 }
 
-// AssumedZones implements cloud.Resolver. They are the region's first three, and the Local and Wavelength zones that the cluster uses or
-// names. The names of those have a hyphen after the region's.
+// AssumedZones implements cloud.Resolver. It returns the region's first three zones, and the Local and Wavelength
+// zones that the cluster uses or names. Such a zone has a hyphen after the region in its name.
 func (Cloud) AssumedZones(s cloud.Spec, previous *spec.Resolved) []cloud.Zone {
 	var zones []cloud.Zone
 	for _, suffix := range []string{"a", "b", "c"} {
@@ -47,9 +49,9 @@ func (Cloud) AssumedZones(s cloud.Spec, previous *spec.Resolved) []cloud.Zone {
 	return zones
 }
 
-func zoneID(f cloud.Facts, name string) string {
-	if i := slices.IndexFunc(f.Zones, func(z cloud.Zone) bool { return z.Name == name }); i >= 0 {
-		return f.Zones[i].ID
+func zoneID(facts cloud.Facts, name string) string {
+	if i := slices.IndexFunc(facts.Zones, func(z cloud.Zone) bool { return z.Name == name }); i >= 0 {
+		return facts.Zones[i].ID
 	}
 	return ""
 }

@@ -9,12 +9,14 @@ import (
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
-// checkFit refuses a borrowed thing on AWS that exists but cannot serve its purpose.
+// checkFit refuses a borrowed resource that exists but cannot serve its purpose.
 func (r resolved) checkFit(s cluster, facts cloud.Facts) error {
 	// Route 53's Developer Guide, "Considerations when working with a private hosted zone".
-	if len(r.Zones) > 0 && len(extra(facts).DisabledDNS) > 0 {
-		return cloud.Unresolvable(spec.PartDNS, "spec.network.id", "%s has %s turned off, so no name in the private zone %s would resolve; turn that on in the VPC",
-			s.Network.ID, strings.Join(extra(facts).DisabledDNS, " and "), r.Zones[0].Name)
+	disabled := extra(facts).DisabledDNS
+	if len(r.Zones) > 0 && len(disabled) > 0 {
+		return cloud.Unresolvable(spec.PartDNS, "spec.network.id",
+			"%s has %s turned off, so no name in the private zone %s would resolve; turn that on in the VPC",
+			s.Network.ID, strings.Join(disabled, " and "), r.Zones[0].Name)
 	}
 	for _, service := range s.Services() {
 		err := checkSource(service, facts.Sources[service.Name])
@@ -43,11 +45,13 @@ func checkSource(service spec.Service, source cloud.Source) error {
 			service.ServiceName, strings.Join(source.EndpointTypes, ", "))
 	case len(source.AddressTypes) > 0 && !slices.Contains(source.AddressTypes, "ipv4"):
 		return cloud.Unresolvable(spec.PartEndpoint, field+".serviceName",
-			"%s does not support IPv4, which berth's endpoints use; ask its owner to add that, or name another service", service.ServiceName)
+			"%s does not support IPv4, which berth's endpoints use; ask its owner to add that, or name another service",
+			service.ServiceName)
 	}
 	return nil
 }
 
+// checkProvider refuses a borrowed OIDC provider that is absent, or that would accept none of the cluster's tokens.
 func checkProvider(s cluster, facts cloud.Facts) error {
 	const field = "spec.identity.providerArn"
 	if s.Identity.ProviderARN == "" {
@@ -58,11 +62,13 @@ func checkProvider(s cluster, facts cloud.Facts) error {
 		return cloud.NotFound(spec.PartIdentity, field, "OIDC provider "+policy.Issuer(s.Identity.IssuerURL), s.Accesses().For(spec.ForCluster))
 	}
 	if !slices.ContainsFunc(s.Identity.Audiences, func(a string) bool { return slices.Contains(provider.Audiences, a) }) {
-		return cloud.Unresolvable(spec.PartIdentity, field, "the provider accepts only the audiences %v, so no token for %v would be let in; add one to it, or set identity.audiences",
+		return cloud.Unresolvable(spec.PartIdentity, field,
+			"the provider accepts only the audiences %v, so no token for %v would be let in; add one to it, or set identity.audiences",
 			provider.Audiences, s.Identity.Audiences)
 	}
 	if s.Registration() != nil && !slices.Contains(provider.Audiences, policy.DefaultAudience) {
-		return cloud.Unresolvable(spec.PartIdentity, field, "the provider does not accept the audience %s, which the hub's agent presents; add it there", policy.DefaultAudience)
+		return cloud.Unresolvable(spec.PartIdentity, field,
+			"the provider does not accept the audience %s, which the hub's agent presents; add it there", policy.DefaultAudience)
 	}
 	return nil
 }

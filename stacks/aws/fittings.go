@@ -13,61 +13,66 @@ import (
 func (Cloud) Fittings(r *spec.Resolved) []cloud.Fitting {
 	var list cloud.FittingList
 	addRouting(&list, &r.Network)
-	addRest(&list, r)
+	addLinks(&list, r)
+	addRoles(&list, r)
 	return list
 }
 
 // RecordName implements cloud.Resolver. Route 53 names a record in full.
 func (Cloud) RecordName(r *spec.Resolved, record string) string {
-	return record + "." + r.Zones[0].Name // A cluster with services has a local zone, and it is first.
+	return record + "." + r.Zones[0].Name // A cluster with services has a local zone, and that zone is first.
 }
 
-// Crowding implements cloud.Resolver. No limit on AWS is that tight.
+// Crowding implements cloud.Resolver. AWS has room for each fitting beside its successor.
 func (Cloud) Crowding(*spec.Resolved, []cloud.Resource) []string { return nil }
 
-func addRouting(f *cloud.FittingList, layout *topology.Layout) {
+func addRouting(list *cloud.FittingList, layout *topology.Layout) {
 	vpc := cloud.NetworkName.VPC()
 	routed := layout.NetworkID == "" || len(layout.NATZones) > 0
 	for _, subnet := range layout.Subnets {
 		if subnet.Owned() && routed {
-			f.Add(cloud.NetworkName.Of("association", subnet.Key), cloud.NetworkName.Subnet(subnet.Key))
+			list.Add(cloud.NetworkName.Of("association", subnet.Key), cloud.NetworkName.Subnet(subnet.Key))
 		}
 		if subnet.Mark {
-			f.Add(cloud.NetworkName.Of("tag", subnet.ID))
+			list.Add(cloud.NetworkName.Of("tag", subnet.ID))
 		}
 	}
 	if !routed {
 		return
 	}
 	for _, zone := range layout.PrivateZones() {
-		f.Add(cloud.NetworkName.Of("routes", "private-"+zone), vpc)
-		switch route := cloud.NetworkName.Of("default", "private-"+zone); {
+		list.Add(cloud.NetworkName.Of("routes", "private-"+zone), vpc)
+		route := cloud.NetworkName.Of("default", "private-"+zone)
+		switch {
 		case slices.Contains(layout.NATZones, zone):
-			f.Add(route, cloud.NetworkName.NAT(zone))
+			list.Add(route, cloud.NetworkName.NAT(zone))
 		case len(layout.NATZones) > 0:
-			f.Add(route, cloud.NetworkName.NAT(layout.NATZones[0]))
+			list.Add(route, cloud.NetworkName.NAT(layout.NATZones[0]))
 		}
 	}
-	if !slices.ContainsFunc(layout.Subnets, func(s topology.Subnet) bool { return s.Public }) {
+	if !slices.ContainsFunc(layout.Subnets, func(subnet topology.Subnet) bool { return subnet.Public }) {
 		return
 	}
-	f.Add(cloud.PublicRouteTable(), vpc)
-	f.Add(cloud.NetworkName.Of("default", "public"), vpc)
+	list.Add(cloud.PublicRouteTable(), vpc)
+	list.Add(cloud.NetworkName.Of("default", "public"), vpc)
 	if layout.GatewayID == "" {
-		f.Add(cloud.NetworkName.Of("igw"))
+		list.Add(cloud.NetworkName.Of("igw"))
 	}
 }
 
-func addRest(f *cloud.FittingList, r *spec.Resolved) {
+func addLinks(list *cloud.FittingList, r *spec.Resolved) {
 	for _, service := range r.Services {
 		link := cloud.LinkName(service.Name)
-		f.Add(link.Of("group"), cloud.NetworkName.VPC())
+		list.Add(link.Of("group"), cloud.NetworkName.VPC())
 		if len(service.LoadBalancerSubnets) > 0 {
-			f.Add(link.Of("listener"), link.LoadBalancer())
+			list.Add(link.Of("listener"), link.LoadBalancer())
 		}
 	}
+}
+
+func addRoles(list *cloud.FittingList, r *spec.Resolved) {
 	if r.Hub != nil && r.Hub.Granted {
-		f.Add(cloud.HubName.Of("entry"), cloud.HubName.Role("hub"))
+		list.Add(cloud.HubName.Of("entry"), cloud.HubName.Role("hub"))
 	}
 	if r.Identity == nil {
 		return
@@ -75,13 +80,13 @@ func addRest(f *cloud.FittingList, r *spec.Resolved) {
 	for _, role := range r.Identity.Roles {
 		host := cloud.TrustName.Role(role.Key)
 		for _, arn := range role.PolicyARNs {
-			f.Add(cloud.TrustName.Of("attachment", role.Key, names.Hash(arn)), host)
+			list.Add(cloud.TrustName.Of("attachment", role.Key, names.Hash(arn)), host)
 		}
 		if !role.Policy.Empty() || r.Identity.IsOperator(role) {
-			f.Add(cloud.TrustName.Of("policy", role.Key), host)
+			list.Add(cloud.TrustName.Of("policy", role.Key), host)
 		}
 		if role.InstanceProfile != "" {
-			f.Add(cloud.TrustName.Of("profile", role.Key))
+			list.Add(cloud.TrustName.Of("profile", role.Key))
 		}
 	}
 }

@@ -13,17 +13,6 @@ import (
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
-// Account is the inspect.Account of an access to AWS.
-type Account interface {
-	inspect.Account
-	Zones(ctx context.Context) ([]cloud.Zone, error)
-	LoadBalancer(ctx context.Context, nameOrARN string) (*cloud.Source, error)
-	Service(ctx context.Context, name string) (*cloud.Source, error)
-	// DisabledDNS names those of a VPC's attributes enableDnsSupport and enableDnsHostnames that are off.
-	DisabledDNS(ctx context.Context, vpcID string) ([]string, error)
-	OIDCProvider(ctx context.Context, arn string) (*OIDCProvider, error)
-}
-
 type gatherer struct {
 	*inspect.Gatherer
 	extra *Facts
@@ -52,14 +41,15 @@ func (Cloud) GatherRest(ctx context.Context, shared *inspect.Gatherer) error {
 
 func (g gatherer) network(ctx context.Context) (err error) {
 	id := g.NetworkID()
-	if g.Facts.Zones, err = g.account(spec.ForCluster).Zones(ctx); err != nil {
+	g.Facts.Zones, err = g.account(spec.ForCluster).Zones(ctx)
+	if err != nil {
 		return inspect.Failed(err, spec.PartNetwork, "", "list the region's zones")
 	}
 	if id == "" {
 		return nil
 	}
 	network, err := g.Accounts[spec.ForEndpoints].Network(ctx, id)
-	// Our mark on a shared subnet shows only from the cluster's own account.
+	// The cluster's tag on a shared subnet shows only from the cluster's own account.
 	own := network
 	if err == nil && g.Accounts[spec.ForEndpoints] != g.Accounts[spec.ForCluster] {
 		own, err = g.Accounts[spec.ForCluster].Network(ctx, id)
@@ -85,27 +75,47 @@ func (g gatherer) network(ctx context.Context) (err error) {
 }
 
 func (g gatherer) subnet(subnet inspect.Subnet, own *inspect.Network) topology.Existing {
-	e := topology.Existing{Entry: topology.Entry{ID: subnet.ID, Name: subnet.Tags["Name"], Zone: subnet.ZoneID, CIDR: subnet.CIDR}}
+	existing := topology.Existing{Entry: topology.Entry{
+		ID:   subnet.ID,
+		Name: subnet.Tags["Name"],
+		Zone: subnet.ZoneID,
+		CIDR: subnet.CIDR,
+	}}
 	if i := slices.IndexFunc(g.Facts.Zones, func(z cloud.Zone) bool { return z.ID == subnet.ZoneID }); i >= 0 {
-		e.Zone = g.Facts.Zones[i].Name
+		existing.Zone = g.Facts.Zones[i].Name
 	}
 	if subnet.Tags[tags.KeyUID] == g.Input.UID {
-		e.Name = "" // One of ours that was replaced and is yet to be deleted must not be borrowed by its name.
+		// An own subnet that was replaced and is yet to be deleted must not be borrowed by its name.
+		existing.Name = ""
 	}
 	// The recorded ID outranks the tags, which someone may have edited.
 	for name, id := range g.Input.Recorded {
 		if id == subnet.ID {
-			e.Key = strings.TrimPrefix(name, cloud.NetworkName.Subnet(""))
-			e.Name = topology.OwnedName(g.Spec.InfraID, e.Key)
+			existing.Key = strings.TrimPrefix(name, cloud.NetworkName.Subnet(""))
+			existing.Name = topology.OwnedName(g.Spec.InfraID, existing.Key)
 		}
 	}
-	e.Undone = e.Key == "" && slices.ContainsFunc(g.Input.Resources, func(s cloud.Resource) bool { return s.ID == subnet.ID && s.IsSubnet() && !s.Replaced })
-	ours := slices.ContainsFunc(g.Input.Resources, func(s cloud.Resource) bool { return s.Name == cloud.NetworkName.Of("tag", subnet.ID) })
-	e.Marked = !ours && own != nil && slices.ContainsFunc(own.Subnets, func(s inspect.Subnet) bool {
-		_, marked := s.Tags[tags.ClusterKey(g.Spec.InfraID)]
-		return s.ID == subnet.ID && marked
+	inStack := slices.ContainsFunc(g.Input.Resources, func(resource cloud.Resource) bool {
+		return resource.ID == subnet.ID && resource.IsSubnet() && !resource.Replaced
 	})
-	return e
+	existing.Undone = existing.Key == "" && inStack
+	existing.Marked = g.taggedByOthers(subnet.ID, own)
+	return existing
+}
+
+// taggedByOthers reports whether a subnet has the cluster's Kubernetes tag, and berth did not put the tag there.
+// own is the network as the cluster's account sees it, and may be nil.
+func (g gatherer) taggedByOthers(subnetID string, own *inspect.Network) bool {
+	taggedByBerth := slices.ContainsFunc(g.Input.Resources, func(resource cloud.Resource) bool {
+		return resource.Name == cloud.NetworkName.Of("tag", subnetID)
+	})
+	if taggedByBerth || own == nil {
+		return false
+	}
+	return slices.ContainsFunc(own.Subnets, func(subnet inspect.Subnet) bool {
+		_, tagged := subnet.Tags[tags.ClusterKey(g.Spec.InfraID)]
+		return subnet.ID == subnetID && tagged
+	})
 }
 
 func (g gatherer) networkDNS(ctx context.Context) (err error) {
@@ -154,18 +164,22 @@ func (g gatherer) othersServices(ctx context.Context, balancerARN string) ([]str
 	services, err := g.Accounts[spec.ForServices].Dependents(ctx, cloud.Resource{Type: TypeLoadBalancer, ID: balancerARN})
 	var ids []string
 	for _, service := range services {
-		if !slices.ContainsFunc(g.Input.Resources, func(s cloud.Resource) bool { return s.ID == service.ID }) {
+		if !slices.ContainsFunc(g.Input.Resources, func(resource cloud.Resource) bool { return resource.ID == service.ID }) {
 			ids = append(ids, service.ID)
 		}
 	}
 	return ids, err
 }
 
-func (g gatherer) provider(ctx context.Context) (err error) {
-	if arn := g.Spec.Identity.ProviderARN; arn != "" {
-		if g.extra.Provider, err = g.account(spec.ForCluster).OIDCProvider(ctx, arn); err != nil {
-			return inspect.Failed(err, spec.PartIdentity, arn, "read "+arn)
-		}
+func (g gatherer) provider(ctx context.Context) error {
+	arn := g.Spec.Identity.ProviderARN
+	if arn == "" {
+		return nil
 	}
+	provider, err := g.account(spec.ForCluster).OIDCProvider(ctx, arn)
+	if err != nil {
+		return inspect.Failed(err, spec.PartIdentity, arn, "read "+arn)
+	}
+	g.extra.Provider = provider
 	return nil
 }

@@ -12,8 +12,10 @@ import (
 // irsaDriver is the driver with which the agent assumes a role in the hub's account.
 func irsaDriver() cloud.HubDriver {
 	return cloud.HubDriver{
-		Name: spec.DriverIRSA, GroupPrefix: "open-cluster-management:", Registration: irsaRegistration,
-		Validate: func(v *cloud.Validator) { newValidator(v).irsa("spec.hub") },
+		Name:         spec.DriverIRSA,
+		GroupPrefix:  "open-cluster-management:",
+		Registration: irsaRegistration,
+		Validate:     func(v *cloud.Validator) { newValidator(v).irsa("spec.hub") },
 	}
 }
 

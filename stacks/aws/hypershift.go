@@ -35,8 +35,8 @@ func (Cloud) PresetRevision(s cloud.Spec) string {
 	return names.Hash(string(cloud.Encode(preset.Operators())), preset.Worker().JSON())
 }
 
-// suitsHyperShift reports whether a local zone on AWS serves a cluster with the preset. HyperShift looks the
-// zone up by its name. In a shared VPC it is given the ID, but the records' names must still lie within the zone.
+// suitsHyperShift reports whether a local zone on AWS serves a cluster with the preset. HyperShift looks the zone up by
+// its name. In a shared VPC, HyperShift is given the ID, but the records' names must still lie within the zone.
 func (s cluster) suitsHyperShift(name, zone string) bool {
 	switch {
 	case len(s.Services()) > 0:
@@ -47,25 +47,32 @@ func (s cluster) suitsHyperShift(name, zone string) bool {
 	return zone == cloud.HyperShiftZone(name)
 }
 
-// checkBorrowedLocalZone refuses a zone whose name only the cloud could tell, unless the cluster has it already.
+// checkBorrowedLocalZone refuses a borrowed zone that HyperShift cannot use, unless the cluster has the zone already.
+// Validation cannot do this, since only the cloud knows the name of the zone.
 func checkBorrowedLocalZone(s cluster, in cloud.Input, zones []spec.ResolvedZone) error {
 	if !s.HasPreset() || s.DNS.LocalZoneID == "" {
 		return nil
 	}
-	local, previous := zones[0], in.Previous
-	had := previous != nil && previous.Identity != nil && previous.Identity.HyperShift != nil && slices.Contains(previous.Zones, local)
-	if had || local.Name == "" || s.suitsHyperShift(in.Name, local.Name) {
+	local := zones[0]
+	previous := in.Previous
+	hadPreset := previous != nil && previous.Identity != nil && previous.Identity.HyperShift != nil
+	hadZone := hadPreset && slices.Contains(previous.Zones, local)
+	if hadZone || local.Name == "" || s.suitsHyperShift(in.Name, local.Name) {
 		return nil
 	}
-	return cloud.Unresolvable(spec.PartDNS, "spec.dns.localZoneId", "%s is the zone %s, but HyperShift writes its records in %s; name that zone, or remove the field",
+	return cloud.Unresolvable(spec.PartDNS, "spec.dns.localZoneId",
+		"%s is the zone %s, but HyperShift writes its records in %s; name that zone, or remove the field",
 		local.ID, local.Name, cloud.HyperShiftZone(in.Name))
 }
 
 // Unworkable implements cloud.Specs.
 func (Cloud) Unworkable(defaulted cloud.Spec) (faults spec.Faults) {
-	s, name := cluster{defaulted}, defaulted.Name
-	if partition := policy.Partition(s.AWS.Region); partition != "aws" && s.Hub != nil && s.Hub.Driver == spec.DriverIRSA {
-		faults.Add("spec.hub.driver", "%s cannot work in the partition %s, since Open Cluster Management begins its roles' ARNs with arn:aws:; use %s",
+	s := cluster{defaulted}
+	name := defaulted.Name
+	partition := policy.Partition(s.AWS.Region)
+	if partition != "aws" && s.Hub != nil && s.Hub.Driver == spec.DriverIRSA {
+		faults.Add("spec.hub.driver",
+			"%s cannot work in the partition %s, since Open Cluster Management begins its roles' ARNs with arn:aws:; use %s",
 			spec.DriverIRSA, partition, spec.DriverCSR)
 	}
 	if !s.HasPreset() {
@@ -76,7 +83,8 @@ func (Cloud) Unworkable(defaulted cloud.Spec) (faults spec.Faults) {
 			"is required with the preset, since HyperShift uses a shared VPC only if it has both roles; give a role in the account of the private zones")
 	}
 	if zone := s.DNS.LocalZone; zone != "" && !s.suitsHyperShift(name, zone) {
-		faults.Add("spec.dns.localZone", "is %s, but HyperShift writes its records in %s; remove the field", zone, cloud.HyperShiftZone(name))
+		faults.Add("spec.dns.localZone", "is %s, but HyperShift writes its records in %s; remove the field",
+			zone, cloud.HyperShiftZone(name))
 	}
 	return faults
 }

@@ -10,37 +10,38 @@ func resolveIdentity(s cluster, in cloud.Input) *spec.ResolvedIdentity {
 	if !s.HasIdentity() {
 		return nil
 	}
-	id := &spec.ResolvedIdentity{BorrowedProvider: s.Identity.ProviderARN != "", Boundary: s.Identity.PermissionsBoundary}
+	identity := &spec.ResolvedIdentity{BorrowedProvider: s.Identity.ProviderARN != "", Boundary: s.Identity.PermissionsBoundary}
 	if s.Identity.IssuerURL != "" {
-		id.Tokens = s.tokens()
-		id.Thumbprints = thumbprints(s.Identity, in)
+		identity.Tokens = s.tokens()
+		identity.Thumbprints = thumbprints(s.Identity, in)
 	}
-	if s.Identity.Preset == spec.PresetHyperShift {
-		id.HyperShift = new(s.hyperShift())
+	if s.HasPreset() {
+		identity.HyperShift = new(s.hyperShift())
 	}
 	for _, role := range s.roles() {
 		if len(role.ServiceAccounts) > 0 && s.Identity.IssuerURL == "" {
-			id.Waiting = append(id.Waiting, role.Name)
-			if role.ServiceAccounts = nil; len(role.Services) == 0 {
+			identity.Waiting = append(identity.Waiting, role.Name)
+			role.ServiceAccounts = nil
+			if len(role.Services) == 0 {
 				continue
 			}
 		}
-		id.Roles = append(id.Roles, role)
+		identity.Roles = append(identity.Roles, role)
 	}
-	return id
+	return identity
 }
 
-// thumbprints chooses those of the issuer's provider. A provider that has the thumbprint which IAM fetched
-// may depend on it, so gets none. Any other gets the placeholder, which also ends the trust in
-// thumbprints that have left the spec: declaring none would leave them in place.
-func thumbprints(id spec.Identity, in cloud.Input) []string {
-	if id.ProviderARN != "" || len(id.Thumbprints) > 0 {
-		return id.Thumbprints
+// thumbprints chooses the thumbprints to declare for the issuer's provider. A provider that has a thumbprint which
+// IAM fetched may depend on that thumbprint, so berth declares none. Any other provider gets the placeholder, which
+// also ends the trust in thumbprints that have left the spec: declaring none would keep them in place.
+func thumbprints(identity spec.Identity, in cloud.Input) []string {
+	if identity.ProviderARN != "" || len(identity.Thumbprints) > 0 {
+		return identity.Thumbprints
 	}
 	// The state's inputs also hold IAM's own choice if the provider was adopted after a crash.
-	leftToIAM := in.Previous != nil && in.Previous.Issuer() == id.IssuerURL && len(in.Previous.Identity.Thumbprints) == 0
-	for _, s := range in.Resources {
-		if s.Name == cloud.TrustName.Provider(id.IssuerURL) && !s.Replaced && (!s.Thumbprinted || leftToIAM) {
+	leftToIAM := in.Previous != nil && in.Previous.Issuer() == identity.IssuerURL && len(in.Previous.Identity.Thumbprints) == 0
+	for _, resource := range in.Resources {
+		if resource.Name == cloud.TrustName.Provider(identity.IssuerURL) && !resource.Replaced && (!resource.Thumbprinted || leftToIAM) {
 			return nil
 		}
 	}
@@ -51,7 +52,7 @@ func thumbprints(id spec.Identity, in cloud.Input) []string {
 func (Cloud) Roles(s cloud.Spec) []spec.ResolvedRole { return cluster{s}.roles() }
 
 // roles lists every role that a defaulted spec wants in the cluster's account. An operator's Policy is only
-// what the spec adds. Its own statements are left to the program, since they name zones that may not exist yet.
+// what the spec adds. The preset's statements are left to the program, since they name zones that may not exist yet.
 func (s cluster) roles() []spec.ResolvedRole {
 	var roles []spec.ResolvedRole
 	add := func(role spec.ResolvedRole) {
@@ -59,24 +60,42 @@ func (s cluster) roles() []spec.ResolvedRole {
 		roles = append(roles, role)
 	}
 	for _, role := range s.OwnRoles() {
-		add(spec.ResolvedRole{Key: role.Name, ServiceAccounts: role.ServiceAccounts, Services: role.Services, PolicyARNs: role.PolicyARNs, Policy: role.Policy})
+		add(spec.ResolvedRole{
+			Key:             role.Name,
+			ServiceAccounts: role.ServiceAccounts,
+			Services:        role.Services,
+			PolicyARNs:      role.PolicyARNs,
+			Policy:          role.Policy,
+		})
 	}
-	if s.Identity.Preset == spec.PresetHyperShift {
+	if s.HasPreset() {
 		var preset policy.HyperShift
 		for _, operator := range preset.Operators() {
 			added := s.AddedTo(operator.Suffix)
-			add(spec.ResolvedRole{Key: operator.Suffix, ServiceAccounts: operator.ServiceAccounts, PolicyARNs: added.PolicyARNs, Policy: added.Policy})
+			add(spec.ResolvedRole{
+				Key:             operator.Suffix,
+				ServiceAccounts: operator.ServiceAccounts,
+				PolicyARNs:      added.PolicyARNs,
+				Policy:          added.Policy,
+			})
 		}
 		added := s.AddedTo(policy.HyperShiftWorker)
 		add(spec.ResolvedRole{
-			Key: policy.HyperShiftWorker, Services: []string{policy.EC2Service(s.account().Partition)},
-			PolicyARNs: added.PolicyARNs, Policy: preset.Worker().With(added.Policy), InstanceProfile: s.InfraID + "-worker",
+			Key:             policy.HyperShiftWorker,
+			Services:        []string{policy.EC2Service(s.account().Partition)},
+			PolicyARNs:      added.PolicyARNs,
+			Policy:          preset.Worker().With(added.Policy),
+			InstanceProfile: s.InfraID + "-worker",
 		})
 	}
-	if r := s.Registration(); r != nil {
+	if hub := s.Registration(); hub != nil {
 		roles = append(roles, spec.ResolvedRole{
-			Key: cloud.ManagedRoleKey, Name: r.ManagedRole(), ServiceAccounts: r.AgentAccounts(), Audiences: []string{policy.DefaultAudience},
-			Policy: r.ManagedPolicy(), Tags: r.PrincipalTags(),
+			Key:             cloud.ManagedRoleKey,
+			Name:            hub.ManagedRole(),
+			ServiceAccounts: hub.AgentAccounts(),
+			Audiences:       []string{policy.DefaultAudience},
+			Policy:          hub.ManagedPolicy(),
+			Tags:            hub.PrincipalTags(),
 		})
 	}
 	return roles
@@ -84,7 +103,11 @@ func (s cluster) roles() []spec.ResolvedRole {
 
 // tokens describes the tokens of a defaulted spec's cluster.
 func (s cluster) tokens() policy.Issued {
-	return policy.Issued{ProviderARN: s.account().Provider(s.Identity.IssuerURL), IssuerURL: s.Identity.IssuerURL, Audiences: s.Identity.Audiences}
+	return policy.Issued{
+		ProviderARN: s.account().Provider(s.Identity.IssuerURL),
+		IssuerURL:   s.Identity.IssuerURL,
+		Audiences:   s.Identity.Audiences,
+	}
 }
 
 // NameRole implements cloud.Explainer.

@@ -1,7 +1,6 @@
 package aws
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -12,20 +11,37 @@ import (
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
-// markedBy gives, for each kind on AWS that a cluster's mark can be searched for on, the purpose whose
-// credentials make it. A listener goes with its load balancer, and the hub's account is not searched.
+// markedBy lists the kinds that berth searches for a cluster's mark, each with the purpose whose credentials make
+// resources of that kind. A listener goes with its load balancer, and the hub's account is not searched.
 var markedBy = map[string]spec.Purpose{
-	TypeVPC: spec.ForCluster, TypeSubnet: spec.ForCluster, TypeGateway: spec.ForCluster, TypeAddress: spec.ForCluster, TypeNAT: spec.ForCluster,
-	TypeRouteTable: spec.ForCluster, TypeOIDCProvider: spec.ForCluster, TypeRole: spec.ForCluster, TypeInstanceProfile: spec.ForCluster,
-	TypeEndpoint: spec.ForEndpoints, TypeSecurityGroup: spec.ForEndpoints,
+	TypeVPC:             spec.ForCluster,
+	TypeSubnet:          spec.ForCluster,
+	TypeGateway:         spec.ForCluster,
+	TypeAddress:         spec.ForCluster,
+	TypeNAT:             spec.ForCluster,
+	TypeRouteTable:      spec.ForCluster,
+	TypeOIDCProvider:    spec.ForCluster,
+	TypeRole:            spec.ForCluster,
+	TypeInstanceProfile: spec.ForCluster,
+	TypeEndpoint:        spec.ForEndpoints,
+	TypeSecurityGroup:   spec.ForEndpoints,
 	TypeZone:            spec.ForDNS,
-	TypeEndpointService: spec.ForServices, TypeLoadBalancer: spec.ForServices, TypeTargetGroup: spec.ForServices,
+	TypeEndpointService: spec.ForServices,
+	TypeLoadBalancer:    spec.ForServices,
+	TypeTargetGroup:     spec.ForServices,
 }
 
-// MarkedTypes lists the kinds on AWS that one of the accesses is searched for. They include the kinds that the
-// spec does not use now, since an earlier spec may have left one behind.
-func MarkedTypes(a spec.Accesses, access spec.Access) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(markedBy)), func(typ string) bool { return a[a.Provider(markedBy[typ])] != access })
+// MarkedTypes lists the kinds that are searched with one of a cluster's accesses. The list includes kinds that the
+// spec does not use now, since an earlier spec may have left a resource behind.
+func MarkedTypes(accesses spec.Accesses, access spec.Access) []string {
+	var types []string
+	for typ, purpose := range markedBy {
+		if accesses.For(purpose) == access {
+			types = append(types, typ)
+		}
+	}
+	slices.Sort(types)
+	return types
 }
 
 // markedNames lists what a defaulted spec for AWS names without its infraId: the ARN of the issuer's provider,
@@ -50,12 +66,12 @@ func (Cloud) MarkFor(uid string, s cloud.Spec, access spec.Access) inspect.Mark 
 type Mark struct{ inspect.Mark }
 
 // On returns the logical name in the mark of a resource on AWS, and whether the resource bears the mark.
-func (m Mark) On(typ string, c inspect.Candidate) (name string, marked bool) {
+func (m Mark) On(typ string, candidate inspect.Candidate) (name string, marked bool) {
 	if cloud.KindOf(typ).Proof == cloud.ByComment {
-		return strings.CutPrefix(c.Comment, names.ZoneComment(m.UID, ""))
+		return strings.CutPrefix(candidate.Comment, names.ZoneComment(m.UID, ""))
 	}
-	name = c.Tags[tags.KeyResource]
-	return name, m.UID != "" && c.Tags[tags.KeyUID] == m.UID && !inspect.Copied(typ, name)
+	name = candidate.Tags[tags.KeyResource]
+	return name, m.UID != "" && candidate.Tags[tags.KeyUID] == m.UID && !inspect.Copied(typ, name)
 }
 
 // BalancersPerCall is how many load balancers or target groups one call of DescribeTags takes.
@@ -64,13 +80,16 @@ const BalancersPerCall = 20
 // tagReadLimits holds the kinds that AWS lists without their tags, and cannot filter by tag. Each has the number
 // of resources whose tags 20 calls can read.
 var tagReadLimits = map[string]int{
-	TypeRole: 20, TypeInstanceProfile: 20, TypeOIDCProvider: 20,
-	TypeLoadBalancer: 20 * BalancersPerCall, TypeTargetGroup: 20 * BalancersPerCall,
+	TypeRole:            20,
+	TypeInstanceProfile: 20,
+	TypeOIDCProvider:    20,
+	TypeLoadBalancer:    20 * BalancersPerCall,
+	TypeTargetGroup:     20 * BalancersPerCall,
 }
 
-// Examines reports whether to read the tags of a resource, of whose kind the account has count. An account
-// with few has all read. Otherwise only the names that berth gives are, or each cluster would read every other
-// cluster's resources at each drift check. An OIDC provider's name is its ARN.
+// Examines reports whether to read the tags of a resource. count is how many resources of the kind the account has.
+// If there are few, berth reads them all. Otherwise it reads only resources with a name that it may have given, or
+// each cluster would read every other cluster's resources at each drift check. An OIDC provider's name is its ARN.
 func (m Mark) Examines(typ, name string, count int) bool {
 	limit, limited := tagReadLimits[typ]
 	return !limited || count <= limit || m.Gives(typ, name)

@@ -32,7 +32,13 @@ func (Cloud) AccessOf(inputs map[string]any) spec.Access {
 	nested("assumeRole", &role)
 	nested("allowedAccountIds", &accounts)
 	region, _ := inputs["region"].(string)
-	return spec.Access{Platform: spec.PlatformAWS, Account: strings.Join(accounts, ","), Region: region, RoleARN: role.RoleARN, ExternalID: role.ExternalID}
+	return spec.Access{
+		Platform:   spec.PlatformAWS,
+		Account:    strings.Join(accounts, ","),
+		Region:     region,
+		RoleARN:    role.RoleARN,
+		ExternalID: role.ExternalID,
+	}
 }
 
 // SetRole implements cloud.Provider.

@@ -20,7 +20,7 @@ type Route struct {
 	Created bool
 }
 
-// privateRanges are those of RFC 1918, RFC 6598 and RFC 4193.
+// privateRanges are the ranges of RFC 1918, RFC 6598 and RFC 4193.
 var privateRanges = []netip.Prefix{
 	netip.MustParsePrefix("10.0.0.0/8"), netip.MustParsePrefix("172.16.0.0/12"), netip.MustParsePrefix("192.168.0.0/16"),
 	netip.MustParsePrefix("100.64.0.0/10"), netip.MustParsePrefix("fc00::/7"),
@@ -30,11 +30,11 @@ var privateRanges = []netip.Prefix{
 var waysOut = []string{"igw-", "eigw-", "nat-", "cagw-"}
 
 // defaultRouteBits is the longest prefix that counts as a default route. VPN clients and firewalls split 0.0.0.0/0
-// into such parts to take precedence over it.
+// into such parts, which take precedence over the whole.
 const defaultRouteBits = 7
 
 // ToInternet reports whether someone made the route, and it leads to the internet. A narrow public range or a
-// prefix list counts only with a gateway to the internet as its target: with any other it is a peer's network,
+// prefix list counts only with a gateway to the internet as its target: with any other target it is a peer's network,
 // or the service of a gateway endpoint.
 func (r Route) ToInternet() bool {
 	block, err := netip.ParsePrefix(r.Destination)
@@ -52,7 +52,10 @@ func (r Route) ToInternet() bool {
 // Attachment describes the route.
 func (r Route) Attachment() inspect.Attachment {
 	return inspect.Attachment{
-		Type: TypeRoute, ID: r.TableID + "_" + r.Destination, Rule: true,
-		Noun: "route", Label: r.Destination + " to " + r.Target + " in " + r.TableID,
+		Type:  TypeRoute,
+		ID:    r.TableID + "_" + r.Destination,
+		Rule:  true,
+		Noun:  "route",
+		Label: r.Destination + " to " + r.Target + " in " + r.TableID,
 	}
 }

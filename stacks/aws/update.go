@@ -23,7 +23,9 @@ func (Cloud) CheckUpdate(old, next cloud.Spec) spec.Faults {
 }
 
 func immutable(s cloud.Spec) []cloud.Setting {
-	return append(s.Immutable(), cloud.Setting{Field: "spec.aws.region", Value: s.AWS.Region}, cloud.Setting{Field: "spec.aws.account", Value: s.AWS.Account})
+	return append(s.Immutable(),
+		cloud.Setting{Field: "spec.aws.region", Value: s.AWS.Region},
+		cloud.Setting{Field: "spec.aws.account", Value: s.AWS.Account})
 }
 
 // PlaceAs implements cloud.Resolver.
@@ -40,10 +42,14 @@ func (Cloud) Reinstating(in cloud.Input) cloud.Input {
 			continue
 		}
 		key := strings.TrimPrefix(old.Name, cloud.NetworkName.Subnet(""))
-		zone, block := strings.Join(old.Fixed["availabilityZone"], ""), strings.Join(old.Fixed["cidrBlock"], "")
+		zone := strings.Join(old.Fixed["availabilityZone"], "")
+		block := strings.Join(old.Fixed["cidrBlock"], "")
 		name := topology.OwnedName(in.Previous.InfraID, key)
-		unsuited := slices.ContainsFunc(slices.Concat(in.Spec.Network.ControlPlaneSubnets, in.Spec.Network.WorkerSubnets), func(e topology.Entry) bool {
-			return e.Name == name && (e.CIDR != "" && e.CIDR != block || e.Zone != "" && e.Zone != zone)
+		entries := slices.Concat(in.Spec.Network.ControlPlaneSubnets, in.Spec.Network.WorkerSubnets)
+		unsuited := slices.ContainsFunc(entries, func(entry topology.Entry) bool {
+			otherBlock := entry.CIDR != "" && entry.CIDR != block
+			otherZone := entry.Zone != "" && entry.Zone != zone
+			return entry.Name == name && (otherBlock || otherZone)
 		})
 		if unsuited || !slices.Contains(old.Fixed["vpcId"], in.Recorded[cloud.NetworkName.VPC()]) {
 			continue
@@ -52,7 +58,7 @@ func (Cloud) Reinstating(in cloud.Input) cloud.Input {
 		in.Recorded[old.Name] = old.ID
 		in.Previous = new(*in.Previous)
 		subnets := slices.Clone(in.Previous.Network.Subnets)
-		if i := slices.IndexFunc(subnets, func(s topology.Subnet) bool { return s.Key == key }); i >= 0 {
+		if i := slices.IndexFunc(subnets, func(subnet topology.Subnet) bool { return subnet.Key == key }); i >= 0 {
 			subnets[i].Zone = zone
 			subnets[i].CIDR = block
 		}

@@ -95,7 +95,7 @@ func (v validator) block() {
 	v.externalID("spec.aws.externalId", v.AWS.ExternalID, v.AWS.RoleARN)
 }
 
-// role checks an optional role's ARN, in a given account unless that is empty.
+// role checks an optional role's ARN, and that the role is in an account. An empty account is not compared.
 func (v validator) role(path, text, account string) {
 	if text == "" {
 		return
@@ -116,14 +116,18 @@ func (v validator) externalID(path, id, role string) {
 	}
 }
 
-// arn parses an ARN of one service, in the cluster's partition. example is the resource part of a good one.
+// arn parses an ARN of one service, in the cluster's partition. example is the resource part of a valid ARN.
 func (v validator) arn(path, text, service string, resource *regexp.Regexp, example string) (arn.ARN, bool) {
 	parsed, err := arn.Parse(text)
 	regional := service != "iam"
-	owned := accountID.MatchString(parsed.AccountID) || parsed.AccountID == "aws" && strings.HasPrefix(example, "policy/")
+	validRegion := parsed.Region == ""
+	if regional {
+		validRegion = regionName.MatchString(parsed.Region)
+	}
+	managedByAWS := parsed.AccountID == "aws" && strings.HasPrefix(example, "policy/")
+	validAccount := accountID.MatchString(parsed.AccountID) || managedByAWS
 	switch {
-	case err != nil, parsed.Service != service, !owned, !resource.MatchString(parsed.Resource),
-		regional && !regionName.MatchString(parsed.Region), !regional && parsed.Region != "":
+	case err != nil, parsed.Service != service, !validRegion, !validAccount, !resource.MatchString(parsed.Resource):
 		good := arn.ARN{Partition: policy.Partition(v.AWS.Region), Service: service, AccountID: "123456789012", Resource: example}
 		if regional {
 			good.Region = v.AWS.Region

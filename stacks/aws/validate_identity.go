@@ -11,7 +11,7 @@ import (
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
-// IAM's limits. Those that an account can raise are at their default, except for managed policies.
+// IAM's limits. The limits that an account can raise are at their defaults, except for managed policies.
 const (
 	maxRoleName        = 64
 	maxTrustPolicy     = 2048
@@ -33,42 +33,51 @@ var (
 
 func (v validator) identity() {
 	const path = "spec.identity"
-	id := v.Identity
-	if id.ProviderARN != "" {
+	identity := v.Identity
+	if identity.ProviderARN != "" {
 		v.provider(path + ".providerArn")
 	}
-	if id.IssuerURL != "" && !v.Under(path+".providerArn") {
-		v.issuer(path+".issuerUrl", id.IssuerURL)
+	if identity.IssuerURL != "" && !v.Under(path+".providerArn") {
+		v.issuer(path+".issuerUrl", identity.IssuerURL)
 	}
-	v.Each(path+".audiences", id.Audiences, maxAudiences, v.Audience)
+	v.Each(path+".audiences", identity.Audiences, maxAudiences, v.Audience)
 	v.thumbprints(path + ".thumbprints")
-	if id.PermissionsBoundary != "" {
-		v.managedPolicy(path+".permissionsBoundary", id.PermissionsBoundary)
+	if identity.PermissionsBoundary != "" {
+		v.managedPolicy(path+".permissionsBoundary", identity.PermissionsBoundary)
 	}
 
 	taken := map[string]bool{}
-	if id.Preset != "" && cloud.OneOf(v.Validator, path+".preset", id.Preset, spec.PresetHyperShift) {
-		longest, largest := 0, 0
-		for _, operator := range (policy.HyperShift{}).Operators() {
-			longest = max(longest, len(operator.Suffix))
-			largest = max(largest, len(policy.Trust(v.cluster().tokens(), operator.ServiceAccounts, nil).JSON()))
-		}
-		if largest > maxTrustPolicy {
-			v.Add(path+".audiences", "make a trust policy of %d characters for the preset, and IAM takes %d; use fewer", largest, maxTrustPolicy)
-		}
-		if limit := maxRoleName - longest - 1; len(v.InfraID) > limit {
-			v.Add("spec.infraId", "has %d characters, but HyperShift's role names leave room for %d; set a shorter infraId", len(v.InfraID), limit)
-		}
+	if identity.Preset != "" && cloud.OneOf(v.Validator, path+".preset", identity.Preset, spec.PresetHyperShift) {
+		v.presetLimits(path)
 	}
-	v.AtMost(path+".roles", len(id.Roles), cloud.MaxItems)
-	for i, role := range id.Roles[:min(len(id.Roles), cloud.MaxItems)] {
+	v.AtMost(path+".roles", len(identity.Roles), cloud.MaxItems)
+	for i, role := range identity.Roles[:min(len(identity.Roles), cloud.MaxItems)] {
 		v.identityRole(fieldpath.Item(path+".roles", i), role, taken)
+	}
+}
+
+// presetLimits checks that the names and the trust policies of the preset's roles are within IAM's limits.
+func (v validator) presetLimits(path string) {
+	var longestSuffix, largestPolicy int
+	for _, operator := range (policy.HyperShift{}).Operators() {
+		trust := policy.Trust(v.cluster().tokens(), operator.ServiceAccounts, nil)
+		longestSuffix = max(longestSuffix, len(operator.Suffix))
+		largestPolicy = max(largestPolicy, len(trust.JSON()))
+	}
+	if largestPolicy > maxTrustPolicy {
+		v.Add(path+".audiences", "make a trust policy of %d characters for the preset, and IAM takes %d; use fewer",
+			largestPolicy, maxTrustPolicy)
+	}
+	if limit := maxRoleName - longestSuffix - 1; len(v.InfraID) > limit {
+		v.Add("spec.infraId", "has %d characters, but HyperShift's role names leave room for %d; set a shorter infraId",
+			len(v.InfraID), limit)
 	}
 }
 
 func (v validator) provider(path string) {
 	parsed, ok := v.arn(path, v.Identity.ProviderARN, "iam", providerResource, "oidc-provider/oidc.example.com/prod-1")
-	switch issuer := policy.Issuer(v.Identity.IssuerURL); {
+	issuer := policy.Issuer(v.Identity.IssuerURL)
+	switch {
 	case !ok:
 	case v.Account != "" && parsed.AccountID != v.Account:
 		v.Add(path, "is in account %s, but a role can trust only a provider of its own account; use one in %s", parsed.AccountID, v.Account)
@@ -112,7 +121,8 @@ func (v validator) identityRole(path string, role spec.Role, taken map[string]bo
 		v.addedPolicy(path+".policy", role)
 		return
 	}
-	switch full := v.InfraID + "-" + role.Name; {
+	full := v.InfraID + "-" + role.Name
+	switch {
 	case !v.Match(path+".name", role.Name, roleName, "letters, digits and _ + = . @ -"):
 	case len(full) > maxRoleName:
 		v.Add(path+".name", "makes the role name %s of %d characters; shorten it by %d", full, len(full), len(full)-maxRoleName)
@@ -129,8 +139,10 @@ func (v validator) identityRole(path string, role spec.Role, taken map[string]bo
 		v.Match(at, service, servicePrincipal, "a service principal such as eks.amazonaws.com")
 	})
 	v.Each(path+".policyArns", role.PolicyARNs, maxManagedPolicies, v.managedPolicy)
-	if size := len(policy.Trust(v.cluster().tokens(), role.ServiceAccounts, role.Services).JSON()); size > maxTrustPolicy {
-		v.Add(path+".serviceAccounts", "make a trust policy of %d characters, and IAM takes %d; split them over several roles", size, maxTrustPolicy)
+	trust := policy.Trust(v.cluster().tokens(), role.ServiceAccounts, role.Services)
+	if size := len(trust.JSON()); size > maxTrustPolicy {
+		v.Add(path+".serviceAccounts", "make a trust policy of %d characters, and IAM takes %d; split them over several roles",
+			size, maxTrustPolicy)
 	}
 	v.inlinePolicy(path+".policy", role.Policy)
 }

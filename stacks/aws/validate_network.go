@@ -20,39 +20,41 @@ var (
 
 func (v validator) network() {
 	v.CheckNetwork(cloud.NetworkRules{
-		Largest: 16, Smallest: cidr.Smallest,
-		Egress: []topology.Egress{topology.PerZone, topology.Single, topology.None},
-		ID:     func(path, id string) { v.Match(path, id, vpcID, "a VPC's ID such as vpc-0a1b2c3d") },
-		Subnet: v.subnet, Zone: v.zone,
+		Largest:     16,
+		Smallest:    cidr.Smallest,
+		Egress:      []topology.Egress{topology.PerZone, topology.Single, topology.None},
+		ID:          func(path, id string) { v.Match(path, id, vpcID, "a VPC's ID such as vpc-0a1b2c3d") },
+		Subnet:      v.subnet,
+		Zone:        v.zone,
 		Unplannable: v.partition == "",
 	})
 }
 
-func (v validator) subnet(at string, e topology.Entry, seen map[string]bool) {
+func (v validator) subnet(at string, entry topology.Entry, seen map[string]bool) {
 	switch {
-	case e.ID != "":
-		v.Once(seen, at+".id", e.ID)
-		v.Match(at+".id", e.ID, subnetID, "a subnet's ID such as subnet-0a1b2c3d")
-	case e.Name != "":
-		v.Once(seen, at+".name", e.Name)
-		v.Match(at+".name", e.Name, subnetName, "up to 128 letters, digits, inner spaces and _ . / = + @ -")
-		if e.Zone == "" && v.Network.ID == "" && !v.Provisioned && !v.zoneGivenElsewhere(e.Name) {
+	case entry.ID != "":
+		v.Once(seen, at+".id", entry.ID)
+		v.Match(at+".id", entry.ID, subnetID, "a subnet's ID such as subnet-0a1b2c3d")
+	case entry.Name != "":
+		v.Once(seen, at+".name", entry.Name)
+		v.Match(at+".name", entry.Name, subnetName, "up to 128 letters, digits, inner spaces and _ . / = + @ -")
+		if entry.Zone == "" && v.Network.ID == "" && !v.Provisioned && !v.zoneGivenElsewhere(entry.Name) {
 			v.Add(at+".zone", "is required for a subnet that berth makes; give one such as %sa", v.AWS.Region)
 		}
 	default:
 		v.Add(at, "needs an id or a name; give the id of a subnet to borrow, or a name and a zone")
 	}
-	if e.Zone != "" {
-		v.zone(at+".zone", e.Zone)
-		if zones := v.Network.Zones; len(zones) > 0 && !slices.Contains(zones, e.Zone) && !v.Under(at+".zone") {
-			v.Add(at+".zone", "%s is not among spec.network.zones; add it there or use one of %v", e.Zone, zones)
+	if entry.Zone != "" {
+		v.zone(at+".zone", entry.Zone)
+		if zones := v.Network.Zones; len(zones) > 0 && !slices.Contains(zones, entry.Zone) && !v.Under(at+".zone") {
+			v.Add(at+".zone", "%s is not among spec.network.zones; add it there or use one of %v", entry.Zone, zones)
 		}
 	}
 }
 
 func (v validator) zoneGivenElsewhere(name string) bool {
-	return slices.ContainsFunc(slices.Concat(v.Network.ControlPlaneSubnets, v.Network.WorkerSubnets), func(e topology.Entry) bool {
-		return e.Name == name && e.Zone != ""
+	return slices.ContainsFunc(slices.Concat(v.Network.ControlPlaneSubnets, v.Network.WorkerSubnets), func(entry topology.Entry) bool {
+		return entry.Name == name && entry.Zone != ""
 	})
 }
 
@@ -78,20 +80,22 @@ func (v validator) sharedVPC() {
 	owner := policy.AccountOf(shared.EndpointRoleARN).ID
 	if v.MakesZone() && !v.Under(path) && policy.AccountOf(shared.Route53RoleARN).ID != owner {
 		v.Add(path+".route53RoleArn",
-			"must be a role in the VPC owner's account %s, since only that account can make a zone for the VPC; give one, or borrow the zones by ID", owner)
+			"must be a role in the VPC owner's account %s, since only that account can make a zone for the VPC; give one, or borrow the zones by ID",
+			owner)
 	}
-	n := v.Network
-	if n.ID == "" {
+	network := v.Network
+	if network.ID == "" {
 		v.Add("spec.network.id", "is required with sharedVpc; give the shared VPC's ID")
 		return
 	}
-	if len(n.ControlPlaneSubnets) == 0 {
-		v.Add("spec.network.controlPlaneSubnets", "is required with sharedVpc, since only a VPC's owner can make subnets; list the shared ones")
+	if len(network.ControlPlaneSubnets) == 0 {
+		v.Add("spec.network.controlPlaneSubnets",
+			"is required with sharedVpc, since only a VPC's owner can make subnets; list the shared ones")
 	}
-	if len(n.WorkerSubnets) == 0 {
+	if len(network.WorkerSubnets) == 0 {
 		v.Add("spec.network.workerSubnets", "is required with sharedVpc, since only a VPC's owner can make subnets; list the shared ones")
 	}
-	if n.Egress != topology.None {
+	if network.Egress != topology.None {
 		v.Add("spec.network.egress", "must be None with sharedVpc, since only a VPC's owner can make gateways; remove it")
 	}
 }

@@ -47,9 +47,9 @@ func (v validator) inlinePolicy(path string, doc policy.Document) {
 	}
 }
 
-func (v validator) statement(path string, s policy.Statement) {
-	cloud.OneOf(v.Validator, path+".Effect", s.Effect, "Allow", "Deny")
-	if s.Principal != nil {
+func (v validator) statement(path string, statement policy.Statement) {
+	cloud.OneOf(v.Validator, path+".Effect", statement.Effect, "Allow", "Deny")
+	if statement.Principal != nil {
 		v.Add(path+".Principal", "has no place in a role's own policy; remove it, and say who is trusted with serviceAccounts or services")
 	}
 	either := func(field string, plain, negated policy.Strings, check func(path, text string)) {
@@ -63,8 +63,10 @@ func (v validator) statement(path string, s policy.Statement) {
 			check(fieldpath.Item(path+".Not"+field, i), text)
 		}
 	}
-	either("Action", s.Action, s.NotAction, func(at, action string) { v.Match(at, action, actionName, "an action such as s3:GetObject") })
-	either("Resource", s.Resource, s.NotResource, func(at, resource string) {
+	either("Action", statement.Action, statement.NotAction, func(at, action string) {
+		v.Match(at, action, actionName, "an action such as s3:GetObject")
+	})
+	either("Resource", statement.Resource, statement.NotResource, func(at, resource string) {
 		if !v.Match(at, resource, resourceName, "an ARN or *") {
 			return
 		}
@@ -73,10 +75,10 @@ func (v validator) statement(path string, s policy.Statement) {
 			v.Add(at, "is in partition %s and can never match in %s; begin it with arn:%[2]s:", partition, v.partition)
 		}
 	})
-	for _, operator := range slices.Sorted(maps.Keys(s.Condition)) {
+	for _, operator := range slices.Sorted(maps.Keys(statement.Condition)) {
 		v.Match(path+".Condition."+operator, operator, conditionName, "one of IAM's operators, such as StringEquals")
-		for _, key := range slices.Sorted(maps.Keys(s.Condition[operator])) {
-			if len(s.Condition[operator][key]) == 0 {
+		for _, key := range slices.Sorted(maps.Keys(statement.Condition[operator])) {
+			if len(statement.Condition[operator][key]) == 0 {
 				v.Add(path+".Condition."+operator+"."+key, "has no value to compare with; give one")
 			}
 		}
@@ -92,7 +94,7 @@ func (v validator) addedPolicy(path string, role spec.Role) {
 	if role.Policy.Version != policy.Version {
 		v.Add(path+".Version", "must be %s, since the statements join the preset's policy; remove it", policy.Version)
 	}
-	// The private zones have no IDs yet, so this allows for the longest.
+	// The private zones have no IDs yet, so this allows for the longest IDs.
 	preset := v.cluster().hyperShift()
 	preset.LocalZoneID = strings.Repeat("Z", maxHostedZoneID)
 	preset.PrivateZoneID = preset.LocalZoneID
@@ -103,6 +105,7 @@ func (v validator) addedPolicy(path string, role spec.Role) {
 		}
 	}
 	if size := len(own.With(role.Policy).JSON()); size > maxInlinePolicy {
-		v.Add(path, "has %d characters with the preset's own statements, and IAM takes %d; move some of it to a managed policy", size, maxInlinePolicy)
+		v.Add(path, "has %d characters with the preset's own statements, and IAM takes %d; move some of it to a managed policy",
+			size, maxInlinePolicy)
 	}
 }

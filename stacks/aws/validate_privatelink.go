@@ -10,7 +10,6 @@ import (
 )
 
 const (
-	maxHostedZoneID = 32
 	// maxAllowedCIDRs leaves room in a security group's 60 rules for the network's own ranges.
 	maxAllowedCIDRs = 50
 )
@@ -20,7 +19,6 @@ var (
 	loadBalancerName     = regexp.MustCompile(`^[A-Za-z0-9]([-A-Za-z0-9]{0,30}[A-Za-z0-9])?$`)
 	loadBalancerResource = regexp.MustCompile(`^loadbalancer/net/[-A-Za-z0-9]{1,32}/[0-9a-z]+$`)
 	endpointServiceName  = regexp.MustCompile(`^(cn\.)?com\.amazonaws\.vpce\.([a-z0-9-]+)\.vpce-svc-[0-9a-z]+$`)
-	hostedZoneID         = regexp.MustCompile(`^[A-Za-z0-9]{1,32}$`)
 )
 
 func (v validator) serviceSide(path string) {
@@ -47,29 +45,23 @@ func (v validator) serviceSource(path string, service spec.Service) {
 	switch {
 	case service.ServiceName != "":
 		match := endpointServiceName.FindStringSubmatch(service.ServiceName)
-		if match == nil || v.partition != "" && match[2] != v.AWS.Region {
-			v.Add(path+".serviceName", "%q is not an endpoint service of this region; write it like com.amazonaws.vpce.%s.vpce-svc-0a1b2c3d",
+		if match == nil || (v.partition != "" && match[2] != v.AWS.Region) {
+			v.Add(path+".serviceName",
+				"%q is not an endpoint service of this region; write it like com.amazonaws.vpce.%s.vpce-svc-0a1b2c3d",
 				service.ServiceName, v.AWS.Region)
 		}
 	case strings.HasPrefix(service.LoadBalancer, "arn:"):
-		parsed, ok := v.arn(path+".loadBalancer", service.LoadBalancer, "elasticloadbalancing", loadBalancerResource, "loadbalancer/net/name/0a1b2c3d")
+		parsed, ok := v.arn(path+".loadBalancer", service.LoadBalancer, "elasticloadbalancing",
+			loadBalancerResource, "loadbalancer/net/name/0a1b2c3d")
 		if ok && known && (parsed.AccountID != account || parsed.Region != v.AWS.Region) {
-			v.Add(path+".loadBalancer", "must be in the service side's account %s and in %s; correct it, or set privateLink.roleArn", account, v.AWS.Region)
+			v.Add(path+".loadBalancer", "must be in the service side's account %s and in %s; correct it, or set privateLink.roleArn",
+				account, v.AWS.Region)
 		}
 	case service.LoadBalancer != "":
 		v.Match(path+".loadBalancer", service.LoadBalancer, loadBalancerName, "a network load balancer's name or ARN")
 	case known && account != v.Account && len(v.Services()) > 0:
-		v.Add(path+".loadBalancer", "is required, since berth makes load balancers only in the cluster's account and the service side is in %s; name one there", account)
+		v.Add(path+".loadBalancer",
+			"is required, since berth makes load balancers only in the cluster's account and the service side is in %s; name one there",
+			account)
 	}
-}
-
-func (v validator) zones(path string) {
-	check := func(field, id string) {
-		if id != "" {
-			v.Match(path+field, id, hostedZoneID, "a hosted zone's ID such as Z0123456789ABC")
-		}
-	}
-	check(".localZoneId", v.DNS.LocalZoneID)
-	check(".privateZoneId", v.DNS.PrivateZoneID)
-	check(".publicZoneId", v.DNS.PublicZoneID)
 }

@@ -20,13 +20,13 @@ type Account interface {
 	Contents(ctx context.Context, groupID string) ([]inspect.Candidate, error)
 }
 
-// Fitness reads what decides whether the things that a spec borrows can serve it.
+// Fitness reads what decides whether the resources that a spec borrows can serve it.
 type Fitness interface {
 	// Balancer returns nil if there is no such load balancer.
 	Balancer(ctx context.Context, id string) (*Balancer, error)
 	// SecurityGroupLocation is in lower case and without spaces. It is empty if there is no such group.
 	SecurityGroupLocation(ctx context.Context, id string) (string, error)
-	// Delegations lists those of a network's subnets.
+	// Delegations lists the delegations of a network's subnets.
 	Delegations(ctx context.Context, networkID string) ([]Delegation, error)
 	// LinkedZones lists the private zones of a name that are linked to a network, in every subscription
 	// that the credentials can see.

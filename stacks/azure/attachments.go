@@ -12,7 +12,7 @@ import (
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
-// This file words what a survey of Azure finds, so that the SDK's answers and the sandbox's are the same.
+// This file describes what a survey of Azure finds, so that the SDK's answers and the sandbox's are the same.
 
 // TypeInterface is the type token of a network interface, which berth never declares.
 const TypeInterface = "azure-native:network:NetworkInterface"
@@ -91,8 +91,8 @@ func User(id arm.ID) inspect.Attachment {
 	return inspect.Attachment{Type: typ, ID: string(id), Noun: cmp.Or(cloud.KindOf(typ).Noun, nouns[typ]), Label: string(id)}
 }
 
-// controllersRule matches the names that Kubernetes' cloud controller gives its security rules: today's, and the
-// earlier ones that begin with a Service's UID. Those rules are the cluster's own, and go with it.
+// controllersRule matches the names that Kubernetes' cloud controller gives its security rules: today's names, and
+// the earlier names that begin with a Service's UID. Those rules are the cluster's own, and go with it.
 var controllersRule = regexp.MustCompile(`^(k8s-azure-lb_|a[0-9a-f]{31}-)`)
 
 // Content describes a resource that Azure deletes with its host.
@@ -106,7 +106,11 @@ func Content(id arm.ID) inspect.Attachment {
 // Credential describes an identity's federated credential.
 func Credential(id, issuer, subject string) inspect.Attachment {
 	return inspect.Attachment{
-		Type: TypeCredential, ID: id, Noun: cloud.KindOf(TypeCredential).Noun, Label: subject + " of " + issuer, Trusts: true,
+		Type:   TypeCredential,
+		ID:     id,
+		Noun:   cloud.KindOf(TypeCredential).Noun,
+		Label:  subject + " of " + issuer,
+		Trusts: true,
 	}
 }
 
@@ -118,7 +122,13 @@ func RoleAssignment(id, role string) inspect.Attachment {
 
 // Connection describes an endpoint's connection to a Private Link service.
 func Connection(endpoint arm.ID) inspect.Attachment {
-	return inspect.Attachment{Type: TypeEndpoint, ID: string(endpoint), Noun: "connection", Label: string(endpoint), Consumer: endpoint.Subscription()}
+	return inspect.Attachment{
+		Type:     TypeEndpoint,
+		ID:       string(endpoint),
+		Noun:     "connection",
+		Label:    string(endpoint),
+		Consumer: endpoint.Subscription(),
+	}
 }
 
 // Connected reports whether a connection in some state carries traffic, or would once it is approved.

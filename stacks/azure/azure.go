@@ -34,9 +34,13 @@ type (
 
 var traits = sync.OnceValue(func() cloud.Traits {
 	return cloud.Traits{
-		Platform: spec.PlatformAzure, Title: "Azure", BlockFields: "its location and subscription",
-		Plugin: "azure-native", PluginVersion: PluginVersion,
-		Kinds: withAddress(kinds), Parts: parts,
+		Platform:          spec.PlatformAzure,
+		Title:             "Azure",
+		BlockFields:       "its location and subscription",
+		Plugin:            "azure-native",
+		PluginVersion:     PluginVersion,
+		Kinds:             withAddress(kinds),
+		Parts:             parts,
 		RegionalSubnets:   true,
 		AccountLimit:      access.Subscriptions,
 		HubDrivers:        []cloud.HubDriver{cloud.CSRDriver()},

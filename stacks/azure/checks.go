@@ -17,7 +17,8 @@ func (Cloud) CheckApplied(context.Context, *inspect.Accounts, *spec.Resolved, st
 	return nil
 }
 
-// CheckDeletable implements inspect.Inspector. A resource group must be empty, since its deletion takes along all that is in it.
+// CheckDeletable implements inspect.Inspector. A resource group must be empty, since deleting the group also deletes
+// everything in it.
 func (Cloud) CheckDeletable(ctx context.Context, account inspect.Account, group cloud.Resource, uid string) *cloud.Failure {
 	if group.Type != TypeGroup {
 		return nil
@@ -38,6 +39,11 @@ func (Cloud) CheckDeletable(ctx context.Context, account inspect.Account, group 
 			code = status.ReasonInUse
 		}
 	}
-	return &cloud.Failure{Code: code, Part: group.Part, Resource: group.Name, Message: fmt.Sprintf(
-		"resource group %s is deleted only once it is empty, and it holds %s", group.ID, strings.Join(cloud.Abridged(ids), ", "))}
+	return &cloud.Failure{
+		Code:     code,
+		Part:     group.Part,
+		Resource: group.Name,
+		Message: fmt.Sprintf(
+			"resource group %s is deleted only once it is empty, and it holds %s", group.ID, strings.Join(cloud.Abridged(ids), ", ")),
+	}
 }

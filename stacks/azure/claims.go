@@ -5,13 +5,15 @@ import (
 
 	"github.com/berth-infra/berth/components/plan/arm"
 	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
 // Claims implements cloud.Specs.
 func (Cloud) Claims(s cloud.Spec) []cloud.Claim {
 	claims := []cloud.Claim{s.InfraIDClaim()}
 	if s.HasPreset() && s.Azure.ResourceGroup != "" {
-		// Clusters in two locations may share an infraId and a group, but one must not borrow the other's load balancer.
+		// Clusters in two locations may share an infraId and a group, but neither may borrow the other's load balancer.
 		balancer := arm.Group(s.Azure.Subscription, s.Azure.ResourceGroup).Provided(arm.LoadBalancers, s.InfraID)
 		claims = append(claims, cloud.Claim{Key: strings.ToLower(string(balancer)), Field: "spec.infraId"})
 	}
@@ -41,11 +43,42 @@ func (s cluster) needed() []cloud.Claim {
 	return needed
 }
 
-// ClaimKey implements cloud.Specs. A frontend stands for its load balancer.
+// ClaimKey implements cloud.Specs. Borrowing a frontend borrows the frontend's load balancer.
 func (Cloud) ClaimKey(id string) string {
 	key := strings.ToLower(id)
 	if strings.Contains(key, "/frontendipconfigurations/") {
 		return string(arm.ID(key).Parent())
 	}
 	return key
+}
+
+// Borrowed implements cloud.Resolver.
+func (Cloud) Borrowed(r *spec.Resolved) []status.Resource {
+	var list cloud.BorrowedList
+	if r.Azure.BorrowedGroup {
+		list.Add(TypeGroup, cloud.NetworkName.Group(), string(r.Azure.Group))
+	}
+	list.Add(TypeNetwork, cloud.NetworkName.VPC(), r.Network.NetworkID)
+	list.Add(TypeSecurityGroup, cloud.NetworkName.Of("nsg"), string(r.Azure.SecurityGroup))
+	if balancer := r.Azure.NodeBalancer; balancer != nil && balancer.Borrowed {
+		list.Add(TypeLoadBalancer, cloud.NetworkName.NodeBalancer(), string(balancer.ID))
+	}
+	for _, subnet := range r.Network.Subnets {
+		list.Add(TypeSubnet, cloud.NetworkName.Subnet(subnet.Key), subnet.ID)
+	}
+	for _, zone := range r.Zones {
+		list.Add(TypeZone, cloud.DNSName.Zone(zone.Key), zone.ID)
+	}
+	list.Add("azure-native:network:Zone", cloud.DNSName.Zone("public"), r.PublicZoneID)
+	for _, service := range r.Services {
+		link := cloud.LinkName(service.Name)
+		list.Add(TypeService, link.Service(), service.ServiceName)
+		if side := service.Azure; side != nil {
+			list.Add(TypeLoadBalancer, link.LoadBalancer(), string(side.Frontend))
+			if side.NATBlock == "" {
+				list.Add(TypeSubnet, link.NATSubnet(), string(side.NATSubnet))
+			}
+		}
+	}
+	return list
 }

@@ -9,10 +9,18 @@ import (
 
 // Accesses implements cloud.Specs.
 func (Cloud) Accesses(s cloud.Spec) spec.Accesses {
-	a := s.Azure
-	access := spec.Access{Platform: spec.PlatformAzure, Account: a.Subscription, Region: a.Location, Environment: a.Environment, Tenant: a.Tenant, ClientID: a.ClientID}
+	block := s.Azure
+	access := spec.Access{
+		Platform:    spec.PlatformAzure,
+		Account:     block.Subscription,
+		Region:      block.Location,
+		Environment: block.Environment,
+		Tenant:      block.Tenant,
+		ClientID:    block.ClientID,
+	}
 	accesses := spec.Accesses{spec.ForCluster: access}
-	if access.Account = s.PrivateLink.Subscription; access.Account != a.Subscription {
+	if s.PrivateLink.Subscription != block.Subscription {
+		access.Account = s.PrivateLink.Subscription
 		accesses[spec.ForServices] = access
 	}
 	return accesses
@@ -23,8 +31,8 @@ func (Cloud) AmbientAccess(getenv func(string) string) spec.Access {
 	return spec.Access{Platform: spec.PlatformAzure, Environment: cmp.Or(getenv("ARM_ENVIRONMENT"), "public")}
 }
 
-// WorkloadIdentity translates the variables that AKS injects into a pod into those of the azure-native
-// provider, which reads only names that begin with ARM_. Where both are set, the provider's own wins. It
+// WorkloadIdentity translates the variables that AKS injects into a pod into the variables of the azure-native
+// provider, which reads only names that begin with ARM_. Where both are set, the provider's variable wins. It
 // returns nil unless the way to log in is a federated token.
 func WorkloadIdentity(getenv func(string) string) map[string]string {
 	oidc := getenv("ARM_USE_OIDC")
@@ -37,11 +45,14 @@ func WorkloadIdentity(getenv func(string) string) map[string]string {
 		return nil
 	}
 	variables := map[string]string{"ARM_USE_OIDC": "true"}
-	for providers, injected := range map[string]string{
-		"ARM_CLIENT_ID": "AZURE_CLIENT_ID", "ARM_TENANT_ID": "AZURE_TENANT_ID", "ARM_OIDC_TOKEN_FILE_PATH": "AZURE_FEDERATED_TOKEN_FILE",
-	} {
-		if value := cmp.Or(getenv(providers), getenv(injected)); value != "" {
-			variables[providers] = value
+	injectedAs := map[string]string{
+		"ARM_CLIENT_ID":            "AZURE_CLIENT_ID",
+		"ARM_TENANT_ID":            "AZURE_TENANT_ID",
+		"ARM_OIDC_TOKEN_FILE_PATH": "AZURE_FEDERATED_TOKEN_FILE",
+	}
+	for name, injected := range injectedAs {
+		if value := cmp.Or(getenv(name), getenv(injected)); value != "" {
+			variables[name] = value
 		}
 	}
 	return variables

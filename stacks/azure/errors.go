@@ -31,7 +31,10 @@ var codePatterns = []cloud.CodePattern{
 	// The check before a create quotes the response's body.
 	{Pattern: regexp.MustCompile(`status code \d{3}, \{\s*(?:"error"\s*:\s*\{\s*)?"code"\s*:\s*"([A-Za-z]\w*)`)},
 	{Pattern: regexp.MustCompile(`(?i)az login|building auth config|AADSTS\d+`), Code: status.CodeNoCredentials},
-	{Pattern: regexp.MustCompile(`(AzureCLI|Client(Assertion|Secret|Certificate)|ManagedIdentity)Credential\b|OIDC (token|authentication)`), Code: status.CodeNoCredentials},
+	{
+		Pattern: regexp.MustCompile(`(AzureCLI|Client(Assertion|Secret|Certificate)|ManagedIdentity)Credential\b|OIDC (token|authentication)`),
+		Code:    status.CodeNoCredentials,
+	},
 	{Pattern: httpStatus, Code: byStatus},
 }
 
@@ -41,8 +44,8 @@ var retryAfter = regexp.MustCompile(`(?i)(?:try again after|retry[- ]after):? '?
 // httpStatus finds the status in each of the forms that azure-native gives an error.
 var httpStatus = regexp.MustCompile(`(?:\bStatus(?:Code)?=|': status code |\bRESPONSE |HTTP status: )([45]\d\d)\b`)
 
-// byStatus stands for the name of the HTTP status. It is also the code that the provider makes up for a
-// response that has none.
+// byStatus is a placeholder, which ReadError replaces with the name of the HTTP status.
+// It is also the code that the provider makes up for a response that has none.
 const byStatus = "Unknown"
 
 func statusOf(text string) int {
@@ -76,22 +79,28 @@ func (Cloud) ReadError(text string) cloud.ProviderError {
 	return read
 }
 
-// quotas are by the cloud's code.
+// quotas has the quota for each error code.
 var quotas = map[string]cloud.Quota{
-	"VnetCountLimitReached":       {Name: "virtual networks per region", Otherwise: cloud.BorrowNetwork},
-	"ResourceGroupQuotaExceeded":  {Name: "resource groups per subscription", Otherwise: "or borrow a group with azure.resourceGroup"},
+	"VnetCountLimitReached": {Name: "virtual networks per region", Otherwise: cloud.BorrowNetwork},
+	"ResourceGroupQuotaExceeded": {
+		Name:      "resource groups per subscription",
+		Otherwise: "or borrow a group with azure.resourceGroup",
+	},
 	"ResourceQuotaExceeded":       {Name: "resources of one type per resource group"},
 	"RoleAssignmentLimitExceeded": {Name: "role assignments per subscription"},
 }
 
 // Quota implements cloud.Provider. Azure has a code for each type of resource, and several for public addresses,
-// so those go by their endings.
+// so Quota knows those codes by their endings.
 func (Cloud) Quota(code, _ string) (cloud.Quota, bool) {
 	if known, ok := quotas[code]; ok {
 		return known, true
 	}
 	if strings.HasSuffix(code, "PublicIPCountLimitReached") {
-		return cloud.Quota{Name: "public IP addresses per region", Otherwise: "set network.egress: None, " + cloud.BorrowNetwork}, true
+		return cloud.Quota{
+			Name:      "public IP addresses per region",
+			Otherwise: "set network.egress: None, " + cloud.BorrowNetwork,
+		}, true
 	}
 	return cloud.Quota{}, strings.HasSuffix(code, "CountLimitReached") || strings.HasSuffix(code, "QuotaExceeded")
 }

@@ -39,16 +39,24 @@ func exportInfra(s cloud.Spec, outputs *spec.Outputs) any {
 		zones = *outputs.DNS
 	}
 	return infraFile{
-		BaseDomain: s.DNS.BaseDomain, PublicZoneID: spelled(zones.PublicZoneID), PrivateZoneID: spelled(zones.PrivateZoneID), Region: outputs.Region,
-		ResourceGroupName: outputs.ResourceGroup, VNetID: spelled(outputs.Network.ID), SubnetID: spelled(outputs.Network.WorkerSubnets[0].ID), InfraID: outputs.InfraID,
-		SecurityGroupID: spelled(outputs.Network.SecurityGroupID), WorkloadIdentities: identities(s, outputs),
+		BaseDomain:         s.DNS.BaseDomain,
+		PublicZoneID:       spelled(zones.PublicZoneID),
+		PrivateZoneID:      spelled(zones.PrivateZoneID),
+		Region:             outputs.Region,
+		ResourceGroupName:  outputs.ResourceGroup,
+		VNetID:             spelled(outputs.Network.ID),
+		SubnetID:           spelled(outputs.Network.WorkerSubnets[0].ID),
+		InfraID:            outputs.InfraID,
+		SecurityGroupID:    spelled(outputs.Network.SecurityGroupID),
+		WorkloadIdentities: identities(s, outputs),
 	}
 }
 
 // exportIdentities makes the file for hypershift's --workload-identities-file.
 func exportIdentities(s cloud.Spec, outputs *spec.Outputs) any { return identities(s, outputs) }
 
-// identities are there before the issuer is. Without them hypershift takes the file for one of Azure's managed service.
+// identities lists the operators' identities, even before the cluster has an issuer. Without the identities,
+// hypershift assumes that the file is for Azure's managed service.
 func identities(s cloud.Spec, outputs *spec.Outputs) map[string]workloadIdentity {
 	if s.Identity.Preset != spec.PresetHyperShift || outputs.Identity == nil {
 		return nil
@@ -61,9 +69,11 @@ func identities(s cloud.Spec, outputs *spec.Outputs) map[string]workloadIdentity
 }
 
 // idKeywords are the fixed words in the IDs of an infra file, as Azure's documentation spells them.
-var idKeywords = []string{"subscriptions", "resourceGroups", "providers", "virtualNetworks", "subnets", "networkSecurityGroups", "privateDnsZones", "dnszones"}
+var idKeywords = []string{
+	"subscriptions", "resourceGroups", "providers", "virtualNetworks", "subnets", "networkSecurityGroups", "privateDnsZones", "dnszones",
+}
 
-// spelled puts the fixed words of an Azure ID in their usual letter case. Azure and berth take any, but a
+// spelled puts the fixed words of an Azure ID in their usual letter case. Azure and berth take any case, but a
 // HostedCluster's validation does not. The names in between stay as they are.
 func spelled(id string) string {
 	segments := strings.Split(id, "/")

@@ -10,11 +10,11 @@ import (
 type Facts struct {
 	// Present holds the IDs of the borrowed resource groups, security group and nodes' load balancer that exist.
 	Present []string
-	// Balancers are the load balancers of the services, and the nodes' if it exists.
+	// Balancers are the load balancers of the services, and the nodes' load balancer if it exists.
 	Balancers []Balancer
-	// SecurityGroupLocation is that of the borrowed security group, or empty.
+	// SecurityGroupLocation is the borrowed security group's location, or empty.
 	SecurityGroupLocation string
-	// Delegations are those of the network's subnets.
+	// Delegations are the delegations of the network's subnets.
 	Delegations []Delegation
 	// LinkedZones are the zones that are linked to the network and have the name of one of zonesToLink.
 	LinkedZones []arm.ID
@@ -32,7 +32,7 @@ type Balancer struct {
 	PoolsByAddress []string
 }
 
-// Delegation is a subnet's being given over to one of Azure's services.
+// Delegation reserves a subnet for one of Azure's services.
 type Delegation struct {
 	Subnet  arm.ID
 	Service string
@@ -48,6 +48,7 @@ func (f Facts) Balancer(id arm.ID) *Balancer {
 	return nil
 }
 
+// extra returns Azure's own part of the facts.
 func extra(facts cloud.Facts) Facts {
 	own, _ := facts.Extra.(Facts) // Facts that were assumed have none.
 	return own

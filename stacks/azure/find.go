@@ -4,10 +4,8 @@ import (
 	"strings"
 
 	"github.com/berth-infra/berth/components/plan/arm"
-	"github.com/berth-infra/berth/components/plan/names"
 	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/cloud/inspect"
-	"github.com/berth-infra/berth/stacks/spec"
 )
 
 // InputsOf reads a create's inputs.
@@ -16,7 +14,7 @@ func InputsOf(create inspect.Create) (inputs Inputs) {
 	return inputs
 }
 
-// Inputs are those of a create's inputs that say where to look on Azure, under Pulumi's names.
+// Inputs holds the inputs of a create that say where to search for its result, under Pulumi's names.
 type Inputs struct {
 	Group         string `json:"resourceGroupName"`
 	Network       string `json:"virtualNetworkName"`
@@ -45,7 +43,7 @@ type Inputs struct {
 	} `json:"aRecords"`
 }
 
-// ID is the one that the resource has if the create took effect: on Azure it follows from the inputs.
+// ID returns the ID that the resource has if the create took effect: on Azure an ID follows from the inputs.
 // It is empty for a type that is not Azure's.
 func (in Inputs) ID(typ, subscription string) arm.ID {
 	group := arm.Group(subscription, in.Group)
@@ -81,32 +79,7 @@ func (in Inputs) Value() string {
 }
 
 // HoldsValue implements inspect.Inspector.
-func (Cloud) HoldsValue(create inspect.Create, c inspect.Candidate) bool {
+func (Cloud) HoldsValue(create inspect.Create, candidate inspect.Candidate) bool {
 	value := InputsOf(create).Value()
-	return value != "" && strings.EqualFold(c.Value, value)
-}
-
-// Namesakes implements inspect.Inspector. Only zones and records have names without a hash of the cluster's UID.
-func (Cloud) Namesakes(r *spec.Resolved, ids map[string]string) (list []inspect.Named) {
-	groupExists := r.Azure.BorrowedGroup || ids[cloud.NetworkName.Group()] != ""
-	for _, zone := range r.Zones {
-		if zone.ID == "" && groupExists {
-			create := inspect.Create{Type: TypeZone, Name: cloud.DNSName.Zone(zone.Key), Inputs: Inputs{Group: r.Azure.Group.GroupName(), Zone: zone.Name}}
-			list = append(list, inspect.Named{Create: create, Part: spec.PartDNS, Purpose: spec.ForDNS})
-		}
-	}
-	zone := arm.ID(inspect.LocalZoneID(r, ids))
-	if zone == "" {
-		return list
-	}
-	for _, service := range r.Services {
-		for _, record := range service.Records {
-			inputs := Inputs{Group: zone.GroupName(), Zone: zone.Name(), Record: record}
-			create := inspect.Create{Type: TypeRecord, Name: names.Record(record), Inputs: inputs}
-			existing := arm.ID(ids[create.Name])
-			moves := !existing.Is(inputs.ID(TypeRecord, existing.Subscription()))
-			list = append(list, inspect.Named{Create: create, Part: spec.PartEndpoint, Purpose: spec.ForDNS, Moves: moves})
-		}
-	}
-	return list
+	return value != "" && strings.EqualFold(candidate.Value, value)
 }

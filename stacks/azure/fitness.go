@@ -21,30 +21,32 @@ func zonesToLink(s cloud.Spec, in cloud.Input, facts cloud.Facts) []spec.Resolve
 	})
 }
 
-// checkFit refuses a borrowed thing that exists but cannot serve its purpose.
-func (r resolved) checkFit(f Facts) error {
-	if f.SecurityGroupLocation != "" && f.SecurityGroupLocation != r.Region {
-		return cloud.Unresolvable(spec.PartNetwork, "spec.network.securityGroupId", "the security group is in %s; name one in %s", f.SecurityGroupLocation, r.Region)
+// checkFit refuses a borrowed resource that exists but cannot serve its purpose.
+func (r resolved) checkFit(facts Facts) error {
+	if facts.SecurityGroupLocation != "" && facts.SecurityGroupLocation != r.Region {
+		return cloud.Unresolvable(spec.PartNetwork, "spec.network.securityGroupId", "the security group is in %s; name one in %s",
+			facts.SecurityGroupLocation, r.Region)
 	}
 	for _, service := range r.Services {
-		if err := cmp.Or(checkFrontend(service, f), r.checkOwnPools(service, f), r.checkDelegations(service, f)); err != nil {
+		if err := cmp.Or(checkFrontend(service, facts), r.checkOwnPools(service, facts), r.checkDelegations(service, facts)); err != nil {
 			return err
 		}
 	}
-	return cmp.Or(r.checkNodeBalancer(f), r.checkLinkedZones(f))
+	return cmp.Or(r.checkNodeBalancer(facts), r.checkLinkedZones(facts))
 }
 
 // checkFrontend applies the limitations in Azure's "What is Azure Private Link service?".
-func checkFrontend(service spec.ResolvedService, f Facts) error {
+func checkFrontend(service spec.ResolvedService, facts Facts) error {
 	if service.Azure == nil || service.Azure.Frontend == "" {
 		return nil
 	}
 	field := "spec.privateLink.services[" + service.Name + "].loadBalancer"
-	balancer := f.Balancer(service.Azure.Frontend.Parent())
+	balancer := facts.Balancer(service.Azure.Frontend.Parent())
 	switch {
 	case balancer == nil:
 	case balancer.Basic:
-		return cloud.Unresolvable(spec.PartService, field, "%s is a Basic load balancer, which Private Link does not support; name a frontend of a Standard one", balancer.ID)
+		return cloud.Unresolvable(spec.PartService, field,
+			"%s is a Basic load balancer, which Private Link does not support; name a frontend of a Standard one", balancer.ID)
 	case len(balancer.PoolsByAddress) > 0:
 		return cloud.Unresolvable(spec.PartService, field,
 			"%s fills the pool %s by IP address, which Private Link does not support; fill it by network interface, or name another load balancer's frontend",
@@ -54,12 +56,13 @@ func checkFrontend(service spec.ResolvedService, f Facts) error {
 }
 
 // checkOwnPools refuses to make a service over berth's own load balancer once someone has filled a pool by address.
-// The up would delete the old service, and Azure would then refuse the new one.
-func (r resolved) checkOwnPools(service spec.ResolvedService, f Facts) error {
+// The up would delete the old service, and Azure would then refuse the new service.
+func (r resolved) checkOwnPools(service spec.ResolvedService, facts Facts) error {
 	link := cloud.LinkName(service.Name)
-	kept := cloud.Kept(r.Resolved, f.Resources)
-	balancer := f.Balancer(arm.ID(kept[link.LoadBalancer()].ID))
-	if _, serviceStays := kept[link.Service()]; serviceStays || balancer == nil || len(balancer.PoolsByAddress) == 0 {
+	kept := cloud.Kept(r.Resolved, facts.Resources)
+	balancer := facts.Balancer(arm.ID(kept[link.LoadBalancer()].ID))
+	_, serviceStays := kept[link.Service()]
+	if serviceStays || balancer == nil || len(balancer.PoolsByAddress) == 0 {
 		return nil
 	}
 	return cloud.Unresolvable(spec.PartService, "spec.privateLink.services["+service.Name+"]",
@@ -68,21 +71,22 @@ func (r resolved) checkOwnPools(service spec.ResolvedService, f Facts) error {
 }
 
 // checkDelegations refuses to make an endpoint or a load balancer in a delegated subnet, as Azure would.
-func (r resolved) checkDelegations(service spec.ResolvedService, f Facts) error {
+func (r resolved) checkDelegations(service spec.ResolvedService, facts Facts) error {
 	link := cloud.LinkName(service.Name)
-	for _, placed := range []struct {
+	placements := []struct {
 		typ, name, property string
 		subnets             []string
 	}{
 		{TypeEndpoint, link.Endpoint(), "subnet.id", service.EndpointSubnets},
 		{TypeLoadBalancer, link.LoadBalancer(), "frontendIPConfigurations.subnet.id", service.LoadBalancerSubnets},
-	} {
+	}
+	for _, placed := range placements {
 		for _, key := range placed.subnets {
 			subnet, _ := r.Network.Subnet(key)
 			id := cmp.Or(arm.ID(subnet.ID), r.Azure.Network.Child("subnets", subnet.Name))
-			i := slices.IndexFunc(f.Delegations, func(d Delegation) bool { return d.Subnet.Is(id) })
-			alreadyThere := slices.ContainsFunc(f.Resources, func(s cloud.Resource) bool {
-				return s.Name == placed.name && cloud.ContainsFold(s.Fixed[placed.property], string(id))
+			i := slices.IndexFunc(facts.Delegations, func(d Delegation) bool { return d.Subnet.Is(id) })
+			alreadyThere := slices.ContainsFunc(facts.Resources, func(resource cloud.Resource) bool {
+				return resource.Name == placed.name && cloud.ContainsFold(resource.Fixed[placed.property], string(id))
 			})
 			if i < 0 || alreadyThere {
 				continue
@@ -91,31 +95,33 @@ func (r resolved) checkDelegations(service spec.ResolvedService, f Facts) error 
 			if placed.typ == TypeEndpoint && subnet.Worker {
 				field = "spec.network.workerSubnets"
 			}
-			return cloud.Unresolvable(spec.PartNetwork, field, "%s is delegated to %s, so it cannot hold the %s of %s; remove the delegation, or name another subnet",
-				id, cmp.Or(f.Delegations[i].Service, "a service"), cloud.KindOf(placed.typ).Noun, service.Name)
+			return cloud.Unresolvable(spec.PartNetwork, field,
+				"%s is delegated to %s, so it cannot hold the %s of %s; remove the delegation, or name another subnet",
+				id, cmp.Or(facts.Delegations[i].Service, "a service"), cloud.KindOf(placed.typ).Noun, service.Name)
 		}
 	}
 	return nil
 }
 
-func (r resolved) checkNodeBalancer(f Facts) error {
+func (r resolved) checkNodeBalancer(facts Facts) error {
 	nodes := r.Azure.NodeBalancer
 	if nodes == nil || !nodes.Borrowed {
 		return nil
 	}
-	balancer := f.Balancer(nodes.ID)
+	balancer := facts.Balancer(nodes.ID)
 	if balancer == nil || balancer.Pools == nil || cloud.ContainsFold(balancer.Pools, r.InfraID) {
 		return nil
 	}
 	return cloud.Unresolvable(spec.PartNetwork, "spec.identity.preset",
-		"HyperShift puts the nodes in the pool %s of %s, which has no such pool; add the pool, or delete the load balancer so that berth makes one", r.InfraID, nodes.ID)
+		"HyperShift puts the nodes in the pool %s of %s, which has no such pool; add the pool, or delete the load balancer so that berth makes one",
+		r.InfraID, nodes.ID)
 }
 
 // checkLinkedZones applies Azure's rule that a network is linked to one zone of a name at most.
-func (r resolved) checkLinkedZones(f Facts) error {
+func (r resolved) checkLinkedZones(facts Facts) error {
 	for _, zone := range r.Zones {
 		wanted := cmp.Or(arm.ID(zone.ID), r.Azure.Group.Provided(arm.PrivateZones, zone.Name))
-		for _, linked := range f.LinkedZones {
+		for _, linked := range facts.LinkedZones {
 			if strings.EqualFold(linked.Name(), zone.Name) && !linked.Is(wanted) {
 				return cloud.Unresolvable(spec.PartDNS, "spec.dns."+zone.Key+"ZoneId",
 					"the network is linked to %s, and Azure allows no second zone named %s; borrow that zone, remove its link, or give berth's zone another name",

@@ -25,8 +25,9 @@ func (Cloud) Fittings(r *spec.Resolved) []cloud.Fitting {
 		for _, account := range role.ServiceAccounts {
 			list.Add(cloud.TrustName.Of("credential", role.Key+"/"+account), host)
 		}
-		for _, a := range role.Assignments {
-			list.Add(cloud.TrustName.Of("assignment", role.Key, names.Hash(strings.ToLower(a.RoleDefinitionID+" "+a.Scope))), host)
+		for _, assignment := range role.Assignments {
+			hash := names.Hash(strings.ToLower(assignment.RoleDefinitionID + " " + assignment.Scope))
+			list.Add(cloud.TrustName.Of("assignment", role.Key, hash), host)
 		}
 	}
 	return list
@@ -35,8 +36,8 @@ func (Cloud) Fittings(r *spec.Resolved) []cloud.Fitting {
 // RecordName implements cloud.Resolver. Azure names a record within its zone.
 func (Cloud) RecordName(_ *spec.Resolved, record string) string { return record }
 
-// Crowding implements cloud.Resolver. Pulumi makes new federated
-// credentials before it deletes the old, and an identity has no room for both once they exceed Azure's limit together.
+// Crowding implements cloud.Resolver. Pulumi makes an identity's new federated credentials before it deletes the
+// old credentials, and the two sets together may exceed Azure's limit.
 func (Cloud) Crowding(r *spec.Resolved, existing []cloud.Resource) []string {
 	if r.Identity == nil || !r.Declares(spec.PartIdentity) {
 		return nil
@@ -44,10 +45,10 @@ func (Cloud) Crowding(r *spec.Resolved, existing []cloud.Resource) []string {
 	var crowding []string
 	for _, role := range r.Identity.Roles {
 		var dropped []string
-		for _, s := range existing {
-			account, ofRole := strings.CutPrefix(s.Name, cloud.TrustName.Of("credential", role.Key+"/"))
-			if ofRole && s.Type == TypeCredential && !slices.Contains(role.ServiceAccounts, account) {
-				dropped = append(dropped, s.Name)
+		for _, resource := range existing {
+			account, ofRole := strings.CutPrefix(resource.Name, cloud.TrustName.Of("credential", role.Key+"/"))
+			if ofRole && resource.Type == TypeCredential && !slices.Contains(role.ServiceAccounts, account) {
+				dropped = append(dropped, resource.Name)
 			}
 		}
 		if excess := len(role.ServiceAccounts) + len(dropped) - maxCredentials; excess > 0 {

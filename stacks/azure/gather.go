@@ -54,7 +54,8 @@ func (g gatherer) readNetwork(ctx context.Context, purpose spec.Purpose, id stri
 	}
 	facts := &cloud.NetworkFacts{ID: id, Owner: network.Owner, Ranges: network.Ranges, Location: network.Location}
 	for _, subnet := range network.Subnets {
-		if facts.Subnets = append(facts.Subnets, g.subnet(subnet)); subnet.Linkable {
+		facts.Subnets = append(facts.Subnets, g.subnet(subnet))
+		if subnet.Linkable {
 			facts.Linkable = append(facts.Linkable, subnet.ID)
 		}
 	}
@@ -63,30 +64,33 @@ func (g gatherer) readNetwork(ctx context.Context, purpose spec.Purpose, id stri
 }
 
 // subnet spells a subnet's ID and name as berth or the spec does, since Azure ignores their letter
-// case. A subnet takes no tags, so only the record says whether it is the cluster's.
+// case. A subnet takes no tags, so only the record says whether the cluster owns it.
 func (g gatherer) subnet(subnet inspect.Subnet) topology.Existing {
 	id := arm.ID(subnet.ID)
-	e := topology.Existing{Entry: topology.Entry{ID: subnet.ID, Name: id.Name(), CIDR: subnet.CIDR}}
+	existing := topology.Existing{Entry: topology.Entry{ID: subnet.ID, Name: id.Name(), CIDR: subnet.CIDR}}
 	if g.Input.Previous != nil {
 		for _, was := range g.Input.Previous.Network.Subnets {
 			if id.Is(arm.ID(was.ID)) {
-				e.ID = was.ID
+				existing.ID = was.ID
 			}
 		}
 	}
 	for name, recorded := range g.Input.Recorded {
-		if key, ours := strings.CutPrefix(name, cloud.NetworkName.Subnet("")); ours && id.Is(arm.ID(recorded)) {
-			e.ID, e.Key, e.Name = recorded, key, topology.OwnedName(g.Spec.InfraID, key)
+		key, isSubnet := strings.CutPrefix(name, cloud.NetworkName.Subnet(""))
+		if isSubnet && id.Is(arm.ID(recorded)) {
+			existing.ID = recorded
+			existing.Key = key
+			existing.Name = topology.OwnedName(g.Spec.InfraID, key)
 		}
 	}
 	for _, entry := range slices.Concat(g.Spec.Network.ControlPlaneSubnets, g.Spec.Network.WorkerSubnets) {
 		if id.Is(arm.ID(entry.ID)) {
-			e.ID = entry.ID
-		} else if e.Key == "" && strings.EqualFold(entry.Name, e.Name) {
-			e.Name = entry.Name
+			existing.ID = entry.ID
+		} else if existing.Key == "" && strings.EqualFold(entry.Name, existing.Name) {
+			existing.Name = entry.Name
 		}
 	}
-	return e
+	return existing
 }
 
 func (g gatherer) frontends(ctx context.Context) error {
@@ -151,7 +155,7 @@ func (g gatherer) balancer(ctx context.Context, purpose spec.Purpose, id arm.ID)
 	return nil
 }
 
-// readFitness collects Facts. It comes after the steps that find the network and the zones.
+// readFitness collects the facts that checkFit needs. It comes after the steps that find the network and the zones.
 func (g gatherer) readFitness(ctx context.Context) (err error) {
 	account := g.account(spec.ForCluster)
 	facts := g.extra

@@ -6,7 +6,7 @@ import (
 	"github.com/berth-infra/berth/stacks/cloud/inspect"
 )
 
-// HealthOf is the health that a provisioningState stands for. Azure has three final states, and any
+// HealthOf translates a provisioningState. Azure has three final states, and any
 // other value means that a write is under way. Kinds whose writes are instant have no state.
 func HealthOf(provisioningState string) inspect.Health {
 	switch strings.ToLower(provisioningState) {

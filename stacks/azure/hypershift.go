@@ -31,23 +31,25 @@ func resolveNodeBalancer(s cluster, in cloud.Input, facts cloud.Facts) *spec.Nod
 	if facts.Assumed && in.Previous != nil && in.Previous.Azure.NodeBalancer != nil {
 		exists = in.Previous.Azure.NodeBalancer.Borrowed
 	}
-	owned := slices.ContainsFunc(in.Resources, func(s cloud.Resource) bool { return s.Name == cloud.NetworkName.NodeBalancer() })
+	owned := slices.ContainsFunc(in.Resources, func(resource cloud.Resource) bool {
+		return resource.Name == cloud.NetworkName.NodeBalancer()
+	})
 	if exists && !owned {
 		return &spec.NodeBalancer{ID: id, Borrowed: true}
 	}
 	return &spec.NodeBalancer{ID: id, Outbound: s.Network.Egress != topology.None}
 }
 
-// leavesLocalZoneToHyperShift reports whether HyperShift makes the local zone of a defaulted spec's cluster.
-// It would take over berth's zone, and berth's link would then keep it from deleting the zone.
-func (s cluster) leavesLocalZoneToHyperShift() bool {
+// hyperShiftMakesLocalZone reports whether HyperShift makes the local zone of a defaulted spec's cluster.
+// HyperShift would take over a zone of berth's, and berth's link would then keep HyperShift from deleting the zone.
+func (s cluster) hyperShiftMakesLocalZone() bool {
 	return s.HasPreset() && s.PrivateLink.ManagedBy == spec.ManagedExternally
 }
 
-// keptLocalZone is the local zone that the cluster owns although it is now HyperShift's to make. A running
+// keptLocalZone is the local zone that the cluster owns although HyperShift would now make it. A running
 // cluster may resolve its API server there, so the zone stays until the spec says NoLocalZone.
 func keptLocalZone(s cluster, existing []cloud.Resource) []spec.ResolvedZone {
-	if !s.leavesLocalZoneToHyperShift() || s.HasLocalZone() || s.DNS.LocalZone == spec.NoLocalZone {
+	if !s.hyperShiftMakesLocalZone() || s.HasLocalZone() || s.DNS.LocalZone == spec.NoLocalZone {
 		return nil
 	}
 	for _, zone := range existing {
@@ -78,11 +80,13 @@ var hyperShiftGroup = regexp.MustCompile(`^[\w().-]{2,90}$`)
 
 // Unworkable implements cloud.Specs.
 func (Cloud) Unworkable(defaulted cloud.Spec) (faults spec.Faults) {
-	s, name := cluster{defaulted}, defaulted.Name
+	s := cluster{defaulted}
+	name := defaulted.Name
 	if group := s.Azure.ResourceGroup; s.HasPreset() && group != "" && !hyperShiftGroup.MatchString(group) {
-		faults.Add("spec.azure.resourceGroup", "%q is not a name that HyperShift takes; use a group with 2 to 90 ASCII letters, digits and _ ( ) . -", group)
+		faults.Add("spec.azure.resourceGroup",
+			"%q is not a name that HyperShift takes; use a group with 2 to 90 ASCII letters, digits and _ ( ) . -", group)
 	}
-	if !s.leavesLocalZoneToHyperShift() {
+	if !s.hyperShiftMakesLocalZone() {
 		return faults
 	}
 	const remedy = "%s has no use, since on Azure HyperShift makes the zone %s itself; remove the field"

@@ -15,33 +15,38 @@ import (
 func (Cloud) Roles(s cloud.Spec) []spec.ResolvedRole { return cluster{s}.roles("", "") }
 
 // identity makes identities even without an issuer, so that their client IDs are known early.
-func (s cluster) identity(a *spec.ResolvedAzure) *spec.ResolvedIdentity {
+func (s cluster) identity(place *spec.ResolvedAzure) *spec.ResolvedIdentity {
 	if !s.HasIdentity() {
 		return nil
 	}
-	id := &spec.ResolvedIdentity{Tokens: policy.Issued{IssuerURL: s.Identity.IssuerURL}, Roles: s.roles(a.Group, a.Network)}
-	for i, role := range id.Roles {
-		if s.Identity.IssuerURL == "" {
-			id.Waiting, id.Roles[i].ServiceAccounts = append(id.Waiting, role.Name), nil
+	identity := &spec.ResolvedIdentity{
+		Tokens: policy.Issued{IssuerURL: s.Identity.IssuerURL},
+		Roles:  s.roles(place.Group, place.Network),
+	}
+	if s.Identity.IssuerURL == "" {
+		for i, role := range identity.Roles {
+			identity.Waiting = append(identity.Waiting, role.Name)
+			identity.Roles[i].ServiceAccounts = nil
 		}
 	}
-	return id
+	return identity
 }
 
 func (s cluster) roles(group, network arm.ID) []spec.ResolvedRole {
 	var roles []spec.ResolvedRole
 	add := func(key string, accounts []string, audience string, assignments []spec.Assignment) {
 		role := spec.ResolvedRole{Key: key, Name: s.InfraID + "-" + key, ServiceAccounts: accounts, Audiences: []string{audience}}
-		for _, a := range assignments {
-			a.Scope = cmp.Or(a.Scope, string(group))
-			a.RoleDefinitionID = string(arm.RoleDefinition(arm.ID(a.Scope), a.RoleDefinitionID))
-			if !slices.ContainsFunc(role.Assignments, func(other spec.Assignment) bool { return cloud.AssignmentKey(other) == cloud.AssignmentKey(a) }) {
-				role.Assignments = append(role.Assignments, a)
+		for _, assignment := range assignments {
+			assignment.Scope = cmp.Or(assignment.Scope, string(group))
+			assignment.RoleDefinitionID = string(arm.RoleDefinition(arm.ID(assignment.Scope), assignment.RoleDefinitionID))
+			same := func(other spec.Assignment) bool { return cloud.AssignmentKey(other) == cloud.AssignmentKey(assignment) }
+			if !slices.ContainsFunc(role.Assignments, same) {
+				role.Assignments = append(role.Assignments, assignment)
 			}
 		}
 		roles = append(roles, role)
 	}
-	// A credential takes one audience. With the preset, the spec's own is the other one if there is any.
+	// A credential takes one audience. The spec's own roles get the first audience that is not HyperShift's, if any.
 	audience := policy.HyperShiftAudience
 	if i := slices.IndexFunc(s.Identity.Audiences, func(a string) bool { return a != audience }); i >= 0 {
 		audience = s.Identity.Audiences[i]
@@ -49,23 +54,28 @@ func (s cluster) roles(group, network arm.ID) []spec.ResolvedRole {
 	for _, role := range s.OwnRoles() {
 		add(role.Name, role.ServiceAccounts, audience, role.Assignments)
 	}
-	if s.Identity.Preset != spec.PresetHyperShift {
+	if !s.HasPreset() {
 		return roles
 	}
 	for _, operator := range policy.AzureOperators() {
 		assignments := []spec.Assignment{{RoleDefinitionID: operator.Role}}
-		for _, outside := range []struct {
+		// An operator needs its role again on each resource that it uses outside the cluster's group.
+		scopes := []struct {
 			used bool
 			id   string
 		}{
-			{operator.Network, string(network)}, {operator.SecurityGroup, s.Network.SecurityGroupID},
-			{operator.Zones, s.DNS.PrivateZoneID}, {operator.Zones, s.DNS.PublicZoneID},
-		} {
-			if outside.used && strings.HasPrefix(outside.id, "/") && !arm.ID(outside.id).Within(group) {
-				assignments = append(assignments, spec.Assignment{RoleDefinitionID: operator.Role, Scope: outside.id})
+			{operator.Network, string(network)},
+			{operator.SecurityGroup, s.Network.SecurityGroupID},
+			{operator.Zones, s.DNS.PrivateZoneID},
+			{operator.Zones, s.DNS.PublicZoneID},
+		}
+		for _, scope := range scopes {
+			if scope.used && strings.HasPrefix(scope.id, "/") && !arm.ID(scope.id).Within(group) {
+				assignments = append(assignments, spec.Assignment{RoleDefinitionID: operator.Role, Scope: scope.id})
 			}
 		}
-		add(operator.Suffix, operator.ServiceAccounts, policy.HyperShiftAudience, slices.Concat(assignments, s.AddedTo(operator.Suffix).Assignments))
+		assignments = append(assignments, s.AddedTo(operator.Suffix).Assignments...)
+		add(operator.Suffix, operator.ServiceAccounts, policy.HyperShiftAudience, assignments)
 	}
 	return roles
 }

@@ -36,7 +36,7 @@ func Detaches(r *spec.Resolved, value any) bool {
 	return exists && !r.Network.NAT && strings.EqualFold(gateway.ID, textOf(value, "id"))
 }
 
-// overlay lays a declared value over the one that the cloud holds.
+// overlay lays a declared value over the value that the cloud holds.
 func overlay(declared, held any) any {
 	switch declared := declared.(type) {
 	case nil:
@@ -68,7 +68,7 @@ func overlayList(declared, held []any) []any {
 }
 
 func overlayObject(declared, held map[string]any) map[string]any {
-	// A reference is its ID. The SDK adds a subnet's default policies to one, and Azure does not give them back.
+	// A reference is its ID. The SDK adds a subnet's default policies to a reference, and Azure does not give them back.
 	if id := textOf(declared, "id"); id != "" {
 		if strings.EqualFold(id, textOf(held, "id")) {
 			return held
@@ -77,7 +77,8 @@ func overlayObject(declared, held map[string]any) map[string]any {
 	}
 	merged := maps.Clone(held)
 	for name, value := range declared {
-		if value = overlay(value, held[name]); value != nil {
+		value = overlay(value, held[name])
+		if value != nil {
 			merged[name] = value
 		}
 	}
@@ -127,7 +128,8 @@ func normalized(value any) any {
 	case map[string]any:
 		object := map[string]any{}
 		for name, element := range value {
-			if element = normalized(element); element != nil {
+			element = normalized(element)
+			if element != nil {
 				object[name] = element
 			}
 		}

@@ -19,8 +19,12 @@ func (Cloud) AccessOf(inputs map[string]any) spec.Access {
 	var provider struct{ SubscriptionID, Location, Environment, TenantID, ClientID string }
 	cloud.Reshape(inputs, &provider)
 	return spec.Access{
-		Platform: spec.PlatformAzure, Account: provider.SubscriptionID, Region: provider.Location,
-		Environment: provider.Environment, Tenant: provider.TenantID, ClientID: provider.ClientID,
+		Platform:    spec.PlatformAzure,
+		Account:     provider.SubscriptionID,
+		Region:      provider.Location,
+		Environment: provider.Environment,
+		Tenant:      provider.TenantID,
+		ClientID:    provider.ClientID,
 	}
 }
 

@@ -16,14 +16,24 @@ var subscriptionInID = regexp.MustCompile(`(?i)/subscriptions/([^/]+)`)
 // References implements cloud.Specs.
 func (Cloud) References(s spec.Spec) (references []cloud.Reference) {
 	if s.Azure != nil {
-		references = append(references, cloud.Reference{Field: "spec.azure.clientId", Noun: "identity", Value: s.Azure.ClientID, Limit: access.ClientIDs})
+		references = append(references, cloud.Reference{
+			Field: "spec.azure.clientId",
+			Noun:  "identity",
+			Value: s.Azure.ClientID,
+			Limit: access.ClientIDs,
+		})
 	}
 	cloud.EachText(s, func(path, text string) {
 		add := func(subscription string) {
-			references = append(references, cloud.Reference{Field: path, Noun: "subscription", Value: subscription, Limit: access.Subscriptions})
+			references = append(references, cloud.Reference{
+				Field: path,
+				Noun:  "subscription",
+				Value: subscription,
+				Limit: access.Subscriptions,
+			})
 		}
 		switch {
-		case strings.HasSuffix(path, ".subscription") || s.Azure != nil && strings.Contains(path, ".allowedPrincipals["):
+		case strings.HasSuffix(path, ".subscription"), s.Azure != nil && strings.Contains(path, ".allowedPrincipals["):
 			add(text)
 		case strings.HasSuffix(path, ".scope") && !strings.HasPrefix(strings.ToLower(text), "/subscriptions/"):
 			add(text) // The scope is above every subscription.
@@ -35,7 +45,12 @@ func (Cloud) References(s spec.Spec) (references []cloud.Reference) {
 	for i, role := range s.Identity.Roles {
 		for j, assignment := range role.Assignments {
 			field := fmt.Sprintf("spec.identity.roles[%d].assignments[%d].roleDefinitionId", i, j)
-			references = append(references, cloud.Reference{Field: field, Noun: "policy", Value: arm.ID(assignment.RoleDefinitionID).Name(), Limit: access.Policies})
+			references = append(references, cloud.Reference{
+				Field: field,
+				Noun:  "policy",
+				Value: arm.ID(assignment.RoleDefinitionID).Name(),
+				Limit: access.Policies,
+			})
 		}
 	}
 	return references

@@ -1,7 +1,6 @@
 package azure
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,17 +19,17 @@ type securityRule struct {
 // inboundRules describes the rules of a security group that let traffic in.
 func inboundRules(properties map[string]any) []string {
 	var group struct{ SecurityRules []securityRule }
-	_ = json.Unmarshal(cloud.Encode(properties), &group) // A value of another type leaves its field empty.
+	cloud.Reshape(properties, &group)
 	var described []string
 	for _, rule := range group.SecurityRules {
 		if !strings.EqualFold(rule.Access, "Allow") || !strings.EqualFold(rule.Direction, "Inbound") {
 			continue
 		}
-		sources := append(rule.SourceAddressPrefixes, rule.SourceAddressPrefix) //nolint:gocritic // The rule is a copy.
+		sources := slices.Concat(rule.SourceAddressPrefixes, []string{rule.SourceAddressPrefix})
 		for _, source := range rule.SourceApplicationSecurityGroups {
 			sources = append(sources, source.ID)
 		}
-		ports := append(rule.DestinationPortRanges, rule.DestinationPortRange) //nolint:gocritic // The rule is a copy.
+		ports := slices.Concat(rule.DestinationPortRanges, []string{rule.DestinationPortRange})
 		described = append(described, fmt.Sprintf("%s: %s %s from %s", rule.Name, rule.Protocol, commaList(ports), commaList(sources)))
 	}
 	slices.Sort(described)

@@ -44,10 +44,12 @@ func (Cloud) Validate(shared *cloud.Validator) {
 	v := validator{shared}
 	v.block()
 	v.CheckNetwork(cloud.NetworkRules{
-		Largest: 8, Smallest: 29, Reserved: []string{"168.63.129.16/32", "255.255.255.255/32"},
-		Egress: []topology.Egress{topology.Single, topology.None},
-		ID:     func(path, id string) { v.ownID(path, id, arm.Networks) },
-		Subnet: v.subnet,
+		Largest:  8,
+		Smallest: 29,
+		Reserved: []string{"168.63.129.16/32", "255.255.255.255/32"},
+		Egress:   []topology.Egress{topology.Single, topology.None},
+		ID:       func(path, id string) { v.ownID(path, id, arm.Networks) },
+		Subnet:   v.subnet,
 	})
 	v.CheckPrivateLink(v.serviceSide, v.source)
 	v.CheckDNS(v.zones)
@@ -87,16 +89,16 @@ func (Cloud) CheckFleetTags(fleet spec.PlatformTags) []tags.Fault {
 
 func (v validator) block() {
 	const path = "spec.azure"
-	a := v.Azure
-	v.Match(path+".location", a.Location, locationName, "a location such as eastus")
-	if v.Match(path+".subscription", a.Subscription, guid, wantGUID) {
-		v.Account = a.Subscription
+	block := v.Azure
+	v.Match(path+".location", block.Location, locationName, "a location such as eastus")
+	if v.Match(path+".subscription", block.Subscription, guid, wantGUID) {
+		v.Account = block.Subscription
 	}
-	v.group(path+".resourceGroup", a.ResourceGroup)
-	cloud.OneOf(v.Validator, path+".environment", a.Environment, "public", "usgovernment", "china")
-	if a.Tenant+a.ClientID != "" {
-		v.Match(path+".tenant", a.Tenant, guid, wantGUID+", beside clientId")
-		v.Match(path+".clientId", a.ClientID, guid, wantGUID+", beside tenant")
+	v.group(path+".resourceGroup", block.ResourceGroup)
+	cloud.OneOf(v.Validator, path+".environment", block.Environment, "public", "usgovernment", "china")
+	if block.Tenant+block.ClientID != "" {
+		v.Match(path+".tenant", block.Tenant, guid, wantGUID+", beside clientId")
+		v.Match(path+".clientId", block.ClientID, guid, wantGUID+", beside tenant")
 	}
 	if id := v.Network.SecurityGroupID; id != "" {
 		v.ownID("spec.network.securityGroupId", id, arm.SecurityGroups)
@@ -112,11 +114,13 @@ func (v validator) group(path, name string) {
 // id checks the ID of a resource of a type, or of one of its children.
 func (v validator) id(path, text, typ string, child ...string) bool {
 	id := arm.ID(text)
-	shape, example := arm.Group(id.Subscription(), id.GroupName()), arm.Group("SUBSCRIPTION", "GROUP").Provided(typ, "NAME")
+	shape := arm.Group(id.Subscription(), id.GroupName())
+	example := arm.Group("SUBSCRIPTION", "GROUP").Provided(typ, "NAME")
 	if len(child) == 0 {
 		shape = shape.Provided(typ, id.Name())
 	} else {
-		shape, example = shape.Provided(typ, id.Parent().Name()).Child(child[0], id.Name()), example.Child(child[0], "NAME")
+		shape = shape.Provided(typ, id.Parent().Name()).Child(child[0], id.Name())
+		example = example.Child(child[0], "NAME")
 	}
 	if !azureID.MatchString(text) || !shape.Is(id) {
 		v.Add(path, "%q is not the ID that belongs here; write it like %s", text, example)
@@ -125,25 +129,29 @@ func (v validator) id(path, text, typ string, child ...string) bool {
 	return true
 }
 
-// ownID is id for a resource that must be in the cluster's subscription.
+// ownID checks an ID as id does, and that the resource is in the cluster's subscription.
 func (v validator) ownID(path, text, typ string, child ...string) {
-	if in := arm.ID(text).Subscription(); v.id(path, text, typ, child...) && v.Account != "" && in != v.Account {
-		v.Add(path, "is in subscription %s; name one in the cluster's, %s", in, v.Account)
+	if !v.id(path, text, typ, child...) {
+		return
+	}
+	subscription := arm.ID(text).Subscription()
+	if v.Account != "" && subscription != v.Account {
+		v.Add(path, "is in subscription %s; name one in the cluster's, %s", subscription, v.Account)
 	}
 }
 
-func (v validator) subnet(path string, e topology.Entry, seen map[string]bool) {
+func (v validator) subnet(path string, entry topology.Entry, seen map[string]bool) {
 	switch {
-	case e.ID != "":
-		v.Once(seen, path+".id", strings.ToLower(e.ID))
-		v.ownID(path+".id", e.ID, arm.Networks, "subnets")
-	case e.Name != "":
-		v.Once(seen, path+".name", strings.ToLower(e.Name))
-		v.Match(path+".name", e.Name, azureName, "up to 80 letters, digits and inner _ . -")
+	case entry.ID != "":
+		v.Once(seen, path+".id", strings.ToLower(entry.ID))
+		v.ownID(path+".id", entry.ID, arm.Networks, "subnets")
+	case entry.Name != "":
+		v.Once(seen, path+".name", strings.ToLower(entry.Name))
+		v.Match(path+".name", entry.Name, azureName, "up to 80 letters, digits and inner _ . -")
 	default:
 		v.Add(path, "needs an id or a name; give the id of a subnet to borrow, or a name")
 	}
-	if e.Zone != "" {
+	if entry.Zone != "" {
 		v.Add(path+".zone", "applies only on AWS, since Azure's subnets span zones; remove it")
 	}
 }

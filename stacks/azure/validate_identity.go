@@ -12,20 +12,19 @@ import (
 )
 
 func (v validator) identity(path string) {
-	id := v.Identity
-	// Unlike IAM, Entra compares the issuer as it is, and AKS's own ends in a slash.
-	parsed, err := url.Parse(id.IssuerURL)
-	if id.IssuerURL != "" && (err != nil || !strings.HasPrefix(id.IssuerURL, "https://") || !cloud.IsDomain(parsed.Hostname()) || parsed.User != nil ||
-		strings.ContainsAny(id.IssuerURL, "?# ") || strings.Contains(id.IssuerURL, "/.well-known/") || len(id.IssuerURL) > maxAzureIssuer) {
-		v.Add(path+".issuerUrl", "%q is not a plain https URL with a lower-case host; give the exact iss of the cluster's tokens", id.IssuerURL)
+	identity := v.Identity
+	if identity.IssuerURL != "" && !isIssuer(identity.IssuerURL) {
+		v.Add(path+".issuerUrl", "%q is not a plain https URL with a lower-case host; give the exact iss of the cluster's tokens",
+			identity.IssuerURL)
 	}
-	taken, audiences := map[string]bool{}, id.Audiences
-	if id.Preset != "" && cloud.OneOf(v.Validator, path+".preset", id.Preset, spec.PresetHyperShift) {
+	taken := map[string]bool{}
+	audiences := identity.Audiences
+	if identity.Preset != "" && cloud.OneOf(v.Validator, path+".preset", identity.Preset, spec.PresetHyperShift) {
 		audiences = slices.DeleteFunc(slices.Clone(audiences), func(a string) bool { return a == policy.HyperShiftAudience })
 	}
 	v.Each(path+".audiences", audiences, 1, v.Audience)
-	v.AtMost(path+".roles", len(id.Roles), cloud.MaxItems)
-	for i, role := range id.Roles[:min(len(id.Roles), cloud.MaxItems)] {
+	v.AtMost(path+".roles", len(identity.Roles), cloud.MaxItems)
+	for i, role := range identity.Roles[:min(len(identity.Roles), cloud.MaxItems)] {
 		at := fieldpath.Item(path+".roles", i)
 		if v.PresetKey(role.Name) != "" {
 			v.Addition(at, role, taken, "assignments")
@@ -44,16 +43,28 @@ func (v validator) identity(path string) {
 	}
 }
 
+// isIssuer allows a final slash. Unlike IAM, Entra compares an issuer exactly, and the issuer of AKS ends in a slash.
+func isIssuer(text string) bool {
+	parsed, err := url.Parse(text)
+	if err != nil || !strings.HasPrefix(text, "https://") || len(text) > maxAzureIssuer {
+		return false
+	}
+	if strings.ContainsAny(text, "?# ") || strings.Contains(text, "/.well-known/") {
+		return false
+	}
+	return cloud.IsDomain(parsed.Hostname()) && parsed.User == nil
+}
+
 func (v validator) assignments(path string, list []spec.Assignment) {
 	v.AtMost(path, len(list), cloud.MaxItems)
 	seen := map[string]bool{}
-	for i, a := range list[:min(len(list), cloud.MaxItems)] {
+	for i, assignment := range list[:min(len(list), cloud.MaxItems)] {
 		at := fieldpath.Item(path, i)
-		if v.Match(at+".roleDefinitionId", a.RoleDefinitionID, roleDefinition, "a role's GUID or whole ID, not its name") {
-			v.Once(seen, at, strings.TrimSpace(cloud.AssignmentKey(a)))
+		if v.Match(at+".roleDefinitionId", assignment.RoleDefinitionID, roleDefinition, "a role's GUID or whole ID, not its name") {
+			v.Once(seen, at, strings.TrimSpace(cloud.AssignmentKey(assignment)))
 		}
-		if a.Scope != "" {
-			v.Match(at+".scope", a.Scope, azureScope, "the ID of a subscription, a resource group or a resource")
+		if assignment.Scope != "" {
+			v.Match(at+".scope", assignment.Scope, azureScope, "the ID of a subscription, a resource group or a resource")
 		}
 	}
 }

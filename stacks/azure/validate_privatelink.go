@@ -1,8 +1,6 @@
 package azure
 
 import (
-	"strings"
-
 	"github.com/berth-infra/berth/components/plan/arm"
 	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
@@ -20,42 +18,27 @@ func (v validator) serviceSide(path string) {
 }
 
 func (v validator) source(path string, service spec.Service) {
-	side, known := v.PrivateLink.Subscription, v.Account != "" && !v.Under("spec.privateLink.subscription")
+	side := v.PrivateLink.Subscription
+	known := v.Account != "" && !v.Under("spec.privateLink.subscription")
 	switch {
 	case service.ServiceName != "":
-		v.Match(path+".serviceName", service.ServiceName, serviceAlias, "a Private Link service's alias, which ends in .azure.privatelinkservice")
+		v.Match(path+".serviceName", service.ServiceName, serviceAlias,
+			"a Private Link service's alias, which ends in .azure.privatelinkservice")
 		if service.NATSubnetID != "" {
 			v.Add(path+".natSubnetId", "has no use with serviceName, since berth then makes no service; remove it")
 		}
 		return
 	case service.LoadBalancer != "":
-		if v.id(path+".loadBalancer", service.LoadBalancer, arm.LoadBalancers, "frontendIPConfigurations") && known && arm.ID(service.LoadBalancer).Subscription() != side {
+		valid := v.id(path+".loadBalancer", service.LoadBalancer, arm.LoadBalancers, "frontendIPConfigurations")
+		if valid && known && arm.ID(service.LoadBalancer).Subscription() != side {
 			v.Add(path+".loadBalancer", "must be in the service side's subscription %s; correct it, or set privateLink.subscription", side)
 		}
 	case known && side != v.Account && len(v.Services()) > 0:
-		v.Add(path+".loadBalancer", "is required, since berth makes load balancers only in the cluster's subscription and the service side is in %s; name a frontend there", side)
+		v.Add(path+".loadBalancer",
+			"is required, since berth makes load balancers only in the cluster's subscription and the service side is in %s; name a frontend there",
+			side)
 	}
 	if service.NATSubnetID != "" {
 		v.id(path+".natSubnetId", service.NATSubnetID, arm.Networks, "subnets")
-	}
-}
-
-func (v validator) zones(path string) {
-	d := v.DNS
-	for _, zone := range []cloud.Setting{{Field: ".localZoneId", Value: d.LocalZoneID}, {Field: ".privateZoneId", Value: d.PrivateZoneID}} {
-		if zone.Value != "" {
-			v.ownID(path+zone.Field, zone.Value, arm.PrivateZones)
-		}
-	}
-	if d.PublicZoneID != "" {
-		v.id(path+".publicZoneId", d.PublicZoneID, arm.PublicZones)
-	}
-	switch {
-	case d.LocalZone == spec.NoLocalZone && len(v.Services()) > 0:
-		v.Add(path+".localZone", "is none, but berth's private links need a zone for their records; remove it, or set privateLink.managedBy to External")
-	case d.LocalZone == spec.NoLocalZone && d.LocalZoneID != "":
-		v.Add(path+".localZone", "is none, but localZoneId names a zone; remove one of them")
-	case d.LocalZone != spec.NoLocalZone && d.LocalZone != "" && !strings.Contains(d.LocalZone, "."):
-		v.Add(path+".localZone", "has one label, and Azure needs two; write it like %s.internal", d.LocalZone)
 	}
 }

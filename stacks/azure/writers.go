@@ -10,7 +10,7 @@ var address = []string{
 }
 
 // The Writers of Azure's kinds. With address and the tags, each covers every input that the provider
-// takes for its kind; a test holds them to the provider's SDK.
+// takes for its kind; a test compares them with the provider's SDK.
 var (
 	groupWriters   = &cloud.Writers{Theirs: []string{"managedBy"}}
 	networkWriters = &cloud.Writers{

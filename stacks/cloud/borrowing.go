@@ -9,11 +9,11 @@ import (
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
-// Handles are the keys under which a cluster would borrow this resource.
-func (s Resource) Handles() []string {
-	handles := []string{s.ID, s.ARN, s.ServiceName}
-	if alias := s.Kind().Alias; alias != nil {
-		handles = append(handles, alias(s))
+// Handles are the keys of the claims with which a cluster would borrow the resource.
+func (r Resource) Handles() []string {
+	handles := []string{r.ID, r.ARN, r.ServiceName}
+	if alias := r.Kind().Alias; alias != nil {
+		handles = append(handles, alias(r))
 	}
 	var keys []string
 	for _, handle := range handles {
@@ -32,11 +32,14 @@ func borrowing(c Cloud, field, id string) Claim {
 // Borrows lists the resources that a spec uses in place of making them.
 func (s Spec) Borrows() []Claim { return s.Cloud.Borrows(s) }
 
-// BorrowedByID has a claim for each of the shared fields that names a resource.
+// BorrowedByID returns a claim for each of the shared fields that names a resource.
 func (s Spec) BorrowedByID() []Claim {
 	fields := []Setting{
-		{"spec.network.id", s.Network.ID}, {"spec.identity.providerArn", s.Identity.ProviderARN},
-		{"spec.dns.localZoneId", s.DNS.LocalZoneID}, {"spec.dns.privateZoneId", s.DNS.PrivateZoneID}, {"spec.dns.publicZoneId", s.DNS.PublicZoneID},
+		{"spec.network.id", s.Network.ID},
+		{"spec.identity.providerArn", s.Identity.ProviderARN},
+		{"spec.dns.localZoneId", s.DNS.LocalZoneID},
+		{"spec.dns.privateZoneId", s.DNS.PrivateZoneID},
+		{"spec.dns.publicZoneId", s.DNS.PublicZoneID},
 	}
 	addSubnets := func(path string, entries []topology.Entry) {
 		for i, entry := range entries {
@@ -48,7 +51,9 @@ func (s Spec) BorrowedByID() []Claim {
 	for i, service := range s.Services() {
 		path := fieldpath.Item("spec.privateLink.services", i)
 		fields = append(fields,
-			Setting{path + ".loadBalancer", service.LoadBalancer}, Setting{path + ".serviceName", service.ServiceName}, Setting{path + ".natSubnetId", service.NATSubnetID})
+			Setting{path + ".loadBalancer", service.LoadBalancer},
+			Setting{path + ".serviceName", service.ServiceName},
+			Setting{path + ".natSubnetId", service.NATSubnetID})
 	}
 	var claims []Claim
 	for _, field := range fields {
@@ -78,7 +83,7 @@ func (s Spec) ReliesOn() []Claim {
 	return claims
 }
 
-// BorrowsOf lists what a resolved spec borrows, which includes what was found by its name or by its place.
+// BorrowsOf lists what a resolved spec borrows, including the resources that resolving found by name or by network.
 func BorrowsOf(r *spec.Resolved) []Claim {
 	var claims []Claim
 	for _, resource := range Borrowed(r) {
@@ -92,9 +97,11 @@ func BorrowsOf(r *spec.Resolved) []Claim {
 func CheckOwnBorrowing(claims []Claim, existing []Resource) spec.Faults {
 	var faults spec.Faults
 	for _, claim := range claims {
-		if i := slices.IndexFunc(existing, func(s Resource) bool { return slices.Contains(s.Handles(), claim.Key) }); i >= 0 {
+		i := slices.IndexFunc(existing, func(resource Resource) bool { return slices.Contains(resource.Handles(), claim.Key) })
+		if i >= 0 {
 			own := existing[i]
-			faults.Add(claim.Field, "is this cluster's own %s %s, which it cannot also borrow; remove the field to keep it", KindOf(own.Type).Noun, own.Name)
+			faults.Add(claim.Field, "is this cluster's own %s %s, which it cannot also borrow; remove the field to keep it",
+				own.Kind().Noun, own.Name)
 		}
 	}
 	return faults

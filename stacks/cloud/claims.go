@@ -19,10 +19,13 @@ func (s Spec) InfraIDClaim() Claim {
 	return Claim{Key: "infraId " + s.InfraID + " in " + home.Account + " " + home.Region, Field: "spec.infraId"}
 }
 
-// hubNameClaims keep two clusters from one name, under which they would share the hub's permissions.
+// hubNameClaims keep two clusters from registering under one name, with which they would share the hub's permissions.
 func (s Spec) hubNameClaims() (claims []Claim) {
 	claim := func(hub string) {
-		claims = append(claims, Claim{Key: "ManagedCluster " + s.Hub.ManagedClusterName + " on " + hub, Field: "spec.hub.managedClusterName"})
+		claims = append(claims, Claim{
+			Key:   "ManagedCluster " + s.Hub.ManagedClusterName + " on " + hub,
+			Field: "spec.hub.managedClusterName",
+		})
 	}
 	if s.Uses(spec.ForHub) {
 		claim(s.Hub.ClusterARN)
@@ -33,13 +36,14 @@ func (s Spec) hubNameClaims() (claims []Claim) {
 	return claims
 }
 
-// Claim is the key under which another cluster would own this resource's name, if it could.
-func (s Resource) Claim() (string, bool) {
-	if claim := s.Kind().Claim; claim != nil {
-		key := claim(s)
-		return key, key != ""
+// Claim returns the key under which another cluster would own the resource's name. Most kinds have no such key.
+func (r Resource) Claim() (string, bool) {
+	claim := r.Kind().Claim
+	if claim == nil {
+		return "", false
 	}
-	return "", false
+	key := claim(r)
+	return key, key != ""
 }
 
 // Remedy says what to do when another cluster owns the name.

@@ -23,8 +23,10 @@ type Cloud interface {
 
 // Traits are the plain facts about a cloud.
 type Traits struct {
-	// Platform names the cloud's block in a spec. Title is the cloud's name in a message.
-	Platform, Title string
+	// Platform names the cloud's block in a spec.
+	Platform string
+	// Title is the cloud's name in a message.
+	Title string
 	// BlockFields says what the block must hold, such as "its region and account".
 	BlockFields string
 	// Plugin is the name of the cloud's Pulumi provider, and PluginVersion the version that every stack asks for.
@@ -35,7 +37,7 @@ type Traits struct {
 	Parts map[string]spec.Part
 	// RegionalSubnets is true if a subnet spans its region, and so has no zone.
 	RegionalSubnets bool
-	// PermissionsBoundaries is true if a role can have one.
+	// PermissionsBoundaries is true if a role can have a permissions boundary.
 	PermissionsBoundaries bool
 	// AccountLimit is the list of a caller's grant that must hold a cluster's account.
 	AccountLimit access.Limit
@@ -45,18 +47,19 @@ type Traits struct {
 	PrincipalNoun string
 	// CredentialsRemedy says how to give the server credentials.
 	CredentialsRemedy string
-	Errors            ErrorCodes
+	// Errors sorts the cloud's error codes by their meaning.
+	Errors ErrorCodes
 	// Exports make the files that other tools read, by the name of the format.
 	Exports map[string]func(s Spec, outputs *spec.Outputs) any
 }
 
 // Specs gives a cloud's reading of a spec. A method that takes a Spec gets only specs that are on that cloud,
-// unless it says otherwise. Apart from Validate, the methods must put up with a spec that is not valid.
+// unless it says otherwise. Every method must tolerate a spec that is not valid.
 type Specs interface {
 	// SetDefaults fills in the cloud's own defaults, before the shared ones. It is idempotent.
 	SetDefaults(s *spec.Spec)
-	// OptionalFields lists the fields that the cloud takes and that some other cloud might not, as far as a spec of
-	// any cloud sets them. The paths begin with "spec.".
+	// OptionalFields lists the fields that a spec of any cloud sets, that this cloud takes, and that another cloud
+	// might not take. The paths begin with "spec.".
 	OptionalFields(s spec.Spec) []string
 	// Validate checks the cloud's own block, the network, the private links, DNS, identity and the hub.
 	Validate(v *Validator)
@@ -64,11 +67,11 @@ type Specs interface {
 	Unworkable(s Spec) spec.Faults
 	// CheckTags returns what keeps a set of tags off the resources of a cluster.
 	CheckTags(s spec.Spec, set map[string]string) []tags.Fault
-	// CheckFleetTags returns what no cluster on the cloud could take.
+	// CheckFleetTags returns a fault for each of the fleet's tags that no cluster on the cloud could take.
 	CheckFleetTags(fleet spec.PlatformTags) []tags.Fault
 	// CheckUpdate returns what forbids changing a cluster's spec from old to next.
 	CheckUpdate(old, next Spec) spec.Faults
-	// Accesses lists the credentials that a spec names, whether or not it needs them now. It has one ForCluster.
+	// Accesses lists the credentials that a spec names, whether or not it needs them now. ForCluster is always set.
 	Accesses(s Spec) spec.Accesses
 	// AmbientAccess is an access with the server's own credentials, for finding out whether the server has any.
 	AmbientAccess(getenv func(string) string) spec.Access
@@ -78,9 +81,9 @@ type Specs interface {
 	Roles(s Spec) []spec.ResolvedRole
 	// PresetKeys are the names of the roles that the hypershift preset makes.
 	PresetKeys() []string
-	// PresetRevision changes when a release changes what that preset grants to a spec.
+	// PresetRevision changes when a release changes what the hypershift preset grants to a spec.
 	PresetRevision(s Spec) string
-	// Claims lists the names that a spec owns, apart from those on its hub.
+	// Claims lists the names that a spec owns, apart from the name on its hub.
 	Claims(s Spec) []Claim
 	// Borrows lists the resources that a spec uses in place of making them.
 	Borrows(s Spec) []Claim
@@ -105,7 +108,7 @@ type Resolver interface {
 	Reinstating(in Input) Input
 	// PlaceAs gives a spec of any cloud the immutable fields of the cloud's block that a resolved spec had.
 	PlaceAs(s *spec.Spec, r *spec.Resolved)
-	// Inventory lists the program's resources whose loss is destructive, each after those that it refers to.
+	// Inventory lists the program's resources whose loss is destructive, each after the resources that it refers to.
 	Inventory(r *spec.Resolved) []Planned
 	// Fittings lists the rest of the program's resources, apart from the records of private links.
 	Fittings(r *spec.Resolved) []Fitting
@@ -126,17 +129,17 @@ type Provider interface {
 	TypeOf(token string) string
 	// AccessOf reads the inputs that a provider has in a stack's state.
 	AccessOf(inputs map[string]any) spec.Access
-	// SetRole edits those inputs, so that the provider acts with the role or identity of an access.
+	// SetRole edits a provider's inputs, so that the provider acts with the role or identity of an access.
 	SetRole(inputs map[string]any, access spec.Access)
 	// Environment holds the variables that the provider needs to act as the identity of berth's own calls.
 	Environment(getenv func(string) string) map[string]string
 	// Mentions are the texts by which another resource's inputs, as JSON, refer to a resource. Each follows a quote.
 	Mentions(resource Resource) []string
-	// Within reports whether an ID is that of a resource, or of a part of that resource.
+	// Within reports whether id identifies a resource or a part of the resource.
 	Within(id, resource string) bool
-	// ReadError makes sense of a message of the provider's. The result's Code is empty for any other message.
+	// ReadError parses one of the provider's error messages. The result's Code is empty for any other message.
 	ReadError(text string) ProviderError
-	// Quota describes the quota that an error says is used up, if it does.
+	// Quota reports whether an error says that a quota is used up, and describes the quota.
 	Quota(code, text string) (Quota, bool)
 }
 
@@ -148,12 +151,4 @@ type Explainer interface {
 	NameScope(r *spec.Resolved, scope string) string
 	// Annotations tie a Kubernetes service account to a role.
 	Annotations(role spec.RoleOutputs) map[string]string
-}
-
-// Reference is something in a spec that a confined caller may name only if its grant lists it.
-type Reference struct {
-	Field string
-	// Noun says what Value is, such as an account.
-	Noun, Value string
-	Limit       access.Limit
 }

@@ -1,7 +1,6 @@
 package cloud
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -27,7 +26,7 @@ func KnownService(name string) spec.Service {
 }
 
 // Stored is the form in which a spec is kept and shown: as written, plus the defaults that depend on
-// no mutable field. The others stay implicit, so that they follow a later patch.
+// no mutable field. The other defaults stay implicit, so that they follow a later patch.
 func Stored(name string, s spec.Spec) spec.Spec {
 	s = s.Clone()
 	s.InfraID = cmp.Or(s.InfraID, name)
@@ -50,8 +49,9 @@ func Defaulted(name string, written spec.Spec) Spec {
 	c.SetDefaults(&s)
 	defaultPrivateLink(&s)
 	s.DNS = defaultDNS(name, s.DNS)
-	if id := &s.Identity; id.Preset == spec.PresetHyperShift && !slices.Contains(id.Audiences, policy.HyperShiftAudience) {
-		id.Audiences = append(id.Audiences, policy.HyperShiftAudience)
+	identity := &s.Identity
+	if identity.Preset == spec.PresetHyperShift && !slices.Contains(identity.Audiences, policy.HyperShiftAudience) {
+		identity.Audiences = append(identity.Audiences, policy.HyperShiftAudience)
 	}
 	if s.Hub != nil {
 		if drivers := c.Traits().HubDrivers; len(drivers) > 0 {
@@ -82,50 +82,15 @@ func defaultPrivateLink(s *spec.Spec) {
 	}
 }
 
-func defaultDNS(name string, d spec.DNS) spec.DNS {
-	if d.LocalZoneID == "" {
-		d.LocalZone = cmp.Or(d.LocalZone, HyperShiftZone(name))
+func defaultDNS(name string, dns spec.DNS) spec.DNS {
+	if dns.LocalZoneID == "" {
+		dns.LocalZone = cmp.Or(dns.LocalZone, HyperShiftZone(name))
 	}
-	if d.BaseDomain != "" {
-		d.BaseDomainPrefix = cmp.Or(d.BaseDomainPrefix, name)
+	if dns.BaseDomain != "" {
+		dns.BaseDomainPrefix = cmp.Or(dns.BaseDomainPrefix, name)
 	}
-	for _, domain := range []*string{&d.LocalZone, &d.BaseDomain, &d.BaseDomainPrefix} {
+	for _, domain := range []*string{&dns.LocalZone, &dns.BaseDomain, &dns.BaseDomainPrefix} {
 		*domain = strings.ToLower(strings.TrimSuffix(*domain, "."))
 	}
-	return d
-}
-
-// Equivalent reports whether two specs of one cluster ask for the same, whatever the order of their
-// lists and whichever defaults they spell out.
-func Equivalent(name string, a, b spec.Spec) bool {
-	return bytes.Equal(Encode(canonical(name, a).Spec), Encode(canonical(name, b).Spec))
-}
-
-// canonical is the defaulted spec with every list that is a set in order.
-func canonical(name string, written spec.Spec) Spec {
-	s := Defaulted(name, written)
-	sets := []*[]string{&s.Network.Zones, &s.PrivateLink.AllowedPrincipals, &s.PrivateLink.AllowedCIDRs, &s.Identity.Audiences, &s.Identity.Thumbprints}
-	for i := range s.PrivateLink.Services {
-		sets = append(sets, &s.PrivateLink.Services[i].Records)
-	}
-	for i := range s.Identity.Roles {
-		role := &s.Identity.Roles[i]
-		sets = append(sets, &role.ServiceAccounts, &role.Services, &role.PolicyARNs)
-		slices.SortFunc(role.Assignments, func(a, b spec.Assignment) int { return cmp.Compare(AssignmentKey(a), AssignmentKey(b)) })
-	}
-	for _, list := range sets {
-		*list = Set(*list)
-	}
-	for _, entries := range [][]topology.Entry{s.Network.ControlPlaneSubnets, s.Network.WorkerSubnets} {
-		slices.SortFunc(entries, func(a, b topology.Entry) int { return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Name, b.Name)) })
-	}
-	slices.SortFunc(s.PrivateLink.Services, func(a, b spec.Service) int { return cmp.Compare(a.Name, b.Name) })
-	slices.SortFunc(s.Identity.Roles, func(a, b spec.Role) int { return cmp.Compare(a.Name, b.Name) })
-	return s
-}
-
-// AssignmentKey is the same for two assignments that give one role on one scope.
-func AssignmentKey(a spec.Assignment) string {
-	role := a.RoleDefinitionID[strings.LastIndex(a.RoleDefinitionID, "/")+1:]
-	return strings.ToLower(role + " " + a.Scope)
+	return dns
 }

@@ -12,21 +12,24 @@ import (
 
 // ErrorCodes sorts a cloud's error codes by what they mean. A code that is in no list goes by its HTTP status.
 type ErrorCodes struct {
-	// Taken says that someone else's resource has a name that berth needs.
+	// Taken codes say that someone else's resource has a name that berth needs.
 	Taken     []string
 	Throttled []string
 	Denied    []string
-	// Transient is a trouble that passes by itself. So is any code that ends in one of TransientSuffixes.
+	// Transient codes clear without anyone's action. So does any code that ends in one of TransientSuffixes.
 	Transient, TransientSuffixes []string
-	// Propagating is transient only in the hub's account, where a role that was just made may be unknown for a while.
+	// Propagating codes are transient only in the hub's account, where a role that was just made may be unknown for a
+	// while.
 	Propagating []string
 }
 
-// IsTransient reports whether a failure is one that passes by itself.
-func (codes ErrorCodes) IsTransient(f Failure) bool {
-	endsIn := func(suffix string) bool { return strings.HasSuffix(f.Code, suffix) }
-	return slices.Contains(codes.Transient, f.Code) || slices.ContainsFunc(codes.TransientSuffixes, endsIn) ||
-		f.Part == spec.PartHub && slices.Contains(codes.Propagating, f.Code)
+// IsTransient reports whether a failure clears without anyone's action.
+func (codes ErrorCodes) IsTransient(failure Failure) bool {
+	if failure.Part == spec.PartHub && slices.Contains(codes.Propagating, failure.Code) {
+		return true
+	}
+	endsIn := func(suffix string) bool { return strings.HasSuffix(failure.Code, suffix) }
+	return slices.Contains(codes.Transient, failure.Code) || slices.ContainsFunc(codes.TransientSuffixes, endsIn)
 }
 
 // AllErrorCodes joins the codes of every cloud. A stored failure has its code, but not its cloud.
@@ -46,17 +49,17 @@ func AllErrorCodes() ErrorCodes {
 
 // ProviderError is what a provider's message says of a refusal by the cloud.
 type ProviderError struct {
-	// Code is the cloud's own, or one of berth's.
+	// Code is the cloud's own error code, or one of berth's.
 	Code       string
 	HTTPStatus int
-	// RetryAfter is how long the cloud asked to be left alone.
+	// RetryAfter is how long the cloud asked its caller to wait.
 	RetryAfter time.Duration
 }
 
 // CodePattern finds an error's code in a message.
 type CodePattern struct {
 	Pattern *regexp.Regexp
-	// Code is what a match stands for. If it is empty, the pattern's last group holds the code.
+	// Code is the code of every match. If Code is empty, the pattern's last group holds the code.
 	Code string
 }
 
@@ -68,26 +71,4 @@ func FindCode(patterns []CodePattern, text string) string {
 		}
 	}
 	return ""
-}
-
-// Quota is a limit on how many resources an account may have.
-type Quota struct {
-	// Name is empty if the error does not tell which quota it is.
-	Name string
-	// Otherwise are the ways to need less of it.
-	Otherwise string
-}
-
-// BorrowNetwork is the way around any quota on networks and their gateways.
-const BorrowNetwork = "or borrow a network with network.id"
-
-func (q Quota) String() string {
-	text := "a quota is used up; raise it"
-	if q.Name != "" {
-		text = "the quota on " + q.Name + " is used up; raise it"
-	}
-	if q.Otherwise == "" {
-		return text + ", or delete what is no longer needed"
-	}
-	return text + ", " + q.Otherwise
 }

@@ -13,20 +13,20 @@ import (
 type Failure struct {
 	// Code is the cloud's own error code or one of berth's.
 	Code string `json:"code"`
-	// HTTPStatus is that of a refusal by a cloud whose codes cannot all be listed. It decides how a code that berth does not know is treated.
+	// HTTPStatus is set by a cloud whose codes cannot all be listed. It decides how berth treats an unknown code.
 	HTTPStatus int       `json:"httpStatus,omitempty"`
 	Part       spec.Part `json:"part,omitempty"`
 	// Resource is the logical name of the resource concerned, or the field that names it.
 	Resource string `json:"resource,omitempty"`
-	// Message is the same each time the same thing goes wrong, so it can stand in a condition.
+	// Message is the same each time the same thing goes wrong, so that a condition can hold it.
 	Message string `json:"message"`
 	// Unabridged is Message with the names of other clusters, for callers who may see every cluster.
 	Unabridged string `json:"unabridged,omitempty"`
 	// Detail is the raw error, which goes to events and the log only.
 	Detail string `json:"detail,omitempty"`
-	// Purpose is set if the failure was to get the credentials for it.
+	// Purpose is set if berth failed to get credentials, and says which credentials.
 	Purpose spec.Purpose `json:"purpose,omitempty"`
-	// RetryAfter is how long the cloud asked to be left alone.
+	// RetryAfter is how long the cloud asked its caller to wait.
 	RetryAfter time.Duration `json:"-"`
 }
 
@@ -37,26 +37,37 @@ func (f *Failure) AsFault() spec.Fault {
 	return spec.Fault{Field: f.Resource, Message: strings.TrimPrefix(f.Message, f.Resource+": ")}
 }
 
+// missing is the failure of a network or a subnet that berth recorded and that no longer exists.
 func missing(name, id string, owned bool) *Failure {
 	remedy := "run repair to make it again"
 	if !owned {
 		remedy = "it was borrowed, so name another in the spec or delete the cluster"
 	}
 	return &Failure{
-		Code: status.ReasonResourceMissing, Part: spec.PartNetwork, Resource: name,
-		Message: fmt.Sprintf("%s (%s) no longer exists; %s", name, id, remedy),
+		Code:     status.ReasonResourceMissing,
+		Part:     spec.PartNetwork,
+		Resource: name,
+		Message:  fmt.Sprintf("%s (%s) no longer exists; %s", name, id, remedy),
 	}
 }
 
 // NotFound is the failure of a field that names something which an account does not have.
 func NotFound(part spec.Part, field, what string, access spec.Access) *Failure {
 	return &Failure{
-		Code: status.CodeNotFound, Part: part, Resource: field,
-		Message: fmt.Sprintf("%s: account %s has no %s in %s, or may not use it; correct the spec or share it", field, access.Account, what, access.Region),
+		Code:     status.CodeNotFound,
+		Part:     part,
+		Resource: field,
+		Message: fmt.Sprintf("%s: account %s has no %s in %s, or may not use it; correct the spec or share it",
+			field, access.Account, what, access.Region),
 	}
 }
 
 // Unresolvable is the failure of a field that does not fit what the cloud has.
 func Unresolvable(part spec.Part, field, format string, args ...any) *Failure {
-	return &Failure{Code: status.ReasonUnresolvable, Part: part, Resource: field, Message: field + ": " + fmt.Sprintf(format, args...)}
+	return &Failure{
+		Code:     status.ReasonUnresolvable,
+		Part:     part,
+		Resource: field,
+		Message:  field + ": " + fmt.Sprintf(format, args...),
+	}
 }

@@ -7,35 +7,37 @@ import (
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
-// Fitting is a resource that serves others, such as a route or a policy. Its loss alone needs no consent.
+// Fitting is a resource that serves others, such as a route or a policy. Losing a fitting needs no consent.
 type Fitting struct {
 	Name string
-	// Hosts are the logical names of the resources whose replacement replaces it too.
+	// Hosts are the logical names of the resources whose replacement also replaces the fitting.
 	Hosts []string
 }
 
-// LostFittings lists the rest of what running next would delete or replace, beside its losses.
+// LostFittings lists the fittings that running next would delete or replace, given the losses that need consent.
 func LostFittings(existing []Resource, next *spec.Resolved, losses []Loss) []Loss {
 	hosts := map[string][]string{}
 	for _, fitting := range Fittings(next) {
 		hosts[fitting.Name] = fitting.Hosts
 	}
 	var lost []Loss
-	for _, s := range existing {
-		if s.Replaced || KindOf(s.Type).Loss != "" || !next.Declares(s.Part) {
+	for _, resource := range existing {
+		if resource.Replaced || resource.Kind().Loss != "" || !next.Declares(resource.Part) {
 			continue
 		}
-		switch its, planned := hosts[s.Name]; {
+		ownHosts, planned := hosts[resource.Name]
+		takesHost := func(loss Loss) bool { return loss.Goes() && slices.Contains(ownHosts, loss.Name) }
+		switch {
 		case !planned:
-			lost = append(lost, Loss{Resource: s, Fate: Deleted})
-		case slices.ContainsFunc(losses, func(l Loss) bool { return l.Goes() && slices.Contains(its, l.Name) }):
-			lost = append(lost, Loss{Resource: s, Fate: Replaced})
+			lost = append(lost, Loss{Resource: resource, Fate: Deleted})
+		case slices.ContainsFunc(losses, takesHost):
+			lost = append(lost, Loss{Resource: resource, Fate: Replaced})
 		}
 	}
 	return lost
 }
 
-// Fittings lists the program's resources that are not in its Inventory. A test holds the two to the program.
+// Fittings lists the program's resources that are not in its Inventory. A test compares both lists with the program.
 func Fittings(r *spec.Resolved) []Fitting {
 	c := Of(r.Platform())
 	var list FittingList

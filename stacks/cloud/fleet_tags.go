@@ -7,8 +7,9 @@ import (
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
-// CheckFleetTags returns what no cluster could take. What only some clusters cannot is for a rollout to find.
-func CheckFleetTags(p spec.PlatformTags) spec.Faults {
+// CheckFleetTags returns the faults of the fleet's tags that would affect every cluster on a cloud. A rollout finds
+// the faults that affect only some clusters.
+func CheckFleetTags(fleet spec.PlatformTags) spec.Faults {
 	var faults spec.Faults
 	report := func(found []tags.Fault, field string, own map[string]string) {
 		for _, fault := range found {
@@ -21,31 +22,22 @@ func CheckFleetTags(p spec.PlatformTags) spec.Faults {
 	}
 	for _, c := range registered {
 		platform := c.Traits().Platform
-		report(c.CheckFleetTags(p), platform, p.Own(platform))
+		report(c.CheckFleetTags(fleet), platform, fleet.Own(platform))
 	}
-	s := p.Strategy
-	if min(s.FirstWave, s.MaxWave, s.MaxFailures) < 0 {
+	strategy := fleet.Strategy
+	if min(strategy.FirstWave, strategy.MaxWave, strategy.MaxFailures) < 0 {
 		faults.Add("strategy", "has a negative number; leave it out for the default")
-	} else if s.MaxWave > 0 && s.FirstWave > s.MaxWave {
-		faults.Add("strategy.firstWave", "is %d, more than maxWave; lower it to %d", s.FirstWave, s.MaxWave)
+	} else if strategy.MaxWave > 0 && strategy.FirstWave > strategy.MaxWave {
+		faults.Add("strategy.firstWave", "is %d, more than maxWave; lower it to %d", strategy.FirstWave, strategy.MaxWave)
 	}
 	return faults
 }
 
-// CheckMerged returns what keeps a cluster from having its own tags over the platform's.
-func CheckMerged(s spec.Spec, platform map[string]string) spec.Faults {
-	faults := checkTags(s, tags.Merge(platform, s.Tags))
+// CheckMerged returns what keeps a cluster from having its own tags over the fleet's tags.
+func CheckMerged(s spec.Spec, fleet map[string]string) spec.Faults {
+	faults := checkTags(s, tags.Merge(fleet, s.Tags))
 	for i := range faults {
 		faults[i].Message = "with the platform's tags, " + faults[i].Message
-	}
-	return faults
-}
-
-// checkTags reports what keeps a set of tags from this cluster's resources.
-func checkTags(s spec.Spec, set map[string]string) spec.Faults {
-	var faults spec.Faults
-	for _, fault := range Of(s.Platform()).CheckTags(s, set) {
-		faults.Add(strings.TrimSuffix("spec.tags."+fault.Key, "."), "%s", fault.Message)
 	}
 	return faults
 }

@@ -1,7 +1,6 @@
 package cloud
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/berth-infra/berth/components/plan/policy"
@@ -21,11 +20,15 @@ type HubDriver struct {
 
 // CSRDriver is the driver that needs nothing of a cloud.
 func CSRDriver() HubDriver {
-	return HubDriver{Name: spec.DriverCSR, GroupPrefix: "system:open-cluster-management:", Validate: func(v *Validator) {
-		if v.Hub.RoleARN+v.Hub.ExternalID != "" {
-			v.Add("spec.hub.roleArn", "has no use with driver csr, which makes nothing in the cloud; remove it")
-		}
-	}}
+	return HubDriver{
+		Name:        spec.DriverCSR,
+		GroupPrefix: "system:open-cluster-management:",
+		Validate: func(v *Validator) {
+			if v.Hub.RoleARN+v.Hub.ExternalID != "" {
+				v.Add("spec.hub.roleArn", "has no use with driver csr, which makes nothing in the cloud; remove it")
+			}
+		},
+	}
 }
 
 // HubDrivers names the drivers of all clouds.
@@ -48,40 +51,7 @@ func hubDriverOf(c Cloud, name string) (HubDriver, bool) {
 	return HubDriver{}, false
 }
 
-// CheckHub checks spec.hub.
-func (v *Validator) CheckHub() {
-	const path = "spec.hub"
-	if v.Hub == nil {
-		return
-	}
-	OneOf(v, path+".managedBy", v.Hub.ManagedBy, spec.ManagedByBerth, spec.ManagedExternally)
-	if name := v.Hub.ManagedClusterName; !isDNSLabel(name) {
-		v.Add(path+".managedClusterName", "%q is not a ManagedCluster's name; use up to 63 lower-case letters, digits and inner hyphens", name)
-	}
-	if !OneOf(v, path+".driver", v.Hub.Driver, HubDrivers()...) {
-		return
-	}
-	if driver, works := hubDriverOf(v.Cloud, v.Hub.Driver); works {
-		driver.Validate(v)
-		return
-	}
-	home := titles(func(c Cloud) bool {
-		_, works := hubDriverOf(c, v.Hub.Driver)
-		return works
-	})
-	v.Add(path+".driver", "%s works only on %s; use %s", v.Hub.Driver, home, spec.DriverCSR)
-}
-
-// CheckHubDriver refuses a spec that names a driver which is not enabled.
-func CheckHubDriver(c spec.Cluster, enabled []string) spec.Faults {
-	var faults spec.Faults
-	if hub := Defaulted(c.Name, c.Spec).Hub; hub != nil && slices.Contains(HubDrivers(), hub.Driver) && !slices.Contains(enabled, hub.Driver) {
-		faults.Add("spec.hub.driver", "%s is disabled on this server; use one of %v, or add it to --hub-drivers", hub.Driver, enabled)
-	}
-	return faults
-}
-
-// Registration is what the hub's driver needs in the cloud, or nil for nothing.
+// Registration is what the hub's driver needs in the cloud, or nil if the driver needs nothing.
 func (s Spec) Registration() *policy.Registration {
 	if s.Hub == nil {
 		return nil
@@ -93,26 +63,29 @@ func (s Spec) Registration() *policy.Registration {
 	return driver.Registration(*s.Hub)
 }
 
-// HubBinding is everything that an acceptance vouches for. It lapses when this changes.
+// HubBinding is everything that an acceptance vouches for. The acceptance lapses when the binding changes.
 func (s Spec) HubBinding(uid string) string {
 	if s.Hub == nil {
 		return ""
 	}
 	hub := s.Hub.ClusterARN
 	if s.Registration() == nil {
-		hub += "@" + s.Hub.Context // With nothing in the cloud, the context alone says which hub lets the cluster in.
+		// With nothing in the cloud, the context alone says which hub lets the cluster in.
+		hub += "@" + s.Hub.Context
 	}
 	parts := []string{uid, s.Hub.Driver, hub, s.Hub.ManagedClusterARN, s.Hub.ManagedClusterName, s.Identity.IssuerURL}
 	if s.Hub.ManagedBy == spec.ManagedExternally {
-		parts = append(parts, string(spec.ManagedExternally)) // Such an acceptance grants nothing, and must not come to.
+		// An acceptance under an external manager grants nothing, so it must lapse if berth becomes the manager.
+		parts = append(parts, string(spec.ManagedExternally))
 	}
 	return strings.Join(parts, " ")
 }
 
-// CheckedManagedARN is hub.managedClusterArn if a pattern may accept the cluster
-// by it, and otherwise "". The ARN must be the identity that berth grants access to, which it is only under
-// a driver with roles, and be in the account and region that berth's credentials are checked to reach. The spec must
-// also not ask for the rights of a ManagedCluster that has another name.
+// CheckedManagedARN returns hub.managedClusterArn if a pattern may accept the cluster by that ARN, and otherwise "".
+// There are three conditions:
+//   - berth grants access to the ARN, which it does only under a driver with roles.
+//   - The ARN is in the cluster's account and region, which berth checks its credentials against.
+//   - The spec does not ask for the rights of a ManagedCluster that has another name.
 func (s Spec) CheckedManagedARN() string {
 	if !s.Uses(spec.ForHub) {
 		return ""

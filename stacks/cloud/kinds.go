@@ -9,15 +9,16 @@ import (
 // Proof is what shows that a resource found after a crash is the one that berth was creating.
 type Proof int
 
-// The proofs. A name alone is never one.
+// The proofs. A name alone is never a proof.
 const (
-	// ByTags: it carries the cluster's UID and its own logical name.
+	// ByTags: the resource carries the cluster's UID and its own logical name.
 	ByTags Proof = iota + 1
-	// ByComment: its comment holds the same.
+	// ByComment: the resource's comment holds the UID and the logical name.
 	ByComment
-	// ByParent: it cannot be marked, but exists only within a resource that the cluster owns.
+	// ByParent: the resource cannot be marked, but exists only within a parent that the cluster owns.
 	ByParent
-	// ByValue: it cannot be marked and its parent may be borrowed, but it holds a value that is the cluster's alone.
+	// ByValue: the resource cannot be marked and its parent may be borrowed, but it holds a value that is the cluster's
+	// alone.
 	ByValue
 )
 
@@ -71,18 +72,19 @@ type Kind struct {
 	// PhaseIn overrides Phase for the resources of some parts.
 	PhaseIn  map[spec.Part]Phase
 	Function Function
-	// Hourly is true if a resource is billed for as long as it exists. FreeIn is the part in which it is not.
+	// Hourly is true if a resource is billed for as long as it exists. FreeIn is the part, if any, whose resources are
+	// free.
 	Hourly bool
 	FreeIn spec.Part
 	// TagLimit is 0 for a kind that takes no tags.
 	TagLimit int
-	// Loss says what deleting or replacing one costs. It is empty if that is not destructive.
+	// Loss says what deleting or replacing a resource costs. It is empty if neither is destructive.
 	Loss string
 	// Fixed are the properties, as dotted paths, that cannot lose a value without the resource being replaced.
 	Fixed []string
-	// UniqueName is the one of Fixed that no two of a cluster's resources of this kind can share.
+	// UniqueName is the fixed property whose value no two of a cluster's resources of this kind can share.
 	UniqueName string
-	// BlockProperty and ZoneProperty are those of Fixed that hold a subnet's addresses and its zone.
+	// BlockProperty and ZoneProperty are the fixed properties that hold a subnet's addresses and its zone.
 	BlockProperty, ZoneProperty string
 	// MovesBetweenSubnets is true if a resource can change its subnets, but cannot outlast one of them.
 	MovesBetweenSubnets bool
@@ -96,24 +98,24 @@ type Kind struct {
 	Claim func(resource Resource) string
 	// Alias, if set, returns a further handle by which a spec can borrow a resource, or "".
 	Alias func(resource Resource) string
-	// Contains is true if the cloud deletes what others have put in one along with it.
+	// Contains is true if deleting a resource also deletes what others have put in it.
 	Contains bool
-	// Attachable is true if what others attach to one must be detached ahead of its deletion.
+	// Attachable is true if what others attach to a resource must be detached before the resource is deleted.
 	Attachable bool
 	// Gone are the error codes with which a delete says that this very resource no longer exists. Another
 	// "not found" may be about something else, such as an address's former interface.
 	Gone []string
-	// Anchor is true if one that has vanished is made again only by a repair.
+	// Anchor is true if a resource that has vanished is made again only by a repair.
 	Anchor bool
-	// Chained is true if those within one parent must be written one at a time. A dependency of one on
-	// another then gives only their order.
+	// Chained is true if the resources within one parent must be written one at a time. A dependency between two
+	// such resources then gives only their order.
 	Chained bool
 	// Writers is set if an update replaces the whole resource. Otherwise the provider sends only what
 	// differs, and every input that the program leaves out is others'.
 	Writers *Writers
-	// InboundRules is set if others' rules in such a resource let traffic in. It describes them, given its properties.
+	// InboundRules is set if others' rules in a resource let traffic in. It describes the rules, given the properties.
 	InboundRules func(properties map[string]any) []string
-	// Mend is set if a write can leave one in a failed state, which the provider's read does not mind.
+	// Mend is set if a write can leave a resource in a failed state, which the provider's read does not report.
 	Mend Mend
 }
 

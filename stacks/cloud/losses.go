@@ -13,9 +13,10 @@ import (
 type Loss struct {
 	Resource
 	Fate Fate `json:"fate"`
-	// Displaced is true if another resource is to get this one's addresses or name, so that it must go first.
+	// Displaced is true if another resource is to get the addresses or the name, so this resource must be deleted first.
 	Displaced bool `json:"displaced,omitempty"`
-	// Reinstates is the ID of a predecessor that an unfinished change has not yet deleted, and that takes its place again.
+	// Reinstates is the ID of a predecessor that an unfinished change has not yet deleted, and that
+	// takes the resource's place again.
 	Reinstates string `json:"reinstates,omitempty"`
 }
 
@@ -26,7 +27,7 @@ type Fate string
 const (
 	Deleted  Fate = "deleted"
 	Replaced Fate = "replaced"
-	// Unbounded is a role's, which stays but loses its permissions boundary.
+	// Unbounded is the fate of a role that stays but loses its permissions boundary.
 	Unbounded Fate = "unbounded"
 )
 
@@ -59,26 +60,27 @@ func (l Loss) String() string {
 func Losses(existing []Resource, next *spec.Resolved) []Loss {
 	inventory := Inventory(next)
 	var displaced []string
-	for _, s := range existing {
-		if !s.Replaced && (displaces(next, s) || renamesake(inventory, s)) {
-			displaced = append(displaced, s.Name)
+	for _, resource := range existing {
+		if !resource.Replaced && (displaces(next, resource) || losesName(inventory, resource)) {
+			displaced = append(displaced, resource.Name)
 		}
 	}
 	kept := keptBy(inventory, existing, displaced)
 	var losses []Loss
-	for _, s := range existing {
-		if s.Replaced || KindOf(s.Type).Loss == "" || !next.Declares(s.Part) {
+	for _, resource := range existing {
+		if resource.Replaced || resource.Kind().Loss == "" || !next.Declares(resource.Part) {
 			continue
 		}
-		i := slices.IndexFunc(inventory, func(p Planned) bool { return p.Name == s.Name })
-		loss := Loss{Resource: s, Displaced: slices.Contains(displaced, s.Name)}
-		switch stays, ok := kept[s.Name]; {
+		i := slices.IndexFunc(inventory, func(planned Planned) bool { return planned.Name == resource.Name })
+		loss := Loss{Resource: resource, Displaced: slices.Contains(displaced, resource.Name)}
+		stays, isKept := kept[resource.Name]
+		switch {
 		case i < 0:
 			loss.Fate = Deleted
-		case !ok || stays.Replaced:
+		case !isKept || stays.Replaced:
 			loss.Fate = Replaced
 			loss.Reinstates = stays.ID
-		case s.Boundary != "" && inventory[i].Boundary == "":
+		case resource.Boundary != "" && inventory[i].Boundary == "":
 			loss.Fate = Unbounded
 		default:
 			continue
@@ -93,66 +95,70 @@ func Kept(next *spec.Resolved, existing []Resource) map[string]Resource {
 	return keptBy(Inventory(next), existing, nil)
 }
 
-// keptBy returns, by logical name, the resources that serve an inventory as they are. One that was replaced
+// keptBy returns, by logical name, the resources that serve an inventory as they are. A resource that was replaced
 // but not yet deleted counts if its successor does not serve.
 func keptBy(inventory []Planned, existing []Resource, displaced []string) map[string]Resource {
 	kept := map[string]Resource{}
-	for _, p := range inventory {
-		for _, s := range existing {
-			evicted := slices.ContainsFunc(s.Subnets, func(name string) bool { return slices.Contains(displaced, name) })
-			if s.Name != p.Name || evicted || !p.keeps(s, kept) {
+	for _, planned := range inventory {
+		for _, resource := range existing {
+			evicted := slices.ContainsFunc(resource.Subnets, func(name string) bool { return slices.Contains(displaced, name) })
+			if resource.Name != planned.Name || evicted || !planned.keeps(resource, kept) {
 				continue
 			}
-			if _, found := kept[p.Name]; !found || !s.Replaced {
-				kept[p.Name] = s
+			if _, found := kept[planned.Name]; !found || !resource.Replaced {
+				kept[planned.Name] = resource
 			}
 		}
 	}
 	return kept
 }
 
-// renamesake reports whether another resource is to get the name that s has in the cloud, where letter case
-// tells no two names apart.
-func renamesake(inventory []Planned, s Resource) bool {
-	return slices.ContainsFunc(inventory, func(p Planned) bool {
-		if p.Type != s.Type || p.Name == s.Name {
+// losesName reports whether another resource is to get the name that a resource has in the cloud. Those names ignore
+// letter case.
+func losesName(inventory []Planned, resource Resource) bool {
+	return slices.ContainsFunc(inventory, func(planned Planned) bool {
+		if planned.Type != resource.Type || planned.Name == resource.Name {
 			return false
 		}
-		property := KindOf(s.Type).UniqueName
-		return slices.ContainsFunc(s.Fixed[property], func(name string) bool { return ContainsFold(p.Values[property], name) })
+		property := resource.Kind().UniqueName
+		return slices.ContainsFunc(resource.Fixed[property], func(name string) bool {
+			return ContainsFold(planned.Values[property], name)
+		})
 	})
 }
 
-func (p Planned) keeps(s Resource, kept map[string]Resource) bool {
-	for property, values := range s.Fixed {
+// keeps reports whether an existing resource can serve as planned, given the resources that are kept before it.
+func (p Planned) keeps(resource Resource, kept map[string]Resource) bool {
+	for property, values := range resource.Fixed {
 		allowed := slices.Clone(p.Values[property])
 		for _, name := range p.Refs[property] {
 			allowed = append(allowed, kept[name].ID, kept[name].ARN, kept[name].ServiceName)
 		}
 		declared := func(value string) bool {
-			return slices.ContainsFunc(allowed, func(a string) bool {
-				return a == value || a != "" && OfType(s.Type).Within(value, a)
+			return slices.ContainsFunc(allowed, func(wanted string) bool {
+				return wanted == value || (wanted != "" && OfType(resource.Type).Within(value, wanted))
 			})
 		}
-		if !KindOf(s.Type).Writers.Keeps(property, values, declared) {
+		if !resource.Kind().Writers.Keeps(property, values, declared) {
 			return false
 		}
 	}
 	return true
 }
 
-// displaces reports whether s is one of the network's subnets, and holds addresses that r gives to a
+// displaces reports whether a resource is one of the network's subnets, and holds addresses that r gives to a
 // subnet which is yet to be made.
-func displaces(r *spec.Resolved, s Resource) bool {
-	blocks := s.Fixed[s.Kind().BlockProperty]
-	if !s.IsSubnet() || s.Part != spec.PartNetwork || len(blocks) == 0 {
+func displaces(r *spec.Resolved, resource Resource) bool {
+	blocks := resource.Fixed[resource.Kind().BlockProperty]
+	if !resource.IsSubnet() || resource.Part != spec.PartNetwork || len(blocks) == 0 {
 		return false
 	}
-	zone := s.Kind().ZoneProperty
+	zone := resource.Kind().ZoneProperty
 	held, _ := netip.ParsePrefix(blocks[0]) // The zero value overlaps nothing.
 	return slices.ContainsFunc(r.Network.Subnets, func(wanted topology.Subnet) bool {
 		block, _ := netip.ParsePrefix(wanted.CIDR)
-		same := NetworkName.Subnet(wanted.Key) == s.Name && block == held && (zone == "" || slices.Contains(s.Fixed[zone], wanted.Zone))
+		sameZone := zone == "" || slices.Contains(resource.Fixed[zone], wanted.Zone)
+		same := NetworkName.Subnet(wanted.Key) == resource.Name && block == held && sameZone
 		return wanted.Owned() && !same && block.Overlaps(held)
 	})
 }

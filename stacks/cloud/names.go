@@ -19,7 +19,7 @@ const (
 	PrivateZone = "private"
 )
 
-// ManagedRoleKey is the key of the role that a hub's agent assumes. No role of a spec can have it.
+// ManagedRoleKey is the key of the role that a hub's agent assumes. No role of a spec can have this key.
 const ManagedRoleKey = "hub/agent"
 
 // PublicRouteTable is the logical name of the one route table that is meant to lead to the internet.

@@ -18,7 +18,7 @@ func (s Spec) presetKeys() []string {
 	return s.Cloud.PresetKeys()
 }
 
-// PresetKey is the preset's role of a name in any letter case, or "".
+// PresetKey returns the key of the preset's role that has a name in any letter case, or "" if there is no such role.
 func (s Spec) PresetKey(name string) string {
 	for _, key := range s.presetKeys() {
 		if strings.EqualFold(key, name) {
@@ -34,7 +34,7 @@ func (s Spec) OwnRoles() []spec.Role {
 	return slices.DeleteFunc(slices.Clone(s.Identity.Roles), func(role spec.Role) bool { return slices.Contains(keys, role.Name) })
 }
 
-// AddedTo is the entry that adds permissions to a role of the preset. Without one it is empty.
+// AddedTo is the entry that adds permissions to a role of the preset. It is empty if the spec has no such entry.
 func (s Spec) AddedTo(key string) spec.Role {
 	for _, role := range s.Identity.Roles {
 		if role.Name == key {
@@ -57,7 +57,9 @@ func (s Spec) PresetRevision() string {
 func (v *Validator) Addition(path string, role spec.Role, taken map[string]bool, permissions string) {
 	key := v.PresetKey(role.Name)
 	if role.Name != key {
-		v.Add(path+".name", "%q differs from the preset's role %s only in letter case; write %[2]s to add permissions to that role, or use another name", role.Name, key)
+		v.Add(path+".name",
+			"%q differs from the preset's role %s only in letter case; write %[2]s to add permissions to that role, or use another name",
+			role.Name, key)
 		return
 	}
 	v.Once(taken, path+".name", key)

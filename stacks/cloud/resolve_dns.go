@@ -7,7 +7,7 @@ import (
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
-// ResolveZones lists the cluster's private DNS zones, the local one first, and checks those that are borrowed.
+// ResolveZones lists the cluster's private DNS zones, the local zone first, and checks the borrowed zones.
 func ResolveZones(s Spec, facts Facts) ([]spec.ResolvedZone, error) {
 	var zones []spec.ResolvedZone
 	if s.HasLocalZone() {
@@ -22,9 +22,10 @@ func ResolveZones(s Spec, facts Facts) ([]spec.ResolvedZone, error) {
 		}
 		return zones, nil
 	}
-	public, ok := facts.HostedZones[s.DNS.PublicZoneID]
-	switch id := s.DNS.PublicZoneID; {
-	case id != "" && !ok:
+	public, hasPublic := facts.HostedZones[s.DNS.PublicZoneID]
+	id := s.DNS.PublicZoneID
+	switch {
+	case id != "" && !hasPublic:
 		return nil, NotFound(spec.PartDNS, "spec.dns.publicZoneId", "hosted zone "+id, s.Accesses().For(spec.ForCluster))
 	case public.Private:
 		return nil, Unresolvable(spec.PartDNS, "spec.dns.publicZoneId", "%s is a private zone; name the public one", id)
@@ -36,7 +37,7 @@ func ResolveZones(s Spec, facts Facts) ([]spec.ResolvedZone, error) {
 				return nil, err
 			}
 		}
-		if ok && Hides(zone.Name, public.Name) {
+		if hasPublic && Hides(zone.Name, public.Name) {
 			return nil, Unresolvable(spec.PartDNS, "spec.dns.publicZoneId",
 				"the private zone %s would hide the public records of %s; use a name beneath it or apart from it", zone.Name, public.Name)
 		}
@@ -44,6 +45,7 @@ func ResolveZones(s Spec, facts Facts) ([]spec.ResolvedZone, error) {
 	return zones, nil
 }
 
+// borrowZone checks a borrowed private zone, and fills in its name.
 func borrowZone(s Spec, zone *spec.ResolvedZone, facts Facts) error {
 	field := "spec.dns." + zone.Key + "ZoneId"
 	found, ok := facts.HostedZones[zone.ID]
@@ -62,7 +64,7 @@ func borrowZone(s Spec, zone *spec.ResolvedZone, facts Facts) error {
 	return nil
 }
 
-// Hides reports whether a private zone would answer for all of a public one.
+// Hides reports whether a private zone would answer for all of a public zone.
 func Hides(private, public string) bool {
 	return private == public || strings.HasSuffix(public, "."+private)
 }

@@ -1,8 +1,6 @@
 package cloud
 
 import (
-	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/berth-infra/berth/stacks/spec"
@@ -11,7 +9,7 @@ import (
 // Spec is a cluster's spec with its defaults filled in, and the cloud that it is on. Defaulted makes one.
 type Spec struct {
 	spec.Spec
-	// Name is the cluster's.
+	// Name is the cluster's name.
 	Name  string `json:"-"`
 	Cloud Cloud  `json:"-"`
 }
@@ -20,8 +18,8 @@ type Spec struct {
 func (s Spec) Accesses() spec.Accesses { return s.Cloud.Accesses(s) }
 
 // Uses reports whether the spec has anything to do for a purpose.
-func (s Spec) Uses(p spec.Purpose) bool {
-	switch p {
+func (s Spec) Uses(purpose spec.Purpose) bool {
+	switch purpose {
 	case spec.ForDNS:
 		return s.HasLocalZone() || s.HasPrivateZone()
 	case spec.ForServices:
@@ -53,34 +51,12 @@ func (s Spec) HasPrivateZone() bool { return s.DNS.BaseDomain != "" || s.DNS.Pri
 
 // MakesZone reports whether berth makes a DNS zone for the cluster.
 func (s Spec) MakesZone() bool {
-	return s.HasLocalZone() && s.DNS.LocalZoneID == "" || s.HasPrivateZone() && s.DNS.PrivateZoneID == ""
+	makesLocal := s.HasLocalZone() && s.DNS.LocalZoneID == ""
+	makesPrivate := s.HasPrivateZone() && s.DNS.PrivateZoneID == ""
+	return makesLocal || makesPrivate
 }
 
 // HasIdentity reports whether the cluster has an OIDC provider or any role, now or once it has an issuer.
 func (s Spec) HasIdentity() bool {
 	return s.Identity.IssuerURL != "" || len(s.Identity.Roles) > 0 || s.Identity.Preset != "" || s.Registration() != nil
-}
-
-// EachText calls visit for every text in a spec but its tags, with the text's path. A search of all texts finds
-// what a new field names from the day that the field is added.
-func EachText(s spec.Spec, visit func(path, text string)) {
-	s.Tags = nil
-	var tree any
-	Reshape(s, &tree)
-	walk("spec", tree, visit)
-}
-
-func walk(path string, value any, visit func(path, text string)) {
-	switch value := value.(type) {
-	case string:
-		visit(path, value)
-	case []any:
-		for i, element := range value {
-			walk(fmt.Sprintf("%s[%d]", path, i), element, visit)
-		}
-	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(value)) {
-			walk(path+"."+key, value[key], visit)
-		}
-	}
 }

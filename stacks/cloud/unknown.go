@@ -1,19 +1,17 @@
 package cloud
 
 import (
-	"fmt"
-
 	"github.com/berth-infra/berth/components/plan/tags"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
 func unknownCloud(platform string) *Failure {
-	return &Failure{Code: status.ReasonUnresolvable, Part: spec.PartNetwork, Resource: "spec", Message: fmt.Sprintf(
-		"spec: this server knows no cloud %q; give the block of one that it knows, or run the release that stored the cluster", platform)}
+	return Unresolvable(spec.PartNetwork, "spec",
+		"this server knows no cloud %q; give the block of one that it knows, or run the release that stored the cluster", platform)
 }
 
-// unknown stands in for a cloud that is not registered, where the caller has no way to return an error. It describes
+// unknown takes the place of a cloud that is not registered, where the caller has no way to return an error. It describes
 // nothing, and everything that could lead to a write refuses it: validating, resolving and opening an account.
 type unknown struct{ platform string }
 

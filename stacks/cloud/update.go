@@ -23,7 +23,7 @@ func (s Spec) Immutable() []Setting {
 	return []Setting{{"spec.infraId", s.InfraID}, {"spec.network.id", s.Network.ID}, {"spec.network.cidr", s.Network.CIDR}}
 }
 
-// CheckImmutable has a fault for each Setting that differs between two lists of the same fields.
+// CheckImmutable returns a fault for each Setting that differs between two lists of the same fields.
 func CheckImmutable(old, next []Setting, same func(a, b string) bool) spec.Faults {
 	var faults spec.Faults
 	for i, was := range old {
@@ -35,10 +35,11 @@ func CheckImmutable(old, next []Setting, same func(a, b string) bool) spec.Fault
 }
 
 // CheckAccountStays refuses to lead a purpose into another account, where every resource would read as "not found"
-// and be forgotten while it lives on. field is the one that chooses the account.
+// and be forgotten while it lives on. field is the spec's field that chooses the account.
 func CheckAccountStays(old, next Spec, purpose spec.Purpose, field string) spec.Faults {
 	var faults spec.Faults
-	was, now := old.Accesses().For(purpose).Account, next.Accesses().For(purpose).Account
+	was := old.Accesses().For(purpose).Account
+	now := next.Accesses().For(purpose).Account
 	if old.Uses(purpose) && next.Uses(purpose) && was != now {
 		faults.Add(field, "would move from account %s to %s, where berth could not see what it made; stay in %[1]s", was, now)
 	}

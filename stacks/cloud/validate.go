@@ -26,24 +26,25 @@ type History struct {
 }
 
 // Validate returns everything wrong with a new cluster that can be known without asking the cloud.
-func Validate(c spec.Cluster) spec.Faults { return ValidateChange(c, History{}) }
+func Validate(cluster spec.Cluster) spec.Faults { return ValidateChange(cluster, History{}) }
 
 // ValidateChange is Validate for a cluster that may exist already.
-func ValidateChange(c spec.Cluster, history History) spec.Faults {
-	switch platforms := c.Spec.Platforms(); {
+func ValidateChange(cluster spec.Cluster, history History) spec.Faults {
+	platforms := cluster.Spec.Platforms()
+	switch {
 	case len(platforms) == 0:
-		return validateOnNoCloud(c, history)
+		return validateOnNoCloud(cluster, history)
 	case len(platforms) > 1:
-		return validateOnSeveralClouds(c, history)
+		return validateOnSeveralClouds(cluster, history)
 	}
-	v := &Validator{Spec: Defaulted(c.Name, c.Spec), History: history}
-	v.checkName("name", c.Name)
+	v := &Validator{Spec: Defaulted(cluster.Name, cluster.Spec), History: history}
+	v.checkName("name", cluster.Name)
 	if v.Under("name") {
-		v.Spec = Defaulted("cluster", c.Spec) // Defaults that derive from a faulty name would repeat the fault.
+		v.Spec = Defaulted("cluster", cluster.Spec) // Defaults that derive from a faulty name would repeat the fault.
 	}
 	v.checkName("spec.infraId", v.InfraID)
-	v.checkLabels(c.Labels)
-	v.checkOptionalFields(c.Spec)
+	v.checkLabels(cluster.Labels)
+	v.checkOptionalFields(cluster.Spec)
 	v.Cloud.Validate(v)
 	v.Faults = append(v.Faults, checkTags(v.Spec.Spec, v.Tags)...)
 	v.checkKubernetes()
@@ -63,7 +64,8 @@ func (v *Validator) checkOptionalFields(written spec.Spec) {
 				continue
 			}
 			judged = append(judged, field)
-			v.Add(field, "applies only on %s; remove it", titles(func(c Cloud) bool { return slices.Contains(c.OptionalFields(written), field) }))
+			takesField := func(c Cloud) bool { return slices.Contains(c.OptionalFields(written), field) }
+			v.Add(field, "applies only on %s; remove it", titles(takesField))
 		}
 	}
 }

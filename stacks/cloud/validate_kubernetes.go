@@ -9,16 +9,18 @@ import (
 var contextName = regexp.MustCompile(`^[\w@][\w@:/.=+-]{0,252}$`)
 
 func (v *Validator) checkKubernetes() {
-	const path, want = "spec.kubernetes", "the name of a context in the server's kubeconfig"
-	if m := v.Kubernetes.Management; m != nil {
-		v.Match(path+".management.context", m.Context, contextName, want)
-		switch at := path + ".management.namespace"; {
-		case m.Namespace == "":
+	const path = "spec.kubernetes"
+	const want = "the name of a context in the server's kubeconfig"
+	if management := v.Kubernetes.Management; management != nil {
+		v.Match(path+".management.context", management.Context, contextName, want)
+		at := path + ".management.namespace"
+		switch {
+		case management.Namespace == "":
 			v.Add(at, "is required; give the name of a namespace")
-		case len(m.Namespace) > validation.DNS1123LabelMaxLength:
-			v.Add(at, "has %d characters; a namespace has 63 at most", len(m.Namespace))
-		case !isDNSLabel(m.Namespace):
-			v.Add(at, "%q is not valid; give the name of a namespace", m.Namespace)
+		case len(management.Namespace) > validation.DNS1123LabelMaxLength:
+			v.Add(at, "has %d characters; a namespace has 63 at most", len(management.Namespace))
+		case !isDNSLabel(management.Namespace):
+			v.Add(at, "%q is not valid; give the name of a namespace", management.Namespace)
 		}
 	}
 	if v.Hub != nil && v.Hub.Context != "" {
@@ -32,7 +34,8 @@ func (v *Validator) checkKubernetes() {
 	for _, role := range v.Cloud.Roles(v.Spec) {
 		for _, account := range Set(role.ServiceAccounts) {
 			if other := roleOf[account]; other != "" && role.Key != ManagedRoleKey {
-				v.Add("spec.identity.roles", "%s and %s both trust %s, which can be annotated with only one; keep it in one", other, role.Key, account)
+				v.Add("spec.identity.roles", "%s and %s both trust %s, which can be annotated with only one; keep it in one",
+					other, role.Key, account)
 			}
 			roleOf[account] = role.Key
 		}

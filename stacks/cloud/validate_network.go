@@ -14,11 +14,12 @@ import (
 type NetworkRules struct {
 	// Largest and Smallest bound the prefix length of a network or a subnet.
 	Largest, Smallest int
-	// Reserved are the ranges that the cloud keeps out of networks, beside those that all clouds do.
+	// Reserved are the ranges that the cloud keeps out of networks, beside the ranges that no cloud allows.
 	Reserved []string
 	Egress   []topology.Egress
-	// ID checks the ID of a borrowed network, and Subnet an entry apart from its block. seen is shared by one plane.
-	ID     func(path, id string)
+	// ID checks the ID of a borrowed network.
+	ID func(path, id string)
+	// Subnet checks an entry apart from its block. The entries of one list share seen.
 	Subnet func(path string, entry topology.Entry, seen map[string]bool)
 	// Zone is set on a cloud whose subnets have zones.
 	Zone func(path, zone string)
@@ -42,48 +43,58 @@ func (v *Validator) CheckNetwork(rules NetworkRules) {
 
 func (v networkValidator) check() {
 	const path = "spec.network"
-	n := v.Network
+	network := v.Network
 	var within netip.Prefix
 	switch {
-	case n.ID == "":
-		within = v.block(path+".cidr", n.CIDR)
-	case n.CIDR != "":
+	case network.ID == "":
+		within = v.block(path+".cidr", network.CIDR)
+	case network.CIDR != "":
 		v.Add(path+".cidr", "cannot stand with id, since a borrowed network has its own range; remove one of them")
 	default:
-		v.rules.ID(path+".id", n.ID)
+		v.rules.ID(path+".id", network.ID)
 	}
 	if v.rules.Zone != nil {
-		v.Each(path+".zones", n.Zones, MaxItems, v.rules.Zone)
+		v.Each(path+".zones", network.Zones, MaxItems, v.rules.Zone)
 	}
-	OneOf(v.Validator, path+".egress", n.Egress, v.rules.Egress...)
+	OneOf(v.Validator, path+".egress", network.Egress, v.rules.Egress...)
 	blocks := map[string]netip.Prefix{}
-	v.subnets(path+".controlPlaneSubnets", n.ControlPlaneSubnets, within, blocks)
-	v.subnets(path+".workerSubnets", n.WorkerSubnets, within, blocks)
-	if n.ID == "" && !v.Under(path) && !v.rules.Unplannable {
-		_, err := topology.Plan(v.topologyRequest(assumedFacts(v.Spec, nil, nil)))
-		failure, ok := errors.AsType[*topology.Error](err)
-		// For a network that exists, resolving judges what is absent, and whether a zone can have a gateway.
-		if ok && (!v.Provisioned || !failure.NotFound && failure.Field != "egress") {
-			v.Add(path+"."+failure.Field, "%s", failure.Message)
-		}
+	v.subnets(path+".controlPlaneSubnets", network.ControlPlaneSubnets, within, blocks)
+	v.subnets(path+".workerSubnets", network.WorkerSubnets, within, blocks)
+	if network.ID == "" && !v.Under(path) && !v.rules.Unplannable {
+		v.plan(path)
 	}
 }
 
-// subnets checks one plane. blocks collects the explicit blocks of both planes, by subnet name.
+// plan checks that the subnets can be laid out in a network that berth makes.
+func (v networkValidator) plan(path string) {
+	_, err := topology.Plan(v.topologyRequest(assumedFacts(v.Spec, nil, nil)))
+	failure, failed := errors.AsType[*topology.Error](err)
+	if !failed {
+		return
+	}
+	// Once the network exists, only the cloud can tell what is absent, and whether a zone can have a gateway.
+	if v.Provisioned && (failure.NotFound || failure.Field == "egress") {
+		return
+	}
+	v.Add(path+"."+failure.Field, "%s", failure.Message)
+}
+
+// subnets checks the control plane's or the workers' subnets. blocks collects the explicit blocks of both
+// lists, by subnet name.
 func (v networkValidator) subnets(path string, entries []topology.Entry, within netip.Prefix, blocks map[string]netip.Prefix) {
 	v.AtMost(path, len(entries), MaxItems)
 	seen := map[string]bool{}
-	for i, e := range entries[:min(len(entries), MaxItems)] {
+	for i, entry := range entries[:min(len(entries), MaxItems)] {
 		at := fieldpath.Item(path, i)
-		v.rules.Subnet(at, e, seen)
-		if e.CIDR != "" {
-			v.subnetBlock(at+".cidr", e, within, blocks)
+		v.rules.Subnet(at, entry, seen)
+		if entry.CIDR != "" {
+			v.subnetBlock(at+".cidr", entry, within, blocks)
 		}
 	}
 }
 
-func (v networkValidator) subnetBlock(path string, e topology.Entry, within netip.Prefix, blocks map[string]netip.Prefix) {
-	block := v.block(path, e.CIDR)
+func (v networkValidator) subnetBlock(path string, entry topology.Entry, within netip.Prefix, blocks map[string]netip.Prefix) {
+	block := v.block(path, entry.CIDR)
 	if !block.IsValid() {
 		return
 	}
@@ -92,27 +103,29 @@ func (v networkValidator) subnetBlock(path string, e topology.Entry, within neti
 	}
 	var clashes []string
 	for name, other := range blocks {
-		if name != e.Name+e.ID && other.Overlaps(block) {
+		if name != entry.Name+entry.ID && other.Overlaps(block) {
 			clashes = append(clashes, other.String()+" of "+name)
 		}
 	}
 	if len(clashes) > 0 {
 		v.Add(path, "%s overlaps %s; choose a free block, or leave cidr out to have one chosen", block, slices.Min(clashes))
 	}
-	blocks[e.Name+e.ID] = block
+	blocks[entry.Name+entry.ID] = block
 }
 
 // block checks the range of a VPC or subnet, and returns the zero value if it is at fault.
 func (v networkValidator) block(path, text string) netip.Prefix {
 	block := v.Prefix(path, text)
-	cloud, largest, smallest := v.Cloud.Traits().Title, v.rules.Largest, v.rules.Smallest
+	title := v.Cloud.Traits().Title
+	largest := v.rules.Largest
+	smallest := v.rules.Smallest
 	reserved := slices.Concat(v.rules.Reserved, unusable)
 	switch {
 	case !block.IsValid():
 	case block.Bits() < largest || block.Bits() > smallest:
-		v.Add(path, "%s is a /%d, which %s refuses; use a size from /%d to /%d", block, block.Bits(), cloud, largest, smallest)
+		v.Add(path, "%s is a /%d, which %s refuses; use a size from /%d to /%d", block, block.Bits(), title, largest, smallest)
 	case slices.ContainsFunc(reserved, func(u string) bool { return netip.MustParsePrefix(u).Overlaps(block) }):
-		v.Add(path, "%s is in a range that %s reserves; use a private one such as %s", block, cloud, DefaultCIDR)
+		v.Add(path, "%s is in a range that %s reserves; use a private one such as %s", block, title, DefaultCIDR)
 	default:
 		return block
 	}

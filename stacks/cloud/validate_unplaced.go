@@ -9,21 +9,21 @@ import (
 
 // The functions here check a spec that does not name exactly one cloud. Neither guesses which cloud was meant.
 
-func validateOn(platform string, c spec.Cluster, history History) spec.Faults {
-	c.Spec = c.Spec.On(platform)
-	return ValidateChange(c, history)
+func validateOn(platform string, cluster spec.Cluster, history History) spec.Faults {
+	cluster.Spec = cluster.Spec.On(platform)
+	return ValidateChange(cluster, history)
 }
 
 // validateOnNoCloud reports the missing block, and the fields that are at fault on every cloud.
-func validateOnNoCloud(c spec.Cluster, history History) spec.Faults {
+func validateOnNoCloud(cluster spec.Cluster, history History) spec.Faults {
 	first := registered[0].Traits()
 	block := "spec." + first.Platform
-	faults := validateOn(first.Platform, c, history)
+	faults := validateOn(first.Platform, cluster, history)
 	remedy := first.BlockFields
 	for _, other := range registered[1:] {
 		platform := other.Traits().Platform
 		remedy += ", or give spec." + platform
-		faulty := fieldsOf(validateOn(platform, c, history))
+		faulty := fieldsOf(validateOn(platform, cluster, history))
 		faults = slices.DeleteFunc(faults, func(fault spec.Fault) bool {
 			return !faulty[fault.Field] && !fieldpath.Within(fault.Field, block)
 		})
@@ -47,18 +47,18 @@ func fieldsOf(faults spec.Faults) map[string]bool {
 
 // validateOnSeveralClouds reports the clash, and what would be wrong on each of the clouds, with that cloud's name.
 // A field that one of the clouds takes is not blamed for being foreign to another.
-func validateOnSeveralClouds(c spec.Cluster, history History) spec.Faults {
-	platforms := c.Spec.Platforms()
+func validateOnSeveralClouds(cluster spec.Cluster, history History) spec.Faults {
+	platforms := cluster.Spec.Platforms()
 	var taken []string
 	for _, platform := range platforms {
-		taken = append(taken, Of(platform).OptionalFields(c.Spec)...)
+		taken = append(taken, Of(platform).OptionalFields(cluster.Spec)...)
 	}
 	var faults spec.Faults
 	for _, platform := range platforms {
 		home := Of(platform)
-		own := home.OptionalFields(c.Spec)
+		own := home.OptionalFields(cluster.Spec)
 		reported := fieldsOf(faults)
-		for _, fault := range validateOn(platform, c, history) {
+		for _, fault := range validateOn(platform, cluster, history) {
 			foreign := slices.Contains(taken, fault.Field) && !slices.Contains(own, fault.Field)
 			if !foreign && !reported[fault.Field] {
 				faults.Add(fault.Field, "on %s, %s", home.Traits().Title, fault.Message)

@@ -20,11 +20,11 @@ type Validator struct {
 	Spec
 	spec.Faults
 	History
-	// Account is the cluster's. It is empty while the field that gives it is at fault, and is then not compared.
+	// Account is the cluster's account. It is empty while the field that gives it is at fault, and is then not compared.
 	Account string
 }
 
-// Match checks a required text. want describes a good one.
+// Match checks a required text. want describes a valid text.
 func (v *Validator) Match(path, text string, pattern *regexp.Regexp, want string) bool {
 	switch {
 	case text == "":
@@ -107,5 +107,13 @@ func isDNSLabel(name string) bool { return len(validation.IsDNS1123Label(name)) 
 
 // IsDomain reports whether a name is a domain name in lower case.
 func IsDomain(name string) bool {
-	return len(name) <= validation.DNS1123SubdomainMaxLength && !slices.ContainsFunc(strings.Split(name, "."), func(label string) bool { return !isDNSLabel(label) })
+	if len(name) > validation.DNS1123SubdomainMaxLength {
+		return false
+	}
+	for label := range strings.SplitSeq(name, ".") {
+		if !isDNSLabel(label) {
+			return false
+		}
+	}
+	return true
 }

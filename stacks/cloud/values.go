@@ -17,11 +17,11 @@ func ContainsFold(list []string, text string) bool {
 	return slices.ContainsFunc(list, func(item string) bool { return strings.EqualFold(item, text) })
 }
 
-// Encode is the JSON of a value that cannot fail to Encode, such as a spec or a value that came from JSON.
+// Encode is the JSON of a value that cannot fail to encode, such as a spec or a value that came from JSON.
 func Encode(value any) []byte {
 	data, err := json.Marshal(value)
 	if err != nil {
-		panic(err) // Only a channel, a function or a cycle could cause that.
+		panic(err) // Only a channel, a function or a cycle fails to encode.
 	}
 	return data
 }
@@ -34,7 +34,7 @@ func Reshape(values, target any) {
 // Abridged sorts a list and cuts it short. That keeps a message readable when a whole cluster's nodes are in the way.
 func Abridged(items []string) []string {
 	const most = 20
-	items = slices.Compact(slices.Sorted(slices.Values(items)))
+	items = Set(items)
 	if len(items) <= most {
 		return items
 	}

@@ -2,7 +2,7 @@ package cloud
 
 import "slices"
 
-// Writers says whose each input of a kind is, where an update replaces the whole resource.
+// Writers says who writes each input of a kind whose updates replace the whole resource.
 type Writers struct {
 	// Address are the inputs that say which resource is meant. They are never taken from the cloud.
 	Address []string
@@ -10,10 +10,10 @@ type Writers struct {
 	Ours []string
 	// Shared inputs hold what berth declares, and whatever others add beside it.
 	Shared []string
-	// Theirs are others'. berth gives one at most its first value.
+	// Theirs belong to others. At most, berth gives such an input its first value.
 	Theirs []string
 	// Nested are the lists that the provider reads from the cloud and sends back if an update leaves them
-	// out. An update that names one, even as an empty list, deletes every element that it lacks.
+	// out. An update that names such a list, even as an empty list, deletes every element that it lacks.
 	Nested []string
 	// Element is the name of berth's own element in the shared lists that hold a Fixed property.
 	Element string

@@ -28,7 +28,7 @@ const maxTextBytes = 24 << 10
 // setByBerth are the fields of a fetched cluster that a request cannot change.
 var setByBerth = []string{"uid", "generation", "createdAt", "deletionRequestedAt", "status", "sandbox"}
 
-// decoder fills structs from nodes. Unlike a library's, it goes on after a fault, knows each field's
+// decoder fills structs from nodes. Unlike a library's decoder, it goes on after a fault, knows each field's
 // path and line, and takes a scalar's type from the field, never from how the text looks.
 type decoder struct {
 	faults spec.Faults
@@ -38,10 +38,14 @@ type decoder struct {
 
 func newDecoder() *decoder { return &decoder{lines: map[string]int{"": 1}, budget: maxNodes} }
 
-// fault records one fault more than an answer lists, so that the answer can say that there are more.
+// fault records a fault. It keeps one more than an answer lists, so that the answer can say that there are more.
 func (d *decoder) fault(node *yaml.Node, path, format string, args ...any) {
 	if len(d.faults) <= spec.MaxFaults {
-		d.faults = append(d.faults, spec.Fault{Field: path, Line: node.Line, Message: fieldpath.Shorten(fmt.Sprintf(format, args...), spec.MaxMessageBytes)})
+		d.faults = append(d.faults, spec.Fault{
+			Field:   path,
+			Line:    node.Line,
+			Message: fieldpath.Shorten(fmt.Sprintf(format, args...), spec.MaxMessageBytes),
+		})
 	}
 }
 
@@ -54,15 +58,20 @@ func (d *decoder) follow(node *yaml.Node) *yaml.Node {
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
 	}
-	if d.budget -= 1 + len(node.Value)/bytesPerNode; d.budget < 0 {
-		d.faults = spec.Faults{{Line: line, Message: fmt.Sprintf("the document expands to more than %d values; use fewer aliases or shorter lists", maxNodes)}}
+	d.budget -= 1 + len(node.Value)/bytesPerNode
+	if d.budget < 0 {
+		d.faults = spec.Faults{{
+			Line:    line,
+			Message: fmt.Sprintf("the document expands to more than %d values; use fewer aliases or shorter lists", maxNodes),
+		}}
 		return nil
 	}
 	return node
 }
 
 func (d *decoder) value(node *yaml.Node, path string, target reflect.Value) {
-	if node = d.follow(node); node == nil || isNull(node) {
+	node = d.follow(node)
+	if node == nil || isNull(node) {
 		return
 	}
 	switch target.Kind() {
@@ -92,11 +101,14 @@ func (d *decoder) scalar(node *yaml.Node, path string, target reflect.Value) {
 	text := strings.TrimSpace(node.Value)
 	switch target.Kind() {
 	case reflect.Bool:
-		truth := slices.Index([]string{"true", "yes", "on", "false", "no", "off"}, strings.ToLower(text))
-		if truth < 0 {
+		switch strings.ToLower(text) {
+		case "true", "yes", "on":
+			target.SetBool(true)
+		case "false", "no", "off":
+			target.SetBool(false)
+		default:
 			d.fault(node, path, "%q is neither true nor false; write one of them", text)
 		}
-		target.SetBool(truth >= 0 && truth < 3)
 	case reflect.Int:
 		number, err := strconv.ParseInt(text, 10, 32)
 		if err != nil {
@@ -111,7 +123,7 @@ func (d *decoder) scalar(node *yaml.Node, path string, target reflect.Value) {
 func (d *decoder) list(node *yaml.Node, path string, target reflect.Value) {
 	items := node.Content
 	if node.Kind != yaml.SequenceNode {
-		// IAM's grammar lets a single item stand for a list.
+		// IAM's grammar allows a single item in place of a list.
 		if t := target.Type(); t != reflect.TypeFor[policy.Strings]() && t != reflect.TypeFor[[]policy.Statement]() {
 			d.fault(node, path, "must be a list; write it as [first, second]")
 			return
@@ -127,18 +139,18 @@ func (d *decoder) list(node *yaml.Node, path string, target reflect.Value) {
 
 func (d *decoder) mapping(node *yaml.Node, path string, target reflect.Value) {
 	target.Set(reflect.MakeMap(target.Type()))
-	for _, p := range d.pairs(node, path, 0) {
-		d.lines[fieldpath.Child(path, p.key.Value)] = p.key.Line
+	for _, entry := range d.pairs(node, path, 0) {
+		d.lines[fieldpath.Child(path, entry.key.Value)] = entry.key.Line
 		element := reflect.New(target.Type().Elem()).Elem()
-		if isNull(p.value) && element.Kind() == reflect.String {
-			element.SetString(p.value.Value) // A tag typed as null or ~ is that text.
+		if isNull(entry.value) && element.Kind() == reflect.String {
+			element.SetString(entry.value.Value) // A tag typed as null or ~ is that text.
 		}
-		d.value(p.value, fieldpath.Child(path, p.key.Value), element)
-		target.SetMapIndex(reflect.ValueOf(p.key.Value), element)
+		d.value(entry.value, fieldpath.Child(path, entry.key.Value), element)
+		target.SetMapIndex(reflect.ValueOf(entry.key.Value), element)
 	}
 }
 
-// respell takes one of a field's choices in any letter case.
+// respell corrects the letter case of a value that is one of a field's choices.
 func respell(field reflect.Value, choices string) {
 	for choice := range strings.SplitSeq(choices, ",") {
 		if choice != "" && strings.EqualFold(strings.TrimSpace(field.String()), choice) {
@@ -162,79 +174,30 @@ func (d *decoder) structure(node *yaml.Node, path string, target reflect.Value) 
 		}
 	}
 	pairs := d.pairs(node, path, 0)
-	for _, p := range pairs {
-		name, at := p.key.Value, fieldpath.Child(path, p.key.Value)
-		d.lines[at] = p.key.Line
+	for _, entry := range pairs {
+		name := entry.key.Value
+		at := fieldpath.Child(path, entry.key.Value)
+		d.lines[at] = entry.key.Line
 		field, known := fields[name]
 		switch {
 		case known:
 			value := target.FieldByIndex(field.Index)
-			d.value(p.value, at, value)
+			d.value(entry.value, at, value)
 			respell(value, field.Tag.Get("enum"))
 		case target.Type() == reflect.TypeFor[spec.Cluster]() && slices.Contains(setByBerth, name):
 		case len(d.faults) <= spec.MaxFaults:
-			d.fault(p.key, at, "unknown field; did you mean %q?", nearest(name, slices.Sorted(maps.Keys(fields))))
+			d.fault(entry.key, at, "unknown field; did you mean %q?", nearest(name, slices.Sorted(maps.Keys(fields))))
 		}
 	}
-	// Whether a field may be empty can depend on another, so this waits until all are decoded.
-	for _, p := range pairs {
-		if field, known := fields[p.key.Value]; known && d.budget >= 0 {
-			d.refuseEmpty(target, field, p, fieldpath.Child(path, p.key.Value))
+	// Whether a field may be empty can depend on another field, so the check waits until all fields are decoded.
+	for _, entry := range pairs {
+		if field, known := fields[entry.key.Value]; known && d.budget >= 0 {
+			d.refuseEmpty(target, field, entry, fieldpath.Child(path, entry.key.Value))
 		}
 	}
 }
 
-type pair struct{ key, value *yaml.Node }
-
-// pairs lists a mapping's entries with those of its merge keys, which its own override.
-func (d *decoder) pairs(node *yaml.Node, path string, depth int) []pair {
-	if node.Kind != yaml.MappingNode || depth > maxDepth {
-		d.fault(node, path, "must be a mapping; write it as key: value")
-		return nil
-	}
-	var own, inherited []pair
-	seen := map[string]int{}
-	for i := 0; i < len(node.Content); i += 2 {
-		key, value := d.follow(node.Content[i]), node.Content[i+1]
-		if key == nil {
-			return nil
-		}
-		first, repeated := seen[key.Value]
-		switch {
-		case key.ShortTag() == "!!merge":
-			inherited = append(inherited, d.merged(value, path, depth)...)
-		case key.Kind != yaml.ScalarNode:
-			d.fault(key, path, "has a key that is not plain text; quote it")
-		case repeated:
-			d.fault(key, fieldpath.Child(path, key.Value), "is given twice, first on line %d; keep one", first)
-		default:
-			seen[key.Value] = key.Line
-			own = append(own, pair{key, value})
-		}
-	}
-	for _, p := range inherited {
-		if _, overridden := seen[p.key.Value]; !overridden {
-			seen[p.key.Value] = p.key.Line
-			own = append(own, p)
-		}
-	}
-	return own
-}
-
-func (d *decoder) merged(node *yaml.Node, path string, depth int) []pair {
-	sources := []*yaml.Node{node}
-	if node.Kind == yaml.SequenceNode {
-		sources = node.Content
-	}
-	var pairs []pair
-	for _, source := range sources {
-		if source = d.follow(source); source != nil {
-			pairs = append(pairs, d.pairs(source, path, depth+1)...)
-		}
-	}
-	return pairs
-}
-
+// nearest returns the known name that is most like a misspelled name.
 func nearest(name string, known []string) string {
 	name = strings.ToLower(name[:min(len(name), 64)])
 	distance := func(candidate string) int {

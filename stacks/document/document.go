@@ -10,7 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/berth-infra/berth/stacks/cloud"
-	_ "github.com/berth-infra/berth/stacks/clouds" // Checking a document needs every cloud.
+	_ "github.com/berth-infra/berth/stacks/clouds"
 	"github.com/berth-infra/berth/stacks/internal/fieldpath"
 	"github.com/berth-infra/berth/stacks/spec"
 )
@@ -21,7 +21,7 @@ const maxDepth = 64
 // Document is a cluster as someone wrote it, with what was wrong in the writing.
 type Document struct {
 	spec.Cluster
-	// Faults are those of form: syntax, unknown fields and wrong types. Check adds those of meaning.
+	// Faults holds the faults of form: syntax, unknown fields and wrong types. Check adds the faults of meaning.
 	Faults spec.Faults
 	// Provisioned is true if the cluster has a network already. Others may have put subnets in it, so only
 	// the cloud can tell whether a subnet's name needs a zone.
@@ -35,7 +35,7 @@ type Document struct {
 }
 
 // Read decodes JSON or YAML. Every value keeps the text that was typed, so 0042 and no stay as they are.
-// The fields that berth itself sets are passed over, so that a cluster can be sent back as it was fetched.
+// The fields that berth itself sets are ignored, so that a cluster can be sent back as it was fetched.
 func Read(data []byte) Document {
 	root, fault := parseSpec(data)
 	if fault != nil {
@@ -91,7 +91,8 @@ func (d *decoder) cluster(root *yaml.Node) Document {
 	if root.Kind != yaml.MappingNode && len(d.faults) == 0 {
 		d.fault(root, "", "is empty; give a mapping with a spec")
 	}
-	doc.Faults, doc.lines = d.faults, d.lines
+	doc.Faults = d.faults
+	doc.lines = d.lines
 	doc.unreadable = root.Kind != yaml.MappingNode || d.budget < 0
 	return doc
 }
@@ -102,7 +103,8 @@ func (d Document) Check(more ...spec.Fault) spec.Faults {
 		return d.Faults.Abridged()
 	}
 	all := slices.Clone(d.Faults)
-	for _, fault := range append(cloud.ValidateChange(d.Cluster, cloud.History{Provisioned: d.Provisioned, Accepted: d.Accepted}), more...) {
+	history := cloud.History{Provisioned: d.Provisioned, Accepted: d.Accepted}
+	for _, fault := range append(cloud.ValidateChange(d.Cluster, history), more...) {
 		// A value that could not be read is not also reported as missing.
 		if slices.ContainsFunc(d.Faults, func(f spec.Fault) bool { return fieldpath.Within(fault.Field, f.Field) }) {
 			continue
@@ -117,7 +119,7 @@ func (d Document) Check(more ...spec.Fault) spec.Faults {
 // Readable reports whether the text was a cluster at all, however faulty.
 func (d Document) Readable() bool { return !d.unreadable }
 
-// line is that of a field or, if it is absent, of the nearest thing around it.
+// line returns a field's line. For an absent field it returns the line of the nearest mapping or list around it.
 func (d Document) line(path string) int {
 	for {
 		if line, ok := d.lines[path]; ok || path == "" {

@@ -11,9 +11,10 @@ import (
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
-// An optional field that is written empty decodes like one that was left out, and so takes its default. That is
+// An optional field that is written empty decodes like a field that was left out, and so takes its default. That is
 // rarely what was meant: `services: []` asks for none, and `roleArn: ""` is what a template leaves of an unset
-// variable. Only the document tells the two apart, so the decoder refuses them, and stored specs are not affected.
+// variable. Only the document tells the two apart, so the decoder refuses empty fields, and stored specs are not
+// affected.
 
 // emptyIsNone are the optional texts and numbers whose default makes nothing and grants nothing.
 var emptyIsNone = []string{
@@ -21,8 +22,8 @@ var emptyIsNone = []string{
 }
 
 // refuseEmpty reports a field of owner, decoded already from p, that was written empty and must not be.
-func (d *decoder) refuseEmpty(owner reflect.Value, field reflect.StructField, p pair, path string) {
-	node := p.value
+func (d *decoder) refuseEmpty(owner reflect.Value, field reflect.StructField, entry pair, path string) {
+	node := entry.value
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
 	}
@@ -32,7 +33,7 @@ func (d *decoder) refuseEmpty(owner reflect.Value, field reflect.StructField, p 
 		return
 	}
 	if remedy := emptyRemedy(owner, field, blank); remedy != "" && !d.faults.Under(path) {
-		d.fault(p.key, path, "%s", remedy)
+		d.fault(entry.key, path, "%s", remedy)
 	}
 }
 
@@ -43,7 +44,8 @@ func emptyRemedy(owner reflect.Value, field reflect.StructField, blank bool) str
 		return ""
 	}
 	value := owner.FieldByIndex(field.Index)
-	switch kind := value.Kind(); {
+	kind := value.Kind()
+	switch {
 	case kind == reflect.String && value.IsZero():
 		return "is empty; give it a value, or write null if you mean its default"
 	case kind == reflect.Int && value.IsZero():
@@ -51,7 +53,7 @@ func emptyRemedy(owner reflect.Value, field reflect.StructField, blank bool) str
 	case kind == reflect.Slice && value.Len() == 0 && (field.Tag.Get("minItems") == "1" || hasDefaultRecords(owner, name)):
 		return "is empty, but berth would use its default and not none; give at least one entry, or write null if you mean that default"
 	case kind == reflect.Slice && blank && options == "omitzero":
-		// These are a grant's lists, of which an absent one allows everything.
+		// These are a grant's lists, and an absent list allows everything.
 		return "has no value; write [] to allow nothing, or leave the field out to set no limit"
 	case kind == reflect.Map && value.Len() == 0 && name == "labels":
 		return "is empty, and so would match every cluster; give a label, or leave the field out to set no limit"

@@ -34,7 +34,8 @@ func (r *jsonReader) node(depth int) (*yaml.Node, *spec.Fault) {
 	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Line: r.line, Value: fmt.Sprint(token)}
 	switch token {
 	case nil:
-		node.Tag, node.Value = "!!null", ""
+		node.Tag = "!!null"
+		node.Value = ""
 		return node, nil
 	case json.Delim('{'):
 		node.Kind = yaml.MappingNode

@@ -18,8 +18,8 @@ func (d *decoder) merge(base, patch *yaml.Node, path string, depth int) *yaml.No
 	}
 	changes := d.pairs(source, path, 0)
 	changed := map[string]*yaml.Node{}
-	for _, p := range changes {
-		changed[p.key.Value] = &yaml.Node{}
+	for _, entry := range changes {
+		changed[entry.key.Value] = &yaml.Node{}
 	}
 	merged := &yaml.Node{Kind: yaml.MappingNode, Line: patch.Line}
 	for i := 0; base.Kind == yaml.MappingNode && i < len(base.Content); i += 2 {
@@ -29,9 +29,9 @@ func (d *decoder) merge(base, patch *yaml.Node, path string, depth int) *yaml.No
 			merged.Content = append(merged.Content, base.Content[i], base.Content[i+1])
 		}
 	}
-	for _, p := range changes {
-		if value := d.merge(changed[p.key.Value], p.value, fieldpath.Child(path, p.key.Value), depth+1); !isNull(value) {
-			merged.Content = append(merged.Content, p.key, value)
+	for _, entry := range changes {
+		if value := d.merge(changed[entry.key.Value], entry.value, fieldpath.Child(path, entry.key.Value), depth+1); !isNull(value) {
+			merged.Content = append(merged.Content, entry.key, value)
 		}
 	}
 	return merged

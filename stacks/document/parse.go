@@ -31,14 +31,23 @@ func parseSpec(data []byte) (*yaml.Node, *spec.Fault) { return parse(unpaste(dec
 
 func parse(data []byte) (*yaml.Node, *spec.Fault) {
 	if countMarks(data) > maxNodes {
-		return nil, &spec.Fault{Line: 1, Message: fmt.Sprintf("the document has more than %d values and comments; use shorter lists", maxNodes)}
+		return nil, &spec.Fault{
+			Line:    1,
+			Message: fmt.Sprintf("the document has more than %d values and comments; use shorter lists", maxNodes),
+		}
 	}
 	if json.Valid(data) {
 		// YAML's parser refuses some JSON, such as escaped surrogate pairs.
 		return readJSON(data)
 	}
+	return readYAML(data)
+}
+
+// readYAML returns the one document in a text. It skips empty documents.
+func readYAML(data []byte) (*yaml.Node, *spec.Fault) {
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	var root *yaml.Node
-	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+	for {
 		var doc yaml.Node
 		err := decoder.Decode(&doc)
 		switch {

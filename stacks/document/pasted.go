@@ -10,8 +10,8 @@ var (
 	lineStart = regexp.MustCompile(`(?m)^[ \x{a0}-]*(?:[\w./-]+:\x{a0}+)?`)
 )
 
-// unpaste undoes what a chat or a web page adds to copied text, and keeps the lines where they are: a code
-// fence around it, and no-break spaces where YAML wants plain ones. It leaves those within values.
+// unpaste undoes what a chat or a web page adds to copied text: a code fence around the text, and no-break spaces
+// where YAML wants plain spaces. It keeps the no-break spaces within values, and every line keeps its number.
 func unpaste(data []byte) []byte {
 	data = fence.ReplaceAll(data, []byte("$1$2"))
 	if !bytes.ContainsRune(data, '\u00a0') {

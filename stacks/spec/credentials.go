@@ -13,7 +13,7 @@ const (
 	ForHub       Purpose = "hub"
 )
 
-// Access says how to get credentials, and in which account they must land. It holds none.
+// Access says how to get credentials, and in which account they must land. It holds no credentials.
 type Access struct {
 	// Platform names the cloud.
 	Platform   string `json:"platform"`
@@ -27,21 +27,21 @@ type Access struct {
 	ClientID    string `json:"clientId,omitempty"`
 }
 
-// Accesses holds the cluster's own access, and that of each purpose that has a role of its own.
+// Accesses holds the cluster's own access, and the access of each purpose that has a role of its own.
 type Accesses map[Purpose]Access
 
 // Provider is the purpose whose credentials serve p.
-func (a Accesses) Provider(p Purpose) Purpose {
-	if _, ok := a[p]; ok {
-		return p
+func (a Accesses) Provider(purpose Purpose) Purpose {
+	if _, ok := a[purpose]; ok {
+		return purpose
 	}
 	return ForCluster
 }
 
 // For is the access that serves p.
-func (a Accesses) For(p Purpose) Access { return a[a.Provider(p)] }
+func (a Accesses) For(purpose Purpose) Access { return a[a.Provider(purpose)] }
 
-// WithRoles returns a with the roles of current, wherever those lead to the same account and region.
+// WithRoles returns a with the roles of current, wherever those roles lead to the same account and region.
 func (a Accesses) WithRoles(current Accesses) Accesses {
 	updated := Accesses{}
 	for purpose, was := range a {

@@ -8,7 +8,7 @@ type Existing struct {
 	Tags map[string]string `json:"tags,omitempty"`
 	// Properties are set for a kind that has Writers. Their shape depends on the kind.
 	Properties map[string]any `json:"properties,omitempty"`
-	// Zone is set for a hosted zone that others have associated VPCs with, and lists only theirs.
+	// Zone is set for a hosted zone that others have associated VPCs with, and lists only those VPCs.
 	Zone *ZoneAssociations `json:"zone,omitempty"`
 }
 

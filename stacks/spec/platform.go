@@ -7,13 +7,13 @@ import (
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
-// PlatformTags go under the tags of every cluster.
+// PlatformTags are the fleet's tags. Every cluster gets them, and a cluster's own tags override them.
 type PlatformTags struct {
 	Tags     map[string]string `json:"tags,omitempty"`
 	AWS      map[string]string `json:"aws,omitempty" doc:"For clusters on AWS. They go over tags."`
 	Azure    map[string]string `json:"azure,omitempty" doc:"For clusters on Azure. They go over tags."`
 	Strategy Strategy          `json:"strategy,omitzero"`
-	// Source is set by berth, and passed over in a request.
+	// Source is set by berth, and ignored in a request.
 	Source string `json:"source,omitempty" readOnly:"true" doc:"The Infrastructure object that the tags come from, if any."`
 }
 
@@ -24,12 +24,18 @@ type Strategy struct {
 	MaxFailures int `json:"maxFailures,omitempty" doc:"How many clusters may fail without pausing the rollout. Default: 0."`
 }
 
-// Own are the tags that only the clusters on one platform get.
+// Own returns the tags that only the clusters on one platform get.
 func (p PlatformTags) Own(platform string) map[string]string {
-	return map[string]map[string]string{PlatformAWS: p.AWS, PlatformAzure: p.Azure}[platform]
+	switch platform {
+	case PlatformAWS:
+		return p.AWS
+	case PlatformAzure:
+		return p.Azure
+	}
+	return nil
 }
 
-// On are all the tags that go under those of a cluster on a platform.
+// On returns all the fleet's tags for a cluster on a platform.
 func (p PlatformTags) On(platform string) map[string]string {
 	return tags.Merge(p.Tags, p.Own(platform))
 }
@@ -49,7 +55,7 @@ func PlatformTagsOf(r status.Rollout) PlatformTags {
 	return PlatformTags{AWS: r.Tags, Azure: r.AzureTags}
 }
 
-// SetOn makes these the tags that a rollout takes to the clusters.
+// SetOn stores the fleet's tags in the rollout that takes them to the clusters.
 func (p PlatformTags) SetOn(r *status.Rollout) {
 	r.Tags = p.On(PlatformAWS)
 	r.AzureTags = p.On(PlatformAzure)

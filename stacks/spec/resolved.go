@@ -16,7 +16,7 @@ type Resolved struct {
 	Region     string         `json:"region"`
 	Account    policy.Account `json:"account"`
 	Access     Accesses       `json:"access"`
-	// Azure is set for a cluster there. Region is then its location, and Account holds its subscription.
+	// Azure is set for a cluster on Azure. Region is then its location, and Account holds its subscription.
 	Azure *ResolvedAzure `json:"azure,omitempty"`
 
 	Network      topology.Layout   `json:"network"`
@@ -33,7 +33,7 @@ type Resolved struct {
 	Tags map[string]string `json:"tags,omitempty"`
 	// Existing holds, by logical name, what the cloud has for one run. It is never stored.
 	Existing map[string]Existing `json:"existing,omitempty"`
-	// Held lists the parts that this run neither declares nor touches, because their account is out of reach.
+	// Held lists the parts that this run neither declares nor touches, because berth cannot use their account.
 	Held []Part `json:"held,omitempty"`
 }
 
@@ -57,7 +57,7 @@ type ResolvedService struct {
 	Principals      []string `json:"principals,omitempty"`
 	EndpointSubnets []string `json:"endpointSubnets"`
 	IngressCIDRs    []string `json:"ingressCidrs"`
-	// Azure is the service side there, unless it is someone else's.
+	// Azure is the service side on Azure, unless someone else owns the service.
 	Azure *ResolvedAzureService `json:"azure,omitempty"`
 }
 
@@ -68,17 +68,20 @@ type ResolvedIdentity struct {
 	BorrowedProvider bool           `json:"borrowedProvider,omitempty"`
 	Boundary         string         `json:"boundary,omitempty"`
 	Roles            []ResolvedRole `json:"roles,omitempty"`
-	// Thumbprints are those of the provider that the cluster owns. Without any, the provider keeps what it has.
+	// Thumbprints are for the provider that the cluster owns. If there are none, the provider keeps what it has.
 	Thumbprints []string `json:"thumbprints,omitempty"`
 	// Waiting names the roles that lack some or all of their trust until there is an issuer.
 	Waiting []string `json:"waiting,omitempty"`
-	// HyperShift is set with that preset. The IDs of the private zones are left for the program to fill in.
+	// HyperShift is set with the hypershift preset. The IDs of the private zones are left for the program to fill in.
 	HyperShift *policy.HyperShift `json:"hyperShift,omitempty"`
 }
 
 // IsOperator reports whether a role gets one of the preset's policies from the program.
 func (id *ResolvedIdentity) IsOperator(role ResolvedRole) bool {
-	return id.HyperShift != nil && slices.ContainsFunc(id.HyperShift.Operators(), func(o policy.Operator) bool { return o.Suffix == role.Key })
+	if id.HyperShift == nil {
+		return false
+	}
+	return slices.ContainsFunc(id.HyperShift.Operators(), func(operator policy.Operator) bool { return operator.Suffix == role.Key })
 }
 
 // ResolvedRole is one IAM role, or one Azure identity.
@@ -93,7 +96,7 @@ type ResolvedRole struct {
 	Tags            map[string]string `json:"tags,omitempty"`
 	// InstanceProfile is the name of a profile to make for the role.
 	InstanceProfile string `json:"instanceProfile,omitempty"`
-	// Assignments are an Azure identity's, each with its scope.
+	// Assignments are an Azure identity's role assignments, each with its scope.
 	Assignments []Assignment `json:"assignments,omitempty"`
 }
 
@@ -108,7 +111,7 @@ type ResolvedHub struct {
 // Declares reports whether this run declares a part's resources.
 func (r *Resolved) Declares(part Part) bool { return !slices.Contains(r.Held, part) }
 
-// Issuer is the cluster's, or "" if it has none.
+// Issuer is the cluster's issuer URL, or "" if the cluster has none.
 func (r *Resolved) Issuer() string {
 	if r.Identity == nil {
 		return ""
@@ -116,11 +119,14 @@ func (r *Resolved) Issuer() string {
 	return r.Identity.Tokens.IssuerURL
 }
 
-// Service is the chain of a name, or the zero value. r may be nil.
+// Service returns the chain with a name, or the zero value. r may be nil.
 func (r *Resolved) Service(name string) ResolvedService {
-	if r != nil {
-		if i := slices.IndexFunc(r.Services, func(s ResolvedService) bool { return s.Name == name }); i >= 0 {
-			return r.Services[i]
+	if r == nil {
+		return ResolvedService{}
+	}
+	for _, service := range r.Services {
+		if service.Name == name {
+			return service
 		}
 	}
 	return ResolvedService{}

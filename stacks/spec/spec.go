@@ -175,7 +175,7 @@ func (s Spec) WithoutPolicies() Spec {
 // Shared reports whether the cluster is in a VPC that another account owns.
 func (s Spec) Shared() bool { return s.AWS != nil && s.AWS.SharedVPC != nil }
 
-// WithoutRoles blanks every role and external ID, to tell whether a change is to those alone.
+// WithoutRoles blanks every role and external ID, to tell whether a change touches nothing else.
 func (s Spec) WithoutRoles() Spec {
 	s = s.Clone()
 	if s.Azure != nil {
@@ -200,7 +200,7 @@ func (s Spec) WithoutRoles() Spec {
 
 // NamesZones reports whether the zones follow from the spec, rather than from the region.
 func (n Network) NamesZones() bool {
-	return len(n.Zones) > 0 || len(n.ControlPlaneSubnets) > 0 && len(n.WorkerSubnets) > 0
+	return len(n.Zones) > 0 || (len(n.ControlPlaneSubnets) > 0 && len(n.WorkerSubnets) > 0)
 }
 
 // PrivateZoneName is the name of the private zone under the base domain, or "" without a base domain.

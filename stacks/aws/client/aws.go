@@ -16,7 +16,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/route53"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
-	"github.com/aws/smithy-go"
 
 	awscloud "github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/cloud"
@@ -44,35 +43,45 @@ func (Cloud) Open(ctx context.Context, access spec.Access) (inspect.Account, err
 		return nil, &inspect.Error{Code: status.CodeNoCredentials, Err: err}
 	}
 	if access.RoleARN != "" {
-		cfg.Credentials = aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(cfg), access.RoleARN, func(o *stscreds.AssumeRoleOptions) {
-			o.RoleSessionName = awscloud.SessionName
-			if access.ExternalID != "" {
-				o.ExternalID = &access.ExternalID
-			}
-		}))
+		cfg.Credentials = assumeRole(cfg, access)
 	}
 	caller, err := sts.NewFromConfig(cfg).GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
 	if err != nil {
 		return nil, classify(err)
 	}
 	return &account{
-		id: aws.ToString(caller.Account), region: access.Region,
-		ec2: ec2.NewFromConfig(cfg), elb: elb.NewFromConfig(cfg), iam: iam.NewFromConfig(cfg),
-		eks: eks.NewFromConfig(cfg), route53: route53.NewFromConfig(cfg),
+		id:      aws.ToString(caller.Account),
+		region:  access.Region,
+		ec2:     ec2.NewFromConfig(cfg),
+		elb:     elb.NewFromConfig(cfg),
+		iam:     iam.NewFromConfig(cfg),
+		eks:     eks.NewFromConfig(cfg),
+		route53: route53.NewFromConfig(cfg),
 	}, nil
+}
+
+// assumeRole returns credentials that assume the role of an access at their first use.
+func assumeRole(cfg aws.Config, access spec.Access) aws.CredentialsProvider {
+	provider := stscreds.NewAssumeRoleProvider(sts.NewFromConfig(cfg), access.RoleARN, func(options *stscreds.AssumeRoleOptions) {
+		options.RoleSessionName = awscloud.SessionName
+		if access.ExternalID != "" {
+			options.ExternalID = &access.ExternalID
+		}
+	})
+	return aws.NewCredentialsCache(provider)
 }
 
 const loginRemedy = "the AWS profile gets its credentials from aws login, which Pulumi's AWS plugin " + awscloud.PluginVersion + " cannot read; " +
 	`set AWS_PROFILE to another profile that has "credential_process = aws configure export-credentials --profile NAME --format process"`
 
 // fromLogin reports whether credentials rest on a session of aws login.
-// The plugin's SDK would pass over such a session, and fail or else take the host's own role.
+// The plugin's SDK would skip such a session, and fail or else take the host's own role.
 func fromLogin(credentials aws.CredentialsProvider) bool {
 	chain, ok := credentials.(aws.CredentialProviderSource)
 	return ok && slices.Contains(chain.ProviderSources(), aws.CredentialSourceLogin)
 }
 
-// sourceFromLogin reports whether a profile failed to load because its source_profile is one of aws login,
+// sourceFromLogin reports whether a profile failed to load because its source_profile uses aws login,
 // which berth's own SDK does not follow either.
 func sourceFromLogin(ctx context.Context, loadErr error) bool {
 	link, ok := errors.AsType[config.SharedConfigAssumeRoleError](loadErr)
@@ -95,33 +104,3 @@ type account struct {
 }
 
 func (a *account) ID() string { return a.id }
-
-// classify gives an error its code. The codes in absent mean that there is nothing, which is no error.
-func classify(err error, absent ...string) error {
-	refusal, ok := errors.AsType[smithy.APIError](err)
-	switch {
-	case !ok:
-		return err
-	case slices.Contains(absent, refusal.ErrorCode()):
-		return nil
-	}
-	return &inspect.Error{Code: refusal.ErrorCode(), Err: err}
-}
-
-type pager[Page, Options any] interface {
-	HasMorePages() bool
-	NextPage(ctx context.Context, options ...func(*Options)) (Page, error)
-}
-
-// all collects the items of every page.
-func all[Page, Options, Item any](ctx context.Context, pages pager[Page, Options], items func(Page) []Item, absent ...string) ([]Item, error) {
-	var list []Item
-	for pages.HasMorePages() {
-		page, err := pages.NextPage(ctx)
-		if err != nil {
-			return nil, classify(err, absent...)
-		}
-		list = append(list, items(page)...)
-	}
-	return list, nil
-}

@@ -26,7 +26,12 @@ func (a *account) zoneContents(ctx context.Context, zoneID string) ([]inspect.At
 	}
 	var list []inspect.Attachment
 	for _, set := range sets {
-		record := awscloud.Record{ZoneID: zoneID, Name: domain(set.Name), Type: string(set.Type), SetID: aws.ToString(set.SetIdentifier)}
+		record := awscloud.Record{
+			ZoneID: zoneID,
+			Name:   domain(set.Name),
+			Type:   string(set.Type),
+			SetID:  aws.ToString(set.SetIdentifier),
+		}
 		if !record.MadeWith(zone.Name) {
 			list = append(list, record.Attachment())
 		}
@@ -60,7 +65,10 @@ func routesThrough(targetFilter string) attachmentLister {
 
 // memberTypes gives the type of each kind of occupant that can have a security group.
 var memberTypes = map[string]string{
-	"endpoint": awscloud.TypeEndpoint, "load balancer": awscloud.TypeLoadBalancer, "instance": awscloud.TypeInstance, "network interface": awscloud.TypeInterface,
+	"endpoint":          awscloud.TypeEndpoint,
+	"load balancer":     awscloud.TypeLoadBalancer,
+	"instance":          awscloud.TypeInstance,
+	"network interface": awscloud.TypeInterface,
 }
 
 // groupMembers are the holders of the interfaces that have a security group, each once.
@@ -116,7 +124,8 @@ func (a *account) profilesOf(ctx context.Context, role string) ([]inspect.Attach
 	}, noSuchEntity)
 }
 
-// rolesTrusting reads every role, since IAM does not list those of a provider, and deletes a provider that is in use.
+// rolesTrusting reads every role, since IAM does not list the roles that trust a provider, and deletes a provider that
+// is in use.
 func (a *account) rolesTrusting(ctx context.Context, providerARN string) ([]inspect.Attachment, error) {
 	pages := iam.NewListRolesPaginator(a.iam, &iam.ListRolesInput{MaxItems: aws.Int32(iamPage)})
 	return all(ctx, pages, func(page *iam.ListRolesOutput) (list []inspect.Attachment) {

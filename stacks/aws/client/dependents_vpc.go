@@ -35,11 +35,12 @@ func when(counts bool, id *string) *string {
 func filtered(typ, hostFilter string, list ec2Lister) attachmentLister {
 	return func(a *account, ctx context.Context, hostID string) ([]inspect.Attachment, error) {
 		found, err := list(a, ctx, filter(hostFilter, hostID))
-		return byID(typ, found, func(c inspect.Candidate) *string { return &c.ID }), err
+		return byID(typ, found, func(candidate inspect.Candidate) *string { return &candidate.ID }), err
 	}
 }
 
-// addedGroups, addedRouteTables and addedACLs leave out the default one, which comes and goes with the VPC.
+// addedGroups, addedRouteTables and addedACLs omit the default group, table or ACL, which EC2 makes and deletes with
+// the VPC.
 func (a *account) addedGroups(ctx context.Context, vpcID string) ([]inspect.Attachment, error) {
 	pages := ec2.NewDescribeSecurityGroupsPaginator(a.ec2, &ec2.DescribeSecurityGroupsInput{Filters: filter("vpc-id", vpcID)})
 	groups, err := all(ctx, pages, func(page *ec2.DescribeSecurityGroupsOutput) []types.SecurityGroup { return page.SecurityGroups })
@@ -59,10 +60,12 @@ func (a *account) addedRouteTables(ctx context.Context, vpcID string) ([]inspect
 func (a *account) addedACLs(ctx context.Context, vpcID string) ([]inspect.Attachment, error) {
 	pages := ec2.NewDescribeNetworkAclsPaginator(a.ec2, &ec2.DescribeNetworkAclsInput{Filters: filter("vpc-id", vpcID)})
 	acls, err := all(ctx, pages, func(page *ec2.DescribeNetworkAclsOutput) []types.NetworkAcl { return page.NetworkAcls })
-	return byID(awscloud.TypeNetworkACL, acls, func(acl types.NetworkAcl) *string { return when(!aws.ToBool(acl.IsDefault), acl.NetworkAclId) }), err
+	return byID(awscloud.TypeNetworkACL, acls, func(acl types.NetworkAcl) *string {
+		return when(!aws.ToBool(acl.IsDefault), acl.NetworkAclId)
+	}), err
 }
 
-// gatewayEndpoints are the endpoints that are in no subnet. The others are Occupants.
+// gatewayEndpoints are the endpoints that are in no subnet. Occupants lists the other endpoints.
 func (a *account) gatewayEndpoints(ctx context.Context, vpcID string) ([]inspect.Attachment, error) {
 	pages := ec2.NewDescribeVpcEndpointsPaginator(a.ec2, &ec2.DescribeVpcEndpointsInput{Filters: filter("vpc-id", vpcID)})
 	endpoints, err := all(ctx, pages, func(page *ec2.DescribeVpcEndpointsOutput) []types.VpcEndpoint { return page.VpcEndpoints })
@@ -71,14 +74,16 @@ func (a *account) gatewayEndpoints(ctx context.Context, vpcID string) ([]inspect
 	}), err
 }
 
-// egressGateways reads all of the region's, since EC2 filters them by tag only.
+// egressGateways reads all of the region's egress-only gateways, since EC2 filters them by tag only.
 func (a *account) egressGateways(ctx context.Context, vpcID string) ([]inspect.Attachment, error) {
 	pages := ec2.NewDescribeEgressOnlyInternetGatewaysPaginator(a.ec2, &ec2.DescribeEgressOnlyInternetGatewaysInput{})
 	gateways, err := all(ctx, pages, func(page *ec2.DescribeEgressOnlyInternetGatewaysOutput) []types.EgressOnlyInternetGateway {
 		return page.EgressOnlyInternetGateways
 	})
 	return byID(awscloud.TypeEgressGateway, gateways, func(g types.EgressOnlyInternetGateway) *string {
-		attached := slices.ContainsFunc(g.Attachments, func(to types.InternetGatewayAttachment) bool { return aws.ToString(to.VpcId) == vpcID })
+		attached := slices.ContainsFunc(g.Attachments, func(to types.InternetGatewayAttachment) bool {
+			return aws.ToString(to.VpcId) == vpcID
+		})
 		return when(attached, g.EgressOnlyInternetGatewayId)
 	}), err
 }

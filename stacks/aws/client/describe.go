@@ -25,7 +25,7 @@ type taggable struct {
 	tagger   func(a *account, id string) tagger
 }
 
-// taggables has one entry for each kind that takes tags. A test holds it to that.
+// taggables has one entry for each kind that takes tags. A test checks that none is missing.
 var taggables = map[string]taggable{
 	awscloud.TypeVPC:             {listed("vpc-id", (*account).vpcs), (*account).ec2Tagger},
 	awscloud.TypeSubnet:          {listed("subnet-id", (*account).taggedSubnets), (*account).ec2Tagger},
@@ -126,7 +126,10 @@ func (a *account) describeBalancing(ctx context.Context, arn string) (*inspect.D
 }
 
 func (a *account) describeZone(ctx context.Context, id string) (*inspect.Description, error) {
-	out, err := a.route53.ListTagsForResource(ctx, &route53.ListTagsForResourceInput{ResourceId: &id, ResourceType: route53types.TagResourceTypeHostedzone})
+	out, err := a.route53.ListTagsForResource(ctx, &route53.ListTagsForResourceInput{
+		ResourceId:   &id,
+		ResourceType: route53types.TagResourceTypeHostedzone,
+	})
 	if err != nil {
 		return nil, classify(err, "NoSuchHostedZone")
 	}

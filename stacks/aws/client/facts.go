@@ -39,8 +39,10 @@ func (a *account) Zones(ctx context.Context) ([]cloud.Zone, error) {
 	var zones []cloud.Zone
 	for _, z := range out.AvailabilityZones {
 		zones = append(zones, cloud.Zone{
-			Name: aws.ToString(z.ZoneName), ID: aws.ToString(z.ZoneId),
-			Edge: aws.ToString(z.ZoneType) != "availability-zone", Unavailable: z.State != ec2types.AvailabilityZoneStateAvailable,
+			Name:        aws.ToString(z.ZoneName),
+			ID:          aws.ToString(z.ZoneId),
+			Edge:        aws.ToString(z.ZoneType) != "availability-zone",
+			Unavailable: z.State != ec2types.AvailabilityZoneStateAvailable,
 		})
 	}
 	return zones, nil
@@ -76,9 +78,12 @@ func (a *account) Network(ctx context.Context, id string) (*inspect.Network, err
 	if err != nil {
 		return nil, err
 	}
-	for _, s := range subnets {
+	for _, subnet := range subnets {
 		network.Subnets = append(network.Subnets, inspect.Subnet{
-			ID: aws.ToString(s.SubnetId), ZoneID: aws.ToString(s.AvailabilityZoneId), CIDR: aws.ToString(s.CidrBlock), Tags: ec2Tags(s.Tags),
+			ID:     aws.ToString(subnet.SubnetId),
+			ZoneID: aws.ToString(subnet.AvailabilityZoneId),
+			CIDR:   aws.ToString(subnet.CidrBlock),
+			Tags:   ec2Tags(subnet.Tags),
 		})
 	}
 	network.Gateways, err = a.gateways(ctx, filter("attachment.vpc-id", id))
@@ -156,7 +161,10 @@ func (a *account) HostedZone(ctx context.Context, id string) (*cloud.HostedZone,
 	if err != nil {
 		return nil, classify(err, "NoSuchHostedZone")
 	}
-	zone := &cloud.HostedZone{Name: domain(out.HostedZone.Name), Private: out.HostedZone.Config != nil && out.HostedZone.Config.PrivateZone}
+	zone := &cloud.HostedZone{
+		Name:    domain(out.HostedZone.Name),
+		Private: out.HostedZone.Config != nil && out.HostedZone.Config.PrivateZone,
+	}
 	for _, vpc := range out.VPCs {
 		zone.VPCIDs = append(zone.VPCIDs, aws.ToString(vpc.VPCId))
 	}

@@ -11,12 +11,12 @@ import (
 	"github.com/berth-infra/berth/stacks/cloud/inspect"
 )
 
-type finder func(a *account, ctx context.Context, c aws.Create) ([]inspect.Candidate, error)
+type finder func(a *account, ctx context.Context, create aws.Create) ([]inspect.Candidate, error)
 
 // ec2Lister lists the resources of one of EC2's kinds that match some filters.
 type ec2Lister func(*account, context.Context, []ec2types.Filter) ([]inspect.Candidate, error)
 
-// finders has one entry for each kind of the table. A test holds it to that.
+// finders has one entry for each kind of the table. A test checks that none is missing.
 var finders = map[string]finder{
 	aws.TypeVPC:              byTags((*account).vpcs),
 	aws.TypeSubnet:           byTags((*account).taggedSubnets),
@@ -43,22 +43,22 @@ var finders = map[string]finder{
 	aws.TypeAccessEntry:      (*account).findAccessEntry,
 }
 
-func (a *account) Candidates(ctx context.Context, c inspect.Create) ([]inspect.Candidate, error) {
-	find, ok := finders[c.Type]
+func (a *account) Candidates(ctx context.Context, create inspect.Create) ([]inspect.Candidate, error) {
+	find, ok := finders[create.Type]
 	if !ok {
-		return nil, fmt.Errorf("no way to find a %s", c.Type)
+		return nil, fmt.Errorf("no way to find a %s", create.Type)
 	}
-	return find(a, ctx, aws.CreateOf(c))
+	return find(a, ctx, aws.CreateOf(create))
 }
 
 // byTags serves the kinds that have no unique name. It asks each service itself, because the tagging
 // API lags behind and lists what is already deleted.
 func byTags(list ec2Lister) finder {
-	return func(a *account, ctx context.Context, c aws.Create) ([]inspect.Candidate, error) {
-		listed, err := list(a, ctx, filter("tag:"+tags.KeyUID, c.UID))
+	return func(a *account, ctx context.Context, create aws.Create) ([]inspect.Candidate, error) {
+		listed, err := list(a, ctx, filter("tag:"+tags.KeyUID, create.UID))
 		var found []inspect.Candidate
 		for _, candidate := range listed {
-			if candidate.Tags[tags.KeyUID] == c.UID && candidate.Tags[tags.KeyResource] == c.Name {
+			if candidate.Tags[tags.KeyUID] == create.UID && candidate.Tags[tags.KeyResource] == create.Name {
 				found = append(found, candidate)
 			}
 		}

@@ -20,7 +20,7 @@ func described[Item any](items []Item, describe func(Item) (*string, []types.Tag
 	})
 }
 
-// describedWithState converts the items of a kind that takes time to delete, and leaves out those that are gone.
+// describedWithState converts the items of a kind that takes time to delete, and omits the items that are gone.
 func describedWithState[Item any, State ~string](items []Item, describe func(Item) (*string, []types.Tag, State)) []inspect.Candidate {
 	var candidates []inspect.Candidate
 	for _, item := range items {
@@ -32,7 +32,7 @@ func describedWithState[Item any, State ~string](items []Item, describe func(Ite
 	return candidates
 }
 
-// unlessGone hides what EC2 goes on listing for an hour after its end.
+// unlessGone hides what EC2 goes on listing for an hour after its deletion.
 func unlessGone[State ~string](id *string, state State) *string {
 	if gone(state) {
 		return nil
@@ -41,7 +41,8 @@ func unlessGone[State ~string](id *string, state State) *string {
 }
 
 func (a *account) vpcs(ctx context.Context, filters []types.Filter) ([]inspect.Candidate, error) {
-	return all(ctx, ec2.NewDescribeVpcsPaginator(a.ec2, &ec2.DescribeVpcsInput{Filters: filters}), func(page *ec2.DescribeVpcsOutput) []inspect.Candidate {
+	pages := ec2.NewDescribeVpcsPaginator(a.ec2, &ec2.DescribeVpcsInput{Filters: filters})
+	return all(ctx, pages, func(page *ec2.DescribeVpcsOutput) []inspect.Candidate {
 		return described(page.Vpcs, func(v types.Vpc) (*string, []types.Tag) { return v.VpcId, v.Tags })
 	})
 }
@@ -54,7 +55,9 @@ func (a *account) taggedSubnets(ctx context.Context, filters []types.Filter) ([]
 func (a *account) gateways(ctx context.Context, filters []types.Filter) ([]inspect.Candidate, error) {
 	pages := ec2.NewDescribeInternetGatewaysPaginator(a.ec2, &ec2.DescribeInternetGatewaysInput{Filters: filters})
 	return all(ctx, pages, func(page *ec2.DescribeInternetGatewaysOutput) []inspect.Candidate {
-		return described(page.InternetGateways, func(g types.InternetGateway) (*string, []types.Tag) { return g.InternetGatewayId, g.Tags })
+		return described(page.InternetGateways, func(g types.InternetGateway) (*string, []types.Tag) {
+			return g.InternetGatewayId, g.Tags
+		})
 	})
 }
 
@@ -105,8 +108,8 @@ func (a *account) services(ctx context.Context, filters []types.Filter) ([]inspe
 	})
 }
 
-func (a *account) findGroup(ctx context.Context, c awscloud.Create) ([]inspect.Candidate, error) {
-	return a.groups(ctx, slices.Concat(filter("vpc-id", c.Inputs.VPCID), filter("group-name", c.Inputs.Name)))
+func (a *account) findGroup(ctx context.Context, create awscloud.Create) ([]inspect.Candidate, error) {
+	return a.groups(ctx, slices.Concat(filter("vpc-id", create.Inputs.VPCID), filter("group-name", create.Inputs.Name)))
 }
 
 func (a *account) groups(ctx context.Context, filters []types.Filter) ([]inspect.Candidate, error) {
@@ -116,30 +119,36 @@ func (a *account) groups(ctx context.Context, filters []types.Filter) ([]inspect
 	})
 }
 
-func (a *account) findRoute(ctx context.Context, c awscloud.Create) ([]inspect.Candidate, error) {
-	tables, err := a.routeTables(ctx, filter("route-table-id", c.Inputs.RouteTableID))
-	if len(tables) == 0 || !slices.ContainsFunc(tables[0].Routes, func(r types.Route) bool { return aws.ToString(r.DestinationCidrBlock) == c.Inputs.Destination }) {
+func (a *account) findRoute(ctx context.Context, create awscloud.Create) ([]inspect.Candidate, error) {
+	tables, err := a.routeTables(ctx, filter("route-table-id", create.Inputs.RouteTableID))
+	wanted := func(route types.Route) bool {
+		return aws.ToString(route.DestinationCidrBlock) == create.Inputs.Destination
+	}
+	if len(tables) == 0 || !slices.ContainsFunc(tables[0].Routes, wanted) {
 		return nil, err
 	}
-	return one(c.Inputs.RouteTableID+"_"+c.Inputs.Destination, nil), nil
+	return one(create.Inputs.RouteTableID+"_"+create.Inputs.Destination, nil), nil
 }
 
-func (a *account) findAssociation(ctx context.Context, c awscloud.Create) ([]inspect.Candidate, error) {
-	tables, err := a.routeTables(ctx, filter("route-table-id", c.Inputs.RouteTableID))
-	if len(tables) == 0 || !slices.ContainsFunc(tables[0].Associations, func(r types.RouteTableAssociation) bool { return aws.ToString(r.SubnetId) == c.Inputs.SubnetID }) {
+func (a *account) findAssociation(ctx context.Context, create awscloud.Create) ([]inspect.Candidate, error) {
+	tables, err := a.routeTables(ctx, filter("route-table-id", create.Inputs.RouteTableID))
+	wanted := func(association types.RouteTableAssociation) bool {
+		return aws.ToString(association.SubnetId) == create.Inputs.SubnetID
+	}
+	if len(tables) == 0 || !slices.ContainsFunc(tables[0].Associations, wanted) {
 		return nil, err
 	}
-	return one(c.Inputs.SubnetID+"/"+c.Inputs.RouteTableID, nil), nil
+	return one(create.Inputs.SubnetID+"/"+create.Inputs.RouteTableID, nil), nil
 }
 
-func (a *account) findTag(ctx context.Context, c awscloud.Create) ([]inspect.Candidate, error) {
-	subnets, err := a.subnets(ctx, filter("subnet-id", c.Inputs.ResourceID))
+func (a *account) findTag(ctx context.Context, create awscloud.Create) ([]inspect.Candidate, error) {
+	subnets, err := a.subnets(ctx, filter("subnet-id", create.Inputs.ResourceID))
 	if len(subnets) == 0 {
 		return nil, err
 	}
-	value, ok := ec2Tags(subnets[0].Tags)[c.Inputs.Key]
+	value, ok := ec2Tags(subnets[0].Tags)[create.Inputs.Key]
 	if !ok {
 		return nil, nil
 	}
-	return []inspect.Candidate{{ID: c.Inputs.ResourceID + "," + c.Inputs.Key, Value: value}}, nil
+	return []inspect.Candidate{{ID: create.Inputs.ResourceID + "," + create.Inputs.Key, Value: value}}, nil
 }

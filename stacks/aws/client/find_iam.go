@@ -24,8 +24,8 @@ func iamTags(list []types.Tag) map[string]string {
 	return tags
 }
 
-func (a *account) findProvider(ctx context.Context, c awscloud.Create) ([]inspect.Candidate, error) {
-	arn := policy.Account{Partition: policy.Partition(a.region), ID: a.id}.Provider(c.Inputs.URL)
+func (a *account) findProvider(ctx context.Context, create awscloud.Create) ([]inspect.Candidate, error) {
+	arn := policy.Account{Partition: policy.Partition(a.region), ID: a.id}.Provider(create.Inputs.URL)
 	out, err := a.iam.GetOpenIDConnectProvider(ctx, &iam.GetOpenIDConnectProviderInput{OpenIDConnectProviderArn: &arn})
 	if err != nil {
 		return nil, classify(err, noSuchEntity)
@@ -33,42 +33,46 @@ func (a *account) findProvider(ctx context.Context, c awscloud.Create) ([]inspec
 	return one(arn, iamTags(out.Tags)), nil
 }
 
-func (a *account) findRole(ctx context.Context, c awscloud.Create) ([]inspect.Candidate, error) {
-	out, err := a.iam.GetRole(ctx, &iam.GetRoleInput{RoleName: &c.Inputs.Name})
+func (a *account) findRole(ctx context.Context, create awscloud.Create) ([]inspect.Candidate, error) {
+	out, err := a.iam.GetRole(ctx, &iam.GetRoleInput{RoleName: &create.Inputs.Name})
 	if err != nil {
 		return nil, classify(err, noSuchEntity)
 	}
-	return one(c.Inputs.Name, iamTags(out.Role.Tags)), nil
+	return one(create.Inputs.Name, iamTags(out.Role.Tags)), nil
 }
 
-func (a *account) findRolePolicy(ctx context.Context, c awscloud.Create) ([]inspect.Candidate, error) {
-	if _, err := a.iam.GetRolePolicy(ctx, &iam.GetRolePolicyInput{RoleName: &c.Inputs.Role, PolicyName: &c.Inputs.Name}); err != nil {
+func (a *account) findRolePolicy(ctx context.Context, create awscloud.Create) ([]inspect.Candidate, error) {
+	in := &iam.GetRolePolicyInput{RoleName: &create.Inputs.Role, PolicyName: &create.Inputs.Name}
+	if _, err := a.iam.GetRolePolicy(ctx, in); err != nil {
 		return nil, classify(err, noSuchEntity)
 	}
-	return one(c.Inputs.Role+":"+c.Inputs.Name, nil), nil
+	return one(create.Inputs.Role+":"+create.Inputs.Name, nil), nil
 }
 
-func (a *account) findAttachment(ctx context.Context, c awscloud.Create) ([]inspect.Candidate, error) {
-	attached, err := a.managedPolicies(ctx, c.Inputs.Role)
-	wanted := awscloud.ManagedPolicy(c.Inputs.Role, c.Inputs.PolicyARN)
+func (a *account) findAttachment(ctx context.Context, create awscloud.Create) ([]inspect.Candidate, error) {
+	attached, err := a.managedPolicies(ctx, create.Inputs.Role)
+	wanted := awscloud.ManagedPolicy(create.Inputs.Role, create.Inputs.PolicyARN)
 	if !slices.Contains(attached, wanted) {
 		return nil, err
 	}
 	return one(wanted.ID, nil), nil
 }
 
-func (a *account) findProfile(ctx context.Context, c awscloud.Create) ([]inspect.Candidate, error) {
-	out, err := a.iam.GetInstanceProfile(ctx, &iam.GetInstanceProfileInput{InstanceProfileName: &c.Inputs.Name})
+func (a *account) findProfile(ctx context.Context, create awscloud.Create) ([]inspect.Candidate, error) {
+	out, err := a.iam.GetInstanceProfile(ctx, &iam.GetInstanceProfileInput{InstanceProfileName: &create.Inputs.Name})
 	if err != nil {
 		return nil, classify(err, noSuchEntity)
 	}
-	return one(c.Inputs.Name, iamTags(out.InstanceProfile.Tags)), nil
+	return one(create.Inputs.Name, iamTags(out.InstanceProfile.Tags)), nil
 }
 
-func (a *account) findAccessEntry(ctx context.Context, c awscloud.Create) ([]inspect.Candidate, error) {
-	out, err := a.eks.DescribeAccessEntry(ctx, &eks.DescribeAccessEntryInput{ClusterName: &c.Inputs.ClusterName, PrincipalArn: &c.Inputs.PrincipalARN})
+func (a *account) findAccessEntry(ctx context.Context, create awscloud.Create) ([]inspect.Candidate, error) {
+	out, err := a.eks.DescribeAccessEntry(ctx, &eks.DescribeAccessEntryInput{
+		ClusterName:  &create.Inputs.ClusterName,
+		PrincipalArn: &create.Inputs.PrincipalARN,
+	})
 	if err != nil {
 		return nil, classify(err, "ResourceNotFoundException")
 	}
-	return one(c.Inputs.ClusterName+":"+c.Inputs.PrincipalARN, out.AccessEntry.Tags), nil
+	return one(create.Inputs.ClusterName+":"+create.Inputs.PrincipalARN, out.AccessEntry.Tags), nil
 }

@@ -34,27 +34,29 @@ func (a *account) withBalancerTags(ctx context.Context, arns ...string) ([]inspe
 	return found, nil
 }
 
-func (a *account) findLoadBalancer(ctx context.Context, c awscloud.Create) ([]inspect.Candidate, error) {
-	balancer, err := a.loadBalancer(ctx, c.Inputs.Name)
+func (a *account) findLoadBalancer(ctx context.Context, create awscloud.Create) ([]inspect.Candidate, error) {
+	balancer, err := a.loadBalancer(ctx, create.Inputs.Name)
 	if balancer == nil {
 		return nil, err
 	}
 	return a.withBalancerTags(ctx, aws.ToString(balancer.LoadBalancerArn))
 }
 
-func (a *account) findTargetGroup(ctx context.Context, c awscloud.Create) ([]inspect.Candidate, error) {
-	out, err := a.elb.DescribeTargetGroups(ctx, &elb.DescribeTargetGroupsInput{Names: []string{c.Inputs.Name}})
+func (a *account) findTargetGroup(ctx context.Context, create awscloud.Create) ([]inspect.Candidate, error) {
+	out, err := a.elb.DescribeTargetGroups(ctx, &elb.DescribeTargetGroupsInput{Names: []string{create.Inputs.Name}})
 	if err != nil || len(out.TargetGroups) == 0 {
 		return nil, classify(err, "TargetGroupNotFound")
 	}
 	return a.withBalancerTags(ctx, aws.ToString(out.TargetGroups[0].TargetGroupArn))
 }
 
-func (a *account) findListener(ctx context.Context, c awscloud.Create) ([]inspect.Candidate, error) {
-	listeners, err := all(ctx, elb.NewDescribeListenersPaginator(a.elb, &elb.DescribeListenersInput{LoadBalancerArn: &c.Inputs.LoadBalancerARN}),
-		func(page *elb.DescribeListenersOutput) []elbtypes.Listener { return page.Listeners }, "LoadBalancerNotFound")
+func (a *account) findListener(ctx context.Context, create awscloud.Create) ([]inspect.Candidate, error) {
+	pages := elb.NewDescribeListenersPaginator(a.elb, &elb.DescribeListenersInput{LoadBalancerArn: &create.Inputs.LoadBalancerARN})
+	listeners, err := all(ctx, pages, func(page *elb.DescribeListenersOutput) []elbtypes.Listener {
+		return page.Listeners
+	}, "LoadBalancerNotFound")
 	for _, listener := range listeners {
-		if aws.ToInt32(listener.Port) == c.Inputs.Port {
+		if aws.ToInt32(listener.Port) == create.Inputs.Port {
 			return one(aws.ToString(listener.ListenerArn), nil), nil
 		}
 	}
@@ -66,36 +68,41 @@ func (a *account) allZones(ctx context.Context) ([]inspect.Candidate, error) {
 	return all(ctx, pages, func(page *route53.ListHostedZonesOutput) (list []inspect.Candidate) {
 		for _, zone := range page.HostedZones {
 			if zone.Config != nil {
-				list = append(list, inspect.Candidate{ID: path.Base(aws.ToString(zone.Id)), Comment: aws.ToString(zone.Config.Comment)})
+				list = append(list, inspect.Candidate{
+					ID:      path.Base(aws.ToString(zone.Id)),
+					Comment: aws.ToString(zone.Config.Comment),
+				})
 			}
 		}
 		return list
 	})
 }
 
-// findZone lists the zones with the create's comment, and those that hold its name in its VPC. Elsewhere any
+// findZone lists the zones with the create's comment, and the zones that hold its name in its VPC. Elsewhere any
 // number of private zones may share a name.
-func (a *account) findZone(ctx context.Context, c awscloud.Create) ([]inspect.Candidate, error) {
+func (a *account) findZone(ctx context.Context, create awscloud.Create) ([]inspect.Candidate, error) {
 	zones, err := a.allZones(ctx)
 	if err != nil {
 		return nil, err
 	}
-	found := slices.DeleteFunc(zones, func(zone inspect.Candidate) bool { return zone.Comment != names.ZoneComment(c.UID, c.Name) })
-	if c.Inputs.ZoneVPC() == "" {
+	found := slices.DeleteFunc(zones, func(zone inspect.Candidate) bool {
+		return zone.Comment != names.ZoneComment(create.UID, create.Name)
+	})
+	if create.Inputs.ZoneVPC() == "" {
 		return found, nil
 	}
-	inVPC, err := a.zonesOf(ctx, c.Inputs.ZoneVPC())
+	inVPC, err := a.zonesOf(ctx, create.Inputs.ZoneVPC())
 	for _, zone := range inVPC {
 		id := path.Base(aws.ToString(zone.HostedZoneId))
 		listed := slices.ContainsFunc(found, func(other inspect.Candidate) bool { return other.ID == id })
-		if domain(zone.Name) == c.Inputs.Name && !listed {
+		if domain(zone.Name) == create.Inputs.Name && !listed {
 			found = append(found, inspect.Candidate{ID: id})
 		}
 	}
 	return found, err
 }
 
-// zonesOf lists the private zones of any account that a VPC is associated with. The SDK has no paginator for it.
+// zonesOf lists the private zones of any account that a VPC is associated with. The SDK has no paginator for this call.
 func (a *account) zonesOf(ctx context.Context, vpcID string) ([]route53types.HostedZoneSummary, error) {
 	in := &route53.ListHostedZonesByVPCInput{VPCId: &vpcID, VPCRegion: route53types.VPCRegion(a.region)}
 	var zones []route53types.HostedZoneSummary
@@ -119,8 +126,8 @@ func (a *account) recordSets(ctx context.Context, zoneID string) ([]route53types
 	}, "NoSuchHostedZone")
 }
 
-func (a *account) findRecord(ctx context.Context, c awscloud.Create) ([]inspect.Candidate, error) {
-	in := c.Inputs
+func (a *account) findRecord(ctx context.Context, create awscloud.Create) ([]inspect.Candidate, error) {
+	in := create.Inputs
 	records, err := a.recordSets(ctx, in.ZoneID)
 	var found []inspect.Candidate
 	for _, record := range records {

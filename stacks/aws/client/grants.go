@@ -28,7 +28,10 @@ func (a *account) managedPolicies(ctx context.Context, role string) ([]inspect.A
 }
 
 func (a *account) detachPolicy(ctx context.Context, role, id string) error {
-	_, err := a.iam.DetachRolePolicy(ctx, &iam.DetachRolePolicyInput{RoleName: &role, PolicyArn: new(strings.TrimPrefix(id, role+"/"))})
+	_, err := a.iam.DetachRolePolicy(ctx, &iam.DetachRolePolicyInput{
+		RoleName:  &role,
+		PolicyArn: new(strings.TrimPrefix(id, role+"/")),
+	})
 	return classify(err, noSuchEntity)
 }
 
@@ -43,13 +46,19 @@ func (a *account) inlinePolicies(ctx context.Context, role string) ([]inspect.At
 }
 
 func (a *account) deleteInlinePolicy(ctx context.Context, role, id string) error {
-	_, err := a.iam.DeleteRolePolicy(ctx, &iam.DeleteRolePolicyInput{RoleName: &role, PolicyName: new(strings.TrimPrefix(id, role+":"))})
+	_, err := a.iam.DeleteRolePolicy(ctx, &iam.DeleteRolePolicyInput{
+		RoleName:   &role,
+		PolicyName: new(strings.TrimPrefix(id, role+":")),
+	})
 	return classify(err, noSuchEntity)
 }
 
 func (a *account) accessPolicies(ctx context.Context, entryID string) ([]inspect.Attachment, error) {
 	cluster, principal, _ := strings.Cut(entryID, ":")
-	pages := eks.NewListAssociatedAccessPoliciesPaginator(a.eks, &eks.ListAssociatedAccessPoliciesInput{ClusterName: &cluster, PrincipalArn: &principal})
+	pages := eks.NewListAssociatedAccessPoliciesPaginator(a.eks, &eks.ListAssociatedAccessPoliciesInput{
+		ClusterName:  &cluster,
+		PrincipalArn: &principal,
+	})
 	return all(ctx, pages, func(page *eks.ListAssociatedAccessPoliciesOutput) (list []inspect.Attachment) {
 		for _, policy := range page.AssociatedAccessPolicies {
 			list = append(list, awscloud.AccessPolicy(cluster, principal, aws.ToString(policy.PolicyArn)))
@@ -61,7 +70,11 @@ func (a *account) accessPolicies(ctx context.Context, entryID string) ([]inspect
 func (a *account) disassociateAccessPolicy(ctx context.Context, entryID, id string) error {
 	cluster, principal, _ := strings.Cut(entryID, ":")
 	policyARN := id[strings.LastIndex(id, "#")+1:]
-	_, err := a.eks.DisassociateAccessPolicy(ctx, &eks.DisassociateAccessPolicyInput{ClusterName: &cluster, PrincipalArn: &principal, PolicyArn: &policyARN})
+	_, err := a.eks.DisassociateAccessPolicy(ctx, &eks.DisassociateAccessPolicyInput{
+		ClusterName:  &cluster,
+		PrincipalArn: &principal,
+		PolicyArn:    &policyARN,
+	})
 	return classify(err, cloud.KindOf(awscloud.TypeAccessEntry).Gone...)
 }
 
@@ -92,7 +105,7 @@ func (a *account) connections(ctx context.Context, serviceID string) ([]inspect.
 	}, cloud.KindOf(awscloud.TypeEndpointService).Gone...)
 }
 
-// rejectConnection looks first, so that a connection which has ended meanwhile cannot fail the call.
+// rejectConnection lists the connections first, so that a connection which has ended meanwhile cannot fail the call.
 func (a *account) rejectConnection(ctx context.Context, serviceID, endpointID string) error {
 	live, err := a.connections(ctx, serviceID)
 	if !slices.ContainsFunc(live, func(c inspect.Attachment) bool { return c.ID == endpointID }) {
@@ -112,7 +125,8 @@ func (a *account) routes(ctx context.Context, filters []ec2types.Filter, chosen 
 	for _, table := range tables {
 		for _, r := range table.Routes {
 			route := awscloud.Route{
-				TableID: aws.ToString(table.RouteTableId), Created: r.Origin == ec2types.RouteOriginCreateRoute,
+				TableID:     aws.ToString(table.RouteTableId),
+				Created:     r.Origin == ec2types.RouteOriginCreateRoute,
 				Destination: firstOf(r.DestinationCidrBlock, r.DestinationIpv6CidrBlock, r.DestinationPrefixListId),
 				Target: firstOf(r.GatewayId, r.NatGatewayId, r.TransitGatewayId, r.VpcPeeringConnectionId, r.EgressOnlyInternetGatewayId,
 					r.CarrierGatewayId, r.NetworkInterfaceId, r.InstanceId, r.LocalGatewayId, r.CoreNetworkArn, r.OdbNetworkArn, r.IpAddress),

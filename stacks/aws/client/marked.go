@@ -19,7 +19,7 @@ import (
 // searcher lists the resources of one kind that may bear a mark, with their tags or comments.
 type searcher func(a *account, ctx context.Context, typ string, mark awscloud.Mark) ([]inspect.Candidate, error)
 
-// searchers has one entry for each of the table's marked kinds. A test holds it to that.
+// searchers has one entry for each of the table's marked kinds. A test checks that none is missing.
 var searchers = []struct {
 	typ    string
 	search searcher
@@ -80,9 +80,9 @@ type entryLister func(*account, context.Context) ([]entry, error)
 // examined are the IDs of the entries whose tags are to be read.
 func examined(entries []entry, typ string, mark awscloud.Mark) []string {
 	var ids []string
-	for _, e := range entries {
-		if mark.Examines(typ, e.name, len(entries)) {
-			ids = append(ids, e.id)
+	for _, item := range entries {
+		if mark.Examines(typ, item.name, len(entries)) {
+			ids = append(ids, item.id)
 		}
 	}
 	return ids
@@ -98,7 +98,7 @@ func oneByOne(list entryLister) searcher {
 		describe := func(a *account, ctx context.Context, name string) (*inspect.Description, error) {
 			description, err := taggables[typ].describe(a, ctx, name)
 			// Organizations hide their own roles from an account's other principals. berth never makes a role
-			// or a profile under such a name, whereas a provider may be that of an earlier spec's issuer.
+			// or a profile under such a name, whereas a provider may belong to an earlier spec's issuer.
 			refusal, refused := errors.AsType[*inspect.Error](err)
 			if refused && refusal.Code == "AccessDenied" && typ != awscloud.TypeOIDCProvider && !mark.Gives(typ, name) {
 				return nil, nil
@@ -109,7 +109,7 @@ func oneByOne(list entryLister) searcher {
 	}
 }
 
-// describeEach passes over the resources that have gone since they were listed.
+// describeEach skips the resources that have gone since they were listed.
 func (a *account) describeEach(ctx context.Context, describe describer, ids []string) ([]inspect.Candidate, error) {
 	var found []inspect.Candidate
 	for _, id := range ids {
@@ -185,7 +185,7 @@ func (a *account) allProviders(ctx context.Context) ([]entry, error) {
 	return list, nil
 }
 
-// allRoles leaves out the roles that have a path, such as AWS's own. berth gives none a path.
+// allRoles leaves out the roles that have a path, such as AWS's own. berth gives no role a path.
 func (a *account) allRoles(ctx context.Context) ([]entry, error) {
 	pages := iam.NewListRolesPaginator(a.iam, &iam.ListRolesInput{MaxItems: aws.Int32(iamPage)})
 	return all(ctx, pages, func(page *iam.ListRolesOutput) (list []entry) {
@@ -202,7 +202,10 @@ func (a *account) allProfiles(ctx context.Context) ([]entry, error) {
 	pages := iam.NewListInstanceProfilesPaginator(a.iam, &iam.ListInstanceProfilesInput{MaxItems: aws.Int32(iamPage)})
 	return all(ctx, pages, func(page *iam.ListInstanceProfilesOutput) (list []entry) {
 		for _, profile := range page.InstanceProfiles {
-			list = append(list, entry{id: aws.ToString(profile.InstanceProfileName), name: aws.ToString(profile.InstanceProfileName)})
+			list = append(list, entry{
+				id:   aws.ToString(profile.InstanceProfileName),
+				name: aws.ToString(profile.InstanceProfileName),
+			})
 		}
 		return list
 	})

@@ -36,7 +36,7 @@ func (a *account) Retag(ctx context.Context, resource cloud.Resource, change ins
 		return fmt.Errorf("no way to tag a %s", resource.Type)
 	}
 	calls := kind.tagger(a, resource.ID)
-	// Route 53 takes the fewest keys in a call. No more than that are ever set on a zone.
+	// Route 53 takes the fewest keys in a call. berth never sets more tags on a zone than one call takes.
 	for keys := range slices.Chunk(slices.Sorted(maps.Keys(change.Remove)), tags.AWSZoneLimit) {
 		if err := calls.remove(ctx, keys); err != nil {
 			return classify(err)
@@ -96,11 +96,19 @@ func (a *account) zoneTagger(id string) tagger {
 	const zone = route53types.TagResourceTypeHostedzone
 	return tagger{
 		remove: func(ctx context.Context, keys []string) error {
-			return errorOf(a.route53.ChangeTagsForResource(ctx, &route53.ChangeTagsForResourceInput{ResourceId: &id, ResourceType: zone, RemoveTagKeys: keys}))
+			return errorOf(a.route53.ChangeTagsForResource(ctx, &route53.ChangeTagsForResourceInput{
+				ResourceId:    &id,
+				ResourceType:  zone,
+				RemoveTagKeys: keys,
+			}))
 		},
 		set: func(ctx context.Context, tags map[string]string) error {
 			list := listOf(tags, func(t tagFields) route53types.Tag { return route53types.Tag{Key: t.Key, Value: t.Value} })
-			return errorOf(a.route53.ChangeTagsForResource(ctx, &route53.ChangeTagsForResourceInput{ResourceId: &id, ResourceType: zone, AddTags: list}))
+			return errorOf(a.route53.ChangeTagsForResource(ctx, &route53.ChangeTagsForResourceInput{
+				ResourceId:   &id,
+				ResourceType: zone,
+				AddTags:      list,
+			}))
 		},
 	}
 }
@@ -108,10 +116,16 @@ func (a *account) zoneTagger(id string) tagger {
 func (a *account) providerTagger(arn string) tagger {
 	return tagger{
 		remove: func(ctx context.Context, keys []string) error {
-			return errorOf(a.iam.UntagOpenIDConnectProvider(ctx, &iam.UntagOpenIDConnectProviderInput{OpenIDConnectProviderArn: &arn, TagKeys: keys}))
+			return errorOf(a.iam.UntagOpenIDConnectProvider(ctx, &iam.UntagOpenIDConnectProviderInput{
+				OpenIDConnectProviderArn: &arn,
+				TagKeys:                  keys,
+			}))
 		},
 		set: func(ctx context.Context, tags map[string]string) error {
-			return errorOf(a.iam.TagOpenIDConnectProvider(ctx, &iam.TagOpenIDConnectProviderInput{OpenIDConnectProviderArn: &arn, Tags: iamList(tags)}))
+			return errorOf(a.iam.TagOpenIDConnectProvider(ctx, &iam.TagOpenIDConnectProviderInput{
+				OpenIDConnectProviderArn: &arn,
+				Tags:                     iamList(tags),
+			}))
 		},
 	}
 }
@@ -130,10 +144,16 @@ func (a *account) roleTagger(name string) tagger {
 func (a *account) profileTagger(name string) tagger {
 	return tagger{
 		remove: func(ctx context.Context, keys []string) error {
-			return errorOf(a.iam.UntagInstanceProfile(ctx, &iam.UntagInstanceProfileInput{InstanceProfileName: &name, TagKeys: keys}))
+			return errorOf(a.iam.UntagInstanceProfile(ctx, &iam.UntagInstanceProfileInput{
+				InstanceProfileName: &name,
+				TagKeys:             keys,
+			}))
 		},
 		set: func(ctx context.Context, tags map[string]string) error {
-			return errorOf(a.iam.TagInstanceProfile(ctx, &iam.TagInstanceProfileInput{InstanceProfileName: &name, Tags: iamList(tags)}))
+			return errorOf(a.iam.TagInstanceProfile(ctx, &iam.TagInstanceProfileInput{
+				InstanceProfileName: &name,
+				Tags:                iamList(tags),
+			}))
 		},
 	}
 }

@@ -22,7 +22,7 @@ func (a *account) Occupants(ctx context.Context, subnetIDs []string) ([]inspect.
 	return a.occupants(ctx, filter("subnet-id", subnetIDs...))
 }
 
-// occupants lists the holder of each network interface that matches some filters. All must be in one VPC.
+// occupants lists the holder of each network interface that matches some filters. The interfaces must be in one VPC.
 func (a *account) occupants(ctx context.Context, filters []ec2types.Filter) ([]inspect.Occupant, error) {
 	pages := ec2.NewDescribeNetworkInterfacesPaginator(a.ec2, &ec2.DescribeNetworkInterfacesInput{Filters: filters})
 	interfaces, err := all(ctx, pages, func(page *ec2.DescribeNetworkInterfacesOutput) []ec2types.NetworkInterface {
@@ -36,7 +36,8 @@ func (a *account) occupants(ctx context.Context, filters []ec2types.Filter) ([]i
 	for _, nic := range interfaces {
 		id := aws.ToString(nic.NetworkInterfaceId)
 		occupant, held := holders[id]
-		switch balancer := balancerInterface.FindStringSubmatch(aws.ToString(nic.Description)); {
+		balancer := balancerInterface.FindStringSubmatch(aws.ToString(nic.Description))
+		switch {
 		case held && occupant.ID == "":
 			continue
 		case held:
@@ -53,8 +54,8 @@ func (a *account) occupants(ctx context.Context, filters []ec2types.Filter) ([]i
 	return occupants, err
 }
 
-// holders maps the interfaces of a VPC's NAT gateways and endpoints to those. One whose holder is
-// deleted, and that is about to follow it, has an occupant with no ID.
+// holders maps the interfaces of a VPC's NAT gateways and endpoints to their holders. If a holder is deleted, its
+// interface is about to go too, and has an occupant with no ID.
 func (a *account) holders(ctx context.Context, vpcID string) (map[string]inspect.Occupant, error) {
 	holders := map[string]inspect.Occupant{}
 	nats, err := all(ctx, ec2.NewDescribeNatGatewaysPaginator(a.ec2, &ec2.DescribeNatGatewaysInput{Filter: filter("vpc-id", vpcID)}),
@@ -64,7 +65,10 @@ func (a *account) holders(ctx context.Context, vpcID string) (map[string]inspect
 	}
 	for _, nat := range nats {
 		for _, address := range nat.NatGatewayAddresses {
-			holders[aws.ToString(address.NetworkInterfaceId)] = inspect.Occupant{ID: aws.ToString(unlessGone(nat.NatGatewayId, nat.State)), Noun: "NAT gateway"}
+			holders[aws.ToString(address.NetworkInterfaceId)] = inspect.Occupant{
+				ID:   aws.ToString(unlessGone(nat.NatGatewayId, nat.State)),
+				Noun: "NAT gateway",
+			}
 		}
 	}
 	endpoints, err := all(ctx, ec2.NewDescribeVpcEndpointsPaginator(a.ec2, &ec2.DescribeVpcEndpointsInput{Filters: filter("vpc-id", vpcID)}),
@@ -107,7 +111,10 @@ func (a *account) RejectConnections(ctx context.Context, serviceID string) ([]st
 }
 
 func (a *account) reject(ctx context.Context, serviceID string, endpointIDs []string) error {
-	out, err := a.ec2.RejectVpcEndpointConnections(ctx, &ec2.RejectVpcEndpointConnectionsInput{ServiceId: &serviceID, VpcEndpointIds: endpointIDs})
+	out, err := a.ec2.RejectVpcEndpointConnections(ctx, &ec2.RejectVpcEndpointConnectionsInput{
+		ServiceId:      &serviceID,
+		VpcEndpointIds: endpointIDs,
+	})
 	if err != nil {
 		return classify(err, cloud.KindOf(awscloud.TypeEndpointService).Gone...)
 	}

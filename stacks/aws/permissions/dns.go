@@ -19,7 +19,7 @@ func (b *builder) publicZone() { b.lookUpZone(b.DNS.PublicZoneID) }
 func (b *builder) privateZones() {
 	b.lookUpZone(b.DNS.LocalZoneID)
 	b.lookUpZone(b.DNS.PrivateZoneID)
-	if b.HasLocalZone() && b.DNS.LocalZoneID == "" || b.HasPrivateZone() && b.DNS.PrivateZoneID == "" {
+	if b.MakesZone() {
 		b.ownZones()
 	}
 	if len(b.Services()) > 0 {

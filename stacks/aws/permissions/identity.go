@@ -16,17 +16,17 @@ const roleActions = `GetRole DeleteRole UpdateRole UpdateRoleDescription UpdateA
 const unboundedActions = "CreateRole DeleteRolePermissionsBoundary"
 
 func (b *builder) identity() {
-	id := b.resolved.Identity
-	if id == nil {
+	identity := b.resolved.Identity
+	if identity == nil {
 		return
 	}
-	b.provider(id)
+	b.provider(identity)
 	var all, inline, attaching, managed []string
-	for _, role := range id.Roles {
+	for _, role := range identity.Roles {
 		arn := b.roleARN(role)
 		all = append(all, arn)
-		// The program renders the policies of the preset's operators, so those are empty here.
-		if !role.Policy.Empty() || id.HyperShift != nil && isOperator(role) {
+		// The program renders the policies of the preset's operators, so their Policy is empty here.
+		if !role.Policy.Empty() || identity.IsOperator(role) {
 			inline = append(inline, arn)
 		}
 		if len(role.PolicyARNs) > 0 {
@@ -36,10 +36,11 @@ func (b *builder) identity() {
 		b.instanceProfile(role)
 	}
 	b.allow("Roles", actions("iam", roleActions), all, nil)
-	if id.Boundary == "" {
+	if identity.Boundary == "" {
 		b.allow("Roles", actions("iam", unboundedActions), all, nil)
 	} else {
-		b.allow("BoundedRoles", actions("iam", "CreateRole PutRolePermissionsBoundary"), all, equals("iam:PermissionsBoundary", id.Boundary))
+		b.allow("BoundedRoles", actions("iam", "CreateRole PutRolePermissionsBoundary"), all,
+			equals("iam:PermissionsBoundary", identity.Boundary))
 	}
 	if slices.Equal(inline, all) {
 		b.allow("Roles", actions("iam", "PutRolePolicy"), all, nil)
@@ -53,10 +54,6 @@ func (b *builder) identity() {
 	b.allow("ManagedPolicies", actions("iam", "AttachRolePolicy"), attaching, listed)
 }
 
-func isOperator(role spec.ResolvedRole) bool {
-	return slices.ContainsFunc(new(policy.HyperShift).Operators(), func(operator policy.Operator) bool { return operator.Suffix == role.Key })
-}
-
 func (b *builder) roleARN(role spec.ResolvedRole) string {
 	if b.widening >= byPrefix && strings.HasPrefix(role.Name, b.InfraID+"-") {
 		return b.resolved.Account.Role(b.InfraID + "-*")
@@ -64,19 +61,20 @@ func (b *builder) roleARN(role spec.ResolvedRole) string {
 	return b.resolved.Account.Role(role.Name)
 }
 
-func (b *builder) provider(id *spec.ResolvedIdentity) {
-	arn := id.Tokens.ProviderARN
+func (b *builder) provider(identity *spec.ResolvedIdentity) {
+	arn := identity.Tokens.ProviderARN
 	switch {
 	case arn == "":
-	case id.BorrowedProvider:
+	case identity.BorrowedProvider:
 		b.allow("ReadBorrowedProvider", actions("iam", "GetOpenIDConnectProvider"), []string{arn}, nil)
 	default:
 		b.allow("Provider", actions("iam", "GetOpenIDConnectProvider DeleteOpenIDConnectProvider UpdateOpenIDConnectProviderThumbprint",
 			"AddClientIDToOpenIDConnectProvider RemoveClientIDFromOpenIDConnectProvider",
 			"UntagOpenIDConnectProvider ListOpenIDConnectProviderTags"), []string{arn}, nil)
 		// IAM's denials of a create name the provider both with the issuer's path and without it.
-		host, _, _ := strings.Cut(policy.Issuer(id.Tokens.IssuerURL), "/")
-		b.allow("CreateProvider", actions("iam", "CreateOpenIDConnectProvider TagOpenIDConnectProvider"), []string{arn, b.resolved.Account.Provider(host)}, nil)
+		host, _, _ := strings.Cut(policy.Issuer(identity.Tokens.IssuerURL), "/")
+		b.allow("CreateProvider", actions("iam", "CreateOpenIDConnectProvider TagOpenIDConnectProvider"),
+			[]string{arn, b.resolved.Account.Provider(host)}, nil)
 	}
 }
 
@@ -98,10 +96,11 @@ func (b *builder) hub() {
 	b.allow("HubRole", actions("iam", roleActions, unboundedActions), []string{role}, nil)
 
 	eks := func(resource string) []string { return []string{b.arn("eks", hub.Region, hub.Account.ID, resource)} }
-	cluster, entries := eks("cluster/"+hub.Name), "access-entry/"+hub.Name+"/"
+	cluster := eks("cluster/" + hub.Name)
+	entries := "access-entry/" + hub.Name + "/"
 	own := eks(entries + "role/" + hub.Account.ID + "/" + registration.HubRole() + "/*")
 	b.allow("CreateAccessEntry", actions("eks", "CreateAccessEntry"), cluster, equals("eks:principalArn", role))
-	// An entry has no ARN until it is made, so the tags of a create are covered by the cluster's.
+	// An entry has no ARN until it is made, so the tags of a create are covered by the cluster's ARN.
 	b.allow("TagAccessEntry", actions("eks", "TagResource"), slices.Concat(cluster, own), nil)
 	b.allow("ReadAccessEntries", actions("eks", "DescribeAccessEntry"), eks(entries+"*"), nil)
 	b.allow("AccessEntry", actions("eks", "UpdateAccessEntry DeleteAccessEntry UntagResource",

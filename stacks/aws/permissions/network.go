@@ -22,14 +22,15 @@ func (b *builder) network() {
 		return
 	}
 	b.writeEC2(ec2Tagging, "CreateSubnet DeleteSubnet ModifySubnetAttribute")
-	// These tell what occupies a subnet that is to be deleted.
+	// These calls tell what occupies a subnet that is to be deleted.
 	b.read("ec2", "DescribeNetworkInterfaces DescribeNatGateways DescribeVpcEndpoints")
 
-	makesVPC, makesNAT := b.Network.ID == "", b.Network.Egress != topology.None
+	makesVPC := b.Network.ID == ""
+	makesNAT := b.Network.Egress != topology.None
 	if makesVPC {
 		b.writeEC2("CreateVpc DeleteVpc ModifyVpcAttribute CreateVpcEndpoint ModifyVpcEndpoint DeleteVpcEndpoints")
 		b.read("ec2", "DescribeVpcAttribute DescribeNetworkAcls DescribeSecurityGroups DescribePrefixLists")
-		// These tell what else is attached to a VPC that is to be deleted.
+		// These calls tell what else is attached to a VPC that is to be deleted.
 		b.read("ec2", "DescribeEgressOnlyInternetGateways DescribeVpnGateways DescribeVpcPeeringConnections")
 	}
 	if makesVPC || makesNAT {
@@ -50,12 +51,14 @@ func (b *builder) subnetEntries() []topology.Entry {
 
 // makesSubnets reports whether berth may make a subnet. A name with a zone is made unless the VPC has it.
 func (b *builder) makesSubnets() bool {
-	n := b.Network
+	network := b.Network
 	if b.Shared() {
 		return false
 	}
-	return n.ID == "" || len(n.ControlPlaneSubnets) == 0 || len(n.WorkerSubnets) == 0 ||
-		slices.ContainsFunc(b.subnetEntries(), func(e topology.Entry) bool { return e.ID == "" && e.Zone != "" })
+	if network.ID == "" || len(network.ControlPlaneSubnets) == 0 || len(network.WorkerSubnets) == 0 {
+		return true
+	}
+	return slices.ContainsFunc(b.subnetEntries(), func(entry topology.Entry) bool { return entry.ID == "" && entry.Zone != "" })
 }
 
 // borrowedSubnets are ARNs in any account, since a shared subnet belongs to the VPC's owner.

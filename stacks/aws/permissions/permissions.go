@@ -65,7 +65,7 @@ func For(cluster spec.Cluster) ([]Role, error) {
 	return roles, nil
 }
 
-// widening is a step by which a policy gets shorter and allows more. Each includes those before it.
+// widening is a step by which a policy gets shorter and allows more. Each step includes the steps before it.
 type widening int
 
 const (

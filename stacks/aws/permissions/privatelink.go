@@ -17,7 +17,8 @@ func (b *builder) endpoints() {
 	for _, service := range b.Services() {
 		b.writeEC2(ec2Tagging, "CreateVpcEndpoint ModifyVpcEndpoint DeleteVpcEndpoints",
 			"CreateSecurityGroup DeleteSecurityGroup AuthorizeSecurityGroupIngress RevokeSecurityGroupIngress RevokeSecurityGroupEgress")
-		b.read("ec2", "DescribeVpcEndpoints DescribePrefixLists DescribeNetworkInterfaces DescribeNatGateways DescribeSecurityGroups DescribeTags")
+		b.read("ec2",
+			"DescribeVpcEndpoints DescribePrefixLists DescribeNetworkInterfaces DescribeNatGateways DescribeSecurityGroups DescribeTags")
 		if service.ServiceName != "" {
 			b.read("ec2", "DescribeVpcEndpointServices")
 		}
@@ -25,7 +26,8 @@ func (b *builder) endpoints() {
 }
 
 func (b *builder) services() {
-	b.writeEC2(ec2Tagging, "CreateVpcEndpointServiceConfiguration ModifyVpcEndpointServiceConfiguration DeleteVpcEndpointServiceConfigurations",
+	b.writeEC2(ec2Tagging,
+		"CreateVpcEndpointServiceConfiguration ModifyVpcEndpointServiceConfiguration DeleteVpcEndpointServiceConfigurations",
 		"ModifyVpcEndpointServicePermissions RejectVpcEndpointConnections")
 	b.read("ec2", "DescribeVpcEndpointServiceConfigurations DescribeVpcEndpointServicePermissions DescribeVpcEndpointConnections",
 		"DescribeAvailabilityZones DescribeTags")
@@ -50,7 +52,7 @@ func (b *builder) loadBalancer(service spec.Service) {
 	b.read(balancing, "DescribeLoadBalancerAttributes DescribeCapacityReservation DescribeTargetGroups DescribeTargetGroupAttributes",
 		"DescribeListeners DescribeListenerAttributes DescribeTags")
 
-	// Elastic Load Balancing does these with its caller's credentials.
+	// Elastic Load Balancing makes these calls with its caller's credentials.
 	b.read("ec2", "DescribeAccountAttributes DescribeInternetGateways DescribeSubnets DescribeVpcs")
 	const principal = "elasticloadbalancing.amazonaws.com"
 	b.allow("ServiceLinkedRole", actions("iam", "CreateServiceLinkedRole"),

@@ -30,7 +30,7 @@ func (b *builder) allow(id string, actions, resources []string, condition policy
 	if len(resources) == 0 {
 		return
 	}
-	i := slices.IndexFunc(b.statements, func(s policy.Statement) bool { return s.Sid == id })
+	i := slices.IndexFunc(b.statements, func(statement policy.Statement) bool { return statement.Sid == id })
 	if i < 0 {
 		i = len(b.statements)
 		b.statements = append(b.statements, policy.Statement{})
@@ -53,5 +53,11 @@ func (b *builder) writeEC2(names ...string) {
 }
 
 func (b *builder) arn(service, region, account, resource string) string {
-	return arn.ARN{Partition: b.resolved.Account.Partition, Service: service, Region: region, AccountID: account, Resource: resource}.String()
+	return arn.ARN{
+		Partition: b.resolved.Account.Partition,
+		Service:   service,
+		Region:    region,
+		AccountID: account,
+		Resource:  resource,
+	}.String()
 }

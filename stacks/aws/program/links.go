@@ -1,6 +1,8 @@
 package program
 
 import (
+	"fmt"
+
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/berth-infra/berth/components/privatelink/awsprivatelink"
@@ -8,74 +10,90 @@ import (
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
-func (p *builder) declareLinks() error {
+func (b *builder) declareLinks() error {
 	services := pulumi.Map{}
-	for _, s := range p.Services {
-		outputs := pulumi.Map{"serviceName": pulumi.String(s.ServiceName)}
-		var name pulumi.StringInput = pulumi.String(s.ServiceName)
-		if s.ServiceName == "" {
-			service, err := p.declareService(s)
+	for _, service := range b.Services {
+		outputs := pulumi.Map{"serviceName": pulumi.String(service.ServiceName)}
+		var name pulumi.StringInput = pulumi.String(service.ServiceName)
+		if service.ServiceName == "" {
+			published, err := b.declareService(service)
 			if err != nil {
-				return err
+				return fmt.Errorf("publishing %s: %w", service.Name, err)
 			}
-			name, outputs = service.ServiceName, serviceOutputs(s, service)
+			name = published.ServiceName
+			outputs = serviceOutputs(service, published)
 		}
-		if err := p.declareEndpoint(s, name, outputs); err != nil {
-			return err
+		if err := b.declareEndpoint(service, name, outputs); err != nil {
+			return fmt.Errorf("connecting to %s: %w", service.Name, err)
 		}
-		services[s.Name] = outputs
-		p.Outputs["privateLink"] = pulumi.Map{"services": services}
+		services[service.Name] = outputs
+		b.Outputs["privateLink"] = pulumi.Map{"services": services}
 	}
 	return nil
 }
 
-func (p *builder) declareService(s spec.ResolvedService) (*awsprivatelink.Service, error) {
-	provider, err := p.provider(spec.ForServices)
+func (b *builder) declareService(service spec.ResolvedService) (*awsprivatelink.Service, error) {
+	provider, err := b.provider(spec.ForServices)
 	if err != nil {
 		return nil, err
 	}
-	args := awsprivatelink.ServiceArgs{Name: p.InfraID + "-" + s.Name, AllowedPrincipals: s.Principals, Tagging: p.Tagging}
-	if s.LoadBalancerARN != "" {
-		args.LoadBalancerARN = pulumi.String(s.LoadBalancerARN)
-	} else {
-		args.VPCID, args.SubnetIDs, args.Port = p.network.ID, p.subnetIDs(s.LoadBalancerSubnets), s.Port
+	args := awsprivatelink.ServiceArgs{
+		Name:              b.InfraID + "-" + service.Name,
+		AllowedPrincipals: service.Principals,
+		Tagging:           b.Tagging,
 	}
-	return awsprivatelink.NewService(p.Context, string(cloud.LinkName(s.Name)), args, pulumi.Providers(provider))
+	if service.LoadBalancerARN != "" {
+		args.LoadBalancerARN = pulumi.String(service.LoadBalancerARN)
+	} else {
+		args.VPCID = b.network.ID
+		args.SubnetIDs = b.subnetIDs(service.LoadBalancerSubnets)
+		args.Port = service.Port
+	}
+	return awsprivatelink.NewService(b.Context, string(cloud.LinkName(service.Name)), args, pulumi.Providers(provider))
 }
 
-func (p *builder) declareEndpoint(s spec.ResolvedService, serviceName pulumi.StringInput, outputs pulumi.Map) error {
-	provider, err := p.provider(spec.ForEndpoints)
+func (b *builder) declareEndpoint(service spec.ResolvedService, serviceName pulumi.StringInput, outputs pulumi.Map) error {
+	provider, err := b.provider(spec.ForEndpoints)
 	if err != nil {
 		return err
 	}
 	args := awsprivatelink.EndpointArgs{
-		Name: p.InfraID + "-" + s.Name, ServiceName: serviceName, VPCID: p.network.ID, SubnetIDs: p.subnetIDs(s.EndpointSubnets),
-		Port: s.Port, IngressCIDRs: s.IngressCIDRs, ZoneID: p.ZoneIDs[cloud.LocalZone], Tagging: p.Tagging,
+		Name:         b.InfraID + "-" + service.Name,
+		ServiceName:  serviceName,
+		VPCID:        b.network.ID,
+		SubnetIDs:    b.subnetIDs(service.EndpointSubnets),
+		Port:         service.Port,
+		IngressCIDRs: service.IngressCIDRs,
+		ZoneID:       b.ZoneIDs[cloud.LocalZone],
+		Tagging:      b.Tagging,
 	}
-	if args.DNSProvider, err = p.provider(spec.ForDNS); err != nil {
-		return err
-	}
-	args.Records = p.DNSNames(s)
-	endpoint, err := awsprivatelink.NewEndpoint(p.Context, string(cloud.LinkName(s.Name)), args, pulumi.Providers(provider))
+	args.DNSProvider, err = b.provider(spec.ForDNS)
 	if err != nil {
 		return err
 	}
-	outputs["endpointId"], outputs["securityGroupId"], outputs["dnsNames"] = endpoint.ID, endpoint.SecurityGroupID, pulumi.ToStringArray(args.Records)
+	args.Records = b.DNSNames(service)
+	endpoint, err := awsprivatelink.NewEndpoint(b.Context, string(cloud.LinkName(service.Name)), args, pulumi.Providers(provider))
+	if err != nil {
+		return err
+	}
+	outputs["endpointId"] = endpoint.ID
+	outputs["securityGroupId"] = endpoint.SecurityGroupID
+	outputs["dnsNames"] = pulumi.ToStringArray(args.Records)
 	return nil
 }
 
-func (p *builder) subnetIDs(keys []string) pulumi.StringArray {
+func (b *builder) subnetIDs(keys []string) pulumi.StringArray {
 	ids := make(pulumi.StringArray, len(keys))
 	for i, key := range keys {
-		ids[i] = p.network.SubnetIDs[key]
+		ids[i] = b.network.SubnetIDs[key]
 	}
 	return ids
 }
 
-func serviceOutputs(s spec.ResolvedService, service *awsprivatelink.Service) pulumi.Map {
-	outputs := pulumi.Map{"serviceName": service.ServiceName, "loadBalancer": service.LoadBalancerARN}
-	if s.LoadBalancerARN == "" {
-		outputs["targetGroup"] = service.TargetGroupARN
+func serviceOutputs(service spec.ResolvedService, published *awsprivatelink.Service) pulumi.Map {
+	outputs := pulumi.Map{"serviceName": published.ServiceName, "loadBalancer": published.LoadBalancerARN}
+	if service.LoadBalancerARN == "" {
+		outputs["targetGroup"] = published.TargetGroupARN
 	}
 	return outputs
 }

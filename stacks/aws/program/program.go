@@ -2,6 +2,8 @@
 package program
 
 import (
+	"fmt"
+
 	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
@@ -23,77 +25,88 @@ type builder struct {
 
 // Steps is the program of a cluster on AWS.
 func Steps(stack *program.Stack) ([]program.Step, error) {
-	p := &builder{Stack: stack, providers: map[spec.Purpose]*aws.Provider{}}
-	p.exportHub()
+	b := &builder{Stack: stack, providers: map[spec.Purpose]*aws.Provider{}}
+	b.exportHub()
 	return []program.Step{
-		{Part: spec.PartNetwork, Declare: p.declareNetwork},
-		{Part: spec.PartDNS, Declare: p.declareZones},
-		{Part: spec.PartEndpoint, Declare: p.declareLinks},
-		{Part: spec.PartIdentity, Declare: p.declareTrust},
-		{Part: spec.PartHub, Declare: p.declareHub},
+		{Part: spec.PartNetwork, Declare: b.declareNetwork},
+		{Part: spec.PartDNS, Declare: b.declareZones},
+		{Part: spec.PartEndpoint, Declare: b.declareLinks},
+		{Part: spec.PartIdentity, Declare: b.declareTrust},
+		{Part: spec.PartHub, Declare: b.declareHub},
 	}, nil
 }
 
-// provider declares a purpose's provider when it is first needed: each one is a process of 400 MB.
-func (p *builder) provider(purpose spec.Purpose) (*aws.Provider, error) {
-	purpose = p.Access.Provider(purpose)
-	if provider, ok := p.providers[purpose]; ok {
+// provider declares a purpose's provider when it is first needed: each provider is a process of 400 MB.
+func (b *builder) provider(purpose spec.Purpose) (*aws.Provider, error) {
+	purpose = b.Access.Provider(purpose)
+	if provider, ok := b.providers[purpose]; ok {
 		return provider, nil
 	}
-	access := p.Access[purpose]
-	args := &aws.ProviderArgs{Region: pulumi.String(access.Region), AllowedAccountIds: pulumi.StringArray{pulumi.String(access.Account)}}
+	access := b.Access[purpose]
+	args := &aws.ProviderArgs{
+		Region:            pulumi.String(access.Region),
+		AllowedAccountIds: pulumi.StringArray{pulumi.String(access.Account)},
+	}
 	if access.RoleARN != "" {
-		role := aws.ProviderAssumeRoleArgs{RoleArn: pulumi.String(access.RoleARN), SessionName: pulumi.String(awscloud.SessionName)}
+		role := aws.ProviderAssumeRoleArgs{
+			RoleArn:     pulumi.String(access.RoleARN),
+			SessionName: pulumi.String(awscloud.SessionName),
+		}
 		if access.ExternalID != "" {
 			role.ExternalId = pulumi.String(access.ExternalID)
 		}
 		args.AssumeRole = role
 	}
-	provider, err := aws.NewProvider(p.Context, string(purpose), args, pulumi.Version(awscloud.PluginVersion), pulumi.Parent(p.Stamp))
-	p.providers[purpose] = provider
-	return provider, err
+	provider, err := aws.NewProvider(b.Context, string(purpose), args, pulumi.Version(awscloud.PluginVersion), pulumi.Parent(b.Stamp))
+	if err != nil {
+		return nil, fmt.Errorf("registering the %s provider: %w", purpose, err)
+	}
+	b.providers[purpose] = provider
+	return provider, nil
 }
 
-func (p *builder) declareNetwork() error {
-	provider, err := p.provider(spec.ForCluster)
+func (b *builder) declareNetwork() error {
+	provider, err := b.provider(spec.ForCluster)
 	if err != nil {
 		return err
 	}
-	args := awsnetwork.Args{Region: p.Region, Layout: p.Network, Tagging: p.Tagging}
-	if p.network, err = awsnetwork.New(p.Context, string(cloud.NetworkName), args, pulumi.Providers(provider)); err != nil {
+	args := awsnetwork.Args{Region: b.Region, Layout: b.Network, Tagging: b.Tagging}
+	b.network, err = awsnetwork.New(b.Context, string(cloud.NetworkName), args, pulumi.Providers(provider))
+	if err != nil {
 		return err
 	}
-	outputs := program.NetworkOutputs(p.Network, p.network.ID, p.network.SubnetIDs)
-	outputs["egressIps"], outputs["routeTableIds"] = p.network.EgressIPs, p.network.RouteTableIDs
-	p.Outputs["network"] = outputs
+	outputs := program.NetworkOutputs(b.Network, b.network.ID, b.network.SubnetIDs)
+	outputs["egressIps"] = b.network.EgressIPs
+	outputs["routeTableIds"] = b.network.RouteTableIDs
+	b.Outputs["network"] = outputs
 	return nil
 }
 
-func (p *builder) declareZones() error {
-	if len(p.Zones) > 0 {
-		provider, err := p.provider(spec.ForDNS)
+func (b *builder) declareZones() error {
+	if len(b.Zones) > 0 {
+		provider, err := b.provider(spec.ForDNS)
 		if err != nil {
 			return err
 		}
-		args := awsdns.Args{VPCID: p.network.ID, Tagging: p.Tagging, KeepVPCs: map[string][]awsdns.VPC{}}
-		for _, zone := range p.Zones {
+		args := awsdns.Args{VPCID: b.network.ID, Tagging: b.Tagging, KeepVPCs: map[string][]awsdns.VPC{}}
+		for _, zone := range b.Zones {
 			args.Zones = append(args.Zones, awsdns.Zone(zone))
-			args.KeepVPCs[zone.Key] = p.keptVPCs(zone)
+			args.KeepVPCs[zone.Key] = b.keptVPCs(zone)
 		}
-		zones, err := awsdns.New(p.Context, string(cloud.DNSName), args, pulumi.Providers(provider))
+		zones, err := awsdns.New(b.Context, string(cloud.DNSName), args, pulumi.Providers(provider))
 		if err != nil {
 			return err
 		}
-		p.ZoneIDs = zones.IDs
+		b.ZoneIDs = zones.IDs
 	}
-	p.ExportZones()
+	b.ExportZones()
 	return nil
 }
 
-// keptVPCs are those that others have associated with a zone. With a new name it is another zone, which they have
-// not asked for.
-func (p *builder) keptVPCs(zone spec.ResolvedZone) []awsdns.VPC {
-	held := p.Existing[cloud.DNSName.Zone(zone.Key)].Zone
+// keptVPCs are the VPCs that others have associated with a zone. A zone with a new name is another zone, which
+// they have not asked for, so it keeps none.
+func (b *builder) keptVPCs(zone spec.ResolvedZone) []awsdns.VPC {
+	held := b.Existing[cloud.DNSName.Zone(zone.Key)].Zone
 	if held == nil || held.Name != zone.Name {
 		return nil
 	}

@@ -9,107 +9,96 @@ import (
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
-func (p *builder) declareTrust() error {
-	id := p.Identity
-	if id == nil {
+func (b *builder) declareTrust() error {
+	identity := b.Identity
+	if identity == nil {
 		return nil
 	}
-	provider, err := p.provider(spec.ForCluster)
+	provider, err := b.provider(spec.ForCluster)
 	if err != nil {
 		return err
 	}
 	args := awstrust.Args{
-		Account: p.Account, IssuerURL: id.Tokens.IssuerURL, Audiences: id.Tokens.Audiences, BorrowProvider: id.BorrowedProvider,
-		Thumbprints: id.Thumbprints, KeepThumbprints: len(id.Thumbprints) == 0,
-		PermissionsBoundary: id.Boundary, Tagging: p.Tagging,
+		Account:             b.Account,
+		IssuerURL:           identity.Tokens.IssuerURL,
+		Audiences:           identity.Tokens.Audiences,
+		BorrowProvider:      identity.BorrowedProvider,
+		Thumbprints:         identity.Thumbprints,
+		KeepThumbprints:     len(identity.Thumbprints) == 0,
+		PermissionsBoundary: identity.Boundary,
+		Tagging:             b.Tagging,
 	}
-	operators := p.operatorPolicies()
-	for _, r := range id.Roles {
+	operators := b.operatorPolicies()
+	for _, wanted := range identity.Roles {
 		role := awstrust.Role{
-			Key: r.Key, Name: r.Name, ServiceAccounts: r.ServiceAccounts, Services: r.Services, Audiences: r.Audiences,
-			PolicyARNs: r.PolicyARNs, Policy: operators[r.Key], Tags: r.Tags, InstanceProfile: r.InstanceProfile,
+			Key:             wanted.Key,
+			Name:            wanted.Name,
+			ServiceAccounts: wanted.ServiceAccounts,
+			Services:        wanted.Services,
+			Audiences:       wanted.Audiences,
+			PolicyARNs:      wanted.PolicyARNs,
+			Policy:          operators[wanted.Key],
+			Tags:            wanted.Tags,
+			InstanceProfile: wanted.InstanceProfile,
 		}
-		if role.Policy == nil && !r.Policy.Empty() {
-			role.Policy = pulumi.String(r.Policy.JSON())
+		if role.Policy == nil && !wanted.Policy.Empty() {
+			role.Policy = pulumi.String(wanted.Policy.JSON())
 		}
 		args.Roles = append(args.Roles, role)
 	}
-	if p.trust, err = awstrust.New(p.Context, string(cloud.TrustName), args, pulumi.Providers(provider)); err != nil {
+	b.trust, err = awstrust.New(b.Context, string(cloud.TrustName), args, pulumi.Providers(provider))
+	if err != nil {
 		return err
 	}
-	p.exportIdentity()
+	b.exportIdentity()
 	return nil
 }
 
-// operatorPolicies renders HyperShift's policies with what the spec adds, by role. Only those that name a private zone wait for one.
-func (p *builder) operatorPolicies() map[string]pulumi.StringInput {
-	preset := p.Identity.HyperShift
+// operatorPolicies renders HyperShift's policies with what the spec adds, by role. Only a policy that names a private
+// zone waits for the zones to exist.
+func (b *builder) operatorPolicies() map[string]pulumi.StringInput {
+	preset := b.Identity.HyperShift
 	if preset == nil {
 		return nil
 	}
 	withZones := func(ids map[string]string) []policy.Operator {
 		filled := *preset
-		filled.LocalZoneID, filled.PrivateZoneID = ids[cloud.LocalZone], ids[cloud.PrivateZone]
+		filled.LocalZoneID = ids[cloud.LocalZone]
+		filled.PrivateZoneID = ids[cloud.PrivateZone]
 		return filled.Operators()
 	}
 	probe := withZones(map[string]string{cloud.LocalZone: "Z", cloud.PrivateZone: "Z"})
 	policies := map[string]pulumi.StringInput{}
 	added := map[string]policy.Document{}
-	for _, role := range p.Identity.Roles {
+	for _, role := range b.Identity.Roles {
 		added[role.Key] = role.Policy
 	}
 	for i, operator := range preset.Operators() {
 		policies[operator.Suffix] = pulumi.String(operator.Policy.With(added[operator.Suffix]).JSON())
 		if probe[i].Policy.JSON() != operator.Policy.JSON() {
-			policies[operator.Suffix] = pulumi.ToStringMapOutput(p.ZoneIDs).ApplyT(func(ids map[string]string) string { //nolint:forcetypeassert // The output's type follows from the callback's.
+			rendered := pulumi.ToStringMapOutput(b.ZoneIDs).ApplyT(func(ids map[string]string) string {
 				return withZones(ids)[i].Policy.With(added[operator.Suffix]).JSON()
-			}).(pulumi.StringOutput)
+			})
+			policies[operator.Suffix] = rendered.(pulumi.StringOutput) //nolint:forcetypeassert // The callback returns a string.
 		}
 	}
 	return policies
 }
 
-func (p *builder) declareHub() error {
-	if p.Hub == nil || !p.Hub.Granted {
-		return nil
-	}
-	provider, err := p.provider(spec.ForHub)
-	if err != nil {
-		return err
-	}
-	_, err = awstrust.NewHubAccess(p.Context, string(cloud.HubName), awstrust.HubArgs{
-		Registration: p.Hub.Registration, ManagedClusterName: p.Hub.ManagedClusterName,
-		ManagedRole: p.trust.Roles[cloud.ManagedRoleKey], Tagging: p.Tagging,
-	}, pulumi.Providers(provider))
-	return err
-}
-
-func (p *builder) exportIdentity() {
+func (b *builder) exportIdentity() {
 	roles := pulumi.Map{}
 	outputs := pulumi.Map{"roles": roles}
-	if issuer := p.Identity.Tokens.IssuerURL; issuer != "" {
-		outputs["issuerUrl"], outputs["providerArn"] = pulumi.String(issuer), pulumi.String(p.trust.ProviderARN)
+	if issuer := b.Identity.Tokens.IssuerURL; issuer != "" {
+		outputs["issuerUrl"] = pulumi.String(issuer)
+		outputs["providerArn"] = pulumi.String(b.trust.ProviderARN)
 	}
-	for _, role := range p.Identity.Roles {
+	for _, role := range b.Identity.Roles {
 		switch {
 		case role.InstanceProfile != "":
 			outputs["instanceProfile"] = pulumi.String(role.InstanceProfile)
 		case role.Key != cloud.ManagedRoleKey:
-			roles[role.Key] = pulumi.Map{"arn": p.trust.Roles[role.Key].Arn}
+			roles[role.Key] = pulumi.Map{"arn": b.trust.Roles[role.Key].Arn}
 		}
 	}
-	p.Outputs["identity"] = outputs
-}
-
-// exportHub gives the ARNs of both roles even before those exist, since they follow from the names.
-func (p *builder) exportHub() {
-	if p.Hub == nil {
-		return
-	}
-	registration := p.Hub.Registration
-	p.Outputs["hub"] = pulumi.Map{
-		"roleSuffix":     pulumi.String(registration.Suffix()),
-		"hubRoleArn":     pulumi.String(registration.Hub.Account.Role(registration.HubRole())),
-		"managedRoleArn": pulumi.String(registration.Managed.Account.Role(registration.ManagedRole())),
-	}
+	b.Outputs["identity"] = outputs
 }

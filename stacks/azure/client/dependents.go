@@ -39,7 +39,9 @@ func (s *subscription) Dependents(ctx context.Context, host cloud.Resource) ([]i
 func (s *subscription) zoneDependents(ctx context.Context, id arm.ID) ([]inspect.Attachment, error) {
 	records, err := with(s, id, armprivatedns.NewRecordSetsClient, func(c *armprivatedns.RecordSetsClient) ([]*armprivatedns.RecordSet, error) {
 		pager := c.NewListPager(id.GroupName(), id.Name(), nil)
-		return collect(ctx, pager, func(page armprivatedns.RecordSetsClientListResponse) []*armprivatedns.RecordSet { return page.Value })
+		return collect(ctx, pager, func(page armprivatedns.RecordSetsClientListResponse) []*armprivatedns.RecordSet {
+			return page.Value
+		})
 	})
 	if records == nil || err != nil {
 		return nil, err
@@ -63,41 +65,43 @@ func (s *subscription) zoneDependents(ctx context.Context, id arm.ID) ([]inspect
 
 func (s *subscription) networkDependents(ctx context.Context, id arm.ID) (found []inspect.Attachment, _ error) {
 	network, err := s.network(ctx, id)
-	p := of(of(network).Properties)
-	for _, subnet := range p.Subnets {
+	properties := of(of(network).Properties)
+	for _, subnet := range properties.Subnets {
 		found = append(found, azure.Content(id.Child("subnets", of(subnet.Name))))
 	}
-	for _, peering := range p.VirtualNetworkPeerings {
+	for _, peering := range properties.VirtualNetworkPeerings {
 		found = append(found, azure.Content(id.Child("virtualNetworkPeerings", of(peering.Name))))
 	}
 	return found, err
 }
 
 func (s *subscription) securityGroup(ctx context.Context, id arm.ID) (*armnetwork.SecurityGroupsClientGetResponse, error) {
-	return with(s, id, armnetwork.NewSecurityGroupsClient, func(c *armnetwork.SecurityGroupsClient) (armnetwork.SecurityGroupsClientGetResponse, error) {
-		return c.Get(ctx, id.GroupName(), id.Name(), nil)
-	})
+	return with(s, id, armnetwork.NewSecurityGroupsClient,
+		func(c *armnetwork.SecurityGroupsClient) (armnetwork.SecurityGroupsClientGetResponse, error) {
+			return c.Get(ctx, id.GroupName(), id.Name(), nil)
+		})
 }
 
 func (s *subscription) securityGroupDependents(ctx context.Context, id arm.ID) (found []inspect.Attachment, _ error) {
 	group, err := s.securityGroup(ctx, id)
-	p := of(of(group).Properties)
-	for _, rule := range p.SecurityRules {
+	properties := of(of(group).Properties)
+	for _, rule := range properties.SecurityRules {
 		found = append(found, azure.Content(id.Child("securityRules", of(rule.Name))))
 	}
-	for _, subnet := range p.Subnets {
+	for _, subnet := range properties.Subnets {
 		found = append(found, azure.User(arm.ID(of(subnet.ID))))
 	}
-	for _, networkInterface := range p.NetworkInterfaces {
+	for _, networkInterface := range properties.NetworkInterfaces {
 		found = append(found, azure.User(arm.ID(of(networkInterface.ID))))
 	}
 	return found, err
 }
 
 func (s *subscription) gatewayDependents(ctx context.Context, id arm.ID) (found []inspect.Attachment, _ error) {
-	gateway, err := with(s, id, armnetwork.NewNatGatewaysClient, func(c *armnetwork.NatGatewaysClient) (armnetwork.NatGatewaysClientGetResponse, error) {
-		return c.Get(ctx, id.GroupName(), id.Name(), nil)
-	})
+	gateway, err := with(s, id, armnetwork.NewNatGatewaysClient,
+		func(c *armnetwork.NatGatewaysClient) (armnetwork.NatGatewaysClientGetResponse, error) {
+			return c.Get(ctx, id.GroupName(), id.Name(), nil)
+		})
 	for _, subnet := range of(of(gateway).Properties).Subnets {
 		found = append(found, azure.User(arm.ID(of(subnet.ID))))
 	}
@@ -105,12 +109,14 @@ func (s *subscription) gatewayDependents(ctx context.Context, id arm.ID) (found 
 }
 
 // balancerDependents searches the subscription's Private Link services, because a load balancer does not list
-// those over it. A service is always in its load balancer's subscription.
+// the services over it. A service is always in its load balancer's subscription.
 func (s *subscription) balancerDependents(ctx context.Context, id arm.ID) (found []inspect.Attachment, _ error) {
 	services, err := throughout(ctx, s, id, s.services)
 	for _, service := range services {
 		frontends := of(service.Properties).LoadBalancerFrontendIPConfigurations
-		if slices.ContainsFunc(frontends, func(frontend *armnetwork.FrontendIPConfiguration) bool { return arm.ID(of(frontend.ID)).Within(id) }) {
+		if slices.ContainsFunc(frontends, func(frontend *armnetwork.FrontendIPConfiguration) bool {
+			return arm.ID(of(frontend.ID)).Within(id)
+		}) {
 			found = append(found, azure.User(arm.ID(of(service.ID))))
 		}
 	}
@@ -165,7 +171,7 @@ func (s *subscription) groupDependents(ctx context.Context, group arm.ID) ([]ins
 }
 
 // versionsOf finds an API version for the type of each resource. It asks the resource providers about the types
-// that berth does not know, and leaves out those that it learns nothing of.
+// that berth does not know, and omits the types that it learns nothing of.
 func (s *subscription) versionsOf(ctx context.Context, ids []arm.ID) (map[string]string, error) {
 	found := map[string]string{}
 	asked := map[string]bool{}
@@ -180,9 +186,10 @@ func (s *subscription) versionsOf(ctx context.Context, ids []arm.ID) (map[string
 			found[id.Type()] = networkVersion
 		case !asked[namespace]:
 			asked[namespace] = true
-			provider, err := with(s, id, armresources.NewProvidersClient, func(c *armresources.ProvidersClient) (armresources.ProvidersClientGetResponse, error) {
-				return c.Get(ctx, namespace, nil)
-			})
+			provider, err := with(s, id, armresources.NewProvidersClient,
+				func(c *armresources.ProvidersClient) (armresources.ProvidersClientGetResponse, error) {
+					return c.Get(ctx, namespace, nil)
+				})
 			if unlessDenied(err) != nil {
 				return nil, fmt.Errorf("reading the resource provider %s: %w", namespace, err)
 			}
@@ -197,7 +204,7 @@ func (s *subscription) versionsOf(ctx context.Context, ids []arm.ID) (map[string
 	return found, nil
 }
 
-// newestStable passes over previews, whose dates are followed by a word.
+// newestStable skips previews, whose dates are followed by a word.
 func newestStable(apiVersions []*string) (newest string) {
 	for _, version := range apiVersions {
 		if len(of(version)) == len(networkVersion) {

@@ -13,9 +13,10 @@ import (
 )
 
 func (s *subscription) network(ctx context.Context, id arm.ID) (*armnetwork.VirtualNetworksClientGetResponse, error) {
-	return with(s, id, armnetwork.NewVirtualNetworksClient, func(c *armnetwork.VirtualNetworksClient) (armnetwork.VirtualNetworksClientGetResponse, error) {
-		return c.Get(ctx, id.GroupName(), id.Name(), nil)
-	})
+	return with(s, id, armnetwork.NewVirtualNetworksClient,
+		func(c *armnetwork.VirtualNetworksClient) (armnetwork.VirtualNetworksClientGetResponse, error) {
+			return c.Get(ctx, id.GroupName(), id.Name(), nil)
+		})
 }
 
 func (s *subscription) Network(ctx context.Context, text string) (*inspect.Network, error) {
@@ -27,12 +28,11 @@ func (s *subscription) Network(ctx context.Context, text string) (*inspect.Netwo
 	network := &inspect.Network{ID: text, Owner: id.Subscription(), Location: plainLocation(found.Location)}
 	network.Ranges = ipv4(of(of(found.Properties).AddressSpace).AddressPrefixes)
 	for _, subnet := range of(found.Properties).Subnets {
-		p := of(subnet.Properties)
+		properties := of(subnet.Properties)
+		linkable := of(properties.PrivateLinkServiceNetworkPolicies) == armnetwork.VirtualNetworkPrivateLinkServiceNetworkPoliciesDisabled
 		// A subnet with several blocks is listed once for each, so that a plan stays clear of them all.
-		for _, block := range ipv4(append([]*string{p.AddressPrefix}, p.AddressPrefixes...)) {
-			network.Subnets = append(network.Subnets, inspect.Subnet{
-				ID: of(subnet.ID), CIDR: block, Linkable: of(p.PrivateLinkServiceNetworkPolicies) == armnetwork.VirtualNetworkPrivateLinkServiceNetworkPoliciesDisabled,
-			})
+		for _, block := range ipv4(append([]*string{properties.AddressPrefix}, properties.AddressPrefixes...)) {
+			network.Subnets = append(network.Subnets, inspect.Subnet{ID: of(subnet.ID), CIDR: block, Linkable: linkable})
 		}
 	}
 	return network, nil
@@ -53,7 +53,8 @@ func ipv4(prefixes []*string) (list []string) {
 
 func (s *subscription) HostedZone(ctx context.Context, text string) (*cloud.HostedZone, error) {
 	id := arm.ID(text)
-	zone := &cloud.HostedZone{Name: strings.ToLower(id.Name()), Private: id.Is(arm.Group(id.Subscription(), id.GroupName()).Provided(arm.PrivateZones, id.Name()))}
+	asPrivate := arm.Group(id.Subscription(), id.GroupName()).Provided(arm.PrivateZones, id.Name())
+	zone := &cloud.HostedZone{Name: strings.ToLower(id.Name()), Private: id.Is(asPrivate)}
 	if !zone.Private {
 		if found, err := s.get(ctx, id, publicDNSVersion); found == nil || err != nil {
 			return nil, err
@@ -65,23 +66,31 @@ func (s *subscription) HostedZone(ctx context.Context, text string) (*cloud.Host
 		return nil, err
 	}
 	for _, link := range *links {
-		zone.VPCIDs = append(zone.VPCIDs, of(of(of(link.Properties).VirtualNetwork).ID))
+		zone.VPCIDs = append(zone.VPCIDs, linkedNetwork(link))
 	}
 	return zone, nil
 }
 
+// linkedNetwork is the ID of the network that a link ties its zone to.
+func linkedNetwork(link *armprivatedns.VirtualNetworkLink) string {
+	network := of(link.Properties).VirtualNetwork
+	return of(of(network).ID)
+}
+
 // links returns nil if there is no such zone.
 func (s *subscription) links(ctx context.Context, zone arm.ID) (*[]*armprivatedns.VirtualNetworkLink, error) {
-	return with(s, zone, armprivatedns.NewVirtualNetworkLinksClient, func(c *armprivatedns.VirtualNetworkLinksClient) ([]*armprivatedns.VirtualNetworkLink, error) {
-		pager := c.NewListPager(zone.GroupName(), zone.Name(), nil)
-		return collect(ctx, pager, func(page armprivatedns.VirtualNetworkLinksClientListResponse) []*armprivatedns.VirtualNetworkLink {
-			return page.Value
+	return with(s, zone, armprivatedns.NewVirtualNetworkLinksClient,
+		func(c *armprivatedns.VirtualNetworkLinksClient) ([]*armprivatedns.VirtualNetworkLink, error) {
+			pager := c.NewListPager(zone.GroupName(), zone.Name(), nil)
+			return collect(ctx, pager, func(page armprivatedns.VirtualNetworkLinksClientListResponse) []*armprivatedns.VirtualNetworkLink {
+				return page.Value
+			})
 		})
-	})
 }
 
 func (s *subscription) Exists(ctx context.Context, text string) (bool, error) {
-	id, version := arm.ID(text), networkVersion
+	id := arm.ID(text)
+	version := networkVersion
 	if id.Is(arm.Group(id.Subscription(), id.GroupName())) {
 		version = groupVersion
 	}
@@ -95,5 +104,6 @@ func (s *subscription) FrontendSubnet(ctx context.Context, text string) (string,
 		func(c *armnetwork.LoadBalancerFrontendIPConfigurationsClient) (armnetwork.LoadBalancerFrontendIPConfigurationsClientGetResponse, error) {
 			return c.Get(ctx, id.GroupName(), id.Parent().Name(), id.Name(), nil)
 		})
-	return of(of(of(of(found).Properties).Subnet).ID), err
+	subnet := of(of(found).Properties).Subnet
+	return of(of(subnet).ID), err
 }

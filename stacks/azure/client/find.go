@@ -30,8 +30,13 @@ const (
 
 // versions has the types that are not read with networkVersion.
 var versions = map[string]string{
-	azure.TypeGroup: groupVersion, azure.TypeZone: privateDNSVersion, azure.TypeZoneLink: privateDNSVersion, azure.TypeRecord: privateDNSVersion,
-	azure.TypeIdentity: identityVersion, azure.TypeCredential: identityVersion, azure.TypeAssignment: assignmentVersion,
+	azure.TypeGroup:      groupVersion,
+	azure.TypeZone:       privateDNSVersion,
+	azure.TypeZoneLink:   privateDNSVersion,
+	azure.TypeRecord:     privateDNSVersion,
+	azure.TypeIdentity:   identityVersion,
+	azure.TypeCredential: identityVersion,
+	azure.TypeAssignment: assignmentVersion,
 }
 
 func (s *subscription) get(ctx context.Context, id arm.ID, version string) (*armresources.ClientGetByIDResponse, error) {

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/privatedns/armprivatedns"
 
 	"github.com/berth-infra/berth/components/plan/arm"
 	"github.com/berth-infra/berth/stacks/azure"
@@ -16,9 +15,10 @@ var _ azure.Fitness = (*subscription)(nil)
 
 func (s *subscription) Balancer(ctx context.Context, text string) (*azure.Balancer, error) {
 	id := arm.ID(text)
-	found, err := with(s, id, armnetwork.NewLoadBalancersClient, func(c *armnetwork.LoadBalancersClient) (armnetwork.LoadBalancersClientGetResponse, error) {
-		return c.Get(ctx, id.GroupName(), id.Name(), nil)
-	})
+	found, err := with(s, id, armnetwork.NewLoadBalancersClient,
+		func(c *armnetwork.LoadBalancersClient) (armnetwork.LoadBalancersClientGetResponse, error) {
+			return c.Get(ctx, id.GroupName(), id.Name(), nil)
+		})
 	if found == nil || err != nil {
 		return nil, err
 	}
@@ -32,10 +32,11 @@ func (s *subscription) Balancer(ctx context.Context, text string) (*azure.Balanc
 	return balancer, nil
 }
 
-// byAddress tells the members of a pool apart. Azure lists those that are network interfaces among the addresses too.
+// byAddress tells the members of a pool apart. Azure lists the members that are network interfaces among the addresses
+// too.
 func byAddress(member *armnetwork.LoadBalancerBackendAddress) bool {
-	p := of(member.Properties)
-	return of(p.IPAddress) != "" && p.NetworkInterfaceIPConfiguration == nil
+	properties := of(member.Properties)
+	return of(properties.IPAddress) != "" && properties.NetworkInterfaceIPConfiguration == nil
 }
 
 func (s *subscription) SecurityGroupLocation(ctx context.Context, id string) (string, error) {
@@ -47,7 +48,10 @@ func (s *subscription) Delegations(ctx context.Context, networkID string) (deleg
 	found, err := s.network(ctx, arm.ID(networkID))
 	for _, subnet := range of(of(found).Properties).Subnets {
 		for _, delegation := range of(subnet.Properties).Delegations {
-			delegations = append(delegations, azure.Delegation{Subnet: arm.ID(of(subnet.ID)), Service: of(of(delegation.Properties).ServiceName)})
+			delegations = append(delegations, azure.Delegation{
+				Subnet:  arm.ID(of(subnet.ID)),
+				Service: of(of(delegation.Properties).ServiceName),
+			})
 		}
 	}
 	return delegations, err
@@ -63,10 +67,10 @@ func (s *subscription) LinkedZones(ctx context.Context, networkID, name string) 
 		}
 		return forEach(ctx, zones, func(ctx context.Context, zone arm.ID) ([]arm.ID, error) {
 			links, err := s.links(ctx, zone)
-			if slices.ContainsFunc(of(links), func(link *armprivatedns.VirtualNetworkLink) bool {
-				return strings.EqualFold(of(of(of(link.Properties).VirtualNetwork).ID), networkID)
-			}) {
-				return []arm.ID{zone}, nil
+			for _, link := range of(links) {
+				if strings.EqualFold(linkedNetwork(link), networkID) {
+					return []arm.ID{zone}, nil
+				}
 			}
 			return nil, err
 		})

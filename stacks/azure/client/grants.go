@@ -30,17 +30,19 @@ func (s *subscription) Grants(ctx context.Context, host cloud.Resource) ([]inspe
 type federated = *armmsi.FederatedIdentityCredential
 
 func (s *subscription) identityGrants(ctx context.Context, id arm.ID, principal string) ([]inspect.Attachment, error) {
-	credentials, err := with(s, id, armmsi.NewFederatedIdentityCredentialsClient, func(c *armmsi.FederatedIdentityCredentialsClient) ([]federated, error) {
-		pager := c.NewListPager(id.GroupName(), id.Name(), nil)
-		return collect(ctx, pager, func(page armmsi.FederatedIdentityCredentialsClientListResponse) []federated { return page.Value })
-	})
+	credentials, err := with(s, id, armmsi.NewFederatedIdentityCredentialsClient,
+		func(c *armmsi.FederatedIdentityCredentialsClient) ([]federated, error) {
+			pager := c.NewListPager(id.GroupName(), id.Name(), nil)
+			return collect(ctx, pager, func(page armmsi.FederatedIdentityCredentialsClientListResponse) []federated { return page.Value })
+		})
 	if credentials == nil || err != nil {
 		return nil, err
 	}
 	var grants []inspect.Attachment
 	for _, credential := range *credentials {
-		p := of(credential.Properties)
-		grants = append(grants, azure.Credential(string(id.Child("federatedIdentityCredentials", of(credential.Name))), of(p.Issuer), of(p.Subject)))
+		properties := of(credential.Properties)
+		credentialID := id.Child("federatedIdentityCredentials", of(credential.Name))
+		grants = append(grants, azure.Credential(string(credentialID), of(properties.Issuer), of(properties.Subject)))
 	}
 	if principal == "" {
 		identity, err := s.get(ctx, id, identityVersion)
@@ -69,19 +71,20 @@ func (s *subscription) identityGrants(ctx context.Context, id arm.ID, principal 
 
 // assignments lists a principal's role assignments at a scope, above it and beneath it.
 func (s *subscription) assignments(ctx context.Context, scope arm.ID, principal string) ([]inspect.Attachment, error) {
-	// Unlike the other clients, this one puts a filter into the URL as it is.
+	// Unlike the other clients, this client puts a filter into the URL as it is.
 	options := &armauthorization.RoleAssignmentsClientListForScopeOptions{Filter: new(url.PathEscape("principalId eq " + quoted(principal)))}
-	found, err := with(s, scope, armauthorization.NewRoleAssignmentsClient, func(c *armauthorization.RoleAssignmentsClient) ([]*armauthorization.RoleAssignment, error) {
-		pager := c.NewListForScopePager(strings.TrimPrefix(string(scope), "/"), options)
-		return collect(ctx, pager, func(page armauthorization.RoleAssignmentsClientListForScopeResponse) []*armauthorization.RoleAssignment {
-			return page.Value
+	found, err := with(s, scope, armauthorization.NewRoleAssignmentsClient,
+		func(c *armauthorization.RoleAssignmentsClient) ([]*armauthorization.RoleAssignment, error) {
+			pager := c.NewListForScopePager(strings.TrimPrefix(string(scope), "/"), options)
+			return collect(ctx, pager, func(page armauthorization.RoleAssignmentsClientListForScopeResponse) []*armauthorization.RoleAssignment {
+				return page.Value
+			})
 		})
-	})
 	var grants []inspect.Attachment
 	for _, assignment := range of(found) {
 		// What is listed here may be deleted, so it must be this principal's whatever became of the filter.
-		if p := of(assignment.Properties); strings.EqualFold(of(p.PrincipalID), principal) {
-			grants = append(grants, azure.RoleAssignment(of(assignment.ID), of(p.RoleDefinitionID)))
+		if properties := of(assignment.Properties); strings.EqualFold(of(properties.PrincipalID), principal) {
+			grants = append(grants, azure.RoleAssignment(of(assignment.ID), of(properties.RoleDefinitionID)))
 		}
 	}
 	return grants, err
@@ -91,14 +94,15 @@ func (s *subscription) assignments(ctx context.Context, scope arm.ID, principal 
 type connection struct{ name, endpoint string }
 
 func (s *subscription) connections(ctx context.Context, service arm.ID) ([]connection, error) {
-	found, err := with(s, service, armnetwork.NewPrivateLinkServicesClient, func(c *armnetwork.PrivateLinkServicesClient) (armnetwork.PrivateLinkServicesClientGetResponse, error) {
-		return c.Get(ctx, service.GroupName(), service.Name(), nil)
-	})
+	found, err := with(s, service, armnetwork.NewPrivateLinkServicesClient,
+		func(c *armnetwork.PrivateLinkServicesClient) (armnetwork.PrivateLinkServicesClientGetResponse, error) {
+			return c.Get(ctx, service.GroupName(), service.Name(), nil)
+		})
 	var live []connection
 	for _, listed := range of(of(found).Properties).PrivateEndpointConnections {
-		p := of(listed.Properties)
-		if azure.Connected(of(of(p.PrivateLinkServiceConnectionState).Status)) {
-			live = append(live, connection{name: of(listed.Name), endpoint: of(of(p.PrivateEndpoint).ID)})
+		properties := of(listed.Properties)
+		if azure.Connected(of(of(properties.PrivateLinkServiceConnectionState).Status)) {
+			live = append(live, connection{name: of(listed.Name), endpoint: of(of(properties.PrivateEndpoint).ID)})
 		}
 	}
 	return live, err
@@ -118,9 +122,15 @@ func (s *subscription) serviceGrants(ctx context.Context, service arm.ID) ([]ins
 }
 
 func (s *subscription) reject(ctx context.Context, service arm.ID, live connection, reason string) error {
-	refusal := armnetwork.PrivateEndpointConnection{Name: &live.name, Properties: &armnetwork.PrivateEndpointConnectionProperties{
-		PrivateLinkServiceConnectionState: &armnetwork.PrivateLinkServiceConnectionState{Status: new("Rejected"), Description: &reason},
-	}}
+	refusal := armnetwork.PrivateEndpointConnection{
+		Name: &live.name,
+		Properties: &armnetwork.PrivateEndpointConnectionProperties{
+			PrivateLinkServiceConnectionState: &armnetwork.PrivateLinkServiceConnectionState{
+				Status:      new("Rejected"),
+				Description: &reason,
+			},
+		},
+	}
 	_, err := with(s, service, armnetwork.NewPrivateLinkServicesClient,
 		func(c *armnetwork.PrivateLinkServicesClient) (armnetwork.PrivateLinkServicesClientUpdatePrivateEndpointConnectionResponse, error) {
 			return c.UpdatePrivateEndpointConnection(ctx, service.GroupName(), service.Name(), live.name, refusal, nil)
@@ -129,7 +139,8 @@ func (s *subscription) reject(ctx context.Context, service arm.ID, live connecti
 }
 
 func (s *subscription) Detach(ctx context.Context, host cloud.Resource, grant inspect.Attachment) error {
-	hostID, id := arm.ID(host.ID), arm.ID(grant.ID)
+	hostID := arm.ID(host.ID)
+	id := arm.ID(grant.ID)
 	switch grant.Type {
 	case azure.TypeCredential:
 		_, err := with(s, hostID, armmsi.NewFederatedIdentityCredentialsClient,

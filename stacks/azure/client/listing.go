@@ -8,9 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
-	sdk "github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/resources/armresources/v3"
 	"golang.org/x/sync/errgroup"
@@ -63,7 +60,7 @@ func subscriptionScope(id string) arm.ID { return arm.ID("/subscriptions/" + id)
 type lister[Item any] func(ctx context.Context, scope arm.ID) ([]Item, error)
 
 // throughout lists something in the whole subscription of an ID. Credentials that have rights only on some
-// resource groups may be denied that. It then lists in each group that lets them, and fails if none does,
+// resource groups may be denied that call. throughout then lists in each group that lets them, and fails if none does,
 // or if the ID's own group does not.
 func throughout[Item any](ctx context.Context, s *subscription, home arm.ID, list lister[Item]) ([]Item, error) {
 	scope := subscriptionScope(home.Subscription())
@@ -111,69 +108,15 @@ func unlessDenied(err error) error {
 	return err
 }
 
-// subscriptions lists those that the credentials can see, the cluster's own first. It asks Azure once.
-func (s *subscription) subscriptions(ctx context.Context) ([]arm.ID, error) {
-	s.visibleLock.Lock()
-	defer s.visibleLock.Unlock()
-	if s.visible != nil {
-		return s.visible, nil
-	}
-	own := subscriptionScope(s.id)
-	found, err := with(s, own, newPlainClient, func(c *sdk.Client) ([]listedSubscription, error) {
-		return collect(ctx, subscriptionPager(c), func(page subscriptionPage) []listedSubscription { return page.Value })
-	})
-	if err != nil {
-		return nil, err
-	}
-	s.visible = []arm.ID{own}
-	for _, listed := range of(found) {
-		if !listed.ID.Is(own) && !strings.EqualFold(listed.State, "Deleted") {
-			s.visible = append(s.visible, listed.ID)
-		}
-	}
-	return s.visible, nil
-}
-
-type listedSubscription struct {
-	ID    arm.ID `json:"id"`
-	State string `json:"state"`
-}
-
-type subscriptionPage struct {
-	Value    []listedSubscription `json:"value"`
-	NextLink string               `json:"nextLink"`
-}
-
-// newPlainClient is for the one call that none of the SDK's modules in use has.
-func newPlainClient(_ string, credential azcore.TokenCredential, options *sdk.ClientOptions) (*sdk.Client, error) {
-	return sdk.NewClient("berth", "v1.0.0", credential, options)
-}
-
-func subscriptionPager(c *sdk.Client) *runtime.Pager[subscriptionPage] {
-	first := func(ctx context.Context) (*policy.Request, error) {
-		return runtime.NewRequest(ctx, http.MethodGet, runtime.JoinPaths(c.Endpoint(), "subscriptions")+"?api-version="+subscriptionVersion)
-	}
-	return runtime.NewPager(runtime.PagingHandler[subscriptionPage]{
-		More: func(page subscriptionPage) bool { return page.NextLink != "" },
-		Fetcher: func(ctx context.Context, last *subscriptionPage) (page subscriptionPage, _ error) {
-			response, err := runtime.FetcherForNextLink(ctx, c.Pipeline(), of(last).NextLink, first, nil) //nolint:bodyclose // UnmarshalAsJSON closes it.
-			if err != nil {
-				return page, err
-			}
-			err = runtime.UnmarshalAsJSON(response, &page)
-			return page, err
-		},
-	})
-}
-
 // groups lists the resource groups of a subscription that the credentials can see. filter may be nil.
 func (s *subscription) groups(ctx context.Context, scope arm.ID, filter *string) ([]arm.ID, error) {
-	found, err := with(s, scope, armresources.NewResourceGroupsClient, func(c *armresources.ResourceGroupsClient) ([]*armresources.ResourceGroup, error) {
-		pager := c.NewListPager(&armresources.ResourceGroupsClientListOptions{Filter: filter})
-		return collect(ctx, pager, func(page armresources.ResourceGroupsClientListResponse) []*armresources.ResourceGroup {
-			return page.Value
+	found, err := with(s, scope, armresources.NewResourceGroupsClient,
+		func(c *armresources.ResourceGroupsClient) ([]*armresources.ResourceGroup, error) {
+			pager := c.NewListPager(&armresources.ResourceGroupsClientListOptions{Filter: filter})
+			return collect(ctx, pager, func(page armresources.ResourceGroupsClientListResponse) []*armresources.ResourceGroup {
+				return page.Value
+			})
 		})
-	})
 	var ids []arm.ID
 	for _, group := range of(found) {
 		ids = append(ids, arm.ID(of(group.ID)))

@@ -21,7 +21,9 @@ func (s *subscription) Marked(ctx context.Context, mark inspect.Mark) ([]inspect
 	if err != nil {
 		return nil, fmt.Errorf("listing resource groups by tag: %w", err)
 	}
-	resources, err := throughout(ctx, s, scope, func(ctx context.Context, scope arm.ID) ([]arm.ID, error) { return s.resources(ctx, scope, &filter) })
+	resources, err := throughout(ctx, s, scope, func(ctx context.Context, scope arm.ID) ([]arm.ID, error) {
+		return s.resources(ctx, scope, &filter)
+	})
 	if err != nil {
 		return nil, fmt.Errorf("listing resources by tag: %w", err)
 	}

@@ -71,31 +71,35 @@ func injectedInto(subnet armnetwork.SubnetPropertiesFormat) (ids []string) {
 }
 
 // holder is the endpoint or service that a network interface belongs to, or else the resource itself.
-// Azure puts .nic. in the names of theirs, which spares a call for each of a cluster's machines.
+// Azure puts .nic. in the names of endpoints' and services' interfaces,
+// which spares a call for each of a cluster's machines.
 func (s *subscription) holder(ctx context.Context, id arm.ID) (arm.ID, error) {
 	if !strings.Contains(strings.ToLower(id.Name()), ".nic.") {
 		return id, nil
 	}
-	found, err := with(s, id, armnetwork.NewInterfacesClient, func(c *armnetwork.InterfacesClient) (armnetwork.InterfacesClientGetResponse, error) {
-		return c.Get(ctx, id.GroupName(), id.Name(), nil)
-	})
-	p := of(of(found).Properties)
-	return arm.ID(cmp.Or(of(of(p.PrivateEndpoint).ID), of(of(p.PrivateLinkService).ID), string(id))), err
+	found, err := with(s, id, armnetwork.NewInterfacesClient,
+		func(c *armnetwork.InterfacesClient) (armnetwork.InterfacesClientGetResponse, error) {
+			return c.Get(ctx, id.GroupName(), id.Name(), nil)
+		})
+	properties := of(of(found).Properties)
+	return arm.ID(cmp.Or(of(of(properties.PrivateEndpoint).ID), of(of(properties.PrivateLinkService).ID), string(id))), err
 }
 
 func (s *subscription) EndpointState(ctx context.Context, text string) (string, error) {
 	id := arm.ID(text)
-	found, err := with(s, id, armnetwork.NewPrivateEndpointsClient, func(c *armnetwork.PrivateEndpointsClient) (armnetwork.PrivateEndpointsClientGetResponse, error) {
-		return c.Get(ctx, id.GroupName(), id.Name(), nil)
-	})
-	p := of(of(found).Properties)
-	if err != nil || len(p.ManualPrivateLinkServiceConnections) == 0 {
+	found, err := with(s, id, armnetwork.NewPrivateEndpointsClient,
+		func(c *armnetwork.PrivateEndpointsClient) (armnetwork.PrivateEndpointsClientGetResponse, error) {
+			return c.Get(ctx, id.GroupName(), id.Name(), nil)
+		})
+	properties := of(of(found).Properties)
+	if err != nil || len(properties.ManualPrivateLinkServiceConnections) == 0 {
 		return "", err
 	}
-	if of(p.ProvisioningState) == armnetwork.ProvisioningStateFailed {
+	if of(properties.ProvisioningState) == armnetwork.ProvisioningStateFailed {
 		return "failed", nil
 	}
-	state := of(of(of(p.ManualPrivateLinkServiceConnections[0].Properties).PrivateLinkServiceConnectionState).Status)
+	connection := of(properties.ManualPrivateLinkServiceConnections[0].Properties)
+	state := of(of(connection.PrivateLinkServiceConnectionState).Status)
 	return strings.Replace(strings.ToLower(state), "approved", inspect.EndpointAvailable, 1), nil
 }
 

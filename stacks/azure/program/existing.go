@@ -1,6 +1,7 @@
 package program
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 
@@ -22,19 +23,21 @@ func overExisting(r *spec.Resolved) pulumi.ResourceTransformation {
 			return nil
 		}
 		inputs := inputsOf(args.Props)
-		// Azure lists a subnet's blocks once others have added one, and would drop that list for a single block.
-		if block := inputs["addressPrefix"]; block != nil && existing.Properties["addressPrefix"] == nil && existing.Properties["addressPrefixes"] != nil {
+		// Azure lists a subnet's blocks once others have added a block, and would drop that list for a single block.
+		listsBlocks := existing.Properties["addressPrefix"] == nil && existing.Properties["addressPrefixes"] != nil
+		if block := inputs["addressPrefix"]; block != nil && listsBlocks {
 			inputs["addressPrefixes"] = pulumi.Array{block}
 			delete(inputs, "addressPrefix")
 		}
 		for _, name := range writers.Inputs() {
 			held := existing.Properties[name]
-			switch declared := inputs[name]; {
+			declared := inputs[name]
+			switch {
 			case declared != nil && !slices.Contains(writers.Theirs, name):
 				inputs[name] = pulumi.ToOutput(declared).ApplyT(func(value any) (any, error) {
 					plain, err := mapper.New(&mapper.Opts{IgnoreMissing: true}).EncodeValue(value)
 					if err != nil {
-						return nil, err
+						return nil, fmt.Errorf("encoding %s of %s: %w", name, args.Name, err)
 					}
 					return azure.Merge(writers, name, plain, held), nil
 				})
@@ -45,13 +48,15 @@ func overExisting(r *spec.Resolved) pulumi.ResourceTransformation {
 			}
 		}
 		// What a component ignores comes from the state, which may be older than what was just read.
-		return &pulumi.ResourceTransformationResult{Props: inputs, Opts: slices.DeleteFunc(slices.Clone(args.Opts), ignoresChanges)}
+		options := slices.DeleteFunc(slices.Clone(args.Opts), ignoresChanges)
+		return &pulumi.ResourceTransformationResult{Props: inputs, Opts: options}
 	}
 }
 
 // inputsOf gives the fields of an SDK's arguments that are set, under the provider's names.
 func inputsOf(props pulumi.Input) pulumi.Map {
-	inputs, fields := pulumi.Map{}, reflect.Indirect(reflect.ValueOf(props))
+	inputs := pulumi.Map{}
+	fields := reflect.Indirect(reflect.ValueOf(props))
 	for _, field := range reflect.VisibleFields(props.ElementType()) {
 		if input, set := fields.FieldByName(field.Name).Interface().(pulumi.Input); set {
 			inputs[field.Tag.Get("pulumi")] = input

@@ -1,6 +1,8 @@
 package program
 
 import (
+	"fmt"
+
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/berth-infra/berth/components/privatelink/azureprivatelink"
@@ -8,50 +10,74 @@ import (
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
-func (p *builder) declareLinks() error {
+func (b *builder) declareLinks() error {
 	services := pulumi.Map{}
-	for _, s := range p.Services {
+	for _, service := range b.Services {
 		outputs := pulumi.Map{}
 		args := azureprivatelink.EndpointArgs{
-			Name: p.InfraID + "-" + s.Name, Location: p.Region, GroupID: p.network.GroupID, SubnetID: p.network.SubnetIDs[s.EndpointSubnets[0]],
-			Alias: pulumi.String(s.ServiceName), Records: s.Records, ZoneID: p.ZoneIDs[cloud.LocalZone], Tagging: p.Tagging,
+			Name:     b.InfraID + "-" + service.Name,
+			Location: b.Region,
+			GroupID:  b.network.GroupID,
+			SubnetID: b.network.SubnetIDs[service.EndpointSubnets[0]],
+			Alias:    pulumi.String(service.ServiceName),
+			Records:  service.Records,
+			ZoneID:   b.ZoneIDs[cloud.LocalZone],
+			Tagging:  b.Tagging,
 		}
-		if s.Azure != nil {
-			service, err := p.declareService(s)
+		if service.Azure != nil {
+			published, err := b.declareService(service)
 			if err != nil {
-				return err
+				return fmt.Errorf("publishing %s: %w", service.Name, err)
 			}
-			if args.Alias, outputs["loadBalancer"] = service.Alias, service.FrontendID; s.Azure.Frontend == "" {
-				outputs["targetGroup"] = service.BackendPoolID
+			args.Alias = published.Alias
+			outputs["loadBalancer"] = published.FrontendID
+			if service.Azure.Frontend == "" {
+				outputs["targetGroup"] = published.BackendPoolID
 			}
 		}
-		endpoint, err := azureprivatelink.NewEndpoint(p.Context, string(cloud.LinkName(s.Name)), args, p.providers[spec.ForCluster])
+		endpoint, err := azureprivatelink.NewEndpoint(b.Context, string(cloud.LinkName(service.Name)), args, b.providers[spec.ForCluster])
 		if err != nil {
-			return err
+			return fmt.Errorf("connecting to %s: %w", service.Name, err)
 		}
-		outputs["serviceName"], outputs["endpointId"], outputs["endpointIp"] = args.Alias, endpoint.ID, endpoint.Address
-		outputs["dnsNames"], services[s.Name] = pulumi.ToStringArray(p.DNSNames(s)), outputs
-		p.Outputs["privateLink"] = pulumi.Map{"services": services}
+		outputs["serviceName"] = args.Alias
+		outputs["endpointId"] = endpoint.ID
+		outputs["endpointIp"] = endpoint.Address
+		outputs["dnsNames"] = pulumi.ToStringArray(b.DNSNames(service))
+		services[service.Name] = outputs
+		b.Outputs["privateLink"] = pulumi.Map{"services": services}
 	}
 	return nil
 }
 
-func (p *builder) declareService(s spec.ResolvedService) (*azureprivatelink.Service, error) {
-	side := s.Azure
-	args := azureprivatelink.ServiceArgs{Name: p.InfraID + "-" + s.Name, Location: p.Region, GroupID: p.idOf(side.Group), Subscriptions: s.Principals, Tagging: p.Tagging}
+func (b *builder) declareService(service spec.ResolvedService) (*azureprivatelink.Service, error) {
+	side := service.Azure
+	args := azureprivatelink.ServiceArgs{
+		Name:          b.InfraID + "-" + service.Name,
+		Location:      b.Region,
+		GroupID:       b.idOf(side.Group),
+		Subscriptions: service.Principals,
+		Tagging:       b.Tagging,
+	}
 	if side.Frontend != "" {
 		args.FrontendID = pulumi.String(side.Frontend)
 	} else {
-		args.SubnetID, args.Port = p.network.SubnetIDs[s.LoadBalancerSubnets[0]], s.Port
+		args.SubnetID = b.network.SubnetIDs[service.LoadBalancerSubnets[0]]
+		args.Port = service.Port
 	}
 	if side.NATBlock != "" {
-		args.NetworkID, args.NATBlock, args.After = p.idOf(side.NATSubnet.Parent()), side.NATBlock, p.lastSubnet
+		args.NetworkID = b.idOf(side.NATSubnet.Parent())
+		args.NATBlock = side.NATBlock
+		args.After = b.lastSubnet
 	} else {
 		args.NATSubnetID = pulumi.String(side.NATSubnet)
 	}
-	service, err := azureprivatelink.NewService(p.Context, string(cloud.LinkName(s.Name)), args, p.providers[p.Access.Provider(spec.ForServices)])
-	if err == nil && service.NATSubnet != nil {
-		p.lastSubnet = []pulumi.Resource{service.NATSubnet}
+	provider := b.providers[b.Access.Provider(spec.ForServices)]
+	published, err := azureprivatelink.NewService(b.Context, string(cloud.LinkName(service.Name)), args, provider)
+	if err != nil {
+		return nil, err
 	}
-	return service, err
+	if published.NATSubnet != nil {
+		b.lastSubnet = []pulumi.Resource{published.NATSubnet}
+	}
+	return published, nil
 }

@@ -2,6 +2,7 @@
 package program
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -26,78 +27,95 @@ type builder struct {
 
 // Steps is the program of a cluster on Azure.
 func Steps(stack *program.Stack) ([]program.Step, error) {
-	p := &builder{Stack: stack}
-	p.Outputs["resourceGroup"] = pulumi.String(p.Azure.Group.GroupName())
+	b := &builder{Stack: stack}
+	b.Outputs["resourceGroup"] = pulumi.String(b.Azure.Group.GroupName())
+	if err := b.Context.RegisterStackTransformation(overExisting(b.Resolved)); err != nil {
+		return nil, fmt.Errorf("registering the transformation of existing resources: %w", err)
+	}
 	return []program.Step{
-		{Part: spec.PartNetwork, Declare: p.declareProviders},
-		{Part: spec.PartNetwork, Declare: p.declareNetwork},
-		{Part: spec.PartDNS, Declare: p.declareZones},
-		{Part: spec.PartEndpoint, Declare: p.declareLinks},
-		{Part: spec.PartIdentity, Declare: p.declareTrust},
-	}, p.Context.RegisterStackTransformation(overExisting(p.Resolved))
+		{Part: spec.PartNetwork, Declare: b.declareProviders},
+		{Part: spec.PartNetwork, Declare: b.declareNetwork},
+		{Part: spec.PartDNS, Declare: b.declareZones},
+		{Part: spec.PartEndpoint, Declare: b.declareLinks},
+		{Part: spec.PartIdentity, Declare: b.declareTrust},
+	}, nil
 }
 
-// declareProviders registers them itself: the SDK's constructor would copy settings from the environment into the state.
-func (p *builder) declareProviders() error {
-	p.providers = map[spec.Purpose]pulumi.ResourceOption{}
+// declareProviders avoids the SDK's constructor, which would copy settings from the environment into the state.
+func (b *builder) declareProviders() error {
+	b.providers = map[spec.Purpose]pulumi.ResourceOption{}
 	purposes := []spec.Purpose{spec.ForCluster}
-	for _, s := range p.Services {
-		if s.Azure != nil {
-			purposes = append(purposes, p.Access.Provider(spec.ForServices))
+	for _, service := range b.Services {
+		if service.Azure != nil {
+			purposes = append(purposes, b.Access.Provider(spec.ForServices))
 		}
 	}
 	for _, purpose := range purposes {
-		if p.providers[purpose] != nil {
+		if b.providers[purpose] != nil {
 			continue
 		}
-		access := p.Access[purpose]
-		inputs := pulumi.Map{"subscriptionId": pulumi.String(access.Account), "location": pulumi.String(access.Region), "environment": pulumi.String(access.Environment)}
+		access := b.Access[purpose]
+		inputs := pulumi.Map{
+			"subscriptionId": pulumi.String(access.Account),
+			"location":       pulumi.String(access.Region),
+			"environment":    pulumi.String(access.Environment),
+		}
 		if access.ClientID != "" {
-			inputs["tenantId"], inputs["clientId"] = pulumi.String(access.Tenant), pulumi.String(access.ClientID)
+			inputs["tenantId"] = pulumi.String(access.Tenant)
+			inputs["clientId"] = pulumi.String(access.ClientID)
 		}
 		var provider struct{ pulumi.ProviderResourceState }
-		err := p.Context.RegisterResource("pulumi:providers:azure-native", string(purpose), inputs, &provider, pulumi.Version(azure.PluginVersion), pulumi.Parent(p.Stamp))
+		err := b.Context.RegisterResource("pulumi:providers:azure-native", string(purpose), inputs, &provider,
+			pulumi.Version(azure.PluginVersion), pulumi.Parent(b.Stamp))
 		if err != nil {
-			return err
+			return fmt.Errorf("registering the %s provider: %w", purpose, err)
 		}
-		p.providers[purpose] = pulumi.Providers(&provider)
+		b.providers[purpose] = pulumi.Providers(&provider)
 	}
 	return nil
 }
 
-func (p *builder) declareNetwork() (err error) {
-	args := azurenetwork.Args{Location: p.Region, Layout: p.Network, SecurityGroupID: string(p.Azure.SecurityGroup), Tagging: p.Tagging}
-	if p.Azure.BorrowedGroup {
-		args.GroupID = string(p.Azure.Group)
+func (b *builder) declareNetwork() (err error) {
+	args := azurenetwork.Args{
+		Location:        b.Region,
+		Layout:          b.Network,
+		SecurityGroupID: string(b.Azure.SecurityGroup),
+		Tagging:         b.Tagging,
 	}
-	if p.Azure.NodeBalancer.Made() {
-		args.NodeBalancer = &azurenetwork.NodeBalancer{Outbound: p.Azure.NodeBalancer.Outbound}
+	if b.Azure.BorrowedGroup {
+		args.GroupID = string(b.Azure.Group)
+	}
+	if b.Azure.NodeBalancer.Made() {
+		args.NodeBalancer = &azurenetwork.NodeBalancer{Outbound: b.Azure.NodeBalancer.Outbound}
 		if !args.NodeBalancer.Outbound {
-			p.dropOutboundRule()
+			b.dropOutboundRule()
 		}
 	}
-	if p.network, err = azurenetwork.New(p.Context, string(cloud.NetworkName), args, p.providers[spec.ForCluster]); err != nil {
+	b.network, err = azurenetwork.New(b.Context, string(cloud.NetworkName), args, b.providers[spec.ForCluster])
+	if err != nil {
 		return err
 	}
-	if p.network.LastSubnet != nil {
-		p.lastSubnet = []pulumi.Resource{p.network.LastSubnet}
+	if b.network.LastSubnet != nil {
+		b.lastSubnet = []pulumi.Resource{b.network.LastSubnet}
 	}
-	outputs := program.NetworkOutputs(p.Network, p.network.ID, p.network.SubnetIDs)
-	outputs["egressIps"], outputs["routeTableIds"], outputs["securityGroupId"] = p.network.EgressIPs, pulumi.StringArray{}, p.network.SecurityGroupID
-	p.Outputs["network"] = outputs
+	outputs := program.NetworkOutputs(b.Network, b.network.ID, b.network.SubnetIDs)
+	outputs["egressIps"] = b.network.EgressIPs
+	outputs["routeTableIds"] = pulumi.StringArray{}
+	outputs["securityGroupId"] = b.network.SecurityGroupID
+	b.Outputs["network"] = outputs
 	return nil
 }
 
-// dropOutboundRule takes berth's own rule out of what the nodes' load balancer holds. Once it is no longer
-// declared it would pass for someone else's, and every update would keep it. The rule is berth's if it has
+// dropOutboundRule takes berth's own rule out of what the nodes' load balancer holds. Once the rule is no longer
+// declared, it would pass for someone else's, and every update would keep it. The rule is berth's if it has
 // berth's name and leads out through berth's frontend.
-func (p *builder) dropOutboundRule() {
-	held := p.Existing[cloud.NetworkName.NodeBalancer()].Properties
+func (b *builder) dropOutboundRule() {
+	held := b.Existing[cloud.NetworkName.NodeBalancer()].Properties
 	rules, ok := held["outboundRules"].([]any)
 	if !ok {
 		return
 	}
-	frontend := p.Azure.NodeBalancer.ID.Child("frontendIPConfigurations", p.InfraID)
+	frontend := b.Azure.NodeBalancer.ID.Child("frontendIPConfigurations", b.InfraID)
 	isOwnFrontend := func(element any) bool {
 		reference, _ := element.(map[string]any)
 		id, _ := reference["id"].(string)
@@ -107,33 +125,38 @@ func (p *builder) dropOutboundRule() {
 		properties, _ := rule.(map[string]any)
 		name, _ := properties["name"].(string)
 		frontends, _ := properties["frontendIPConfigurations"].([]any)
-		return strings.EqualFold(name, p.InfraID) && slices.ContainsFunc(frontends, isOwnFrontend)
+		return strings.EqualFold(name, b.InfraID) && slices.ContainsFunc(frontends, isOwnFrontend)
 	})
 }
 
 // idOf gives the cluster's own group or network as an output, so that what uses it depends on it.
-func (p *builder) idOf(id arm.ID) pulumi.StringInput {
+func (b *builder) idOf(id arm.ID) pulumi.StringInput {
 	switch {
-	case id.Is(p.Azure.Group):
-		return p.network.GroupID
-	case id.Is(p.Azure.Network):
-		return p.network.ID
+	case id.Is(b.Azure.Group):
+		return b.network.GroupID
+	case id.Is(b.Azure.Network):
+		return b.network.ID
 	}
 	return pulumi.String(id)
 }
 
-func (p *builder) declareZones() error {
-	if len(p.Zones) > 0 {
-		args := azuredns.Args{Name: p.InfraID, GroupID: p.network.GroupID, NetworkID: p.network.ID, Tagging: p.Tagging}
-		for _, zone := range p.Zones {
-			args.Zones = append(args.Zones, azuredns.Zone{Key: zone.Key, Name: zone.Name, ID: zone.ID, Linked: p.Network.NetworkID != ""})
+func (b *builder) declareZones() error {
+	if len(b.Zones) > 0 {
+		args := azuredns.Args{Name: b.InfraID, GroupID: b.network.GroupID, NetworkID: b.network.ID, Tagging: b.Tagging}
+		for _, zone := range b.Zones {
+			args.Zones = append(args.Zones, azuredns.Zone{
+				Key:    zone.Key,
+				Name:   zone.Name,
+				ID:     zone.ID,
+				Linked: b.Network.NetworkID != "",
+			})
 		}
-		zones, err := azuredns.New(p.Context, string(cloud.DNSName), args, p.providers[spec.ForCluster])
+		zones, err := azuredns.New(b.Context, string(cloud.DNSName), args, b.providers[spec.ForCluster])
 		if err != nil {
 			return err
 		}
-		p.ZoneIDs = zones.IDs
+		b.ZoneIDs = zones.IDs
 	}
-	p.ExportZones()
+	b.ExportZones()
 	return nil
 }

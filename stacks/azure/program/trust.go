@@ -8,19 +8,24 @@ import (
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
-func (p *builder) declareTrust() error {
-	if p.Identity == nil {
+func (b *builder) declareTrust() error {
+	if b.Identity == nil {
 		return nil
 	}
-	args := azuretrust.Args{Location: p.Region, IssuerURL: p.Issuer(), GroupID: p.network.GroupID, Tagging: p.Tagging}
-	for _, role := range p.Identity.Roles {
-		identity := azuretrust.Identity{Key: role.Key, Name: role.Name, ServiceAccounts: role.ServiceAccounts, Audience: role.Audiences[0]}
-		for _, a := range role.Assignments {
-			identity.Assignments = append(identity.Assignments, azuretrust.Assignment(a))
+	args := azuretrust.Args{Location: b.Region, IssuerURL: b.Issuer(), GroupID: b.network.GroupID, Tagging: b.Tagging}
+	for _, role := range b.Identity.Roles {
+		identity := azuretrust.Identity{
+			Key:             role.Key,
+			Name:            role.Name,
+			ServiceAccounts: role.ServiceAccounts,
+			Audience:        role.Audiences[0],
+		}
+		for _, assignment := range role.Assignments {
+			identity.Assignments = append(identity.Assignments, azuretrust.Assignment(assignment))
 		}
 		args.Identities = append(args.Identities, identity)
 	}
-	trust, err := azuretrust.New(p.Context, string(cloud.TrustName), args, p.providers[spec.ForCluster])
+	trust, err := azuretrust.New(b.Context, string(cloud.TrustName), args, b.providers[spec.ForCluster])
 	if err != nil {
 		return err
 	}
@@ -29,8 +34,9 @@ func (p *builder) declareTrust() error {
 		roles[key] = pulumi.Map{"clientId": identity.ClientId, "principalId": identity.PrincipalId}
 	}
 	outputs := pulumi.Map{"roles": roles}
-	if p.Outputs["identity"] = outputs; p.Issuer() != "" {
-		outputs["issuerUrl"] = pulumi.String(p.Issuer())
+	if b.Issuer() != "" {
+		outputs["issuerUrl"] = pulumi.String(b.Issuer())
 	}
+	b.Outputs["identity"] = outputs
 	return nil
 }

@@ -104,11 +104,11 @@ func (c *confinement) contexts(s spec.Spec) {
 			c.outside(field, "context", context, c.Contexts)
 		}
 	}
-	if k := s.Kubernetes.Management; k != nil {
-		check("spec.kubernetes.management.context", k.Context)
+	if s.Kubernetes.Management != nil {
+		check("spec.kubernetes.management.context", s.Kubernetes.Management.Context)
 	}
-	if k := s.Kubernetes.Workload; k != nil {
-		check("spec.kubernetes.workload.context", k.Context)
+	if s.Kubernetes.Workload != nil {
+		check("spec.kubernetes.workload.context", s.Kubernetes.Workload.Context)
 	}
 	if s.Hub != nil {
 		check("spec.hub.context", s.Hub.Context)
@@ -121,10 +121,14 @@ func (c *confinement) issuer(url string) {
 	}
 	// A server may resolve dots and escapes, and so lead from beneath the prefix to somewhere else.
 	plain := !strings.Contains(url, "/..") && !strings.ContainsAny(url, `%\`)
-	if !slices.ContainsFunc(c.Issuers, func(allowed string) bool {
-		prefix, beneath := strings.CutSuffix(allowed, "*")
-		return strings.TrimSuffix(allowed, "/") == strings.TrimSuffix(url, "/") || beneath && plain && strings.HasPrefix(url, prefix)
-	}) {
+	covers := func(allowed string) bool {
+		if strings.TrimSuffix(allowed, "/") == strings.TrimSuffix(url, "/") {
+			return true
+		}
+		prefix, wildcard := strings.CutSuffix(allowed, "*")
+		return wildcard && plain && strings.HasPrefix(url, prefix)
+	}
+	if !slices.ContainsFunc(c.Issuers, covers) {
 		c.outside("spec.identity.issuerUrl", "issuer", url, slices.DeleteFunc(slices.Clone(c.Issuers), access.IsThumbprint))
 	}
 }
@@ -155,6 +159,7 @@ func (c *confinement) boundary(s cloud.Spec) {
 	case traits.PermissionsBoundaries && s.Identity.PermissionsBoundary != c.PermissionsBoundary:
 		c.refuse("spec.identity.permissionsBoundary", "must be %s for this token; set it", c.PermissionsBoundary)
 	case !traits.PermissionsBoundaries && c.Policies == nil:
-		c.refuse("spec.identity", "cannot have the boundary that this token must set, since %s has none; use a token that lists its policies", traits.Title)
+		c.refuse("spec.identity",
+			"cannot have the boundary that this token must set, since %s has none; use a token that lists its policies", traits.Title)
 	}
 }

@@ -12,7 +12,7 @@ import (
 
 // Accounts opens each access at most once, and checks its account. It is for one attempt at one operation.
 type Accounts struct {
-	cloud  Cloud
+	clouds Cloud
 	opened map[spec.Access]opening
 }
 
@@ -22,13 +22,17 @@ type opening struct {
 }
 
 // NewAccounts starts with no credentials.
-func NewAccounts(cloud Cloud) *Accounts {
-	return &Accounts{cloud: cloud, opened: map[spec.Access]opening{}}
+func NewAccounts(clouds Cloud) *Accounts {
+	return &Accounts{clouds: clouds, opened: map[spec.Access]opening{}}
 }
 
+// partOf is the part that fails when the credentials for a purpose do.
 var partOf = map[spec.Purpose]spec.Part{
-	spec.ForCluster: spec.PartNetwork, spec.ForEndpoints: spec.PartEndpoint, spec.ForDNS: spec.PartDNS,
-	spec.ForServices: spec.PartService, spec.ForHub: spec.PartHub,
+	spec.ForCluster:   spec.PartNetwork,
+	spec.ForEndpoints: spec.PartEndpoint,
+	spec.ForDNS:       spec.PartDNS,
+	spec.ForServices:  spec.PartService,
+	spec.ForHub:       spec.PartHub,
 }
 
 // Open returns the account for a purpose, or a failure that names the purpose.
@@ -36,13 +40,7 @@ func (a *Accounts) Open(ctx context.Context, purpose spec.Purpose, access spec.A
 	if _, err := cloud.Named(access.Platform); err != nil {
 		return nil, Failed(err, partOf[purpose], "", "find the cloud")
 	}
-	o, ok := a.opened[access]
-	if !ok {
-		if o.account, o.err = a.cloud.Open(ctx, access); ctx.Err() == nil {
-			a.opened[access] = o
-		}
-	}
-	account, err := o.account, o.err
+	account, err := a.openOnce(ctx, access)
 	if err != nil {
 		doing := "use the server's own credentials"
 		if access.RoleARN != "" {
@@ -53,11 +51,29 @@ func (a *Accounts) Open(ctx context.Context, purpose spec.Purpose, access spec.A
 		return nil, failure
 	}
 	if account.ID() != access.Account {
-		return nil, &cloud.Failure{Code: status.ReasonWrongAccount, Part: partOf[purpose], Purpose: purpose, Message: fmt.Sprintf(
-			"the %s credentials are in account %s, but the spec says %s; give a roleArn in that account", purpose, account.ID(), access.Account)}
+		return nil, &cloud.Failure{
+			Code:    status.ReasonWrongAccount,
+			Part:    partOf[purpose],
+			Purpose: purpose,
+			Message: fmt.Sprintf(
+				"the %s credentials are in account %s, but the spec says %s; give a roleArn in that account",
+				purpose, account.ID(), access.Account),
+		}
 	}
 	return account, nil
 }
 
-// Settle is that of the cloud.
-func (a *Accounts) Settle() time.Duration { return a.cloud.Settle() }
+// openOnce remembers the cloud's answer, unless the context ended first: a later call with more time may succeed.
+func (a *Accounts) openOnce(ctx context.Context, access spec.Access) (Account, error) {
+	if earlier, ok := a.opened[access]; ok {
+		return earlier.account, earlier.err
+	}
+	account, err := a.clouds.Open(ctx, access)
+	if ctx.Err() == nil {
+		a.opened[access] = opening{account: account, err: err}
+	}
+	return account, err
+}
+
+// Settle is how long a resource that was just created may stay invisible.
+func (a *Accounts) Settle() time.Duration { return a.clouds.Settle() }

@@ -16,7 +16,7 @@ type Error struct {
 	Err  error
 	// HTTPStatus is set by a cloud whose codes cannot all be listed.
 	HTTPStatus int
-	// RetryAfter is how long the cloud asked to be left alone.
+	// RetryAfter is how long the cloud asked its caller to wait.
 	RetryAfter time.Duration
 }
 
@@ -33,7 +33,12 @@ func Failed(err error, part spec.Part, resource, doing string) *cloud.Failure {
 		refusal = &Error{Code: status.CodeUnreachable}
 	}
 	return &cloud.Failure{
-		Code: refusal.Code, HTTPStatus: refusal.HTTPStatus, RetryAfter: refusal.RetryAfter, Part: part, Resource: resource,
-		Message: fmt.Sprintf("could not %s: %s", doing, refusal.Code), Detail: err.Error(),
+		Code:       refusal.Code,
+		HTTPStatus: refusal.HTTPStatus,
+		RetryAfter: refusal.RetryAfter,
+		Part:       part,
+		Resource:   resource,
+		Message:    fmt.Sprintf("could not %s: %s", doing, refusal.Code),
+		Detail:     err.Error(),
 	}
 }

@@ -13,15 +13,16 @@ import (
 // Create is a create call whose outcome is not known.
 type Create struct {
 	Type string
-	// Name is the logical name, and UID the cluster's.
+	// Name is the resource's logical name, and UID is the cluster's UID.
 	Name, UID string
-	// Inputs is any value whose JSON has the create's inputs under Pulumi's names. Each cloud reads it into a type of its own.
+	// Inputs is any value whose JSON has the create's inputs under Pulumi's names. Each cloud decodes
+	// the value into a type of its own.
 	Inputs any
 }
 
 // Candidate is a resource that may be the outcome of a create.
 type Candidate struct {
-	// ID is the one by which the provider imports it.
+	// ID is the ID by which the provider imports the resource.
 	ID      string
 	Tags    map[string]string
 	Comment string
@@ -31,8 +32,8 @@ type Candidate struct {
 	Going bool
 }
 
-// Find returns the IDs of the resources that a create provably made, and of others' that hold its
-// name. It passes over the IDs in known.
+// Find returns the IDs of the resources that a create provably made, and of others' resources that hold the
+// create's name. It skips the IDs in known.
 func Find(ctx context.Context, account Account, create Create, known []string) (ours, others []string, err error) {
 	kind, ok := cloud.LookupKind(create.Type)
 	if !ok {
@@ -43,13 +44,13 @@ func Find(ctx context.Context, account Account, create Create, known []string) (
 		return nil, nil, err
 	}
 	candidates, err := account.Candidates(ctx, create)
-	for _, c := range candidates {
+	for _, candidate := range candidates {
 		switch {
-		case slices.Contains(known, c.ID):
-		case proves(inspector, kind.Proof, create, c):
-			ours = append(ours, c.ID)
+		case slices.Contains(known, candidate.ID):
+		case proves(inspector, kind.Proof, create, candidate):
+			ours = append(ours, candidate.ID)
 		default:
-			others = append(others, c.ID)
+			others = append(others, candidate.ID)
 		}
 	}
 	slices.Sort(ours)
@@ -57,14 +58,14 @@ func Find(ctx context.Context, account Account, create Create, known []string) (
 	return ours, others, err
 }
 
-func proves(inspector Inspector, proof cloud.Proof, create Create, c Candidate) bool {
+func proves(inspector Inspector, proof cloud.Proof, create Create, candidate Candidate) bool {
 	switch proof {
 	case cloud.ByTags:
-		return c.Tags[tags.KeyUID] == create.UID && c.Tags[tags.KeyResource] == create.Name
+		return candidate.Tags[tags.KeyUID] == create.UID && candidate.Tags[tags.KeyResource] == create.Name
 	case cloud.ByComment:
-		return c.Comment == names.ZoneComment(create.UID, create.Name)
+		return candidate.Comment == names.ZoneComment(create.UID, create.Name)
 	case cloud.ByValue:
-		return inspector.HoldsValue(create, c)
+		return inspector.HoldsValue(create, candidate)
 	}
 	return proof == cloud.ByParent
 }

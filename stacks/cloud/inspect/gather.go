@@ -58,7 +58,7 @@ func gather(ctx context.Context, accounts *Accounts, in cloud.Input, purposes []
 	return g.Facts, nil
 }
 
-// NetworkID is that of the network which the cluster borrows or has made, or "" if it has none yet.
+// NetworkID identifies the network that the cluster borrows or has made, or "" if it has none yet.
 func (g *Gatherer) NetworkID() string {
 	return cmp.Or(g.Spec.Network.ID, g.Input.Recorded[cloud.NetworkName.VPC()])
 }
@@ -66,10 +66,15 @@ func (g *Gatherer) NetworkID() string {
 // HostedZones fills in the facts of the borrowed DNS zones.
 func (g *Gatherer) HostedZones(ctx context.Context) error {
 	dns := g.Spec.DNS
-	for _, zone := range []struct {
+	zones := []struct {
 		id      string
 		purpose spec.Purpose
-	}{{dns.LocalZoneID, spec.ForDNS}, {dns.PrivateZoneID, spec.ForDNS}, {dns.PublicZoneID, spec.ForCluster}} {
+	}{
+		{dns.LocalZoneID, spec.ForDNS},
+		{dns.PrivateZoneID, spec.ForDNS},
+		{dns.PublicZoneID, spec.ForCluster},
+	}
+	for _, zone := range zones {
 		if zone.id == "" || g.Accounts[zone.purpose] == nil {
 			continue
 		}

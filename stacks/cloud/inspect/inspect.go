@@ -17,7 +17,7 @@ import (
 
 // Cloud hands out credentials.
 type Cloud interface {
-	// Open gets fresh credentials. It keeps none between calls.
+	// Open gets fresh credentials. It keeps no credentials between calls.
 	Open(ctx context.Context, access spec.Access) (Account, error)
 	// Settle is how long something that was just created may stay invisible.
 	Settle() time.Duration
@@ -68,8 +68,8 @@ type Subnet struct {
 
 // Occupant is something that keeps a subnet from being deleted.
 type Occupant struct {
-	// ID is that of the instance, gateway or endpoint, the end of a load balancer's ARN, or else the
-	// network interface's own.
+	// ID identifies the instance, gateway or endpoint. For a load balancer it is the end of the ARN, and for
+	// any other occupant it is the ID of the network interface.
 	ID       string
 	Noun     string
 	SubnetID string
@@ -88,7 +88,8 @@ func (c Clouds) Open(ctx context.Context, access spec.Access) (Account, error) {
 }
 
 // Settle implements Cloud.
-func (c Clouds) Settle() (longest time.Duration) {
+func (c Clouds) Settle() time.Duration {
+	var longest time.Duration
 	for _, client := range c {
 		longest = max(longest, client.Settle())
 	}

@@ -13,46 +13,53 @@ import (
 )
 
 // Named is a resource to make whose name in the cloud someone else could hold. The other kinds have no
-// unique name, or one with a hash of the cluster's UID.
+// unique name, or a name with a hash of the cluster's UID.
 type Named struct {
 	Create
 	Part    spec.Part
 	Purpose spec.Purpose
-	// Remedy, if set, replaces that of the kind.
+	// Remedy, if set, replaces the kind's NameRemedy.
 	Remedy string
 	// Moves is true if the cluster has the resource already, but is to make it again in another place.
 	Moves bool
 }
 
 // CheckNames returns a failure if someone else holds the name of a resource that r is about to make. stays are
-// the cluster's resources that r keeps, and own are the IDs of all that it has, in lower case.
+// the cluster's resources that r keeps, and own has the IDs of all the cluster's resources, in lower case.
 func CheckNames(ctx context.Context, accounts *Accounts, r *spec.Resolved, stays []cloud.Resource, own map[string]bool) *cloud.Failure {
 	ids := map[string]string{cloud.NetworkName.VPC(): r.Network.NetworkID}
-	for _, s := range stays {
-		ids[s.Name] = s.ID
+	for _, resource := range stays {
+		ids[resource.Name] = resource.ID
 	}
 	inspector, err := Of(cloud.Of(r.Platform()))
 	if err != nil {
 		return Failed(err, spec.PartNetwork, "", "find the cloud")
 	}
-	for _, n := range inspector.Namesakes(r, ids) {
-		if ids[n.Name] != "" && !n.Moves || !r.Declares(n.Part) {
+	for _, named := range inspector.Namesakes(r, ids) {
+		staysInPlace := ids[named.Name] != "" && !named.Moves
+		if staysInPlace || !r.Declares(named.Part) {
 			continue
 		}
-		account, failure := accounts.Open(ctx, r.Access.Provider(n.Purpose), r.Access.For(n.Purpose))
+		account, failure := accounts.Open(ctx, r.Access.Provider(named.Purpose), r.Access.For(named.Purpose))
 		if failure != nil {
 			return failure
 		}
-		n.UID = r.UID
-		noun := cloud.KindOf(n.Type).Noun
-		_, others, err := Find(ctx, account, n.Create, nil)
+		named.UID = r.UID
+		noun := cloud.KindOf(named.Type).Noun
+		_, others, err := Find(ctx, account, named.Create, nil)
 		if err != nil {
-			return Failed(err, n.Part, n.Name, "look for another's "+noun+" in the place of "+n.Name)
+			return Failed(err, named.Part, named.Name, "look for another's "+noun+" in the place of "+named.Name)
 		}
 		others = slices.DeleteFunc(others, func(id string) bool { return own[strings.ToLower(id)] })
 		if len(others) > 0 {
-			return &cloud.Failure{Code: status.ReasonAlreadyExists, Part: n.Part, Resource: n.Name, Message: fmt.Sprintf(
-				"%s %s exists and is not this cluster's, so %s cannot be made; %s", noun, strings.Join(others, ", "), n.Name, cmp.Or(n.Remedy, Remedy(n.Type)))}
+			return &cloud.Failure{
+				Code:     status.ReasonAlreadyExists,
+				Part:     named.Part,
+				Resource: named.Name,
+				Message: fmt.Sprintf(
+					"%s %s exists and is not this cluster's, so %s cannot be made; %s",
+					noun, strings.Join(others, ", "), named.Name, cmp.Or(named.Remedy, Remedy(named.Type))),
+			}
 		}
 	}
 	return nil
@@ -68,5 +75,6 @@ func LocalZoneID(r *spec.Resolved, ids map[string]string) string {
 	if len(r.Services) == 0 {
 		return ""
 	}
-	return cmp.Or(r.Zones[0].ID, ids[cloud.DNSName.Zone(cloud.LocalZone)]) // A cluster with services has a local zone, and it is first.
+	// A cluster with services has a local zone, and that zone is first.
+	return cmp.Or(r.Zones[0].ID, ids[cloud.DNSName.Zone(cloud.LocalZone)])
 }

@@ -20,8 +20,8 @@ type Owned interface {
 type Description struct {
 	Tags   map[string]string
 	Health Health
-	// Properties is set for a kind that has Writers. It is the body of a GET in the provider's shape, in which each object
-	// named properties is merged into the object that holds it. Its shape depends on the kind.
+	// Properties is set for a kind that has Writers. It is the body of a GET in the provider's shape: each
+	// object named properties is merged into the object that holds it. The fields depend on the kind.
 	Properties map[string]any
 	// Zone is set for a kind that Associates.
 	Zone *spec.ZoneAssociations

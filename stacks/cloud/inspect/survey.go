@@ -11,7 +11,7 @@ import (
 // resources. Every list is complete: it follows pages, waits when it is throttled, and fails when it is denied.
 // A host that no longer exists has no attachments. For a kind that can have none, no call is made.
 type Surveyor interface {
-	// Marked lists the resources that bear a cluster's ownership mark, apart from those that are gone or going.
+	// Marked lists the resources that bear a cluster's ownership mark, unless they are deleted or being deleted.
 	Marked(ctx context.Context, mark Mark) ([]Marked, error)
 	// Grants lists the attachments that give access through a resource, berth's own included: a role's
 	// policies, an identity's credentials and assignments, a route table's routes to the internet, a
@@ -27,11 +27,12 @@ type Surveyor interface {
 // Mark identifies a cluster's resources.
 type Mark struct {
 	UID string
-	// InfraID begins the names of most of them, which narrows a search where the cloud cannot filter by tag.
+	// InfraID begins the names of most of the cluster's resources, which narrows a search where the cloud cannot filter
+	// by tag.
 	InfraID string
 	// Names holds the names and ARNs that the spec gives to resources, and that do not begin with InfraID.
 	Names []string
-	// Types are the kinds to look for, as type tokens. If it is empty, all are.
+	// Types are the kinds to search, as type tokens. If Types is empty, every kind is searched.
 	Types []string
 }
 
@@ -67,7 +68,8 @@ type Attachment struct {
 func (m Mark) Covers(typ string) bool { return len(m.Types) == 0 || slices.Contains(m.Types, typ) }
 
 // Copied reports whether a mark names a network or a resource group, but is on a resource of another kind. Policy
-// engines and Terraform modules hand the tags of those two down to others' resources, which must not pass for strays.
+// engines and Terraform modules copy the tags of networks and groups to
+// others' resources, which must not pass for strays.
 func Copied(typ, name string) bool {
 	switch name {
 	case cloud.NetworkName.VPC():

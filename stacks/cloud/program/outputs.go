@@ -11,8 +11,8 @@ import (
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
-// The outputs are maps of separate values rather than one spec.Outputs, so that a preview shows those
-// that are already known. A test holds the two shapes together.
+// The outputs are maps of separate values rather than one spec.Outputs, so that a preview shows the values
+// that are already known. A test checks that the two shapes agree.
 
 func baseOutputs(r *spec.Resolved) pulumi.Map {
 	outputs := pulumi.Map{
@@ -32,14 +32,19 @@ func baseOutputs(r *spec.Resolved) pulumi.Map {
 
 // NetworkOutputs are the outputs under network that every cloud has.
 func NetworkOutputs(layout topology.Layout, id pulumi.StringInput, subnetIDs map[string]pulumi.StringOutput) pulumi.Map {
-	byZone := slices.SortedStableFunc(slices.Values(layout.Subnets), func(a, b topology.Subnet) int { return cmp.Compare(a.Zone, b.Zone) })
+	byZone := slices.SortedStableFunc(slices.Values(layout.Subnets), func(a, b topology.Subnet) int {
+		return cmp.Compare(a.Zone, b.Zone)
+	})
 	subnets := func(member func(topology.Subnet) bool) pulumi.Array {
 		list := pulumi.Array{}
-		for _, s := range byZone {
-			if member(s) {
+		for _, subnet := range byZone {
+			if member(subnet) {
 				list = append(list, pulumi.Map{
-					"id": subnetIDs[s.Key], "name": pulumi.String(s.Name), "zone": pulumi.String(s.Zone),
-					"cidr": pulumi.String(s.CIDR), "owned": pulumi.Bool(s.Owned()),
+					"id":    subnetIDs[subnet.Key],
+					"name":  pulumi.String(subnet.Name),
+					"zone":  pulumi.String(subnet.Zone),
+					"cidr":  pulumi.String(subnet.CIDR),
+					"owned": pulumi.Bool(subnet.Owned()),
 				})
 			}
 		}
@@ -48,30 +53,32 @@ func NetworkOutputs(layout topology.Layout, id pulumi.StringInput, subnetIDs map
 	return pulumi.Map{
 		"id":                  id,
 		"cidr":                pulumi.String(layout.Ranges[0]),
-		"controlPlaneSubnets": subnets(func(s topology.Subnet) bool { return s.ControlPlane }),
-		"workerSubnets":       subnets(func(s topology.Subnet) bool { return s.Worker }),
-		"publicSubnets":       subnets(func(s topology.Subnet) bool { return s.Public }),
+		"controlPlaneSubnets": subnets(func(subnet topology.Subnet) bool { return subnet.ControlPlane }),
+		"workerSubnets":       subnets(func(subnet topology.Subnet) bool { return subnet.Worker }),
+		"publicSubnets":       subnets(func(subnet topology.Subnet) bool { return subnet.Public }),
 	}
 }
 
 // ExportZones adds the outputs under dns, if the cluster has any zone.
-func (p *Stack) ExportZones() {
+func (s *Stack) ExportZones() {
 	outputs := pulumi.Map{}
-	for key, id := range p.ZoneIDs {
+	for key, id := range s.ZoneIDs {
 		outputs[key+"ZoneId"] = id
 	}
-	if p.PublicZoneID != "" {
-		outputs["publicZoneId"] = pulumi.String(p.PublicZoneID)
+	if s.PublicZoneID != "" {
+		outputs["publicZoneId"] = pulumi.String(s.PublicZoneID)
 	}
 	if len(outputs) > 0 {
-		p.Outputs["dns"] = outputs
+		s.Outputs["dns"] = outputs
 	}
 }
 
 // DNSNames are the whole names of a service's records.
-func (p *Stack) DNSNames(s spec.ResolvedService) (list []string) {
-	for _, record := range s.Records {
-		list = append(list, record+"."+p.Zones[0].Name) // A cluster with services has a local zone, and it is first.
+func (s *Stack) DNSNames(service spec.ResolvedService) []string {
+	var list []string
+	for _, record := range service.Records {
+		// A cluster with services has a local zone, and that zone is first.
+		list = append(list, record+"."+s.Zones[0].Name)
 	}
 	return list
 }

@@ -2,6 +2,8 @@
 package program
 
 import (
+	"fmt"
+
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/berth-infra/berth/components/plan/names"
@@ -18,7 +20,7 @@ type Stack struct {
 	Outputs pulumi.Map
 	// Stamp is every provider's parent, so that no state holds a cloud resource without it.
 	Stamp pulumi.Resource
-	// ZoneIDs holds the IDs of the private DNS zones by their keys, once those are declared.
+	// ZoneIDs holds the IDs of the private DNS zones by their keys, once the zones are declared.
 	ZoneIDs map[string]pulumi.StringOutput
 }
 
@@ -38,8 +40,11 @@ func Run(ctx *pulumi.Context, r *spec.Resolved, cloudSteps Steps) error {
 		return err
 	}
 	stack := &Stack{
-		Resolved: r, Context: ctx, Stamp: mark, Outputs: baseOutputs(r),
-		Tagging: tagging.Policy{Tags: r.Tags, Owner: r.UID, Keep: keptTags(r)},
+		Resolved: r,
+		Context:  ctx,
+		Stamp:    mark,
+		Outputs:  baseOutputs(r),
+		Tagging:  tagging.Policy{Tags: r.Tags, Owner: r.UID, Keep: keptTags(r)},
 	}
 	steps, err := cloudSteps(stack)
 	if err != nil {
@@ -50,7 +55,7 @@ func Run(ctx *pulumi.Context, r *spec.Resolved, cloudSteps Steps) error {
 			continue
 		}
 		if err := step.Declare(); err != nil {
-			return err
+			return fmt.Errorf("declaring the %s resources: %w", step.Part, err)
 		}
 	}
 	for key, value := range stack.Outputs {
@@ -64,7 +69,7 @@ func Stamp(ctx *pulumi.Context, uid string, generation int64) (pulumi.Resource, 
 	var mark struct{ pulumi.ResourceState }
 	inputs := pulumi.Map{"uid": pulumi.String(uid), "generation": pulumi.Int(generation)}
 	if err := ctx.RegisterComponentResourceV2(names.TypeCluster, "cluster", inputs, &mark); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("registering the cluster's stamp: %w", err)
 	}
 	return &mark, ctx.RegisterResourceOutputs(&mark, pulumi.Map{})
 }

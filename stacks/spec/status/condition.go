@@ -61,7 +61,7 @@ const (
 	ReasonCleanupTimedOut   = "CleanupTimedOut"
 	ReasonDeleteTimedOut    = "DeleteTimedOut"
 
-	// These pass, or may: berth tries again.
+	// These failures may be transient, so berth tries again.
 	ReasonAccessDenied  = "AccessDenied"
 	ReasonThrottled     = "Throttled"
 	ReasonCloudError    = "CloudError"
@@ -70,7 +70,7 @@ const (
 	ReasonInUse         = "InUse"
 	ReasonQuotaExceeded = "QuotaExceeded"
 
-	// These stall the cluster until a person acts.
+	// These failures stall the cluster until a person acts.
 	ReasonResourceMissing    = "ResourceMissing"
 	ReasonUnresolvable       = "Unresolvable"
 	ReasonWrongAccount       = "WrongAccount"
@@ -92,7 +92,7 @@ const (
 	CodeProgramFailed = "ProgramFailed"
 	CodeEndpointDown  = "EndpointDown"
 	CodeEngineFailed  = "EngineFailed"
-	// CodeBlocked marks an orphan that was never tried, because another that remains depends on it.
+	// CodeBlocked marks an orphan that was never tried, because another orphan that remains depends on it.
 	CodeBlocked = "Blocked"
 )
 
@@ -128,7 +128,8 @@ type Status struct {
 const (
 	DriftChanged = "changed"
 	DriftMissing = "missing"
-	// DriftAdded is something that berth did not declare: an attachment that widens access, or a stray with the cluster's mark.
+	// DriftAdded is something that berth did not declare: an attachment that widens access, or a stray with the
+	// cluster's mark.
 	DriftAdded = "added"
 )
 
@@ -177,7 +178,7 @@ type Orphans struct {
 	Resources   []Orphan   `json:"resources"`
 }
 
-// Orphan is a resource that could not be deleted, with the code of what stood in the way.
+// Orphan is a resource that could not be deleted, with the code of the error that prevented it.
 type Orphan struct {
 	Type string `json:"type"`
 	Name string `json:"name"`

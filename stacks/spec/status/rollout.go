@@ -8,12 +8,12 @@ const (
 	Aborted State = "aborted"
 
 	Pending State = "pending"
-	// Refused is a cluster for which the new tags are invalid. Skipped is one that is paused or gone.
+	// Refused is a cluster for which the new tags are invalid. Skipped is a cluster that is paused or gone.
 	Refused State = "refused"
 	Skipped State = "skipped"
 )
 
-// Rollout takes a change of the platform tags to the clusters whose tags it changes.
+// Rollout takes a change of the fleet's tags to the clusters whose tags it changes.
 type Rollout struct {
 	ID           string            `json:"id"`
 	State        State             `json:"state" enum:"running,paused,succeeded,failed,aborted,superseded"`
@@ -49,7 +49,7 @@ type Member struct {
 	Message   string `json:"message,omitempty"`
 }
 
-// DryRun is what a change of the platform tags would do.
+// DryRun is what a change of the fleet's tags would do.
 type DryRun struct {
 	Changed []string `json:"changed"`
 	Refused []Member `json:"refused"`

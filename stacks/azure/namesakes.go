@@ -1,0 +1,38 @@
+package azure
+
+import (
+	"github.com/berth-infra/berth/components/plan/arm"
+	"github.com/berth-infra/berth/components/plan/names"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
+	"github.com/berth-infra/berth/stacks/spec"
+)
+
+// Namesakes implements inspect.Inspector. Only zones and records have names without a hash of the cluster's UID.
+func (Cloud) Namesakes(r *spec.Resolved, ids map[string]string) (list []inspect.Named) {
+	groupExists := r.Azure.BorrowedGroup || ids[cloud.NetworkName.Group()] != ""
+	for _, zone := range r.Zones {
+		if zone.ID == "" && groupExists {
+			create := inspect.Create{
+				Type:   TypeZone,
+				Name:   cloud.DNSName.Zone(zone.Key),
+				Inputs: Inputs{Group: r.Azure.Group.GroupName(), Zone: zone.Name},
+			}
+			list = append(list, inspect.Named{Create: create, Part: spec.PartDNS, Purpose: spec.ForDNS})
+		}
+	}
+	zone := arm.ID(inspect.LocalZoneID(r, ids))
+	if zone == "" {
+		return list
+	}
+	for _, service := range r.Services {
+		for _, record := range service.Records {
+			inputs := Inputs{Group: zone.GroupName(), Zone: zone.Name(), Record: record}
+			create := inspect.Create{Type: TypeRecord, Name: names.Record(record), Inputs: inputs}
+			existing := arm.ID(ids[create.Name])
+			moves := !existing.Is(inputs.ID(TypeRecord, existing.Subscription()))
+			list = append(list, inspect.Named{Create: create, Part: spec.PartEndpoint, Purpose: spec.ForDNS, Moves: moves})
+		}
+	}
+	return list
+}
