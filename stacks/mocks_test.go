@@ -84,7 +84,7 @@ func declareAll(t *testing.T, platformTags map[string]string) map[string]stack {
 		if err != nil || len(doc.Check()) > 0 {
 			t.Fatalf("%s: %v %v", file, err, doc.Check())
 		}
-		resolved, err := cloud.Forecast(cloud.Input{Name: doc.Name, UID: "uid", Generation: 1, Spec: doc.Spec, HubAccepted: true, PlatformTags: platformTags})
+		resolved, err := cloud.Forecast(cloud.Input{Name: doc.Name, UID: "uid", Generation: 1, Spec: doc.Spec, HubAccepted: true, FleetTags: platformTags})
 		var r recorder
 		if err == nil {
 			err = pulumi.RunErr(stacks.Program(resolved), pulumi.WithMocks("berth", "stack", &r))

@@ -22,9 +22,9 @@ type Input struct {
 	// loss ahead of the up.
 	Displace bool
 	// Vacating names the subnets that the caller has begun to delete as Displaced. Their absence is expected.
-	Vacating     []string
-	PlatformTags map[string]string
-	HubAccepted  bool
+	Vacating    []string
+	FleetTags   map[string]string
+	HubAccepted bool
 }
 
 // Resolve makes every choice that a spec leaves open. It is pure, and its errors are of type *Failure.
@@ -62,7 +62,7 @@ func resolveWithoutCloud(s Spec, in Input) *spec.Resolved {
 		InfraID:        s.InfraID,
 		Access:         s.Accesses(),
 		PublicZoneID:   s.DNS.PublicZoneID,
-		Tags:           tags.Merge(in.PlatformTags, s.Tags),
+		Tags:           tags.Merge(in.FleetTags, s.Tags),
 		PresetRevision: s.PresetRevision(),
 	}
 	s.Cloud.Place(r, s, in)

@@ -47,7 +47,7 @@ func newPlain(t *testing.T) *plain {
 }
 
 func (p *plain) up(name string, tags map[string]string) error {
-	r, err := cloud.Forecast(cloud.Input{Name: name, UID: "uid-" + name, Generation: 1, Spec: document.Read([]byte(private(p.t, name))).Spec, PlatformTags: tags})
+	r, err := cloud.Forecast(cloud.Input{Name: name, UID: "uid-" + name, Generation: 1, Spec: document.Read([]byte(private(p.t, name))).Spec, FleetTags: tags})
 	if err != nil {
 		return err
 	}

@@ -23,7 +23,7 @@ func Hidden(grant access.Grant, record lifecycle.Record) bool {
 // CheckAccount refuses to act on a cluster in an account that the grant does not cover.
 func CheckAccount(grant access.Grant, record lifecycle.Record) error {
 	header := record.Header()
-	if !confine.Reaches(grant, header.Spec) {
+	if !confine.AllowsAccount(grant, header.Spec) {
 		return lifecycle.Refuse(status.CodeForbidden, "%s is in an account or subscription that this token may not act in", header.Cluster)
 	}
 	return nil

@@ -62,7 +62,7 @@ func (c *Cluster) Input(op *Operation) cloud.Input {
 
 func (c *Cluster) inputFor(s spec.Spec) cloud.Input {
 	in := c.input(s)
-	in.PlatformTags = c.FleetTags.Tags
+	in.FleetTags = c.FleetTags.Tags
 	in.HubAccepted = c.Hub.Accepts(cloud.Defaulted(c.Name, s).HubBinding(c.UID))
 	return in
 }

@@ -24,7 +24,7 @@ type Rollout struct {
 
 // TagsFor are the fleet's tags that the rollout takes to a cluster.
 func (r *Rollout) TagsFor(c *Cluster) map[string]string {
-	return spec.PlatformTagsOf(r.Rollout).On(c.Spec.Platform())
+	return spec.FleetTagsOf(r.Rollout).On(c.Spec.Platform())
 }
 
 // Live reports whether the rollout may yet start a wave.

@@ -52,12 +52,12 @@ func TestOnlyClustersWhoseTagsChangeAreEnlisted(t *testing.T) {
 	f := converged(t, "tags: {fleet: mine}")
 	_, takesPart := f.Enlist(fleetTags)
 	equal(t, "a cluster whose own tag wins takes part", takesPart, false)
-	equal(t, "the tag that shows once its own is removed", f.Input(f.apply("")).PlatformTags["fleet"], "one")
+	equal(t, "the tag that shows once its own is removed", f.Input(f.apply("")).FleetTags["fleet"], "one")
 
 	f = converged(t, "")
 	_, takesPart = f.Enlist(fleetTags)
 	equal(t, "a cluster without the tag takes part", takesPart, true)
-	equal(t, "platform tags of its owner's change before it is reached", len(f.Input(f.apply("tags: {a: b}")).PlatformTags), 0)
+	equal(t, "platform tags of its owner's change before it is reached", len(f.Input(f.apply("tags: {a: b}")).FleetTags), 0)
 }
 
 func TestOwnersChangeTakesARetagsPlace(t *testing.T) {

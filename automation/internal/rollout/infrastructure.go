@@ -30,7 +30,7 @@ func (i Infrastructure) Follow(ctx context.Context) {
 			err = cluster.WatchInfrastructure(ctx, func(seen kube.Tags) error {
 				consecutiveFailures = 1
 				_, err := i.Driver.Start(ctx, Change{By: byInfrastructure, Edit: func(old spec.PlatformTags) spec.PlatformTags {
-					next := spec.PlatformTagsBy(seen)
+					next := spec.FleetTagsBy(seen)
 					next.Strategy = old.Strategy
 					return next
 				}})

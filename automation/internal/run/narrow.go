@@ -43,7 +43,7 @@ func (a *attempt) applyNarrowChange(ctx context.Context, outcome *lifecycle.Outc
 func (a *attempt) narrowInput() *spec.Resolved {
 	r := a.appliedInput(a.owned().Applied)
 	r.Generation = a.in.Generation
-	r.Tags = tags.Merge(a.in.PlatformTags, a.in.Spec.Tags)
+	r.Tags = tags.Merge(a.in.FleetTags, a.in.Spec.Tags)
 	return r
 }
 

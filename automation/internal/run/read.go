@@ -121,7 +121,7 @@ func (a *attempt) awaitIdle(ctx context.Context) (waited bool, err error) {
 			}
 		}
 		select {
-		case <-time.After(a.accounts.Settle()):
+		case <-time.After(a.accounts.ConsistencyDelay()):
 			a.described = nil
 		case <-ctx.Done():
 			return waited, ErrStopped

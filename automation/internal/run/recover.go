@@ -142,7 +142,7 @@ func (a *attempt) findCreated(create lifecycle.Create, untraced untracedPolicy) 
 		}
 	}
 	for {
-		early := time.Until(create.Ended.Add(a.accounts.Settle()))
+		early := time.Until(create.Ended.Add(a.accounts.ConsistencyDelay()))
 		ours, others, err := inspect.Find(ctx, account, query, known)
 		switch noun := cloud.KindOf(n.Type).Noun; {
 		case err != nil:

@@ -22,7 +22,7 @@ func (a *attempt) retag(ctx context.Context, outcome *lifecycle.Outcome) error {
 		return nil // Its first up will use them.
 	}
 	r := a.appliedInput(applied)
-	r.Tags = tags.Merge(a.in.PlatformTags, applied.Spec.Tags)
+	r.Tags = tags.Merge(a.in.FleetTags, applied.Spec.Tags)
 	if err := (&convergence{attempt: a}).setTags(ctx, r); err != nil {
 		return err
 	}

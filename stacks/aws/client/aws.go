@@ -27,8 +27,8 @@ import (
 // Cloud is AWS.
 type Cloud struct{}
 
-// Settle allows for EC2 and IAM, which are eventually consistent and promise no bound.
-func (Cloud) Settle() time.Duration { return 15 * time.Second }
+// ConsistencyDelay allows for EC2 and IAM, which are eventually consistent and promise no bound.
+func (Cloud) ConsistencyDelay() time.Duration { return 15 * time.Second }
 
 // Open loads the ambient credentials anew, and assumes the role if there is one.
 func (Cloud) Open(ctx context.Context, access spec.Access) (inspect.Account, error) {

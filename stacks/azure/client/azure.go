@@ -26,8 +26,8 @@ type Cloud struct {
 	Options    azcore.ClientOptions
 }
 
-// Settle allows for a PUT that was on its way when its sender died. Once Azure has accepted a PUT, a GET shows it.
-func (Cloud) Settle() time.Duration { return 10 * time.Second }
+// ConsistencyDelay allows for a PUT that was on its way when its sender died. Once Azure has accepted a PUT, a GET shows it.
+func (Cloud) ConsistencyDelay() time.Duration { return 10 * time.Second }
 
 var environments = map[string]azcloud.Configuration{
 	"public":       azcloud.AzurePublic,

@@ -14,9 +14,9 @@ import (
 	"github.com/berth-infra/berth/stacks/spec/access"
 )
 
-// Reaches reports whether a caller may act on a cluster that is in the account of a spec. A caller who is confined
-// to some accounts reaches no cluster on an unknown cloud.
-func Reaches(g access.Grant, s spec.Spec) bool {
+// AllowsAccount reports whether a caller may act on a cluster that is in the account of a spec. A caller who is confined
+// to some accounts may act on no cluster of an unknown cloud.
+func AllowsAccount(g access.Grant, s spec.Spec) bool {
 	defaulted := cloud.Defaulted("", s)
 	allowed, limited := g.List(defaulted.Cloud.Traits().AccountLimit)
 	return !limited || cloud.ContainsFold(allowed, defaulted.Accesses()[spec.ForCluster].Account)
@@ -93,7 +93,7 @@ func (c *confinement) references(references []cloud.Reference) {
 // account keeps the caller out even if a cloud's References omits the cluster's own account.
 func (c *confinement) account(s spec.Spec) {
 	block := strings.TrimSuffix("spec."+s.Platform(), ".")
-	if !Reaches(c.Grant, s) && !c.faults.Under(block) {
+	if !AllowsAccount(c.Grant, s) && !c.faults.Under(block) {
 		c.refuse(block, "is in an account that this token may not act in; use another token")
 	}
 }

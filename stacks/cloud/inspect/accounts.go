@@ -75,5 +75,5 @@ func (a *Accounts) openOnce(ctx context.Context, access spec.Access) (Account, e
 	return account, err
 }
 
-// Settle is how long a resource that was just created may stay invisible.
-func (a *Accounts) Settle() time.Duration { return a.clouds.Settle() }
+// ConsistencyDelay is how long a resource that was just created may stay invisible.
+func (a *Accounts) ConsistencyDelay() time.Duration { return a.clouds.ConsistencyDelay() }

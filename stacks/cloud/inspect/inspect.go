@@ -19,8 +19,8 @@ import (
 type Cloud interface {
 	// Open gets fresh credentials. It keeps no credentials between calls.
 	Open(ctx context.Context, access spec.Access) (Account, error)
-	// Settle is how long something that was just created may stay invisible.
-	Settle() time.Duration
+	// ConsistencyDelay is how long something that was just created may stay invisible.
+	ConsistencyDelay() time.Duration
 }
 
 // Account is a view of one region of one account, or of one subscription. A lookup returns nil for what
@@ -87,11 +87,11 @@ func (c Clouds) Open(ctx context.Context, access spec.Access) (Account, error) {
 	return client.Open(ctx, access)
 }
 
-// Settle implements Cloud.
-func (c Clouds) Settle() time.Duration {
+// ConsistencyDelay implements Cloud.
+func (c Clouds) ConsistencyDelay() time.Duration {
 	var longest time.Duration
 	for _, client := range c {
-		longest = max(longest, client.Settle())
+		longest = max(longest, client.ConsistencyDelay())
 	}
 	return longest
 }

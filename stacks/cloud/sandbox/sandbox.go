@@ -84,8 +84,8 @@ func (c *Cloud) Open(ctx context.Context, access spec.Access) (inspect.Account, 
 	return nil, fmt.Errorf("the sandbox does not simulate the cloud of account %q", access.Account)
 }
 
-// Settle implements inspect.Cloud. The sandbox is consistent at once, but a short wait exercises the code that waits.
-func (c *Cloud) Settle() time.Duration { return 200 * time.Millisecond }
+// ConsistencyDelay implements inspect.Cloud. The sandbox is consistent at once, but a short wait exercises the code that waits.
+func (c *Cloud) ConsistencyDelay() time.Duration { return 200 * time.Millisecond }
 
 // API returns the API of the simulation whose provider plugin has a name.
 func (c *Cloud) API(plugin string) (*API, error) {

@@ -45,13 +45,13 @@ func (p PlatformTags) SameTags(other PlatformTags) bool {
 	return maps.Equal(p.Tags, other.Tags) && maps.Equal(p.AWS, other.AWS) && maps.Equal(p.Azure, other.Azure)
 }
 
-// PlatformTagsBy makes platform tags from each platform's own.
-func PlatformTagsBy(byPlatform map[string]map[string]string) PlatformTags {
+// FleetTagsBy makes the fleet's tags from each platform's own tags.
+func FleetTagsBy(byPlatform map[string]map[string]string) PlatformTags {
 	return PlatformTags{AWS: byPlatform[PlatformAWS], Azure: byPlatform[PlatformAzure]}
 }
 
-// PlatformTagsOf are the tags that a rollout takes to the clusters.
-func PlatformTagsOf(r status.Rollout) PlatformTags {
+// FleetTagsOf returns the tags that a rollout takes to the clusters.
+func FleetTagsOf(r status.Rollout) PlatformTags {
 	return PlatformTags{AWS: r.Tags, Azure: r.AzureTags}
 }
 
