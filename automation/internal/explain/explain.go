@@ -104,14 +104,13 @@ func usesSubnet(r *spec.Resolved, id string) bool {
 }
 
 func (c Change) costs() (effects []status.Effect) {
-	billed := map[string]bool{}
-	for _, p := range cloud.Inventory(c.After) {
-		kind := cloud.KindOf(p.Type)
-		billed[p.Name] = kind.Hourly && kind.FreeIn != p.Part
+	free := map[string]bool{}
+	for _, planned := range cloud.Inventory(c.After) {
+		free[planned.Name] = cloud.KindOf(planned.Type).FreeIn == planned.Part
 	}
 	added := map[string][]string{}
 	for _, step := range c.Steps {
-		if step.Op == status.OpCreate && billed[step.Name] {
+		if step.Op == status.OpCreate && cloud.KindOf(step.Type).Hourly && !free[step.Name] {
 			added[step.Type] = append(added[step.Type], step.Name)
 		}
 	}
