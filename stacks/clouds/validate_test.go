@@ -76,3 +76,14 @@ func TestValidationBlamesTheField(t *testing.T) {
 		})
 	}
 }
+
+func TestASpecOnBothCloudsNamesTheCloudOfEachFault(t *testing.T) {
+	t.Parallel()
+	faults := spectest.Read("aws: {region: us-east-1}, azure: {subscription: 00000000-0000-0000-0000-000000000001}").Check()
+	want := "spec.azure: cannot stand with aws, since a cluster is on one cloud; remove one of them\n" +
+		"spec.aws.account: on AWS, is required; give all 12 digits of an account ID, with leading zeros and no hyphens\n" +
+		"spec.azure.location: on Azure, is required; give a location such as eastus"
+	if faults.Error() != want {
+		t.Errorf("got\n%v\nwant\n%s", faults, want)
+	}
+}

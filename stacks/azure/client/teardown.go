@@ -71,8 +71,8 @@ func injectedInto(subnet armnetwork.SubnetPropertiesFormat) (ids []string) {
 }
 
 // holder is the endpoint or service that a network interface belongs to, or else the resource itself.
-// Azure puts .nic. in the names of endpoints' and services' interfaces,
-// which spares a call for each of a cluster's machines.
+// Azure puts .nic. in the names of endpoints' and services' interfaces, which spares a call for each of a
+// cluster's machines.
 func (s *subscription) holder(ctx context.Context, id arm.ID) (arm.ID, error) {
 	if !strings.Contains(strings.ToLower(id.Name()), ".nic.") {
 		return id, nil

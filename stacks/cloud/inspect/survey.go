@@ -68,8 +68,8 @@ type Attachment struct {
 func (m Mark) Covers(typ string) bool { return len(m.Types) == 0 || slices.Contains(m.Types, typ) }
 
 // Copied reports whether a mark names a network or a resource group, but is on a resource of another kind. Policy
-// engines and Terraform modules copy the tags of networks and groups to
-// others' resources, which must not pass for strays.
+// engines and Terraform modules copy the tags of networks and groups to others' resources, which must not pass for
+// strays.
 func Copied(typ, name string) bool {
 	switch name {
 	case cloud.NetworkName.VPC():
