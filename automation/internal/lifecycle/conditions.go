@@ -197,11 +197,13 @@ func (c *Cluster) drifted() verdict {
 	return verdict{status.Unknown, status.ReasonNotChecked, "no spec has been applied yet"}
 }
 
-// brokenByDrift is the verdict on the first resource of some parts that has vanished or failed, if there is one.
+// brokenByDrift is the verdict on the first resource of some parts that has vanished, or else on the first that has
+// failed. A vanished resource goes first because it may be the cause: the cloud rejects the endpoints of a deleted service.
 func (c *Cluster) brokenByDrift(chosen func(spec.Part) bool) verdict {
 	if c.Applied == nil {
 		return verdict{}
 	}
+	var outOfOrder verdict
 	for _, d := range c.Status.Drift {
 		i := slices.IndexFunc(c.Applied.Existing, func(s cloud.Resource) bool { return s.Name == d.Name })
 		if i < 0 || !chosen(c.Applied.Existing[i].Part) {
@@ -211,11 +213,11 @@ func (c *Cluster) brokenByDrift(chosen func(spec.Part) bool) verdict {
 		if d.Kind == status.DriftMissing {
 			return verdict{status.False, status.ReasonResourceMissing, subject + " no longer exists; run repair to make it again"}
 		}
-		if IsOutOfOrder(d) {
-			return verdict{status.False, status.ReasonDriftDetected, cmp.Or(d.Message, subject+" no longer works; run repair to mend it")}
+		if IsOutOfOrder(d) && outOfOrder.truth == "" {
+			outOfOrder = verdict{status.False, status.ReasonDriftDetected, cmp.Or(d.Message, subject+" no longer works; run repair to mend it")}
 		}
 	}
-	return verdict{}
+	return outOfOrder
 }
 
 // part judges the first of some parts, and answers for the failures of them all.

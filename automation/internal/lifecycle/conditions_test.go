@@ -108,3 +108,15 @@ func TestARepairByPolicyNeverRemakesWhatVanished(t *testing.T) {
 	equal(t, "due", f.due(), false)
 	equal(t, "a person's may recreate", f.Input(f.request(lifecycle.Repair)).Recreate, true)
 }
+
+func TestAMissingResourceOutranksARejectedEndpoint(t *testing.T) {
+	t.Parallel()
+	f := converged(t, "")
+	f.Applied.Existing = []cloud.Resource{{Name: "link-s-endpoint", Part: spec.PartEndpoint}, {Name: "link-s-service", Part: spec.PartService}}
+	f.request(lifecycle.Refresh)
+	f.finish(f.begin(), lifecycle.Outcome{Reading: &lifecycle.Reading{Compared: true, Drift: []status.Drift{
+		{Name: "link-s-endpoint", Kind: status.DriftChanged, Properties: []status.Property{{Path: lifecycle.StateProperty, Got: "rejected"}}},
+		{Name: "link-s-service", Kind: status.DriftMissing},
+	}}})
+	f.wantCondition(status.Ready, status.False, status.ReasonResourceMissing)
+}
