@@ -90,7 +90,9 @@ func defaultDNS(name string, dns spec.DNS) spec.DNS {
 		dns.BaseDomainPrefix = cmp.Or(dns.BaseDomainPrefix, name)
 	}
 	for _, domain := range []*string{&dns.LocalZone, &dns.BaseDomain, &dns.BaseDomainPrefix} {
-		*domain = strings.ToLower(strings.TrimSuffix(*domain, "."))
+		if *domain != "." { // Without its dot the root would pass for an absent name, which validation does not check.
+			*domain = strings.ToLower(strings.TrimSuffix(*domain, "."))
+		}
 	}
 	return dns
 }
