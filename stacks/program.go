@@ -3,6 +3,7 @@
 package stacks
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -20,8 +21,15 @@ var programs = map[string]program.Steps{
 	spec.PlatformAzure: azureprogram.Steps,
 }
 
-// Program returns the program of a cluster.
+// Program returns the program of a cluster, for a Pulumi program of your own. An access may leave out its Platform,
+// which is then Azure if r.Azure is set, and otherwise AWS.
 func Program(r *spec.Resolved) pulumi.RunFunc {
+	return func(ctx *pulumi.Context) error { return ClusterProgram(withPlatforms(r))(ctx) }
+}
+
+// ClusterProgram returns the program of a cluster's first stack, as berth runs it. It refuses a resolved spec that
+// names no known platform, so that a damaged record is never taken for a cluster on some cloud.
+func ClusterProgram(r *spec.Resolved) pulumi.RunFunc {
 	return func(ctx *pulumi.Context) error {
 		steps, known := programs[r.Platform()]
 		if !known {
@@ -30,4 +38,19 @@ func Program(r *spec.Resolved) pulumi.RunFunc {
 		}
 		return program.Run(ctx, r, steps)
 	}
+}
+
+// withPlatforms returns a copy of r in which every access names a platform.
+func withPlatforms(r *spec.Resolved) *spec.Resolved {
+	implied := spec.PlatformAWS
+	if r.Azure != nil {
+		implied = spec.PlatformAzure
+	}
+	filled := *r
+	filled.Access = spec.Accesses{spec.ForCluster: {Platform: implied}}
+	for purpose, access := range r.Access {
+		access.Platform = cmp.Or(access.Platform, implied)
+		filled.Access[purpose] = access
+	}
+	return &filled
 }

@@ -15,7 +15,7 @@ import (
 
 // Real is the wiring of both commands.
 var Real = cli.Wiring{
-	Programs: automation.Programs{Cluster: stacks.Program, Objects: stacks.ObjectsProgram},
+	Programs: automation.Programs{Cluster: stacks.ClusterProgram, Objects: stacks.ObjectsProgram},
 	Cloud:    inspect.Clouds{spec.PlatformAWS: awsclient.Cloud{}, spec.PlatformAzure: azureclient.Cloud{}},
 	Permissions: func(cluster spec.Cluster) (any, error) {
 		roles, err := permissions.For(cluster)
