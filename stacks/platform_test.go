@@ -8,7 +8,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/berth-infra/berth/components/plan/policy"
+	"github.com/berth-infra/berth/components/plan/topology"
 	"github.com/berth-infra/berth/stacks"
+	"github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 )
@@ -51,6 +54,26 @@ func TestProgramTakesAccessesWithoutAPlatform(t *testing.T) {
 		if bare.Platform() != "" {
 			t.Errorf("%s: Program changed its argument", name)
 		}
+	}
+}
+
+// This is the program in docs/go-api.md, which uses only supported names.
+func TestProgramTakesAResolvedSpecWrittenByHand(t *testing.T) {
+	t.Parallel()
+	layout, err := topology.Plan(topology.Request{
+		InfraID: "dev", Ranges: []string{"10.0.0.0/16"}, Available: []string{"us-east-1a"}, Egress: topology.Single,
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	resources, err := runOnMocks(stacks.Program(&spec.Resolved{
+		Name: "dev", InfraID: "dev", UID: "a-unique-id", Region: "us-east-1", Network: layout,
+		Account: policy.Account{Partition: "aws", ID: "123456789012"},
+		Access:  spec.Accesses{spec.ForCluster: {Account: "123456789012", Region: "us-east-1"}},
+	}))
+	isNetwork := func(r declared) bool { return r.typ == aws.TypeVPC && r.inputs["cidrBlock"] == "10.0.0.0/16" }
+	if err != nil || !slices.ContainsFunc(resources, isNetwork) {
+		t.Errorf("declared %v, with the error %v; want a VPC", described(resources), err)
 	}
 }
 
