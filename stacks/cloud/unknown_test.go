@@ -57,7 +57,7 @@ func wantText(t *testing.T, err error, text string) {
 // anyCloud would open any access, and so shows whether shared code lets one through.
 type anyCloud struct{ t *testing.T }
 
-func (anyCloud) Settle() time.Duration { return 0 }
+func (anyCloud) ConsistencyDelay() time.Duration { return 0 }
 
 func (c anyCloud) Open(_ context.Context, access spec.Access) (inspect.Account, error) {
 	c.t.Errorf("credentials were fetched for %+v", access)
@@ -128,7 +128,7 @@ func TestTheSandboxRefusesAnUnknownCloud(t *testing.T) {
 
 func wantKeptOut(t *testing.T, grant access.Grant, s spec.Spec) {
 	t.Helper()
-	if confine.Reaches(grant, s) {
+	if confine.AllowsAccount(grant, s) {
 		t.Error("the token reaches the cluster")
 	}
 	wantText(t, confine.Oversteps(grant, spec.Cluster{Name: "a", Spec: s}), "this token may not")
@@ -164,7 +164,7 @@ func TestATokenForOneAWSAccountIsKeptOutOfAThirdCloud(t *testing.T) {
 			if faults := confine.Oversteps(awsToken, spec.Cluster{Name: "a", Spec: onAWS}); len(faults) > 0 {
 				t.Errorf("the token is kept out of its own account: %v", faults)
 			}
-			if !confine.Reaches(access.Grant{Role: access.Admin}, inSecondBlock) {
+			if !confine.AllowsAccount(access.Grant{Role: access.Admin}, inSecondBlock) {
 				t.Error("an admin is kept out too")
 			}
 		})

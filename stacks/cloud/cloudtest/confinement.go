@@ -63,7 +63,7 @@ func (s *suite) confinementCoversEveryAccount(t *testing.T) {
 		}
 		for _, other := range s.others {
 			foreign := grantOf(t, other.Traits().AccountLimit, named)
-			require(t, !confine.Reaches(foreign, c.Spec), "a token for accounts on %s reaches the cluster", other.Traits().Title)
+			require(t, !confine.AllowsAccount(foreign, c.Spec), "a token for accounts on %s reaches the cluster", other.Traits().Title)
 			require(t, len(confine.Oversteps(foreign, c)) > 0, "a token for accounts on %s may make the cluster", other.Traits().Title)
 		}
 	})

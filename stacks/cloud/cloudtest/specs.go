@@ -148,7 +148,7 @@ func (s *suite) ownTagsAreReserved(t *testing.T) {
 		set := map[string]string{key: "x"}
 		faults := s.cloud.CheckTags(defaulted(s.examples[0]).Spec, set)
 		require(t, (len(faults) > 0) == reserved, "CheckTags of the key %s gives %v", key, faults)
-		faults = s.cloud.CheckFleetTags(spec.PlatformTagsBy(map[string]map[string]string{s.Platform: set}))
+		faults = s.cloud.CheckFleetTags(spec.FleetTagsBy(map[string]map[string]string{s.Platform: set}))
 		require(t, (len(faults) > 0) == reserved, "CheckFleetTags of the key %s gives %v", key, faults)
 	}
 }

@@ -70,12 +70,12 @@ func (s *suite) specTypesKnowTheCloud(t *testing.T) {
 	}
 
 	own := map[string]string{"team": "payments"}
-	fleet := spec.PlatformTagsBy(map[string]map[string]string{s.Platform: own})
+	fleet := spec.FleetTagsBy(map[string]map[string]string{s.Platform: own})
 	require(t, maps.Equal(fleet.Own(s.Platform), own), "the fleet's tags have no place for this cloud's own")
 	require(t, !fleet.SameTags(spec.PlatformTags{}), "SameTags passes over this cloud's own tags")
 	var rollout status.Rollout
 	fleet.SetOn(&rollout)
-	require(t, maps.Equal(spec.PlatformTagsOf(rollout).On(s.Platform), own), "a rollout does not carry this cloud's tags")
+	require(t, maps.Equal(spec.FleetTagsOf(rollout).On(s.Platform), own), "a rollout does not carry this cloud's tags")
 
 	each(t, s.valid, func(c spec.Cluster) {
 		for purpose, access := range cloud.Defaulted(c.Name, c.Spec.WithoutRoles()).Accesses() {
