@@ -34,7 +34,7 @@ const sentence = `(?s).*\S \S+ \S.*`
 
 var exemptions = []exemption{
 	{`automation/internal/engine/backend/.*`, `.*`, "the state may be in S3 or Azure Blob Storage, whichever cloud the clusters are on"},
-	{`automation/internal/store/migrate_steps\.go`, `aws|azure`, "a migration describes the records of one past release, which had two clouds"},
+	{`automation/(internal/store/migrate_steps|plaincli/migrate_choices)\.go`, `.*`, "a migration describes what a past release stored, whatever clouds come later"},
 	{`cmd/internal/cli/.*|server/actions\.go`, sentence, "help text tells users what differs between the clouds"},
 	{`components/plan/(names|tags)/.*`, `.*`, "the components work without the registry, so their supported planners hold each cloud's names and tag rules"},
 	{`stacks/cloud/objects\.go`, `AWSLoadBalancerController`, "it is the kind of the Kubernetes object that spec.loadBalancerController asks for"},

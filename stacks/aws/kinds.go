@@ -161,6 +161,8 @@ var kinds = map[string]cloud.Kind{
 		Mend:     cloud.ByReplacing,
 		Hourly:   true,
 		Alias:    balancerAlias,
+		// Its network interfaces give only the end of its ARN.
+		KnownBySuffix: true,
 	},
 	TypeTargetGroup: {
 		Noun:     "target group",

@@ -78,6 +78,8 @@ type Kind struct {
 	FreeIn spec.Part
 	// TagLimit is 0 for a kind that takes no tags.
 	TagLimit int
+	// PlainTagKeys is true if a resource also drops the tags whose keys hold unusual characters.
+	PlainTagKeys bool
 	// Loss says what deleting or replacing a resource costs. It is empty if neither is destructive.
 	Loss string
 	// Fixed are the properties, as dotted paths, that cannot lose a value without the resource being replaced.
@@ -98,6 +100,8 @@ type Kind struct {
 	Claim func(resource Resource) string
 	// Alias, if set, returns a further handle by which a spec can borrow a resource, or "".
 	Alias func(resource Resource) string
+	// KnownBySuffix is true if the occupants of a subnet name a resource by only the end of its ID, after a slash.
+	KnownBySuffix bool
 	// Contains is true if deleting a resource also deletes what others have put in it.
 	Contains bool
 	// Attachable is true if what others attach to a resource must be detached before the resource is deleted.

@@ -312,8 +312,7 @@ func (c *Cluster) tagsPropagated() verdict {
 	for _, s := range c.Applied.Existing {
 		if kind := cloud.KindOf(s.Type); kind.TagLimit > 0 {
 			if _, leftOff := tags.FitType(s.Type, ownership, r.Tags); len(leftOff) > 0 {
-				return verdict{status.False, status.ReasonTagsLeftOff, fmt.Sprintf(
-					"a %s takes %d tags at most, and on Azure only plain keys, so these were left off it: %s", kind.Noun, kind.TagLimit, strings.Join(leftOff, ", "))}
+				return verdict{status.False, status.ReasonTagsLeftOff, leftOffMessage(kind, leftOff)}
 			}
 		}
 	}
@@ -323,4 +322,13 @@ func (c *Cluster) tagsPropagated() verdict {
 		}
 	}
 	return verdict{status.True, status.ReasonReconciled, "every resource that takes tags has all of them"}
+}
+
+// leftOffMessage says why a kind of resource lacks the tags with some keys.
+func leftOffMessage(kind cloud.Kind, keys []string) string {
+	rule := fmt.Sprintf("%d tags at most", kind.TagLimit)
+	if kind.PlainTagKeys {
+		rule += ", and only plain keys"
+	}
+	return fmt.Sprintf("a %s takes %s, so these were left off it: %s", kind.Noun, rule, strings.Join(keys, ", "))
 }

@@ -87,10 +87,10 @@ func (t attachment) obstacle() obstacle {
 	return plainObstacle(t.host.Resource, fmt.Sprintf("%s %s %s", t, verb, t.hostName()))
 }
 
-// hasID also takes the end of an ARN for its resource, which is all that a load balancer's interface tells.
+// hasID reports whether an ID, as an occupant or a dependent gives it, is that of one of the nodes.
 func hasID(nodes []lifecycle.Node, id string) bool {
 	return slices.ContainsFunc(nodes, func(n lifecycle.Node) bool {
-		return strings.EqualFold(n.ID, id) || strings.HasPrefix(n.ID, "arn:") && strings.HasSuffix(n.ID, "/"+id)
+		return strings.EqualFold(n.ID, id) || n.Kind().KnownBySuffix && strings.HasSuffix(n.ID, "/"+id)
 	})
 }
 

@@ -65,6 +65,8 @@ func checkTagRules(t *testing.T, typ string, kind cloud.Kind) {
 	}
 	fitted, _ := tags.FitType(typ, nil, tooMany)
 	require(t, len(fitted) == kind.TagLimit, "%s has the TagLimit %d, but tags.FitType gives it %d", typ, kind.TagLimit, len(fitted))
+	_, leftOff := tags.FitType(typ, nil, map[string]string{"cost center:1": ""})
+	require(t, kind.PlainTagKeys == (len(leftOff) > 0), "%s has PlainTagKeys %t, but tags.FitType leaves off %q", typ, kind.PlainTagKeys, leftOff)
 }
 
 func checkWriters(t *testing.T, typ string, kind cloud.Kind) {

@@ -29,6 +29,6 @@ func program(r *spec.Resolved) pulumi.RunFunc {
 			_ = os.WriteFile(filepath.Join(filepath.Dir(os.Args[0]), "hanging"), nil, 0o600)
 			select {}
 		}
-		return stacks.Program(r)(ctx)
+		return stacks.ClusterProgram(r)(ctx)
 	}
 }
