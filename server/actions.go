@@ -34,7 +34,7 @@ func action[In any](s *server, who automation.Audience, op huma.Operation, start
 type deleteRequest struct {
 	Named
 	Conditional
-	Force  bool `query:"force" doc:"Skip the look for what others have in the cluster's resources. On Azure, others' records in its zones are deleted, and listed."`
+	Force  bool `query:"force" doc:"Skip the pre-flight check for what others have in the cluster's resources. On Azure, others' records in its zones are deleted, and listed."`
 	Retain bool `query:"retain" doc:"Forget the cluster, and leave its resources and its stack."`
 }
 

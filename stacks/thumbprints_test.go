@@ -28,13 +28,13 @@ func inputsOf(t *testing.T, program pulumi.RunFunc) map[string]map[string]any {
 	return inputs
 }
 
-func programOf(t *testing.T, body string, standing ...cloud.Resource) pulumi.RunFunc {
+func programOf(t *testing.T, body string, existing ...cloud.Resource) pulumi.RunFunc {
 	t.Helper()
 	doc := document.Read([]byte("{name: x, spec: {" + body + "}}"))
 	if faults := doc.Check(); len(faults) > 0 {
 		t.Fatal(faults)
 	}
-	resolved, err := cloud.Forecast(cloud.Input{Name: doc.Name, UID: "uid", Generation: 1, Spec: doc.Spec, Resources: standing})
+	resolved, err := cloud.Forecast(cloud.Input{Name: doc.Name, UID: "uid", Generation: 1, Spec: doc.Spec, Resources: existing})
 	if err != nil {
 		t.Fatal(err)
 	}

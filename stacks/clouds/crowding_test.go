@@ -18,9 +18,9 @@ func TestOnlyTheCredentialsThatLeaveNoRoomGoFirst(t *testing.T) {
 		}
 		return list
 	}
-	standing := []cloud.Resource{{Type: azure.TypeCredential, Name: "trust-credential-r2/a/other"}}
+	existing := []cloud.Resource{{Type: azure.TypeCredential, Name: "trust-credential-r2/a/other"}}
 	for _, account := range accounts(0, 19) {
-		standing = append(standing, cloud.Resource{Type: azure.TypeCredential, Name: "trust-credential-r/" + account})
+		existing = append(existing, cloud.Resource{Type: azure.TypeCredential, Name: "trust-credential-r/" + account})
 	}
 	for _, c := range []struct {
 		wanted, first []string
@@ -34,7 +34,7 @@ func TestOnlyTheCredentialsThatLeaveNoRoomGoFirst(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := (azure.Cloud{}).Crowding(r, standing); !slices.Equal(got, c.first) {
+		if got := (azure.Cloud{}).Crowding(r, existing); !slices.Equal(got, c.first) {
 			t.Errorf("for %v, %v go first, want %v", c.wanted, got, c.first)
 		}
 	}

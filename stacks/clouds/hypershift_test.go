@@ -154,7 +154,7 @@ func TestAzurePresetMakesNoLocalZoneAndDropsOneOnlyWhenAsked(t *testing.T) {
 	t.Parallel()
 	const private = preset + ", endpointAccess: Private"
 	zone := spec.ResolvedZone{Key: cloud.LocalZone, Name: "x.hypershift.local"}
-	standing := []cloud.Resource{{Type: azure.TypeZone, Name: "dns-local", Part: spec.PartDNS, Fixed: map[string][]string{"privateZoneName": {zone.Name}}}}
+	existing := []cloud.Resource{{Type: azure.TypeZone, Name: "dns-local", Part: spec.PartDNS, Fixed: map[string][]string{"privateZoneName": {zone.Name}}}}
 	for body, c := range map[string]struct{ makes, keeps bool }{
 		preset:                               {keeps: true},
 		private:                              {keeps: true},
@@ -164,8 +164,8 @@ func TestAzurePresetMakesNoLocalZoneAndDropsOneOnlyWhenAsked(t *testing.T) {
 		"": {},
 	} {
 		makes := slices.Contains(forecast(t, onAzure(body), cloud.Input{}).Zones, zone)
-		next := forecast(t, onAzure(body), cloud.Input{Resources: standing})
-		if losses := cloud.Losses(standing, next); makes != c.makes || (len(losses) == 0) != c.keeps || (len(next.Zones) == 1) != c.keeps {
+		next := forecast(t, onAzure(body), cloud.Input{Resources: existing})
+		if losses := cloud.Losses(existing, next); makes != c.makes || (len(losses) == 0) != c.keeps || (len(next.Zones) == 1) != c.keeps {
 			t.Errorf("%q: makes the zone %t; with one, has %v and loses %v; want %+v", body, makes, next.Zones, losses, c)
 		}
 	}
@@ -179,17 +179,17 @@ func TestAzurePresetMakesTheNodesLoadBalancerOrBorrowsIt(t *testing.T) {
 	for name, c := range map[string]struct {
 		body     string
 		exists   bool
-		standing []cloud.Resource
+		existing []cloud.Resource
 		want     *spec.NodeBalancer
 	}{
 		"no preset":        {},
 		"a new cluster":    {body: preset, want: &spec.NodeBalancer{ID: id, Outbound: true}},
 		"no egress":        {body: preset + ", network: {egress: None}", want: &spec.NodeBalancer{ID: id}},
-		"berth's own":      {body: preset, exists: true, standing: ours, want: &spec.NodeBalancer{ID: id, Outbound: true}},
+		"berth's own":      {body: preset, exists: true, existing: ours, want: &spec.NodeBalancer{ID: id, Outbound: true}},
 		"one made by hand": {body: preset, exists: true, want: &spec.NodeBalancer{ID: id, Borrowed: true}},
-		"a removed preset": {exists: true, standing: ours},
+		"a removed preset": {exists: true, existing: ours},
 	} {
-		in := cloud.Input{Name: "x", UID: "uid", Spec: onAzure(c.body).Spec, Resources: c.standing}
+		in := cloud.Input{Name: "x", UID: "uid", Spec: onAzure(c.body).Spec, Resources: c.existing}
 		var facts cloud.Facts
 		if c.exists {
 			facts.Extra = azure.Facts{Present: []string{strings.ToLower(string(id))}}
@@ -206,7 +206,7 @@ func TestAzurePresetMakesTheNodesLoadBalancerOrBorrowsIt(t *testing.T) {
 		}
 		planned := slices.ContainsFunc(cloud.Inventory(r), func(p cloud.Planned) bool { return p.Name == "network-lb-ip" })
 		borrowed := slices.ContainsFunc(cloud.Borrowed(r), func(b status.Resource) bool { return b.ID == string(id) })
-		lost := len(cloud.Losses(c.standing, r)) > 0
+		lost := len(cloud.Losses(c.existing, r)) > 0
 		if planned != (c.want != nil && !c.want.Borrowed) || borrowed != (c.want != nil && c.want.Borrowed) || lost != (name == "a removed preset") {
 			t.Errorf("%s: planned %t, borrowed %t, lost %t", name, planned, borrowed, lost)
 		}

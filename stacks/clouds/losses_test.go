@@ -14,7 +14,7 @@ import (
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
-func standing(r *spec.Resolved) []cloud.Resource {
+func existing(r *spec.Resolved) []cloud.Resource {
 	var list []cloud.Resource
 	for _, p := range cloud.Inventory(r) {
 		s := cloud.Resource{Type: p.Type, Name: p.Name, Part: p.Part, ID: "id-" + p.Name, Fixed: map[string][]string{}, Subnets: p.Subnets}
@@ -68,7 +68,7 @@ func TestLosses(t *testing.T) {
 			before := resolve(t, input(t, tc.before), cloud.Facts{})
 			in, network := after(t, before, tc.after)
 			var got []string
-			for _, loss := range cloud.Losses(standing(before), resolve(t, in, cloud.Facts{Network: network})) {
+			for _, loss := range cloud.Losses(existing(before), resolve(t, in, cloud.Facts{Network: network})) {
 				if loss.Fate == cloud.Replaced {
 					loss.Name += "+"
 				}
@@ -109,7 +109,7 @@ func TestABlockIsReusedOnlyWhereItsSubnetCanGoFirst(t *testing.T) {
 func TestHeldPartsAreNotLost(t *testing.T) {
 	t.Parallel()
 	in := input(t, "endpointAccess: Private")
-	if got := cloud.Losses(standing(resolve(t, in, cloud.Facts{})), cloud.ResolveIdentity(in)); len(got) > 0 {
+	if got := cloud.Losses(existing(resolve(t, in, cloud.Facts{})), cloud.ResolveIdentity(in)); len(got) > 0 {
 		t.Errorf("got %v", got)
 	}
 }
@@ -118,7 +118,7 @@ func TestOthersFrontendDoesNotCostAnAzureService(t *testing.T) {
 	t.Parallel()
 	r := forecast(t, onAzure("endpointAccess: Private, privateLink: {services: [{name: s, port: 1}]}"), cloud.Input{})
 	for frontends, lost := range map[string]bool{"id-link-s-nlb theirs": false, "theirs": true} {
-		list := standing(r)
+		list := existing(r)
 		i := slices.IndexFunc(list, cloud.Resource.IsService)
 		list[i].Fixed["loadBalancerFrontendIpConfigurations.id"] = strings.Fields(frontends)
 		if losses := cloud.Losses(list, r); (len(losses) > 0) != lost {

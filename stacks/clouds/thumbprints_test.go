@@ -22,19 +22,19 @@ func TestThumbprintsFollowTheProvidersHistory(t *testing.T) {
 	}
 	for name, c := range map[string]struct {
 		identity string
-		standing []cloud.Resource
+		existing []cloud.Resource
 		want     []string
 	}{
 		"a new or vanished provider":        {want: placeholder},
-		"a provider with IAM's own choice":  {standing: provider(issuer, false)},
-		"a changed issuer":                  {standing: provider(other, false), want: placeholder},
-		"a change of issuer that is undone": {standing: append(provider(other, true), provider(issuer, false)...)},
-		"thumbprints that left the spec":    {standing: provider(issuer, true), want: placeholder},
-		"thumbprints in the spec":           {identity: "thumbprints: [" + strings.ToUpper(two) + ", " + one + "]", standing: provider(issuer, false), want: []string{one, two}},
+		"a provider with IAM's own choice":  {existing: provider(issuer, false)},
+		"a changed issuer":                  {existing: provider(other, false), want: placeholder},
+		"a change of issuer that is undone": {existing: append(provider(other, true), provider(issuer, false)...)},
+		"thumbprints that left the spec":    {existing: provider(issuer, true), want: placeholder},
+		"thumbprints in the spec":           {identity: "thumbprints: [" + strings.ToUpper(two) + ", " + one + "]", existing: provider(issuer, false), want: []string{one, two}},
 		"a borrowed provider":               {identity: "providerArn: '" + ownIAM + "oidc-provider/a.example'"},
 	} {
 		in := input(t, "identity: {issuerUrl: '"+issuer+"', "+c.identity+"}")
-		in.Resources = c.standing
+		in.Resources = c.existing
 		whole, err := cloud.Forecast(in)
 		if err != nil {
 			t.Fatal(err)

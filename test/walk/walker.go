@@ -25,7 +25,7 @@ type Walker struct {
 	tenants  []tenant
 	// counted is the cloud as of the last search for losses.
 	counted snapshot
-	// cloud is what the last look found.
+	// cloud is what the last reading found.
 	cloud survey
 	taken int
 	// mayLose is true from a consent or a deletion until an up succeeds. dismantled is the same for a deletion
@@ -282,7 +282,7 @@ func (w *Walker) delete(s Step) api.Operation {
 	return op
 }
 
-// write makes one of others' writes, if its resource existed at the last look.
+// write makes one of others' writes, if its resource existed at the last reading.
 func (w *Walker) write(f Foreign) {
 	w.t.Helper()
 	r, exists := w.cloud.byLabel[f.Label]

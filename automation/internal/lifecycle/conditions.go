@@ -190,7 +190,7 @@ func (c *Cluster) drifted() verdict {
 	case len(drift) > 0:
 		return verdict{status.True, status.ReasonDriftDetected, fmt.Sprintf("%d things differ from the spec, among them %s; status.drift lists them%s", len(drift), drift[0].Name, repair)}
 	case c.Drift.Checked:
-		return verdict{status.False, status.ReasonInSync, "nothing differed from the last applied spec at the last look"}
+		return verdict{status.False, status.ReasonInSync, "nothing differed from the last applied spec at the last drift check"}
 	case c.Applied != nil:
 		return verdict{status.Unknown, status.ReasonNotChecked, "a change did not finish, and the cloud has not been compared since"}
 	}

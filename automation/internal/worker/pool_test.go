@@ -58,7 +58,7 @@ type gatedCloud struct {
 	server string
 }
 
-func (gatedCloud) Settle() time.Duration { return 0 }
+func (gatedCloud) ConsistencyDelay() time.Duration { return 0 }
 
 func (c gatedCloud) Open(ctx context.Context, credentials spec.Access) (inspect.Account, error) {
 	c.gate.enter(credentials.Account, c.server)

@@ -31,7 +31,7 @@ func TestAzureBorrowedThingsMustBeFit(t *testing.T) {
 	endpoint := cloud.Resource{Name: "link-private-router-endpoint", Fixed: map[string][]string{"subnet.id": {in + "virtualNetworks/net/subnets/web"}}}
 	for name, c := range map[string]struct {
 		spec, typ, added string
-		standing         []cloud.Resource
+		existing         []cloud.Resource
 		field, says      string
 	}{
 		"a Basic load balancer":   {spec: frontend, typ: typeLoadBalancer, added: balancer + ", sku: {name: Basic}", field: "privateLink.services[a].loadBalancer", says: "is a Basic"},
@@ -48,7 +48,7 @@ func TestAzureBorrowedThingsMustBeFit(t *testing.T) {
 		"a delegated subnet for the load balancer": {
 			spec: strings.Replace(linked, "name: control", "name: web", 1), typ: typeSubnet, added: subnet + "web", field: "network.controlPlaneSubnets", says: "cannot hold the load balancer",
 		},
-		"a subnet that was delegated later": {spec: strings.Replace(linked, "nodes", "web", 1), typ: typeSubnet, added: subnet + "web", standing: []cloud.Resource{endpoint}},
+		"a subnet that was delegated later": {spec: strings.Replace(linked, "nodes", "web", 1), typ: typeSubnet, added: subnet + "web", existing: []cloud.Resource{endpoint}},
 		"a delegated subnet without a link": {spec: strings.Replace(network, "nodes", "web", 1), typ: typeSubnet, added: subnet + "web"},
 		"a linked namesake":                 {spec: linked, typ: typeLink, added: fmt.Sprintf(link, "x.hypershift.local", "net"), field: "dns.localZoneId", says: "/resourceGroups/dns/"},
 		"a namesake on another network":     {spec: linked, typ: typeLink, added: fmt.Sprintf(link, "x.hypershift.local", "other")},
@@ -67,7 +67,7 @@ func TestAzureBorrowedThingsMustBeFit(t *testing.T) {
 			if faults := document.Check(); len(faults) > 0 {
 				t.Fatal(faults)
 			}
-			input := cloud.Input{Name: "x", UID: "u", Spec: document.Spec, Resources: c.standing}
+			input := cloud.Input{Name: "x", UID: "u", Spec: document.Spec, Resources: c.existing}
 			facts, err := inspect.Gather(t.Context(), inspect.NewAccounts(w.Cloud), input)
 			wantCode(t, err, "")
 			_, err = cloud.Resolve(input, facts)

@@ -21,7 +21,7 @@ func (w *world) add(typ, subscription, text string) *stateEntry {
 	return &stateEntry{token: typ, id: r.ID, outputs: r.Properties}
 }
 
-func (e *stateEntry) standing() cloud.Resource { return cloud.Resource{Type: e.token, ID: e.id} }
+func (e *stateEntry) resource() cloud.Resource { return cloud.Resource{Type: e.token, ID: e.id} }
 
 func (w *world) equal(what string, got, want any) {
 	w.t.Helper()
@@ -104,19 +104,19 @@ func TestAzureGrantsAreListedAndDetached(t *testing.T) {
 	}
 	const endpoints = "/subscriptions/t/resourceGroups/g/providers/Microsoft.Network/privateEndpoints/"
 	w.denied(typeAssignment, func() error {
-		_, err := a.Grants(t.Context(), identity.standing())
+		_, err := a.Grants(t.Context(), identity.resource())
 		return err
 	})
 	for host, want := range map[*stateEntry][]string{
 		identity: {"federated credential one of https://a, trusts", "role assignment owner on /subscriptions/t"},
 		service:  {"connection " + endpoints + "pending, from t", "connection " + endpoints + "direct, from t"},
 	} {
-		grants, err := a.Grants(t.Context(), host.standing())
+		grants, err := a.Grants(t.Context(), host.resource())
 		w.equal("the grants", w.lines(grants, err), want)
 		for i, grant := range grants {
-			wantCode(t, a.Detach(t.Context(), host.standing(), grant), "")
-			wantCode(t, a.Detach(t.Context(), host.standing(), grant), "")
-			w.equal("the grants that are left", strings.Join(w.lines(a.Grants(t.Context(), host.standing())), "; "), strings.Join(want[i+1:], "; "))
+			wantCode(t, a.Detach(t.Context(), host.resource(), grant), "")
+			wantCode(t, a.Detach(t.Context(), host.resource(), grant), "")
+			w.equal("the grants that are left", strings.Join(w.lines(a.Grants(t.Context(), host.resource())), "; "), strings.Join(want[i+1:], "; "))
 		}
 	}
 	w.has("a detached endpoint", w.stored(endpoints+"direct"), "state: Rejected")
@@ -151,10 +151,10 @@ func TestAzureDependents(t *testing.T) {
 		},
 		{token: typeZone, id: zone.id + "-gone"}: nil,
 	} {
-		w.equal(host.id, w.lines(w.direct().Dependents(t.Context(), host.standing())), want)
+		w.equal(host.id, w.lines(w.direct().Dependents(t.Context(), host.resource())), want)
 	}
 	w.denied(typeRecord, func() error {
-		_, err := w.direct().Dependents(t.Context(), zone.standing())
+		_, err := w.direct().Dependents(t.Context(), zone.resource())
 		return err
 	})
 }

@@ -129,11 +129,11 @@ func textsAt(value any, path, own string) (texts []string) {
 
 // Resources returns the existing resources: Nodes without their dependencies.
 func (s *State) Resources() []cloud.Resource {
-	var standing []cloud.Resource
+	var resources []cloud.Resource
 	for _, n := range s.Nodes() {
-		standing = append(standing, n.Resource)
+		resources = append(standing, n.Resource)
 	}
-	return standing
+	return resources
 }
 
 // Creates returns the pending creates: Pulumi began them, and did not record their outcome.
