@@ -1,6 +1,7 @@
 import {action, get, getVersioned, route} from './api.js';
+import {placement} from './clouds.js';
 import {badge, card, chips, count, el, empty, heading, lines, shortID, table, typeName, when} from './dom.js';
-import {health, healthBadge, place, tone} from './health.js';
+import {health, healthBadge, tone} from './health.js';
 import {operationTable} from './operations.js';
 import {topology} from './topology.js';
 
@@ -60,7 +61,7 @@ export async function cluster({id}) {
   const judged = health(c);
   return [
     heading([c.name, healthBadge(judged), c.spec.paused && badge('idle', 'Paused')],
-      [`${place(c.spec)} · ${c.spec.aws?.account ?? c.spec.azure.subscription} · generation ${c.generation} `, chips(c.labels)], actions(c)),
+      [`${placement(c.spec).place} · ${placement(c.spec).account} · generation ${c.generation} `, chips(c.labels)], actions(c)),
     judged.key !== 'ready' && el(`p.callout.${judged.tone}`, el('strong', `${judged.cause.reason}. `), judged.cause.message),
     c.status.drift?.length > 0 && card('Drift', driftTable(c.status.drift)),
     card('Network', outputs ? topology(c, outputs, trust, resources.items) : empty('The picture appears once an up has succeeded.')),

@@ -1,12 +1,14 @@
 import {all} from './api.js';
+import {placement} from './clouds.js';
 import {chips, count, el, empty, heading, link, table, when} from './dom.js';
-import {groups, health, healthBadge, place} from './health.js';
+import {groups, health, healthBadge} from './health.js';
 
 const shown = 200;
 
 /** matches takes key=value for a label, and any other word for a part of a name, a place or a reason. */
 function matches(cluster, words) {
-  const text = [cluster.name, place(cluster.spec), cluster.spec.aws?.account, cluster.health.cause.reason].join(' ').toLowerCase();
+  const {place, account} = placement(cluster.spec);
+  const text = [cluster.name, place, account, cluster.health.cause.reason].join(' ').toLowerCase();
   return words.every(word => word.includes('=')
     ? Object.entries(cluster.labels ?? {}).some(([key, value]) => `${key}=${value}` === word)
     : text.includes(word.toLowerCase()));
@@ -17,7 +19,7 @@ function row(cluster) {
   return [
     el('strong', link('clusters', cluster.name)), healthBadge(cluster.health),
     key !== 'ready' && [el('div', `${cause.type}: ${cause.reason}`), el('.muted.clamp', cause.message)],
-    el('span.nowrap', place(cluster.spec)), chips(cluster.labels), when(cause.lastTransitionTime),
+    el('span.nowrap', placement(cluster.spec).place), chips(cluster.labels), when(cause.lastTransitionTime),
   ];
 }
 

@@ -31,5 +31,3 @@ export function health({status: {conditions}}) {
 
 const labels = {DeletionBlocked: 'Deletion blocked', Deleting: 'Deleting', DriftDetected: 'Drifted'};
 export const healthBadge = ({tone, label, cause}) => badge(tone, labels[cause.type] ?? labels[cause.reason] ?? label);
-
-export const place = ({aws, azure}) => aws ? `AWS · ${aws.region}` : `Azure · ${azure.location}`;

@@ -1,4 +1,5 @@
 // Draws a cluster's network and its PrivateLink chains as nested boxes, which wrap, scale and read aloud as text does.
+import {cloudNamed} from './clouds.js';
 import {badge, el, lines, shortID} from './dom.js';
 
 function subnetsOf({publicSubnets, controlPlaneSubnets, workerSubnets}) {
@@ -14,8 +15,9 @@ export function topology(cluster, outputs, trust, resources) {
   const node = (kind, title, id, ...more) => el(`.node.${kind}${drifted(id) ? '.drifted' : ''}`,
     el('b', title, drifted(id) && badge('warn', drifted(id).kind)), shortID(id), more);
   const ofType = pattern => resources.filter(r => pattern.test(r.type));
-  const {network, platform} = outputs;
-  const owner = account => `${platform === 'azure' ? 'Subscription' : 'Account'} ${account}`;
+  const {network} = outputs;
+  const cloud = cloudNamed(outputs.platform);
+  const owner = account => `${cloud.accountNoun} ${account}`;
   const subnets = subnetsOf(network);
   const gateways = ofType(/:NatGateway$/);
 
@@ -41,10 +43,10 @@ export function topology(cluster, outputs, trust, resources) {
       el('h4', owner(sharedFrom ?? outputs.account), sharedFrom && `, shared with ${outputs.account}`),
       el('.network',
         el('.edge',
-          el('div', el('b', platform === 'azure' ? 'VNet ' : 'VPC '), el('span.mono', network.cidr), ' ', el('span.muted', shortID(network.id)),
+          el('div', el('b', `${cloud.networkNoun} `), el('span.mono', network.cidr), ' ', el('span.muted', shortID(network.id)),
             cluster.spec.network?.id && badge('idle', 'borrowed'), drifted(network.id) && badge('warn', drifted(network.id).kind)),
           ofType(/:InternetGateway$/).map(g => node('gateway', 'Internet gateway', g.id)),
-          platform === 'azure' && gateways.map(g => node('gateway', 'NAT gateway', g.id)),
+          cloud.regionalGateways && gateways.map(g => node('gateway', 'NAT gateway', g.id)),
           network.egressIps?.length > 0 && node('name', 'Egress', '', el('span.mono', network.egressIps.join(', ')))),
         el('.zones', [...new Set(subnets.map(s => s.zone))].sort().map(zone)))),
     trust.links.map(chain));
