@@ -131,7 +131,7 @@ func textsAt(value any, path, own string) (texts []string) {
 func (s *State) Resources() []cloud.Resource {
 	var resources []cloud.Resource
 	for _, n := range s.Nodes() {
-		resources = append(standing, n.Resource)
+		resources = append(resources, n.Resource)
 	}
 	return resources
 }
