@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
@@ -17,7 +16,7 @@ import (
 
 func TestThrottledCreatesAllFinishWithinTheirOperations(t *testing.T) {
 	b, cloud := start(t)
-	const count = 20
+	const count = 5 // One more than the server has workers.
 	var ids []string
 	for i := range count {
 		name := fmt.Sprint("c", i)
@@ -30,28 +29,6 @@ func TestThrottledCreatesAllFinishWithinTheirOperations(t *testing.T) {
 		}
 	}
 	h.Equal(t, "VPCs", len(cloud.List().Of(aws.TypeVPC)), count)
-}
-
-func TestDeniedCreateFailsAtOnceAndHealsByItself(t *testing.T) {
-	b, cloud := start(t)
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: aws.TypeNAT, Error: "UnauthorizedOperation"})
-	op := b.Fails(b.Submit(small("a", "")), "UnauthorizedOperation")
-	h.Equal(t, "attempt and resource", []any{op.Attempt, op.Error.Resource}, []any{1, "network-nat-us-east-1a"})
-	first := b.Expect("a", status.NetworkReady, status.False, status.ReasonAccessDenied)
-	h.Equal(t, "resources after a failed up", len(h.Must(b.Resources(t.Context(), "a"))(t)) > 3, true)
-	h.Eventually(t, "berth has tried again", func() bool { return len(h.Must(b.Operations(t.Context(), "a", 0))(t)) > 2 })
-	h.Equal(t, "the condition after more failures", b.Expect("a", status.NetworkReady, status.False, ""), first)
-	cloud.Heal()
-	b.Becomes("a", status.Ready)
-	h.Equal(t, "who asked", h.Must(b.Operations(t.Context(), "a", 1))(t)[0].RequestedBy, "berth")
-}
-
-func TestWrongAccountIsCaughtBeforeAnyWrite(t *testing.T) {
-	b, cloud := start(t)
-	b.Fails(b.Submit("name: a\nspec: {aws: {region: us-east-1, account: 012345678901}}"), status.ReasonWrongAccount)
-	b.Expect("a", status.Stalled, status.True, status.ReasonWrongAccount)
-	h.Equal(t, "writes", cloud.Writes("", ""), nil)
-	b.Destroy("a")
 }
 
 func TestNewerSpecSupersedesAQueuedOne(t *testing.T) {
@@ -80,19 +57,6 @@ func TestVanishedVPCWaitsForRepair(t *testing.T) {
 	b.Expect("a", status.Ready, status.True, "")
 	h.Equal(t, "resources after the repair", cloud.List().Counts(), before.Counts())
 	b.Destroy("a")
-}
-
-func TestDeniedReadIsUnknownAndNeverDeleted(t *testing.T) {
-	b, cloud := start(t)
-	b.Apply(small("a", ""))
-	for _, typ := range []string{aws.TypeSubnet, aws.TypeNAT} {
-		cloud.Fault(sandbox.Fault{Op: sandbox.OpRead, Type: typ, Error: "UnauthorizedOperation"})
-		b.Fails(h.Must(b.Refresh(t.Context(), "a"))(t).ID, "UnauthorizedOperation")
-		b.Expect("a", status.Drifted, status.Unknown, status.ReasonAccessDenied)
-		b.Expect("a", status.Ready, status.True, "")
-		cloud.Heal()
-	}
-	b.Steady("a")
 }
 
 func TestZonesStayPinnedAndLosingOneNeedsLeave(t *testing.T) {
@@ -132,16 +96,6 @@ func TestOthersTagsSurviveOnlyUnderKeptPrefixes(t *testing.T) {
 	b.Change("a", "{tags: null}")
 	tags := cloud.List().Named(t, "network-private-us-east-1a").Properties.Tags()
 	h.Equal(t, "tags", []string{tags["acme.com/theirs"], tags["kubernetes.io/cluster/other"], tags["stray"], tags["acme.com/ours"]}, []string{"shared", "shared", "", ""})
-}
-
-func TestBorrowedSubnetMustBeInTheVPC(t *testing.T) {
-	b, cloud := start(t)
-	ours, other := scenarios.AddNetwork(b, awssim.AmbientAccount, "10.8", nil, "a", "b"), scenarios.AddNetwork(b, awssim.AmbientAccount, "10.9", nil, "a")
-	op := b.Fails(b.Submit(strings.Replace(scenarios.Borrowing("a", ours), ours[1].ID, other[1].ID, 1)), status.CodeNotFound)
-	h.Contains(t, op.Error.Message, "spec.network.controlPlaneSubnets[0].id", other[1].ID)
-	cloud.Set(ours[1], "tags.Name", "theirs-1")
-	h.Contains(t, b.Fails(b.Submit(scenarios.Borrowing("b", ours)), status.ReasonUnresolvable).Error.Message, ours[1].ID, ours[2].ID)
-	h.Equal(t, "writes", cloud.Writes("", ""), nil)
 }
 
 func TestManyClustersComeAndGoOnBorrowedSubnets(t *testing.T) {

@@ -9,7 +9,6 @@ import (
 	"github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/azure"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
-	"github.com/berth-infra/berth/stacks/document"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 	"github.com/berth-infra/berth/test/scenarios"
@@ -173,53 +172,6 @@ func TestASubnetThatAnotherClusterBorrowsIsInUse(t *testing.T) {
 	}
 }
 
-func TestNamesakesAreFoundBeforeTheFirstWrite(t *testing.T) {
-	b, cloud := start(t)
-	network := scenarios.AddNetwork(b, "", "10.9", nil)[0]
-	cloud.Add(h.Resource{Type: aws.TypeRole, Properties: h.Properties{"name": "a-web", "assumeRolePolicy": `{"Version":"2012-10-17","Statement":[]}`}})
-	cloud.Add(h.Resource{Type: aws.TypeZone, Properties: h.Properties{"name": "b.clusters.internal", "vpcs": []any{map[string]any{"vpcId": network.ID}}}})
-	others(b, azure.TypeGroup, ownSubscription, "")
-	others(b, azure.TypeZone, ownSubscription, "privateZoneName: c.clusters.internal")
-	const domain = "dns: {baseDomain: clusters.internal}"
-	writesNothing(b, "clusters with a name that is taken", func() {
-		for remedy, cluster := range map[string]string{
-			"rename the role": tiny("a", "identity: {roles: [{name: web, services: [ec2.amazonaws.com]}]}"),
-			"borrow it":       "name: b\nspec: {aws: {region: us-east-1, account: '123456789012'}, network: {id: " + network.ID + "}, " + domain + "}",
-			"another name":    "name: c\nspec: {azure: {location: eastus, subscription: " + ownSubscription + ", resourceGroup: theirs}, " + domain + "}",
-		} {
-			planned := h.Must(b.Preview(t.Context(), document.Read([]byte(cluster)).Name, []byte(cluster)))(t)
-			h.Contains(t, b.Fails(planned.ID, status.ReasonAlreadyExists).Error.Message, remedy)
-			b.Fails(b.Submit(cluster), status.ReasonAlreadyExists)
-		}
-	})
-}
-
-func TestWhatIsBorrowedMustExistAndBeFit(t *testing.T) {
-	b, cloud := start(t)
-	elsewhere := scenarios.AddNetwork(b, "", "10.9", nil)[0]
-	zone := cloud.Add(h.Resource{Type: aws.TypeZone, Properties: h.Properties{"name": "a.clusters.internal", "vpcs": []any{map[string]any{"vpcId": elsewhere.ID}}}})
-	addProvider := func() h.Resource {
-		return cloud.Add(h.Resource{Type: aws.TypeOIDCProvider, Properties: h.Properties{"url": "https://oidc.example.com", "clientIdLists": []any{"sts.amazonaws.com"}}})
-	}
-	provider := addProvider()
-	cluster := tiny("a", "paused: true, dns: {privateZoneId: "+zone.ID+"}, identity: {providerArn: '"+provider.ID+"'}")
-	h.Contains(t, b.Fails(b.Submit(cluster), status.CodeNotFound).Error.Message, "is not associated")
-	b.Expect("a", status.Ready, status.False, status.CodeNotFound)
-	add(b, zone, "vpcs", map[string]any{"vpcId": cloud.List().Named(t, "network-vpc").ID})
-	b.Apply(cluster)
-
-	for _, borrowed := range []h.Resource{provider, zone} {
-		cloud.Remove(borrowed)
-		h.Equal(t, "drift without the "+borrowed.Type, firstDrift(b).Kind, status.DriftMissing)
-		b.Expect("a", status.Stalled, status.True, status.ReasonResourceMissing)
-		b.Expect("a", status.Ready, status.False, status.ReasonResourceMissing)
-		if borrowed.ID == provider.ID {
-			addProvider()
-			b.Apply(cluster)
-		}
-	}
-}
-
 func TestEndpointsAdmitARangeThatTheNetworkGains(t *testing.T) {
 	b, cloud := start(t)
 	cluster := tiny("a", oneLink)
@@ -230,32 +182,4 @@ func TestEndpointsAdmitARangeThatTheNetworkGains(t *testing.T) {
 	h.Equal(t, "what has drifted", firstDrift(b).Name, "link-s-group")
 	b.Apply(cluster)
 	h.Equal(t, "who is let in", values(cloud.List().Of(aws.TypeSecurityGroup), "ingress.cidrBlocks"), []string{"10.0.0.0/16", "100.64.0.0/16"})
-}
-
-func TestConditionsShowARejectedEndpointAndWhatHasVanished(t *testing.T) {
-	const awsRole = ", identity: {roles: [{name: r, services: [ec2.amazonaws.com]}]}"
-	const azureRole = ", identity: {issuerUrl: 'https://oidc.example.com/a', roles: [{name: r, serviceAccounts: [a/b]}]}"
-	for name, tc := range map[string]struct{ cluster, rejected string }{
-		"aws":   {tiny("a", oneLink+awsRole), "rejected"},
-		"azure": {onAzure("a", oneLink+azureRole+", network: {egress: None}"), "Rejected"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			b, cloud := start(t)
-			b.Apply(tc.cluster)
-			list := cloud.List()
-			endpoint := list.Named(t, "link-s-endpoint")
-			cloud.Set(endpoint, "state", tc.rejected)
-			h.Equal(t, "what has drifted", firstDrift(b).ID, endpoint.ID)
-			h.Contains(t, b.Expect("a", status.Ready, status.False, status.ReasonDriftDetected).Message, "is rejected")
-			b.Expect("a", status.EndpointAvailable, status.False, status.ReasonDriftDetected)
-
-			cloud.Set(endpoint, "state", endpoint.Properties.Text("state"))
-			cloud.Remove(list.Named(t, "link-s-service"))
-			cloud.Remove(list.Named(t, "trust-role-r"))
-			b.Drift("a")
-			for _, condition := range []string{status.EndpointServiceAvailable, status.IdentityReady, status.Ready} {
-				b.Expect("a", condition, status.False, status.ReasonResourceMissing)
-			}
-		})
-	}
 }

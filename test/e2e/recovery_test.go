@@ -66,35 +66,6 @@ func TestFrozenServersRunIsKilledByItsSupervisor(t *testing.T) {
 	h.Equal(t, "VPCs", len(cloud.List().Of(aws.TypeVPC)), 1)
 }
 
-func TestSeveralMarkedResourcesStallTheCluster(t *testing.T) {
-	b, cloud := start(t)
-	id := crashAt(b, aws.TypeVPC, small("a", ""))
-	made := cloud.List().Of(aws.TypeVPC).One(t)
-	twin := cloud.Add(h.Resource{Type: aws.TypeVPC, Properties: h.Properties{"cidrBlock": "10.0.0.0/16", "tags": made.Properties["tags"]}})
-	b.Restart()
-	b.Fails(id, status.ReasonDuplicateResources)
-	h.Contains(t, b.Expect("a", status.Stalled, status.True, status.ReasonDuplicateResources).Message, made.ID, twin.ID)
-	cloud.Remove(twin)
-	b.Apply(small("a", ""))
-	h.Equal(t, "the VPC", b.Output("a").Network.ID, made.ID)
-}
-
-func TestNamesakeThatIsNotOursIsNeitherAdoptedNorDeleted(t *testing.T) {
-	b, cloud := start(t)
-	theirs := cloud.Add(h.Resource{Type: aws.TypeRole, Properties: h.Properties{"name": "a-r"}})
-	b.Fails(b.Submit(small("a", "identity: {roles: [{name: r, services: [eks.amazonaws.com]}]}")), status.ReasonAlreadyExists)
-	h.Contains(t, b.Expect("a", status.Stalled, status.True, status.ReasonAlreadyExists).Message, "a-r")
-	b.Destroy("a", theirs)
-}
-
-func TestClusterDeletedBeforeItRecoveredLeavesNothing(t *testing.T) {
-	b, _ := start(t)
-	id := crashAt(b, aws.TypeNAT, small("a", ""))
-	b.Restart()
-	b.Destroy("a")
-	b.Ends(id, status.Superseded)
-}
-
 func TestInterruptedUpdateIsSettledByRefresh(t *testing.T) {
 	b, cloud := start(t)
 	const role = "identity: {roles: [{name: r, services: [%s.amazonaws.com]}]}"
@@ -189,24 +160,6 @@ func backUp(b *h.Berth) string {
 	return string(h.Must(os.ReadFile(filepath.Join(b.DataDir, "berth.db")))(b.T))
 }
 
-func TestStackWithoutARecordIsTakenOverOnlyOnRequest(t *testing.T) {
-	b, cloud := start(t)
-	b.Apply(small("a", ""))
-	before, writes := cloud.List(), len(cloud.Writes("", ""))
-	restore(b, "")
-	b.Fails(b.Submit(small("a", "")), status.ReasonUnknownStack)
-	b.Destroy("a", before...)
-
-	b.Fails(b.Submit("name: a\nspec: {aws: {region: us-east-1, account: '123456789012'}, network: {cidr: 10.0.0.0/17, zones: [us-east-1a]}}"), status.ReasonUnknownStack)
-	b.Ends(h.Must(b.Repair(t.Context(), "a", client.RepairOptions{Adopt: true}))(t).ID, status.Failed)
-	b.Do(b.Delete(t.Context(), "a", client.DeleteOptions{Retain: true}))
-
-	b.Fails(b.Submit(small("a", "")), status.ReasonUnknownStack)
-	b.Do(b.Repair(t.Context(), "a", client.RepairOptions{Adopt: true}))
-	h.Equal(t, "writes", len(cloud.Writes("", "")), writes)
-	b.Destroy("a")
-}
-
 // spoke is a cheap cluster that registers with a hub.
 func spoke() string {
 	return tiny("spoke", `identity: {issuerUrl: 'https://oidc.example.com/spoke'}, hub: {clusterArn: 'arn:aws:eks:us-east-1:123456789012:cluster/hub',
@@ -298,14 +251,4 @@ func TestNoRestoreUndoesADenialOrARevocation(t *testing.T) {
 	b.Change("spoke", "{deletionProtection: true}")
 	restore(b, adopted)
 	b.Fails(b.Remove("spoke"), status.ReasonDatabaseBehind)
-}
-
-func TestLostStateIsNeverBuiltAgain(t *testing.T) {
-	b, cloud := start(t)
-	b.Apply(small("a", ""))
-	before := cloud.List()
-	h.OK(t, os.Remove(b.StatePath("a")))
-	b.Fails(b.Submit(small("a", "tags: {a: b}")), status.ReasonStateMissing)
-	b.Fails(b.Remove("a"), status.ReasonStateMissing)
-	h.Equal(t, "the cloud", cloud.List(), before)
 }

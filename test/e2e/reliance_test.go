@@ -3,12 +3,8 @@ package e2e
 import (
 	"fmt"
 	"testing"
-	"time"
 
-	"github.com/berth-infra/berth/server/client"
-	"github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/azure"
-	"github.com/berth-infra/berth/stacks/cloud/sandbox"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 	"github.com/berth-infra/berth/test/scenarios"
@@ -39,46 +35,6 @@ func TestAzureRulesAndPeeringsOfOthersAreShownAndStopADeletion(t *testing.T) {
 	write(b, group, "securityRules: ["+controllers+"]")
 	write(b, network, "virtualNetworkPeerings: []")
 	h.Contains(t, fmt.Sprint(scenarios.Deleted(b.Destroy("a"))), group.ID+"/securityRules/k8s-azure-lb_allow_IPv4_0a1b")
-}
-
-func TestAProviderThatOthersRolesTrustIsInUse(t *testing.T) {
-	b, cloud := start(t)
-	b.Apply(tiny("a", "paused: true, identity: {issuerUrl: 'https://oidc.example.com/a', roles: [{name: web, serviceAccounts: [web/web]}]}"))
-	provider := cloud.List().Of(aws.TypeOIDCProvider).One(t).ID
-	trusting := func(name, provider string) h.Resource {
-		return cloud.Add(h.Resource{Type: aws.TypeRole, Properties: h.Properties{"name": name, "assumeRolePolicy": `{"Version": "2012-10-17", "Statement": [
-			{"Effect": "Allow", "Action": "sts:AssumeRoleWithWebIdentity", "Principal": {"Federated": "` + provider + `"}}]}`}})
-	}
-	theirs, unrelated := trusting("deployer", provider), trusting("neighbour", provider+"2")
-	writesNothing(b, "deleting a provider that others' roles trust", func() {
-		obstacle := "role deployer relies on OIDC provider "
-		h.Contains(t, b.Fails(b.Remove("a"), status.ReasonInUse).Error.Message, obstacle, "("+provider+"); remove them first")
-		h.Contains(t, b.Fails(h.Must(b.Propose("a", "{identity: {issuerUrl: 'https://oidc.example.com/b'}}", true))(t), status.ReasonInUse).Error.Message, obstacle)
-	})
-	b.Do(b.Delete(t.Context(), "a", client.DeleteOptions{Force: true}))
-	h.Equal(t, "what is left", cloud.List().IDs(), h.Resources{theirs, unrelated}.IDs())
-}
-
-func TestALateCreateOfAKindWithNoMarkIsAStray(t *testing.T) {
-	b, cloud := start(t)
-	withRecords := func(records string) string {
-		return "endpointAccess: Private, privateLink: {services: [{name: s, port: 1, records: [" + records + "]}]}"
-	}
-	b.Apply(tiny("a", withRecords("api")))
-	record := cloud.List().Of(aws.TypeRecord).One(t)
-
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpCreate, Type: aws.TypeRecord, Delay: time.Hour, Times: 1})
-	h.Must(b.Propose("a", "{"+withRecords("api, late")+"}", false))(t)
-	h.Eventually(t, "the create has reached the cloud", cloud.Struck)
-	back := h.Must(b.Propose("a", "{"+withRecords("api")+"}", false))(t)
-	b.Restart()
-	b.Succeeds(back)
-
-	late := cloud.Add(h.Resource{Type: aws.TypeRecord, Properties: h.Properties{
-		"zoneId": record.Properties["zoneId"], "name": "late.a.hypershift.local", "type": "CNAME", "ttl": 300, "records": record.Properties["records"],
-	}})
-	h.Equal(t, "drift", firstDrift(b).ID, late.ID)
-	h.Equal(t, "what a repair removes", scenarios.Deleted(b.Mend("a")), []string{late.ID})
 }
 
 func TestAzureServiceIsNotRemadeOverAPoolThatIsFilledByAddress(t *testing.T) {

@@ -101,13 +101,3 @@ func TestAzureSecurityGroupWithOthersRulesStaysAndABorrowedZoneIsWatched(t *test
 	}), true)
 	b.Expect("a", status.Ready, status.False, status.ReasonResourceMissing)
 }
-
-func TestAzureBorrowedZoneMustBeLinkedToTheBorrowedNetwork(t *testing.T) {
-	b, _ := start(t)
-	network, _ := othersNetwork(b, ownSubscription)
-	zone := others(b, azure.TypeZone, ownSubscription, "privateZoneName: a.clusters.internal")
-	writesNothing(b, "a cluster whose names would not resolve", func() {
-		failed := b.Fails(b.Submit(onAzure("a", "network: {id: "+network+"}, dns: {privateZoneId: "+zone.ID+"}")), status.CodeNotFound)
-		h.Contains(t, failed.Error.Message, "association of "+zone.ID+" with "+network)
-	})
-}

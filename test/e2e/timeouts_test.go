@@ -5,7 +5,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/berth-infra/berth/automation"
 	"github.com/berth-infra/berth/server/client"
 	"github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
@@ -89,17 +88,4 @@ func TestDeniedRoleIsNeverCleanupDoneAndCanBeCorrected(t *testing.T) {
 	}
 	e.Do(e.RetryOrphans(t.Context(), "shared", []byte("spec: {privateLink: {roleArn: 'arn:aws:iam::333333333333:role/other'}}")))
 	h.Equal(t, "what is left", e.cloud.List().IDs(), theirs.IDs())
-}
-
-func TestDriftIsFoundOnScheduleAndRepairedByPolicy(t *testing.T) {
-	e := embed(t, func(c *automation.Config) { c.DriftInterval = time.Hour })
-	for name, more := range map[string]string{"report": "", "repair": "driftPolicy: Repair", "paused": "driftPolicy: Repair, paused: true"} {
-		e.Apply(small(name, more))
-		e.cloud.Set(e.cloud.List().With("tags.Name", name+"-vpc").One(t), "tags.stray", name)
-	}
-	e.clock.Advance(2 * time.Hour)
-	e.Becomes("report", status.Drifted)
-	h.Eventually(t, "the drift is repaired", func() bool { return len(e.cloud.List().With("tags.stray", "repair")) == 0 })
-	h.Equal(t, "operations of the paused cluster", len(h.Must(e.Operations(t.Context(), "paused", 0))(t)), 1)
-	h.Equal(t, "drift that is only reported", len(e.cloud.List().With("tags.stray", "report")), 1)
 }

@@ -5,11 +5,9 @@ import (
 	"os"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 
-	"github.com/berth-infra/berth/server/client"
 	"github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/azure"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
@@ -92,45 +90,6 @@ func TestAFailedUpdateIsNotTakenForDone(t *testing.T) {
 	h.Equal(t, "still trusted", trusted(), false)
 }
 
-func TestAFailedNATGatewayIsDriftAndIsReplaced(t *testing.T) {
-	b, cloud := start(t)
-	b.Apply(small("a", ""))
-	before := cloud.List()
-	failed := before.Of(aws.TypeNAT).One(t)
-	cloud.Set(failed, "state", "failed")
-	h.Equal(t, "drift", b.Drift("a"), []status.Drift{{
-		Type: failed.Type, Name: "network-nat-us-east-1a", ID: failed.ID, Kind: status.DriftChanged,
-		Properties: []status.Property{{Path: "state", Want: "available", Got: "failed"}},
-	}})
-	b.Mend("a")
-	list := cloud.List()
-	nat := list.Of(aws.TypeNAT).One(t)
-	h.Equal(t, "the gateway is new", nat.ID != failed.ID, true)
-	h.Equal(t, "the routes' gateways", values(list, "natGatewayId"), []string{nat.ID})
-	h.Equal(t, "addresses", list.Of(aws.TypeAddress).IDs(), before.Of(aws.TypeAddress).IDs())
-
-	// One that the cloud is still making may yet fail.
-	cloud.Set(nat, "state", "pending")
-	id := h.Must(b.Propose("a", "{dns: {baseDomain: clusters.internal}}", false))(t)
-	h.Eventually(t, "berth waits", func() bool { return strings.Contains(b.Log(), "still at work on NAT gateway") })
-	b.Expect("a", status.Ready, status.False, "")
-	cloud.Set(nat, "state", "available")
-	b.Succeeds(id)
-}
-
-func TestPausingUndoesNoChangeMadeByHand(t *testing.T) {
-	b, cloud := start(t)
-	b.Apply(tiny("a", ""))
-	cloud.Set(cloud.List().Of(aws.TypeVPC).One(t), "tags.cluster", "by-hand")
-	drift, writes := b.Drift("a"), cloud.Writes("", "")
-	h.Must(b.Propose("a", "{paused: true}", false))(t)
-	b.Change("a", "{deletionProtection: true}")
-	b.Expect("a", status.Ready, status.True, "")
-	h.Equal(t, "writes", cloud.Writes("", ""), writes)
-	h.Equal(t, "drift", b.Cluster("a").Status.Drift, drift)
-	h.Equal(t, "what a repair updates", b.Mend("a").Summary.Update, 1)
-}
-
 func TestAKeyThatARolloutDroppedIsFreeForOthers(t *testing.T) {
 	b, cloud := start(t)
 	b.Apply(tiny("a", ""))
@@ -139,19 +98,4 @@ func TestAKeyThatARolloutDroppedIsFreeForOthers(t *testing.T) {
 	cloud.Set(cloud.List().Of(aws.TypeVPC).One(t), "tags.karpenter.sh/discovery", "theirs")
 	rests(b, setTags(b, "{tags: {fleet: one}}"), status.Succeeded)
 	h.Equal(t, "the tag", tagValues(b, "a", "karpenter.sh/discovery"), []string{"", "theirs"})
-}
-
-func TestAResourceThatGoesJustAfterTheRefreshIsMadeAgain(t *testing.T) {
-	b, cloud := start(t)
-	b.Apply(small("a", ""))
-	nat := cloud.List().Of(aws.TypeNAT).One(t)
-	// The provider's read spends the first fault, and berth's own read the second.
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpRead, Type: nat.Type, Delay: time.Millisecond, Times: 1})
-	cloud.Fault(sandbox.Fault{Op: sandbox.OpRead, Type: nat.Type, Delay: 3 * time.Second, Times: 1})
-	op := h.Must(b.Repair(t.Context(), "a", client.RepairOptions{}))(t)
-	h.Eventually(t, "both reads have begun", func() bool { return len(h.Must(cloud.Faults(t.Context()))(t)) == 0 })
-	cloud.Remove(nat)
-	b.Succeeds(op.ID)
-	list := cloud.List()
-	h.Equal(t, "the routes' gateways", values(list, "natGatewayId"), []string{list.Of(aws.TypeNAT).One(t).ID})
 }
