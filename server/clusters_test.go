@@ -56,3 +56,11 @@ func TestCreateIsIdempotentAndListsArePaged(t *testing.T) {
 	last := decode[api.List[api.Cluster]](t, b.Raw("GET", "/v1/clusters?label=env=prod&limit=2&cursor="+page.NextCursor, "").Body)
 	h.Equal(t, "pages", []any{page.Items[0].Name, page.Items[1].Name, last.Items[0].Name, len(last.Items), last.NextCursor}, []any{"b", "c", "d", 1, ""})
 }
+
+func TestAProtectedClusterRefusesEveryKindOfDeletion(t *testing.T) {
+	b := start(t, server.Config{})
+	b.Submit(small("a", "deletionProtection: true"))
+	for _, query := range []string{"", "?retain=true", "?force=true"} {
+		b.Raw("DELETE", "/v1/clusters/a"+query, "").Problem(t, 409, status.CodeDeletionProtected)
+	}
+}

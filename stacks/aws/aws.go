@@ -49,7 +49,7 @@ var traits = sync.OnceValue(func() cloud.Traits {
 		AccountLimit:          access.Accounts,
 		HubDrivers:            []cloud.HubDriver{irsaDriver(), cloud.CSRDriver()},
 		PrincipalNoun:         "principal",
-		CredentialsRemedy:     "set AWS_PROFILE or run with a role",
+		SignInRemedy:          "set AWS_PROFILE or run with a role",
 		Errors:                errorCodes(),
 		Exports:               map[string]func(cloud.Spec, *spec.Outputs) any{"hypershift-infra": exportInfra, "hypershift-iam": exportIAM},
 	}

@@ -34,19 +34,19 @@ type (
 
 var traits = sync.OnceValue(func() cloud.Traits {
 	return cloud.Traits{
-		Platform:          spec.PlatformAzure,
-		Title:             "Azure",
-		BlockFields:       "its location and subscription",
-		Plugin:            "azure-native",
-		PluginVersion:     PluginVersion,
-		Kinds:             withAddress(kinds),
-		Parts:             parts,
-		RegionalSubnets:   true,
-		AccountLimit:      access.Subscriptions,
-		HubDrivers:        []cloud.HubDriver{cloud.CSRDriver()},
-		PrincipalNoun:     "subscription",
-		CredentialsRemedy: "run az login or set the ARM_ variables",
-		Errors:            errorCodes,
-		Exports:           map[string]func(cloud.Spec, *spec.Outputs) any{"hypershift-infra": exportInfra, "hypershift-iam": exportIdentities},
+		Platform:        spec.PlatformAzure,
+		Title:           "Azure",
+		BlockFields:     "its location and subscription",
+		Plugin:          "azure-native",
+		PluginVersion:   PluginVersion,
+		Kinds:           withAddress(kinds),
+		Parts:           parts,
+		RegionalSubnets: true,
+		AccountLimit:    access.Subscriptions,
+		HubDrivers:      []cloud.HubDriver{cloud.CSRDriver()},
+		PrincipalNoun:   "subscription",
+		SignInRemedy:    "run az login or set the ARM_ variables",
+		Errors:          errorCodes,
+		Exports:         map[string]func(cloud.Spec, *spec.Outputs) any{"hypershift-infra": exportInfra, "hypershift-iam": exportIdentities},
 	}
 })

@@ -45,8 +45,8 @@ type Traits struct {
 	HubDrivers []HubDriver
 	// PrincipalNoun is what an entry of privateLink.allowedPrincipals is called.
 	PrincipalNoun string
-	// CredentialsRemedy says how to give the server credentials.
-	CredentialsRemedy string
+	// SignInRemedy says how to give the server credentials.
+	SignInRemedy string
 	// Errors sorts the cloud's error codes by their meaning.
 	Errors ErrorCodes
 	// Exports make the files that other tools read, by the name of the format.

@@ -10,7 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/berth-infra/berth/stacks/cloud"
-	_ "github.com/berth-infra/berth/stacks/clouds"
+	_ "github.com/berth-infra/berth/stacks/clouds" // Checking a spec needs every cloud.
 	"github.com/berth-infra/berth/stacks/internal/fieldpath"
 	"github.com/berth-infra/berth/stacks/spec"
 )

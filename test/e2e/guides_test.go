@@ -107,7 +107,8 @@ func followGuide(b *h.Berth, steps []guideStep) {
 	h.OK(t, os.Symlink(b.Binary, filepath.Join(bin, "berth")))
 	shell := exec.CommandContext(t.Context(), "bash", "-euo", "pipefail", "-c", script.String())
 	shell.Dir = t.TempDir()
-	shell.Env = append(b.Command().Env, "PATH="+bin+":"+os.Getenv("PATH"))
+	shell.Env = b.Command().Env
+	shell.Env = append(shell.Env, "PATH="+bin+":"+os.Getenv("PATH"))
 	complaint, shellErr := shell.CombinedOutput()
 
 	var last guideStep

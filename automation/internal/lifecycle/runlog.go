@@ -96,7 +96,8 @@ const keptUntraced = 20
 // NoteUntraced records a create of which recovery found no trace. It replaces an earlier create of the same URN.
 func (l *RunLog) NoteUntraced(create Create) {
 	others := slices.DeleteFunc(l.Untraced, func(c Create) bool { return c.URN == create.URN })
-	l.Untraced = append(others[max(len(others)-keptUntraced+1, 0):], create)
+	others = append(others, create)
+	l.Untraced = others[max(len(others)-keptUntraced, 0):]
 }
 
 // Outstanding joins the creates on record with those pending in the state, which know their dependencies.

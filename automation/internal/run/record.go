@@ -43,5 +43,5 @@ func update[T lifecycle.Record](r Record, change func(T, *lifecycle.Operation)) 
 }
 
 func as[T lifecycle.Record](record lifecycle.Record) T {
-	return record.(T) //nolint:forcetypeassert,errcheck // Package lifecycle queues each action only on the kinds of record that Record lists.
+	return record.(T) //nolint:forcetypeassert // Package lifecycle queues each action only on the kinds of record that Record lists.
 }

@@ -92,7 +92,7 @@ func (a *attempt) lateResults(ctx context.Context, create lifecycle.Create) (lat
 	}
 	account, failure := a.accountOf(ctx, n)
 	if failure != nil {
-		return nil, nil // Wherever the cluster still has resources, other reads report that.
+		return nil, nil //nolint:nilerr // Wherever the cluster still has resources, other reads report that.
 	}
 	ids, _, err := inspect.Find(ctx, account, a.queryFor(create), nil)
 	if err != nil {

@@ -165,7 +165,7 @@ func checkPlugins(c automation.Config) (findings []finding) {
 func checkCredentials(ctx context.Context, c automation.Config, cluster *spec.Cluster) []finding {
 	var remedies []string
 	for _, each := range cloud.All() {
-		remedies = append(remedies, "for "+each.Traits().Title+" "+each.Traits().CredentialsRemedy)
+		remedies = append(remedies, "for "+each.Traits().Title+" "+each.Traits().SignInRemedy)
 	}
 	remedy := strings.Join(remedies, "; ")
 	if cluster != nil {

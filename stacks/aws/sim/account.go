@@ -234,7 +234,7 @@ func (a *account) reject(ctx context.Context, serviceID string, chosen func(*san
 			endpoint.Properties.Put("connectedTo", nil)
 			endpoint.Properties["state"] = "rejected"
 			t.Save(endpoint)
-			t.Log("reject", endpoint, a.caller.principal)
+			t.Log("reject", endpoint, a.principal)
 			rejected = append(rejected, endpoint.ID)
 		}
 		return nil

@@ -41,7 +41,7 @@ func (a *account) Retag(ctx context.Context, s cloud.Resource, tags inspect.TagC
 		for key, value := range tags.Set {
 			r.Properties.Put("tags."+key, value)
 		}
-		t.Log(sandbox.OpUpdate, r, a.caller.principal)
+		t.Log(sandbox.OpUpdate, r, a.principal)
 		t.Save(r)
 		return c.checkTags(kinds[s.Type])
 	})

@@ -57,7 +57,7 @@ func (s subscription) Retag(ctx context.Context, resource cloud.Resource, wanted
 			return err
 		}
 		t.Save(r)
-		t.Log(sandbox.OpUpdate, r, s.caller.principal)
+		t.Log(sandbox.OpUpdate, r, s.principal)
 		return nil
 	})
 }

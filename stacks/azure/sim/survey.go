@@ -163,7 +163,7 @@ func (s subscription) Detach(ctx context.Context, host cloud.Resource, grant ins
 	case typeCredential, typeAssignment:
 		return unlessGone(s.cloud.onStored(ctx, sandbox.OpDelete, grant.Type, grant.ID, func(t *tx, r *sandbox.Resource) error {
 			if r != nil {
-				t.Log(sandbox.OpDelete, r, s.caller.principal)
+				t.Log(sandbox.OpDelete, r, s.principal)
 				t.remove(r)
 			}
 			return nil

@@ -75,7 +75,7 @@ func linkKubernetes(home string) error {
 	user, _ := os.UserHomeDir()
 	source := plugin.path(cmp.Or(os.Getenv("PULUMI_HOME"), filepath.Join(user, ".pulumi")))
 	link := plugin.path(home)
-	if _, err := os.Stat(source); err == nil && os.Mkdir(filepath.Dir(link), 0o700) == nil { //nolint:gosec // It is the user's own Pulumi home.
+	if _, err := os.Stat(source); err == nil && os.Mkdir(filepath.Dir(link), 0o700) == nil {
 		return os.Symlink(source, link)
 	}
 	return nil
