@@ -1,6 +1,9 @@
 package azure
 
 import (
+	"maps"
+
+	"github.com/berth-infra/berth/components/plan/arm"
 	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 )
@@ -20,10 +23,9 @@ func (Cloud) Inventory(whole *spec.Resolved) []cloud.Planned {
 	add(r.Network.NAT, spec.PartNetwork, TypeAddress, cloud.NetworkName.GatewayAddress(), nil)
 	add(r.Network.NAT, spec.PartNetwork, TypeNAT, cloud.NetworkName.Gateway(), nil)
 	add(r.Azure.NodeBalancer.Made(), spec.PartNetwork, TypeAddress, cloud.NetworkName.NodeBalancerAddress(), nil)
-	add(r.Azure.NodeBalancer.Made(), spec.PartNetwork, TypeLoadBalancer, cloud.NetworkName.NodeBalancer(), nil)
+	add(r.Azure.NodeBalancer.Made(), spec.PartNetwork, TypeLoadBalancer, cloud.NetworkName.NodeBalancer(), inGroup(r.Azure.Group))
 	for _, subnet := range r.Network.Subnets {
-		values := cloud.Properties{"addressPrefix": {subnet.CIDR}, "virtualNetworkName": {r.Azure.Network.Name()}}
-		add(subnet.Owned(), spec.PartNetwork, TypeSubnet, cloud.NetworkName.Subnet(subnet.Key), values)
+		add(subnet.Owned(), spec.PartNetwork, TypeSubnet, cloud.NetworkName.Subnet(subnet.Key), subnetValues(r.Azure.Network, subnet.CIDR))
 	}
 	for _, zone := range r.Zones {
 		add(zone.ID == "", spec.PartDNS, TypeZone, cloud.DNSName.Zone(zone.Key), cloud.Properties{"privateZoneName": {zone.Name}})
@@ -69,12 +71,14 @@ func (r resolved) linkInventory(chain spec.ResolvedService) (list []cloud.Planne
 		Name:   link.Service(),
 		Part:   spec.PartService,
 		Refs:   cloud.Properties{},
-		Values: cloud.Properties{"resourceGroupName": {side.Group.GroupName()}},
+		Values: inGroup(side.Group),
 	}
 	if side.Frontend == "" {
 		service.Refs[frontend] = []string{link.LoadBalancer()}
 		subnet := chain.LoadBalancerSubnets[0]
-		list = append(list, inSubnet(TypeLoadBalancer, link.LoadBalancer(), spec.PartService, "frontendIPConfigurations.subnet.id", subnet))
+		balancer := inSubnet(TypeLoadBalancer, link.LoadBalancer(), spec.PartService, "frontendIPConfigurations.subnet.id", subnet)
+		maps.Copy(balancer.Values, inGroup(side.Group))
+		list = append(list, balancer)
 	} else {
 		service.Values[frontend] = []string{string(side.Frontend)}
 	}
@@ -83,13 +87,23 @@ func (r resolved) linkInventory(chain spec.ResolvedService) (list []cloud.Planne
 	} else {
 		service.Refs[natSubnet] = []string{link.NATSubnet()}
 		list = append(list, cloud.Planned{
-			Type: TypeSubnet,
-			Name: link.NATSubnet(),
-			Part: spec.PartService,
-			Values: cloud.Properties{
-				"addressPrefix": {side.NATBlock}, "virtualNetworkName": {side.NATSubnet.Parent().Name()},
-			},
+			Type:   TypeSubnet,
+			Name:   link.NATSubnet(),
+			Part:   spec.PartService,
+			Values: subnetValues(side.NATSubnet.Parent(), side.NATBlock),
 		})
 	}
 	return append(list, service, endpoint)
+}
+
+// inGroup plans a resource in the group that an ID names or lies in.
+func inGroup(id arm.ID) cloud.Properties {
+	return cloud.Properties{"resourceGroupName": {id.GroupName()}}
+}
+
+func subnetValues(network arm.ID, block string) cloud.Properties {
+	values := inGroup(network)
+	values["virtualNetworkName"] = []string{network.Name()}
+	values["addressPrefix"] = []string{block}
+	return values
 }

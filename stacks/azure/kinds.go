@@ -29,6 +29,8 @@ const (
 // gone has Azure's codes for a 404. From a delete, a 404 is always about the resource itself or about its parent.
 var gone = []string{"NotFound", "ResourceNotFound", "ResourceGroupNotFound", "ParentResourceNotFound", "RoleAssignmentNotFound"}
 
+// A kind has resourceGroupName among its fixed properties if the spec can place a resource of that kind in another
+// group than the cluster's, which never changes.
 var kinds = map[string]cloud.Kind{
 	TypeGroup: {
 		Noun:     "resource group",
@@ -61,7 +63,7 @@ var kinds = map[string]cloud.Kind{
 		Gone:          gone,
 		Anchor:        true,
 		Chained:       true,
-		Fixed:         []string{"addressPrefix", "virtualNetworkName"},
+		Fixed:         []string{"addressPrefix", "resourceGroupName", "virtualNetworkName"},
 		Loss:          "nothing can run in it any more",
 		Writers:       subnetWriters,
 		Mend:          cloud.ByRewriting,
@@ -111,7 +113,7 @@ var kinds = map[string]cloud.Kind{
 		Phase:    cloud.PhaseRest,
 		TagLimit: tags.AzureLimit,
 		Gone:     gone,
-		Fixed:    []string{"frontendIPConfigurations.subnet.id"},
+		Fixed:    []string{"resourceGroupName", "frontendIPConfigurations.subnet.id"},
 		Loss:     "traffic through it stops, and its pool is emptied",
 		Writers:  balancerWriters,
 		Mend:     cloud.ByRewriting,

@@ -48,3 +48,13 @@ func TestAzureServiceIsNotRemadeOverAPoolThatIsFilledByAddress(t *testing.T) {
 		h.Contains(t, failed.Error.Message, "fills the pool default by IP address")
 	})
 }
+
+func TestOneConsentMovesAnAzureServiceToAnotherGroup(t *testing.T) {
+	b, _ := start(t)
+	b.Apply(onAzure("a", oneLink+", network: {egress: None}"))
+	others(b, azure.TypeGroup, ownSubscription, "")
+	const move = "{privateLink: {resourceGroup: theirs}}"
+	_, err := b.Propose("a", move, false)
+	h.Contains(t, h.Refused(t, err, status.ReasonDestructiveChange).Detail, "load balancer link-s-nlb", "link-s-service", "link-s-endpoint")
+	b.Succeeds(h.Must(b.Propose("a", move, true))(t))
+}
