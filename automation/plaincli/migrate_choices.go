@@ -26,3 +26,35 @@ func decodeChoices(stored string) (*spec.Resolved, error) {
 	}
 	return &r, nil
 }
+
+// decodeSpec reads the spec that the last run kept in the stack. The first release kept only the result, so for its
+// stacks the spec is next with the immutable fields that the result shows.
+func decodeSpec(stored string, result *spec.Resolved, next spec.Spec) (spec.Spec, error) {
+	if stored != "" {
+		var s spec.Spec
+		if err := json.Unmarshal([]byte(stored), &s); err != nil {
+			return s, fmt.Errorf("decoding the last run's spec: %w", err)
+		}
+		return s, nil
+	}
+	s := next.Clone().On(result.Platform())
+	s.InfraID = result.InfraID
+	s.Network.ID = result.Network.NetworkID
+	if s.Network.ID == "" && len(result.Network.Ranges) > 0 {
+		s.Network.CIDR = result.Network.Ranges[0]
+	}
+	switch result.Platform() {
+	case "aws":
+		s.AWS.Region = result.Region
+		s.AWS.Account = result.Account.ID
+	case "azure":
+		s.Azure.Location = result.Region
+		s.Azure.Subscription = result.Account.ID
+		s.Azure.Environment = result.Access[spec.ForCluster].Environment
+		s.Azure.ResourceGroup = ""
+		if result.Azure.BorrowedGroup {
+			s.Azure.ResourceGroup = result.Azure.Group.GroupName()
+		}
+	}
+	return s, nil
+}

@@ -137,7 +137,11 @@ func ownInput(ctx *pulumi.Context) (m managed, err error) {
 		return m, fmt.Errorf("berth's server manages the stack %s; use berth pulumi %[1]s, or a stack of your own", ctx.Stack())
 	}
 	if c.Resolved != nil && !state.Stamp().Empty {
-		if faults := checkOwnUpdate(state.Input(typeChoices, "spec"), c.Resolved, cluster); len(faults) > 0 {
+		old, err := decodeSpec(state.Input(typeChoices, "spec"), c.Resolved, cluster.Spec)
+		if err != nil {
+			return m, err
+		}
+		if faults := checkOwnUpdate(old, c.Resolved, cluster); len(faults) > 0 {
 			return m, fmt.Errorf("berth:spec: %w", faults)
 		}
 	}

@@ -41,12 +41,8 @@ func ownSpec(ctx *pulumi.Context) (spec.Cluster, error) {
 
 // checkOwnUpdate holds a stack with no server to the server's rules on what may change. Past those, the providers
 // would replace the whole cluster, or look for its resources in another account and forget them.
-// stored is the JSON of the last run's spec, and previous its result.
-func checkOwnUpdate(stored string, previous *spec.Resolved, next spec.Cluster) spec.Faults {
-	var old spec.Spec
-	if json.Unmarshal([]byte(stored), &old) != nil {
-		old = cloud.PlacedAs(next.Spec, previous) // Earlier releases stored only the result.
-	}
+// old is the last run's spec, and previous its result.
+func checkOwnUpdate(old spec.Spec, previous *spec.Resolved, next spec.Cluster) spec.Faults {
 	faults := cloud.CheckUpdate(next.Name, old, next.Spec)
 	if len(faults) > 0 || previous.Hub == nil || !previous.Hub.Granted {
 		return faults

@@ -42,7 +42,11 @@ func TestAStackWithNoServerKeepsItsImmutableFields(t *testing.T) {
 		// The stacks of earlier releases have no stored spec.
 		for _, text := range []string{string(stored), ""} {
 			field := ""
-			if faults := checkOwnUpdate(text, previous, next); len(faults) > 0 {
+			was, err := decodeSpec(text, previous, next.Spec)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if faults := checkOwnUpdate(was, previous, next); len(faults) > 0 {
 				field = faults[0].Field
 			}
 			if field != tc.field {

@@ -28,12 +28,6 @@ func immutable(s cloud.Spec) []cloud.Setting {
 		cloud.Setting{Field: "spec.aws.account", Value: s.AWS.Account})
 }
 
-// PlaceAs implements cloud.Resolver.
-func (Cloud) PlaceAs(s *spec.Spec, r *spec.Resolved) {
-	s.AWS.Region = r.Region
-	s.AWS.Account = r.Account.ID
-}
-
 // Reinstating implements cloud.Resolver. It takes back a replaced subnet that still exists and suits the spec. Its
 // block would otherwise be taken, and the spec could not go back.
 func (Cloud) Reinstating(in cloud.Input) cloud.Input {

@@ -24,16 +24,5 @@ func immutable(s cloud.Spec) []cloud.Setting {
 		cloud.Setting{Field: "spec.azure.environment", Value: s.Azure.Environment})
 }
 
-// PlaceAs implements cloud.Resolver.
-func (Cloud) PlaceAs(s *spec.Spec, r *spec.Resolved) {
-	s.Azure.Location = r.Region
-	s.Azure.Subscription = r.Account.ID
-	s.Azure.Environment = r.Access[spec.ForCluster].Environment
-	s.Azure.ResourceGroup = ""
-	if r.Azure.BorrowedGroup {
-		s.Azure.ResourceGroup = r.Azure.Group.GroupName()
-	}
-}
-
 // Reinstating implements cloud.Resolver. A subnet's successor has its name, so the two never exist together.
 func (Cloud) Reinstating(in cloud.Input) cloud.Input { return in }

@@ -106,8 +106,6 @@ type Resolver interface {
 	Complete(r *spec.Resolved, s Spec, in Input, facts Facts) error
 	// Reinstating returns the input as if an unfinished replacement had not begun, where the cloud allows that.
 	Reinstating(in Input) Input
-	// PlaceAs gives a spec of any cloud the immutable fields of the cloud's block that a resolved spec had.
-	PlaceAs(s *spec.Spec, r *spec.Resolved)
 	// Inventory lists the program's resources whose loss is destructive, each after the resources that it refers to.
 	Inventory(r *spec.Resolved) []Planned
 	// Fittings lists the rest of the program's resources, apart from the records of private links.

@@ -47,7 +47,6 @@ func (unknown) References(spec.Spec) []Reference                  { return nil }
 func (unknown) AssumedZones(Spec, *spec.Resolved) []Zone          { return nil }
 func (unknown) Place(*spec.Resolved, Spec, Input)                 {}
 func (unknown) Reinstating(in Input) Input                        { return in }
-func (unknown) PlaceAs(*spec.Spec, *spec.Resolved)                {}
 func (unknown) Inventory(*spec.Resolved) []Planned                { return nil }
 func (unknown) Fittings(*spec.Resolved) []Fitting                 { return nil }
 func (unknown) Borrowed(*spec.Resolved) []status.Resource         { return nil }

@@ -45,15 +45,3 @@ func CheckAccountStays(old, next Spec, purpose spec.Purpose, field string) spec.
 	}
 	return faults
 }
-
-// PlacedAs is a spec with the immutable fields that a resolved spec had.
-func PlacedAs(s spec.Spec, r *spec.Resolved) spec.Spec {
-	s = s.Clone().On(r.Platform())
-	s.InfraID = r.InfraID
-	s.Network.ID = r.Network.NetworkID
-	if s.Network.ID == "" && len(r.Network.Ranges) > 0 {
-		s.Network.CIDR = r.Network.Ranges[0]
-	}
-	Of(r.Platform()).PlaceAs(&s, r)
-	return s
-}

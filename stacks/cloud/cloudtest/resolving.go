@@ -90,13 +90,6 @@ func (s *suite) resolvedKeepsItsPlace(t *testing.T) {
 		for _, subnet := range r.Network.Subnets {
 			require(t, !subnet.Owned() || (subnet.Zone == "") == s.traits.RegionalSubnets, "the subnet %s has the zone %q", subnet.Key, subnet.Zone)
 		}
-
-		if given.Accesses().For(spec.ForEndpoints).Account != home.Account {
-			return // A role chooses that account, and roles are not immutable.
-		}
-		placed := cloud.Defaulted(in.Name, cloud.PlacedAs(spec.Spec{}, r))
-		faults := s.cloud.CheckUpdate(given, placed)
-		require(t, len(faults) == 0, "PlaceAs does not restore every immutable field:\n%v", faults)
 	})
 }
 
