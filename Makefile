@@ -8,7 +8,7 @@ RACED = ./automation/internal/worker/... ./automation/internal/store/... ./stack
 
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build demo run preview schemas dist test test-console test-emulated test-live test-race test-release chaos bench lint clean
+.PHONY: build demo run preview schemas dist test test-console test-emulated test-live test-race test-recordings test-release chaos bench lint clean
 
 build:
 	$(GO) build -ldflags '-s -w' -o bin/ ./cmd/...
@@ -42,6 +42,10 @@ test-console: build
 
 test-race:
 	$(GO) test -race -vet=off $(RACED)
+
+test-recordings: build
+	$(GO) test -count 1 -parallel 4 ./automation/internal/run -run TestRecord -record
+	git diff --exit-code automation/internal/run/testdata
 
 # Each of these tests builds berth once more, in one of the ways in which users get it.
 test-release: build

@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -100,4 +102,9 @@ func TestApplyTakesEveryFileOrNoneAndAcceptTakesWhatWasSeen(t *testing.T) {
 	h.Contains(t, run(b, 0, "", "accept a"), "name on the hub  unseen")
 	b.Expect("a", status.HubRegistered, status.True, status.ReasonAccepted)
 	h.Contains(t, run(b, 0, "", "delete b --retain"), "left in place: network-vpc (vpc-", "stay in the cloud, and may go on being billed")
+	h.Must(os.Stat(b.StatePath("b")))(t)
+	b.Succeeds(b.Remove("a"))
+	b.Tidy()
+	_, err = os.Stat(b.StatePath("a"))
+	h.Equal(t, "the state of a deleted cluster is gone", errors.Is(err, fs.ErrNotExist), true)
 }

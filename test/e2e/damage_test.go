@@ -75,3 +75,13 @@ func TestDamagedStateOrPassphraseStopsTheWork(t *testing.T) {
 	left := b.Do(b.AbandonOrphans(t.Context(), "a")).Left
 	h.Equal(t, "what is given up", len(left), len(account.List()))
 }
+
+func TestALostStateFileStopsUpsAndDeletions(t *testing.T) {
+	b, account := start(t)
+	b.Apply(tiny("a", ""))
+	before := account.List()
+	h.OK(t, os.Remove(b.StatePath("a")))
+	b.Fails(b.Submit(tiny("a", "tags: {a: b}")), status.ReasonStateMissing)
+	b.Fails(b.Remove("a"), status.ReasonStateMissing)
+	h.Equal(t, "the cloud", account.List(), before)
+}
