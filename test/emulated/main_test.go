@@ -30,6 +30,12 @@ func TestMain(m *testing.M) {
 		if rig == "" {
 			return errors.New("TEST_RIG is not set; run make test-emulated")
 		}
+		// The benchmark keeps the whole schema, which OpenTofu reads too.
+		if os.Getenv("TEST_TOFU") == "" {
+			if err := os.Setenv("TEST_SHORT_SCHEMA", filepath.Join(h.Scratch, "schema")); err != nil {
+				return err
+			}
+		}
 		kubernetes := filepath.Join(pulumiHome(), "plugins", "resource-kubernetes-v"+cloud.KubernetesPluginVersion, "pulumi-resource-kubernetes")
 		if err := errors.Join(os.MkdirAll(filepath.Dir(kubernetes), 0o700), os.Symlink(filepath.Join(rig, "kubernetes"), kubernetes)); err != nil {
 			return err

@@ -85,16 +85,23 @@ var irregular = map[string]string{
 	aws.TypeTag: "Ec2Tag", aws.TypeLoadBalancer: "Lb", aws.TypeOIDCProvider: "IamOpenidConnectProvider",
 }
 
+// bridgeName is the bridge's name for a type: IamRole for aws:iam/role:Role.
+func bridgeName(token string) string {
+	if name, isIrregular := irregular[token]; isIrregular {
+		return name
+	}
+	module, _, _ := strings.Cut(strings.TrimPrefix(token, "aws:"), "/")
+	name := token[strings.LastIndex(token, ":")+1:]
+	if module == "ec2" {
+		return name
+	}
+	return strings.ToUpper(module[:1]) + module[1:] + name
+}
+
 // rename turns aws:iam/role:Role into aws:index/iamRole:IamRole, in a URN and beside it.
 func rename(urn, typ *string) {
 	token := resource.URN(*urn).Type().String()
-	module, _, _ := strings.Cut(strings.TrimPrefix(token, "aws:"), "/")
-	name := token[strings.LastIndex(token, ":")+1:]
-	if irregular[token] != "" {
-		name = irregular[token]
-	} else if module != "ec2" {
-		name = strings.ToUpper(module[:1]) + module[1:] + name
-	}
+	name := bridgeName(token)
 	*typ = "aws:index/" + strings.ToLower(name[:1]) + name[1:] + ":" + name
 	*urn = strings.Replace(*urn, token+"::", *typ+"::", 1)
 }

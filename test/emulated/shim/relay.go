@@ -102,12 +102,24 @@ func pass(provider *grpc.ClientConn, stream grpc.ServerStream) error {
 	if err := stream.RecvMsg(&request); err != nil {
 		return err
 	}
-	if err := provider.Invoke(stream.Context(), method, &request, &response); err != nil {
+	call := func() ([]byte, error) {
+		err := provider.Invoke(stream.Context(), method, &request, &response)
+		return response.ProtoReflect().GetUnknown(), err
+	}
+	var answer []byte
+	var err error
+	if path := os.Getenv(schemaVariable); path != "" && strings.HasSuffix(method, "/GetSchema") {
+		answer, err = shortSchema(path, call)
+	} else {
+		answer, err = call()
+	}
+	if err != nil {
 		return err
 	}
 	if strings.HasSuffix(method, "/ApplyResourceChange") {
-		response.ProtoReflect().SetUnknown(hideFailure(request.ProtoReflect().GetUnknown(), response.ProtoReflect().GetUnknown()))
+		answer = hideFailure(request.ProtoReflect().GetUnknown(), answer)
 	}
+	response.ProtoReflect().SetUnknown(answer)
 	return stream.SendMsg(&response)
 }
 
