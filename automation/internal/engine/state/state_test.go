@@ -119,7 +119,7 @@ func TestUseRolesNeverMovesAProvider(t *testing.T) {
 	s := stateOf(provider(spec.ForCluster), provider(spec.ForDNS))
 	renewed := spec.Access{Platform: spec.PlatformAWS, Account: "1", Region: "r", RoleARN: "new", ExternalID: "id"}
 	s.UseRoles(spec.Accesses{spec.ForCluster: renewed, spec.ForDNS: {Account: "2", Region: "r", RoleARN: "elsewhere"}})
-	want := spec.Accesses{spec.ForCluster: renewed, spec.ForDNS: {Account: "1", Region: "r", RoleARN: "old"}}
+	want := spec.Accesses{spec.ForCluster: renewed, spec.ForDNS: {Platform: spec.PlatformAWS, Account: "1", Region: "r", RoleARN: "old"}}
 	if diff := cmp.Diff(want, s.Accesses()); diff != "" || !s.Edited {
 		t.Errorf("edited %v\n%s", s.Edited, diff)
 	}
