@@ -81,7 +81,7 @@ func TestALostStateFileStopsUpsAndDeletions(t *testing.T) {
 	b.Apply(tiny("a", ""))
 	before := account.List()
 	h.OK(t, os.Remove(b.StatePath("a")))
-	b.Fails(b.Submit(tiny("a", "tags: {a: b}")), status.ReasonStateMissing)
+	b.Fails(h.Must(b.Propose("a", "{tags: {a: b}}", false))(t), status.ReasonStateMissing)
 	b.Fails(b.Remove("a"), status.ReasonStateMissing)
 	h.Equal(t, "the cloud", account.List(), before)
 }

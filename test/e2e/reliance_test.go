@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/berth-infra/berth/components/plan/arm"
 	"github.com/berth-infra/berth/stacks/azure"
 	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
@@ -40,11 +41,16 @@ func TestAzureRulesAndPeeringsOfOthersAreShownAndStopADeletion(t *testing.T) {
 func TestAzureServiceIsNotRemadeOverAPoolThatIsFilledByAddress(t *testing.T) {
 	b, cloud := start(t)
 	b.Apply(onAzure("a", oneLink+", paused: true, network: {egress: None}"))
-	others(b, azure.TypeGroup, ownSubscription, "")
+	network := arm.ID(cloud.List().Named(t, "network-vpc").ID)
+	natSubnet := cloud.Add(h.Resource{Type: azure.TypeSubnet, Account: ownSubscription, Properties: h.Properties{
+		"resourceGroupName": network.GroupName(), "virtualNetworkName": network.Name(), "subnetName": "theirs",
+		"addressPrefix": "10.0.200.0/24", "privateLinkServiceNetworkPolicies": "Disabled",
+	}})
 	write(b, cloud.List().Named(t, "link-s-nlb"), "backendAddressPools: [{name: default, loadBalancerBackendAddresses: [{name: node, ipAddress: 10.0.0.9}]}]")
 	h.Equal(t, "drift", b.Drift("a"), nil)
 	writesNothing(b, "replacing a service that Azure would not make again", func() {
-		failed := b.Fails(h.Must(b.Propose("a", "{privateLink: {resourceGroup: theirs}}", true))(t), status.ReasonUnresolvable)
+		moved := "{privateLink: {services: [{name: s, port: 1, records: [api], natSubnetId: " + natSubnet.ID + "}]}}"
+		failed := b.Fails(h.Must(b.Propose("a", moved, true))(t), status.ReasonUnresolvable)
 		h.Contains(t, failed.Error.Message, "fills the pool default by IP address")
 	})
 }
