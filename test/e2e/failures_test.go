@@ -59,7 +59,7 @@ func TestVanishedVPCWaitsForRepair(t *testing.T) {
 	b.Destroy("a")
 }
 
-func TestZonesStayPinnedAndLosingOneNeedsLeave(t *testing.T) {
+func TestZonesStayPinnedAndLosingOneNeedsConsent(t *testing.T) {
 	b, cloud := start(t)
 	var zones h.Resources
 	addZone := func(name, kind string) {
