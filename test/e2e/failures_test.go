@@ -16,7 +16,7 @@ import (
 
 func TestThrottledCreatesAllFinishWithinTheirOperations(t *testing.T) {
 	b, cloud := start(t)
-	const count = 5 // One more than the server has workers.
+	const count = 20
 	var ids []string
 	for i := range count {
 		name := fmt.Sprint("c", i)
