@@ -40,7 +40,7 @@ type deleteRequest struct {
 
 type repairRequest struct {
 	Named
-	Adopt bool `query:"adopt" doc:"Take over a stack of this name that berth has no record of."`
+	Adopt bool `query:"adopt" doc:"Take back a stack of this name that berth made and has no record of. For what another tool made, see /v1/imports."`
 }
 
 type decisionRequest struct {

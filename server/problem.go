@@ -31,6 +31,7 @@ var statuses = map[string]int{
 	status.CodeTooLarge:           http.StatusRequestEntityTooLarge,
 	status.CodeInvalid:            http.StatusUnprocessableEntity,
 	status.CodeKeyReused:          http.StatusUnprocessableEntity,
+	status.ReasonCloudError:       http.StatusBadGateway,
 	status.CodeUnavailable:        http.StatusServiceUnavailable,
 }
 

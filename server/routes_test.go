@@ -54,7 +54,7 @@ var leastRole = map[string]string{
 		POST /v1/clusters/x/repair, POST /v1/clusters/x/preview, POST /v1/operations/x/cancel, POST /v1/orphans/x/retry, POST /v1/rollouts/x/pause`,
 	"admin": `POST /v1/clusters/x/accept, POST /v1/clusters/x/deny, DELETE /v1/clusters/x?retain=true, POST /v1/clusters/x/repair?adopt=true, DELETE /v1/orphans/x,
 		PUT /v1/platform/tags, PUT /v1/platform/tags?dryRun=true, POST /v1/rollouts/x/resume, POST /v1/rollouts/x/abort,
-		GET /v1/tokens, POST /v1/tokens, DELETE /v1/tokens/x, POST /v1/tokens/x/confirm, GET /v1/audit,
+		GET /v1/tokens, POST /v1/tokens, DELETE /v1/tokens/x, POST /v1/tokens/x/confirm, GET /v1/audit, POST /v1/imports, GET /v1/scan,
 		PUT /v1/pools/x, DELETE /v1/pools/x, DELETE /v1/pools/x/taken/x`,
 }
 

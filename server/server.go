@@ -79,6 +79,7 @@ func New(config Config) *http.Server {
 	s.orphanRoutes()
 	s.fleetRoutes()
 	s.poolRoutes()
+	s.importRoutes()
 	s.tokenRoutes()
 	s.probeRoutes()
 	s.consoleRoutes(e)

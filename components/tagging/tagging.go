@@ -21,6 +21,9 @@ type Policy struct {
 	// Keep holds, by logical name, the tags that others put on a resource and that must stay, with their
 	// current values. They are declared like any other, since the providers remove a tag that is only ignored.
 	Keep map[string]map[string]string
+	// Own holds, by logical name, tags that take the place of a resource's own. It is for adopted resources, which keep
+	// the names and the roles that their tags gave them.
+	Own map[string]map[string]string
 }
 
 // Option applies the policy to a resource and all that is beneath it.
@@ -56,6 +59,9 @@ func (p Policy) Transform(args *pulumi.ResourceTransformationArgs) *pulumi.Resou
 
 // For returns the tags of one resource, and the keys for which its kind has no room.
 func (p Policy) For(typ, name string, own map[string]string) (fitted map[string]string, leftOff []string) {
+	if replaced, ok := p.Own[name]; ok {
+		own = replaced
+	}
 	first := tags.Merge(own)
 	if p.Owner != "" {
 		maps.Copy(first, map[string]string{tags.KeyUID: p.Owner, tags.KeyResource: name})

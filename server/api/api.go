@@ -45,6 +45,14 @@ type (
 	PoolRequest = status.PoolRequest
 	// Pool is an address pool, with what is taken of it and what is free.
 	Pool = status.Pool
+	// Place is an account to import from or to scan.
+	Place = spec.Place
+	// ImportRequest asks for the cluster that describes an existing network.
+	ImportRequest = spec.ImportRequest
+	// Import is that cluster, with what it cannot express.
+	Import = spec.Import
+	// Unowned is a resource that bears a cluster's mark and belongs to no live cluster.
+	Unowned = spec.Unowned
 )
 
 // List is one page of any list.

@@ -11,6 +11,7 @@ import (
 type Account interface {
 	inspect.Account
 	Surroundings
+	Details
 	Network(ctx context.Context, id string) (*inspect.Network, error)
 	Zones(ctx context.Context) ([]cloud.Zone, error)
 	LoadBalancer(ctx context.Context, nameOrARN string) (*cloud.Source, error)

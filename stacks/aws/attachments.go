@@ -17,6 +17,8 @@ const (
 	TypeEgressGateway   = "aws:ec2/egressOnlyInternetGateway:EgressOnlyInternetGateway"
 	TypeInstance        = "aws:ec2/instance:Instance"
 	TypeInterface       = "aws:ec2/networkInterface:NetworkInterface"
+	TypeDHCPOptions     = "aws:ec2/vpcDhcpOptions:VpcDhcpOptions"
+	TypeIPv6Range       = "aws:ec2/vpcIpv6CidrBlockAssociation:VpcIpv6CidrBlockAssociation"
 	TypeNetworkACL      = "aws:ec2/networkAcl:NetworkAcl"
 	TypePeering         = "aws:ec2/vpcPeeringConnection:VpcPeeringConnection"
 	TypeVPNGateway      = "aws:ec2/vpnGateway:VpnGateway"
@@ -32,7 +34,7 @@ const (
 var undeclaredNouns = map[string]string{
 	TypeEgressGateway: "egress-only internet gateway", TypeInstance: "instance", TypeInterface: "network interface",
 	TypeNetworkACL: "network ACL", TypePeering: "peering connection", TypeVPNGateway: "VPN gateway",
-	TypeZoneAssociation: "association with VPC",
+	TypeZoneAssociation: "association with VPC", TypeIPv6Range: "IPv6 range", TypeDHCPOptions: "DHCP option set",
 }
 
 // ByID describes an attachment that its ID names well enough.
@@ -42,6 +44,11 @@ func ByID(typ, id string) inspect.Attachment {
 		noun = cloud.KindOf(typ).Noun
 	}
 	return inspect.Attachment{Type: typ, ID: id, Noun: noun, Label: id}
+}
+
+// ServingZone describes a hosted zone that a VPC is associated with.
+func ServingZone(id, name string) inspect.Attachment {
+	return inspect.Attachment{Type: TypeZone, ID: id, Noun: "DNS zone", Label: name + " (" + id + ")"}
 }
 
 // ManagedPolicy describes a policy that is attached to a role. Its Label is the policy's ARN.

@@ -56,5 +56,7 @@ var traits = sync.OnceValue(func() cloud.Traits {
 		SignInRemedy:          "set AWS_PROFILE or run with a role",
 		Errors:                errorCodes(),
 		Exports:               exports,
+		Adoptions:             adoptions,
+		SystemTagPrefix:       "aws:",
 	}
 })

@@ -80,7 +80,7 @@ func balancerByName(account, region, name string) string {
 func (Cloud) Borrowed(r *spec.Resolved) []status.Resource {
 	var list cloud.BorrowedList
 	list.Add(TypeVPC, cloud.NetworkName.VPC(), r.Network.NetworkID)
-	list.Add(TypeGateway, cloud.NetworkName.Of("igw"), r.Network.GatewayID)
+	list.Add(TypeGateway, cloud.NetworkName.InternetGateway(), r.Network.GatewayID)
 	for _, subnet := range r.Network.Subnets {
 		list.Add(TypeSubnet, cloud.NetworkName.Subnet(subnet.Key), subnet.ID)
 	}

@@ -12,6 +12,12 @@ import (
 
 // SetDefaults implements cloud.Specs.
 func (Cloud) SetDefaults(s *spec.Spec) {
+	if shape := cloud.ShapeOf(*s, false); shape != nil {
+		s.Network.Egress = cmp.Or(s.Network.Egress, shape.Egress())
+		if !shape.HasPublicSubnets() && s.Network.Egress == topology.None {
+			s.Network.PublicSubnets = cmp.Or(s.Network.PublicSubnets, spec.NoPublic)
+		}
+	}
 	s.Network.Egress = cmp.Or(s.Network.Egress, topology.PerZone)
 	s.Network.PublicSubnets = cmp.Or(s.Network.PublicSubnets, spec.PublicPerZone)
 	s.Network.ClusterName = cmp.Or(s.Network.ClusterName, s.InfraID)
@@ -52,7 +58,7 @@ func defaultIdentity(s *spec.Spec) {
 
 // HasLocalZone implements cloud.Specs.
 func (Cloud) HasLocalZone(s cloud.Spec) bool {
-	return s.ForHyperShift() || s.EndpointAccess != spec.Public && len(s.PrivateLink.Services) > 0
+	return s.ForHyperShift() || s.Adopted().LocalZone != "" || s.EndpointAccess != spec.Public && len(s.PrivateLink.Services) > 0
 }
 
 func (s cluster) account() policy.Account {

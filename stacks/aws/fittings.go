@@ -1,10 +1,6 @@
 package aws
 
 import (
-	"slices"
-
-	"github.com/berth-infra/berth/components/plan/names"
-	"github.com/berth-infra/berth/components/plan/topology"
 	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 )
@@ -16,8 +12,11 @@ func (Cloud) Fittings(r *spec.Resolved) []cloud.Fitting {
 	for _, block := range r.Network.Secondary() {
 		list.Add(cloud.NetworkName.Range(block), cloud.NetworkName.VPC())
 	}
-	if len(MadeEndpoints(r)) > 0 {
+	if HasEndpointGroup(r.AWS.Endpoints) {
 		list.Add(cloud.NetworkName.EndpointGroup(), cloud.NetworkName.VPC())
+	}
+	for _, id := range r.AWS.Groups {
+		list.Add(cloud.NetworkName.AdoptedGroup(id), cloud.NetworkName.VPC())
 	}
 	addLinks(&list, r)
 	addRoles(&list, r)
@@ -33,43 +32,33 @@ func (Cloud) RecordName(r *spec.Resolved, record string) string {
 func (Cloud) Crowding(*spec.Resolved, []cloud.Resource) []string { return nil }
 
 func addRouting(list *cloud.FittingList, r *spec.Resolved) {
-	layout := &r.Network
-	vpc := cloud.NetworkName.VPC()
-	routed := hasTables(layout)
-	for _, subnet := range layout.Subnets {
-		if subnet.Owned() && routed {
-			list.Add(cloud.NetworkName.Of("association", subnet.Key), cloud.NetworkName.Subnet(subnet.Key))
-		}
+	const network = cloud.NetworkName
+	for _, subnet := range r.Network.Subnets {
 		if subnet.Mark {
-			list.Add(cloud.NetworkName.Of("tag", subnet.ID))
+			list.Add(network.Of("tag", subnet.ID))
 		}
 	}
-	if !routed {
-		return
+	if r.Network.MakesGateway() {
+		list.Add(network.InternetGateway())
 	}
-	for _, zone := range layout.PrivateZones() {
-		list.Add(cloud.NetworkName.Of("routes", "private-"+zone), vpc)
-		if transit := r.AWS.Transit; transit != nil {
+	for _, table := range r.Network.RouteTables() {
+		if table.MainID == "" {
+			list.Add(network.RouteTable(table.Key), network.VPC())
+		}
+		for _, key := range table.Subnets {
+			list.Add(network.Association(key), network.Subnet(key))
+		}
+		if table.Public {
+			list.Add(network.Route(table.Key, everywhere), network.VPC())
+		} else if table.NAT != "" {
+			list.Add(network.Route(table.Key, everywhere), network.NAT(table.NAT))
+		}
+		if transit := r.AWS.Transit; transit != nil && table.ServesPrivate() {
 			for _, destination := range transit.Routes {
-				name := cloud.NetworkName.Route("private-"+zone, destination)
-				*list = append(*list, cloud.Fitting{Name: name, Hosts: []string{vpc, cloud.NetworkName.Transit()}, Withheld: transit.Pending})
+				name := network.Route(table.Key, destination)
+				*list = append(*list, cloud.Fitting{Name: name, Hosts: []string{network.VPC(), network.Transit()}, Withheld: transit.Pending})
 			}
 		}
-		route := cloud.NetworkName.Route("private-"+zone, everywhere)
-		switch {
-		case slices.Contains(layout.NATZones, zone):
-			list.Add(route, cloud.NetworkName.NAT(zone))
-		case len(layout.NATZones) > 0:
-			list.Add(route, cloud.NetworkName.NAT(layout.NATZones[0]))
-		}
-	}
-	if !slices.ContainsFunc(layout.Subnets, func(subnet topology.Subnet) bool { return subnet.Public }) {
-		return
-	}
-	list.Add(cloud.PublicRouteTable(), vpc)
-	list.Add(cloud.NetworkName.Of("default", "public"), vpc)
-	if layout.GatewayID == "" {
-		list.Add(cloud.NetworkName.Of("igw"))
 	}
 }
 
@@ -93,10 +82,10 @@ func addRoles(list *cloud.FittingList, r *spec.Resolved) {
 	for _, role := range r.Identity.Roles {
 		host := cloud.TrustName.Role(role.Key)
 		for _, arn := range role.PolicyARNs {
-			list.Add(cloud.TrustName.Of("attachment", role.Key, names.Hash(arn)), host)
+			list.Add(cloud.TrustName.Attachment(role.Key, arn), host)
 		}
 		if !role.Policy.Empty() || r.Identity.IsOperator(role) {
-			list.Add(cloud.TrustName.Of("policy", role.Key), host)
+			list.Add(cloud.TrustName.InlinePolicy(role.Key), host)
 		}
 	}
 }

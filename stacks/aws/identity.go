@@ -100,6 +100,9 @@ func (s cluster) roles() []spec.ResolvedRole {
 			Tags:            hub.PrincipalTags(),
 		})
 	}
+	for i, role := range roles {
+		roles[i] = s.asAdopted(role)
+	}
 	return roles
 }
 

@@ -69,7 +69,7 @@ func (r resolved) identityInventory() (list []cloud.Planned) {
 		if role.InstanceProfile != "" {
 			list = append(list, cloud.Planned{
 				Type:   TypeInstanceProfile,
-				Name:   cloud.TrustName.Of("profile", role.Key),
+				Name:   cloud.TrustName.Profile(role.Key),
 				Part:   spec.PartIdentity,
 				Values: cloud.Properties{"name": {role.InstanceProfile}, "path": path},
 			})
@@ -146,7 +146,10 @@ func (r resolved) networkInventory() []cloud.Planned {
 			Values: cloud.Properties{"serviceName": {storageServiceName(r.Region)}},
 			Free:   true,
 		}
-		list = append(list, vpc, r.inVPC(storage))
+		list = append(list, vpc)
+		if r.AWS.Storage == nil || !r.AWS.Storage.Absent {
+			list = append(list, r.inVPC(storage))
+		}
 	}
 	for _, subnet := range r.Network.Subnets {
 		if subnet.Owned() {
@@ -162,7 +165,7 @@ func (r resolved) networkInventory() []cloud.Planned {
 		gateway := cloud.Planned{
 			Type: TypeNAT,
 			Name: cloud.NetworkName.NAT(zone),
-			Refs: cloud.Properties{"subnetId": {cloud.NetworkName.Subnet("public-" + zone)}, "allocationId": {address.Name}},
+			Refs: cloud.Properties{"subnetId": {cloud.NetworkName.Subnet(r.Network.NATSubnet(zone))}, "allocationId": {address.Name}},
 		}
 		list = append(list, address, gateway)
 	}

@@ -55,10 +55,13 @@ func (s cluster) thumbprints(of issuer, in cloud.Input) []string {
 	case len(s.Identity.Thumbprints) > 0:
 		return s.Identity.Thumbprints
 	}
-	// The state's inputs also hold IAM's own choice if the provider was adopted after a crash.
-	leftToIAM := slices.ContainsFunc(in.Previous.Issuers(), func(was spec.AdditionalIssuer) bool {
-		return was.URL == of.url && len(was.Thumbprints) == 0
-	})
+	// The state's inputs also hold IAM's own choice if the provider was read in after a crash, or adopted.
+	leftToIAM := of.providerARN == s.Adopted().Provider
+	for _, was := range in.Previous.Issuers() {
+		if was.URL == of.url {
+			leftToIAM = len(was.Thumbprints) == 0
+		}
+	}
 	for _, resource := range in.Resources {
 		if resource.Name == cloud.TrustName.Provider(of.url) && !resource.Replaced && (!resource.Thumbprinted || leftToIAM) {
 			return nil

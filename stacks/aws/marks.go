@@ -106,13 +106,14 @@ func (Cloud) MarkFor(uid string, s cloud.Spec, access spec.Access) inspect.Mark 
 // Mark is an inspect.Mark, with what AWS's clients need to search for it.
 type Mark struct{ inspect.Mark }
 
-// On returns the logical name in the mark of a resource on AWS, and whether the resource bears the mark.
-func (m Mark) On(typ string, candidate inspect.Candidate) (name string, marked bool) {
-	if cloud.KindOf(typ).Proof == cloud.ByComment {
-		return strings.CutPrefix(candidate.Comment, names.ZoneComment(m.UID, ""))
+// On describes a resource on AWS by its mark, and reports whether that mark is the one sought. A zone is made with its mark
+// in the comment, and gets the tags afterwards. They outrank the comment, which an adopted zone keeps.
+func (m Mark) On(typ string, candidate inspect.Candidate) (_ inspect.Marked, sought bool) {
+	marked := inspect.Marked{Type: typ, ID: candidate.ID, UID: candidate.Tags[tags.KeyUID], Name: candidate.Tags[tags.KeyResource]}
+	if marked.UID == "" && cloud.KindOf(typ).Proof == cloud.ByComment {
+		marked.UID, marked.Name = names.ReadZoneComment(candidate.Comment)
 	}
-	name = candidate.Tags[tags.KeyResource]
-	return name, m.UID != "" && candidate.Tags[tags.KeyUID] == m.UID && !inspect.Copied(typ, name)
+	return marked, m.Matches(marked.UID) && !inspect.Copied(typ, marked.Name)
 }
 
 // EKSCluster is the name of the EKS cluster whose Pod Identity associations may bear the mark, or "".
@@ -150,7 +151,7 @@ var tagReadLimits = map[string]int{
 // and a Pod Identity association's is its service account.
 func (m Mark) Examines(typ, name string, count int) bool {
 	limit, limited := tagReadLimits[typ]
-	return !limited || count <= limit || m.Gives(typ, name)
+	return m.Exhaustive || !limited || count <= limit || m.Gives(typ, name)
 }
 
 // Gives reports whether berth may have given a name to one of the cluster's resources.

@@ -65,7 +65,7 @@ func namedIdentity(r *spec.Resolved) (list []inspect.Named) {
 	for _, role := range identity.Roles {
 		add(TypeRole, cloud.TrustName.Role(role.Key), Inputs{Name: role.Name})
 		if role.InstanceProfile != "" {
-			add(TypeInstanceProfile, cloud.TrustName.Of("profile", role.Key), Inputs{Name: role.InstanceProfile})
+			add(TypeInstanceProfile, cloud.TrustName.Profile(role.Key), Inputs{Name: role.InstanceProfile})
 		}
 		for _, account := range associated(r, role) {
 			namespace, name, _ := strings.Cut(account, "/")

@@ -62,6 +62,7 @@ func (Cloud) Complete(r *spec.Resolved, defaulted cloud.Spec, in cloud.Input, fa
 	if err != nil {
 		return err
 	}
+	r.Tolerated = p.tolerated()
 	r.AWS, err = p.vpc()
 	if err != nil || facts.Assumed {
 		return err
@@ -87,9 +88,11 @@ func (p resolving) vpc() (vpc spec.ResolvedAWS, err error) {
 	if err != nil {
 		return vpc, err
 	}
-	if slices.ContainsFunc(vpc.Endpoints, func(endpoint spec.ResolvedEndpoint) bool { return len(endpoint.Subnets) > 0 }) {
+	if HasEndpointGroup(vpc.Endpoints) {
 		vpc.EndpointIngress = p.ranges()
 	}
+	vpc.Groups = p.adoptedGroups(vpc.Endpoints)
+	vpc.Storage = p.adoptedStorage()
 	vpc.Transit, err = p.transit()
 	return vpc, err
 }

@@ -93,7 +93,9 @@ func (p resolving) endpoint(key string) (spec.ResolvedEndpoint, error) {
 	offered := func(subnet topology.Subnet) bool {
 		return p.facts.Assumed || slices.Contains(offer.ZoneIDs, zoneID(p.facts, subnet.Zone))
 	}
-	endpoint.Subnets = slices.Sorted(maps.Values(cloud.OnePerZone(p.layout, was.Subnets, offered)))
+	picked := cloud.OnePerZone(p.layout, was.Subnets, offered)
+	endpoint.Subnets = slices.Sorted(maps.Values(picked))
+	p.placeAdoptedEndpoint(&endpoint, picked)
 	if len(endpoint.Subnets) == 0 {
 		return endpoint, cloud.Unresolvable(spec.PartNetwork, endpointsField,
 			"%s is offered in the zones %v, and the cluster has a subnet in none of them; add one there, or remove the service", key, offer.ZoneIDs)
@@ -150,4 +152,11 @@ func (p resolving) checkEndpoint(endpoint, was spec.ResolvedEndpoint, offer clou
 // MadeEndpoints are the interface endpoints that the program declares.
 func MadeEndpoints(r *spec.Resolved) []spec.ResolvedEndpoint {
 	return slices.DeleteFunc(slices.Clone(r.AWS.Endpoints), func(endpoint spec.ResolvedEndpoint) bool { return len(endpoint.Subnets) == 0 })
+}
+
+// HasEndpointGroup reports whether the cluster makes a security group for some of its endpoints.
+func HasEndpointGroup(endpoints []spec.ResolvedEndpoint) bool {
+	return slices.ContainsFunc(endpoints, func(endpoint spec.ResolvedEndpoint) bool {
+		return len(endpoint.Subnets) > 0 && len(endpoint.Groups) == 0
+	})
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/berth-infra/berth/components/plan/tags"
 	"github.com/berth-infra/berth/components/plan/topology"
@@ -86,6 +87,12 @@ func placedTags(r *spec.Resolved) map[string]map[string]string {
 	}
 	for _, subnet := range r.Network.Subnets {
 		placed[cloud.NetworkName.Subnet(subnet.Key)] = tags.OfSubnet(subnet, clusterName(r), r.AWS.SubnetTags[subnet.Key])
+	}
+	// An adopted resource keeps the tags by which Kubernetes knows it, and gets no others: they would steer load balancers.
+	for _, resource := range network {
+		if r.IsAdopted(resource.Name) {
+			placed[resource.Name] = r.AWS.SubnetTags[strings.TrimPrefix(resource.Name, cloud.NetworkName.Subnet(""))]
+		}
 	}
 	return placed
 }

@@ -19,8 +19,10 @@ type Endpoint struct {
 	Gateway bool
 	// RouteTableIDs are the tables that lead to a gateway endpoint.
 	RouteTableIDs []string
-	PrivateDNS    bool
-	Tags          map[string]string
+	// SubnetIDs and GroupIDs are those of an interface endpoint.
+	SubnetIDs, GroupIDs []string
+	PrivateDNS          bool
+	Tags                map[string]string
 }
 
 // RouteTables says which table each subnet of a VPC uses.

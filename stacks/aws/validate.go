@@ -40,6 +40,7 @@ func (v validator) cluster() cluster { return cluster{v.Spec} }
 func (Cloud) Validate(shared *cloud.Validator) {
 	v := newValidator(shared)
 	v.block()
+	v.adopt()
 	v.network()
 	v.vpc()
 	v.CheckPrivateLink(v.serviceSide, v.serviceSource)
@@ -74,6 +75,7 @@ func (Cloud) OptionalFields(s spec.Spec) []string {
 	note("identity.permissionsBoundary", s.Identity.PermissionsBoundary != "")
 	note("identity.path", s.Identity.Path != "")
 	note("loadBalancerController", s.LoadBalancerController)
+	adoptedFields(s, note)
 	for i, role := range s.Identity.Roles {
 		at := fieldpath.Item("identity.roles", i)
 		note(at+".services", len(role.Services) > 0)

@@ -74,10 +74,10 @@ func TypeOfID(id arm.ID) string {
 
 // MarkOn judges whether a resource with some tags bears a cluster's mark.
 func MarkOn(id arm.ID, held map[string]string, mark inspect.Mark) (inspect.Marked, bool) {
-	found := inspect.Marked{Type: TypeOfID(id), Name: tagValue(held, tags.KeyResource), ID: string(id)}
+	found := inspect.Marked{Type: TypeOfID(id), Name: tagValue(held, tags.KeyResource), ID: string(id), UID: tagValue(held, tags.KeyUID)}
 	// The interface of an endpoint or a service has its owner's tags, but is of no kind that berth declares.
 	declared := cloud.KindOf(found.Type).TagLimit > 0
-	return found, declared && !inspect.Copied(found.Type, found.Name) && mark.UID != "" && tagValue(held, tags.KeyUID) == mark.UID
+	return found, declared && !inspect.Copied(found.Type, found.Name) && mark.Matches(found.UID)
 }
 
 // tagValue ignores letter case in a tag's name, as Azure does.

@@ -52,5 +52,6 @@ var traits = sync.OnceValue(func() cloud.Traits {
 		SignInRemedy:    "run az login or set the ARM_ variables",
 		Errors:          errorCodes,
 		Exports:         exports,
+		Adoptions:       adoptions,
 	}
 })

@@ -24,6 +24,9 @@ func (Cloud) SetDefaults(s *spec.Spec) {
 		link.AllowedPrincipals[i] = strings.ToLower(subscription)
 	}
 	link.Subscription = cmp.Or(link.Subscription, block.Subscription)
+	if adopt := s.Adopted(); adopt.Network != "" {
+		s.Network.Egress = cmp.Or(s.Network.Egress, foundEgress(adopt))
+	}
 	s.Network.Egress = cmp.Or(s.Network.Egress, topology.Single)
 	defaultServices(s)
 	if len(s.Identity.Audiences) == 0 {

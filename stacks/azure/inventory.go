@@ -19,7 +19,10 @@ func (Cloud) Inventory(whole *spec.Resolved) []cloud.Planned {
 	}
 	add(!r.Azure.BorrowedGroup, spec.PartNetwork, TypeGroup, cloud.NetworkName.Group(), nil)
 	add(r.Network.NetworkID == "", spec.PartNetwork, TypeNetwork, cloud.NetworkName.VPC(), nil)
-	add(r.Azure.SecurityGroup == "", spec.PartNetwork, TypeSecurityGroup, cloud.NetworkName.Of("nsg"), nil)
+	add(r.Azure.SecurityGroup == "" && r.Azure.Adopted == nil, spec.PartNetwork, TypeSecurityGroup, cloud.NetworkName.Of("nsg"), nil)
+	for _, id := range cloud.OrZero(r.Azure.Adopted).SecurityGroups {
+		add(true, spec.PartNetwork, TypeSecurityGroup, adoptedGroupName(string(id)), nil)
+	}
 	add(r.Network.NAT, spec.PartNetwork, TypeAddress, cloud.NetworkName.GatewayAddress(), nil)
 	add(r.Network.NAT, spec.PartNetwork, TypeNAT, cloud.NetworkName.Gateway(), nil)
 	add(r.Azure.NodeBalancer.Made(), spec.PartNetwork, TypeAddress, cloud.NetworkName.NodeBalancerAddress(), nil)

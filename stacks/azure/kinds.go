@@ -3,6 +3,7 @@ package azure
 import (
 	"strings"
 
+	"github.com/berth-infra/berth/components/plan/arm"
 	"github.com/berth-infra/berth/components/plan/names"
 	"github.com/berth-infra/berth/components/plan/tags"
 	"github.com/berth-infra/berth/stacks/cloud"
@@ -60,6 +61,7 @@ var kinds = map[string]cloud.Kind{
 	},
 	TypeSubnet: {
 		Noun:          "subnet",
+		Token:         arm.SubnetToken,
 		Proof:         cloud.ByValue,
 		Phase:         cloud.PhaseRest,
 		Gone:          gone,

@@ -12,7 +12,7 @@ import (
 
 // resourceGroup is the resource group of a defaulted spec's cluster, made or borrowed.
 func (s cluster) resourceGroup(uid string) arm.ID {
-	return arm.Group(s.Azure.Subscription, cmp.Or(s.Azure.ResourceGroup, names.Azure(uid, s.InfraID)))
+	return arm.Group(s.Azure.Subscription, cmp.Or(s.Azure.ResourceGroup, arm.ID(s.Adopted().ResourceGroup).GroupName(), names.Azure(uid, s.InfraID)))
 }
 
 // Place implements cloud.Resolver.
@@ -22,7 +22,7 @@ func (Cloud) Place(r *spec.Resolved, defaulted cloud.Spec, in cloud.Input) {
 	r.Account.ID = s.Azure.Subscription
 	where := &spec.ResolvedAzure{BorrowedGroup: s.Azure.ResourceGroup != "", SecurityGroup: arm.ID(s.Network.SecurityGroupID)}
 	where.Group = s.resourceGroup(r.UID)
-	where.Network = cmp.Or(arm.ID(s.Network.ID), where.Group.Provided(arm.Networks, names.Azure(r.UID, r.InfraID, "vnet")))
+	where.Network = cmp.Or(arm.ID(s.Network.ID), arm.ID(s.Adopted().Network), where.Group.Provided(arm.Networks, names.Azure(r.UID, r.InfraID, "vnet")))
 	r.Azure = where
 	r.Identity = s.identity(resolved{r}.place())
 	r.Azure.HashedIssuers = resolved{r}.hashedIssuers(in)
@@ -44,6 +44,7 @@ func (Cloud) Complete(whole *spec.Resolved, defaulted cloud.Spec, in cloud.Input
 	if err := r.checkIdentityNames(); err != nil {
 		return err
 	}
+	r.noteAdopted(s)
 	r.Azure.Withdrawn = r.withdrawn(in)
 	r.Zones = slices.Concat(keptLocalZone(s, in.Resources), r.Zones)
 	r.Azure.NodeBalancer = resolveNodeBalancer(s, in, facts)

@@ -45,6 +45,7 @@ type validator struct{ *cloud.Validator }
 func (Cloud) Validate(shared *cloud.Validator) {
 	v := validator{shared}
 	v.block()
+	v.adopt()
 	v.CheckNetwork(cloud.NetworkRules{
 		Largest:  8,
 		Smallest: 29,
@@ -77,6 +78,7 @@ func (Cloud) OptionalFields(s spec.Spec) []string {
 			note(at+".routeTableId", entry.RouteTableID != "")
 		}
 	}
+	adoptedFields(s, note)
 	note("privateLink.subscription", s.PrivateLink.Subscription != "")
 	note("privateLink.resourceGroup", s.PrivateLink.ResourceGroup != "")
 	for i, service := range s.PrivateLink.Services {

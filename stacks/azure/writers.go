@@ -76,10 +76,12 @@ var (
 	}
 )
 
-// withAddress gives the Writers of every kind the inputs that address a resource.
+// withAddress gives the Writers of every kind the inputs that address a resource. No kind tells tags apart by letter case.
 func withAddress(table map[string]cloud.Kind) map[string]cloud.Kind {
-	for _, kind := range table {
+	for typ, kind := range table {
 		kind.Writers.Address = address
+		kind.FoldsTagKeys = true
+		table[typ] = kind
 	}
 	return table
 }

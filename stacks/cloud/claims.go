@@ -1,6 +1,7 @@
 package cloud
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/berth-infra/berth/stacks/spec"
@@ -15,7 +16,9 @@ type Claim struct {
 }
 
 // Claims lists the names that a spec owns.
-func (s Spec) Claims() []Claim { return append(s.Cloud.Claims(s), s.hubNameClaims()...) }
+func (s Spec) Claims() []Claim {
+	return slices.Concat(s.Cloud.Claims(s), s.hubNameClaims(), s.adoptionClaims())
+}
 
 // InfraIDClaim is the claim on the infraId, which is unique within an account and a region.
 func (s Spec) InfraIDClaim() Claim {
@@ -57,6 +60,9 @@ func (c Claim) Remedy() string {
 	}
 	if strings.HasPrefix(c.Field, "spec.identity.additionalIssuers") {
 		return "write its ARN in place of the issuer to borrow it, or use another issuer"
+	}
+	if strings.HasPrefix(c.Field, spec.AdoptField) {
+		return "borrow it in place of adopting it, or first delete that cluster with retain=true"
 	}
 	return "use another name, or delete that cluster first"
 }

@@ -67,6 +67,11 @@ type Traits struct {
 	Cuts func(existing []Resource, next *spec.Resolved) []Loss
 	// Openings, if set, lists the ways into the network that no private link accounts for.
 	Openings func(r *spec.Resolved) []Opening
+	// Adoptions, if set, gives the logical name that each resource of spec.adopt has if r has a place for it. A cloud
+	// without it adopts nothing, and must leave spec.adopt out of its OptionalFields.
+	Adoptions func(s Spec, r *spec.Resolved) []Adoption
+	// SystemTagPrefix begins the keys of the tags that the cloud sets itself, and that nobody can set or remove.
+	SystemTagPrefix string
 	// Exports make the files that other tools read, by the name of the format. Every cloud has FormatTFVars.
 	Exports map[string]Export
 }

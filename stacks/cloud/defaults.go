@@ -38,6 +38,9 @@ func Stored(name string, s spec.Spec) spec.Spec {
 	}
 	s.EndpointAccess = cmp.Or(s.EndpointAccess, spec.Public)
 	s.DriftPolicy = cmp.Or(s.DriftPolicy, spec.DriftReport)
+	if s.Adopt != nil {
+		s.DeletionProtection = cmp.Or(s.DeletionProtection, new(true))
+	}
 	return s
 }
 

@@ -68,7 +68,9 @@ const (
 
 // Kind is what berth knows of one type of resource.
 type Kind struct {
-	Noun  string
+	Noun string
+	// Token is set if the program declares the kind under another type token than its key in the table.
+	Token string
 	Proof Proof
 	Phase Phase
 	// PhaseIn overrides Phase for the resources of some parts.
@@ -80,6 +82,10 @@ type Kind struct {
 	TagLimit int
 	// PlainTagKeys is true if a resource also drops the tags whose keys hold unusual characters.
 	PlainTagKeys bool
+	// FoldsTagKeys is true if two keys that differ only in letter case are one tag.
+	FoldsTagKeys bool
+	// Inherited are the inputs that an adopted resource keeps as it has them. A kind that has Writers needs none.
+	Inherited []string
 	// Loss says what deleting or replacing a resource costs. It is empty if neither is destructive.
 	Loss string
 	// Fixed are the properties, as dotted paths, that cannot lose a value without the resource being replaced.

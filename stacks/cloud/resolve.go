@@ -18,6 +18,8 @@ type Input struct {
 	Recorded map[string]string
 	// Resources are what the stack holds.
 	Resources []Resource
+	// Adopted are the IDs in spec.adopt that the cluster has taken over, whether or not those resources still exist.
+	Adopted []string
 	// Recreate lets a recorded network or subnet that has vanished be made again.
 	Recreate bool
 	// Displace lets a subnet take the addresses of a subnet that goes. The caller must then delete each Displaced
@@ -43,6 +45,9 @@ func Resolve(in Input, facts Facts) (*spec.Resolved, error) {
 		return nil, err
 	}
 	if err := s.Cloud.Complete(r, s, in, facts); err != nil {
+		return nil, err
+	}
+	if err := noteAdopted(r, in, facts); err != nil {
 		return nil, err
 	}
 	return r, nil

@@ -23,6 +23,7 @@ func (s Spec) topologyRequest(facts Facts) topology.Request {
 		Pods:         wanted.PodSubnets.Entries,
 		PodsPerZone:  wanted.PodSubnets.PerZone,
 		NoPublic:     wanted.PublicSubnets == spec.NoPublic,
+		Adopted:      ShapeOf(s.Spec, false),
 		Unverified:   facts.Assumed,
 		Regional:     s.Cloud.Traits().RegionalSubnets,
 		Prefixed:     s.Cloud.Traits().AddressPrefixes,
@@ -64,6 +65,7 @@ func resolveNetwork(s Spec, in Input, facts Facts) (topology.Layout, error) {
 
 	request := s.topologyRequest(facts)
 	request.Displace = in.Displace
+	request.Adopted = ShapeOf(s.Spec, !in.Keeps(s.Adopted().Network))
 	if in.Previous != nil {
 		request.Previous = &in.Previous.Network
 	}
@@ -79,7 +81,7 @@ func resolveNetwork(s Spec, in Input, facts Facts) (topology.Layout, error) {
 	}
 	layout, err := topology.Plan(request)
 	if failure, ok := errors.AsType[*topology.Error](err); ok {
-		refusal := Unresolvable(spec.PartNetwork, "spec.network."+failure.Field, "%s", failure.Message)
+		refusal := Unresolvable(spec.PartNetwork, networkField(failure), "%s", failure.Message)
 		if failure.NotFound {
 			refusal.Code = status.CodeNotFound
 		}
@@ -137,7 +139,7 @@ func OnePerZone(layout *topology.Layout, before []string, eligible func(topology
 	}
 	for _, prefer := range preferences {
 		for _, subnet := range layout.Subnets {
-			usable := !subnet.Public && !subnet.PodsOnly() && !slices.Contains(layout.EdgeZones, subnet.Zone)
+			usable := !subnet.Public && (subnet.ControlPlane || subnet.Worker) && !slices.Contains(layout.EdgeZones, subnet.Zone)
 			if usable && picked[subnet.Zone] == "" && eligible(subnet) && prefer(subnet) {
 				picked[subnet.Zone] = subnet.Key
 			}

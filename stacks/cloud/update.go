@@ -19,7 +19,7 @@ func CheckUpdate(name string, old, next spec.Spec) spec.Faults {
 		faults.Add("spec."+next.Platform(), "a cluster cannot move from %s; make a new one", old.Platform())
 		return faults
 	}
-	return Of(next.Platform()).CheckUpdate(Defaulted(name, old), Defaulted(name, next))
+	return append(Of(next.Platform()).CheckUpdate(Defaulted(name, old), Defaulted(name, next)), checkAdoptedNetworkStays(old, next)...)
 }
 
 // Immutable lists the fields that no cloud lets a cluster change.

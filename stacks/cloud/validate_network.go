@@ -9,6 +9,7 @@ import (
 	"github.com/berth-infra/berth/components/plan/cidr"
 	"github.com/berth-infra/berth/components/plan/topology"
 	"github.com/berth-infra/berth/stacks/internal/fieldpath"
+	"github.com/berth-infra/berth/stacks/spec"
 )
 
 // NetworkRules are what one cloud asks of spec.network.
@@ -69,8 +70,8 @@ func (v networkValidator) check() {
 	if AwaitsRange(network) {
 		v.blocksAwaitingRange()
 	}
-	if network.ID == "" && !v.Under(path) && !v.rules.Unplannable {
-		v.plan(path)
+	if network.ID == "" && !v.Under(path) && !v.Under(spec.AdoptField) && !v.rules.Unplannable {
+		v.plan()
 	}
 }
 
@@ -94,7 +95,7 @@ func (v networkValidator) ranges(path string) []netip.Prefix {
 }
 
 // plan checks that the subnets can be laid out in a network that berth makes.
-func (v networkValidator) plan(path string) {
+func (v networkValidator) plan() {
 	s := v.Spec
 	s.Network = AssumeRange(s.Network)
 	_, err := topology.Plan(s.topologyRequest(assumedFacts(s, nil, nil)))
@@ -109,7 +110,7 @@ func (v networkValidator) plan(path string) {
 	if AwaitsRange(v.Network) {
 		v.blamePrefixLength(failure, s.Network.CIDR)
 	}
-	v.Add(path+"."+failure.Field, "%s", failure.Message)
+	v.Add(networkField(failure), "%s", failure.Message)
 }
 
 // subnets checks one list of subnets. blocks collects the explicit blocks of all

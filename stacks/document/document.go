@@ -72,7 +72,7 @@ func ReadSpec(data []byte) Document {
 // Decode reads JSON or YAML into any struct. Unlike Read, it repairs nothing in pasted text: a token's limits and
 // the OIDC file grant access, so they are taken exactly as they were written.
 func Decode(data []byte, target any) spec.Faults {
-	root, fault := parse(decodeText(data))
+	root, fault := parse(Text(data))
 	return decodeInto(root, fault, target)
 }
 

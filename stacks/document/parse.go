@@ -20,14 +20,14 @@ import (
 
 var yamlError = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 
-// decodeText turns a file's bytes into UTF-8 without a byte order mark.
-func decodeText(data []byte) []byte {
+// Text turns a file's bytes into UTF-8 without a byte order mark.
+func Text(data []byte) []byte {
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // It replaces what it cannot decode.
 	return text
 }
 
 // parseSpec parses a spec or a patch, which people often paste from a chat or a web page.
-func parseSpec(data []byte) (*yaml.Node, *spec.Fault) { return parse(unpaste(decodeText(data))) }
+func parseSpec(data []byte) (*yaml.Node, *spec.Fault) { return parse(unpaste(Text(data))) }
 
 func parse(data []byte) (*yaml.Node, *spec.Fault) {
 	if countMarks(data) > maxNodes {

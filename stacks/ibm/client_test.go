@@ -82,9 +82,9 @@ func TestMarkedFindsWhatTheClusterMadeAndNothingDerivedFromIt(t *testing.T) {
 	f.add(ibm.TypeSubnet, props{"vpc": vpc, "cidr": "10.240.3.0/24", "status": "deleting", "tags": mark(uid, "network-subnet-red")})
 
 	h.Equal(t, "what bears the mark", h.Must(f.account().Marked(t.Context(), inspect.Mark{UID: uid}))(t), []inspect.Marked{
-		{Type: ibm.TypeVPC, Name: "network-vpc", ID: vpc},
-		{Type: ibm.TypeGateway, Name: "network-gateway-" + zone1, ID: gateway},
-		{Type: ibm.TypeSubnet, Name: "network-subnet-blue", ID: subnet},
+		{Type: ibm.TypeVPC, Name: "network-vpc", ID: vpc, UID: uid},
+		{Type: ibm.TypeGateway, Name: "network-gateway-" + zone1, ID: gateway, UID: uid},
+		{Type: ibm.TypeSubnet, Name: "network-subnet-blue", ID: subnet, UID: uid},
 	})
 	f.fault(sandbox.Fault{Op: sandbox.OpRead, Type: ibm.TypeGateway, Error: "not_authorized"})
 	_, err := f.account().Marked(t.Context(), inspect.Mark{UID: uid})

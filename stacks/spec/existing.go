@@ -6,7 +6,7 @@ type Existing struct {
 	ID string `json:"id"`
 	// Tags are others' tags that must stay.
 	Tags map[string]string `json:"tags,omitempty"`
-	// Properties are set for a kind that has Writers. Their shape depends on the kind.
+	// Properties are set for a kind that has Writers, and for an adopted resource. Their shape depends on the kind.
 	Properties map[string]any `json:"properties,omitempty"`
 	// Zone is set for a hosted zone that others have associated VPCs with, and lists only those VPCs.
 	Zone *ZoneAssociations `json:"zone,omitempty"`

@@ -35,6 +35,11 @@ type Resolved struct {
 
 	// Tags are the merged user tags.
 	Tags map[string]string `json:"tags,omitempty"`
+	// Adopted has the logical names of the resources that someone else made, and that the cluster has taken over.
+	Adopted []string `json:"adopted,omitempty"`
+	// Tolerated has the IDs of others' routes and rules that came with those resources.
+	Tolerated []string `json:"tolerated,omitempty"`
+
 	// Existing holds, by logical name, what the cloud has for one run. It is never stored.
 	Existing map[string]Existing `json:"existing,omitempty"`
 	// Held lists the parts that this run neither declares nor touches, because berth cannot use their account.
@@ -123,6 +128,9 @@ type ResolvedRole struct {
 	Pods []string `json:"pods,omitempty"`
 	// InstanceProfile is the name of a profile to make for the role.
 	InstanceProfile string `json:"instanceProfile,omitempty"`
+	// TrustPolicy and PolicyName are set for an adopted role whose own differ from what berth would write.
+	TrustPolicy policy.Document `json:"trustPolicy,omitzero"`
+	PolicyName  string          `json:"policyName,omitempty"`
 	// Assignments are an Azure identity's role assignments, each with its scope.
 	Assignments []Assignment `json:"assignments,omitempty"`
 }
@@ -137,6 +145,9 @@ type ResolvedHub struct {
 
 // Declares reports whether this run declares a part's resources.
 func (r *Resolved) Declares(part Part) bool { return !slices.Contains(r.Held, part) }
+
+// IsAdopted reports whether the resource with a logical name was made by someone else.
+func (r *Resolved) IsAdopted(name string) bool { return slices.Contains(r.Adopted, name) }
 
 // Issuer is the cluster's issuer URL, or "" if the cluster has none.
 func (r *Resolved) Issuer() string {

@@ -11,6 +11,17 @@ type ResolvedAWS struct {
 	EndpointIngress []string         `json:"endpointIngress,omitempty"`
 	Transit         *ResolvedTransit `json:"transit,omitempty"`
 	FlowLogs        *FlowLogs        `json:"flowLogs,omitempty"`
+	// Storage is set for an adopted VPC. Any other VPC of the cluster's has an endpoint for S3 in every table.
+	Storage *ResolvedStorage `json:"storage,omitempty"`
+	// Groups are the IDs of the adopted security groups that the Endpoints use.
+	Groups []string `json:"groups,omitempty"`
+}
+
+// ResolvedStorage is the gateway endpoint for S3 of an adopted VPC.
+type ResolvedStorage struct {
+	Absent bool `json:"absent,omitempty"`
+	// Tables are keys in the layout.
+	Tables []string `json:"tables,omitempty"`
 }
 
 // ResolvedEndpoint is an interface endpoint for one of AWS's own services.
@@ -21,6 +32,8 @@ type ResolvedEndpoint struct {
 	// ID is set if the endpoint is borrowed, and Subnets if it is made. With neither, the gateway endpoint for S3 serves.
 	ID      string   `json:"id,omitempty"`
 	Subnets []string `json:"subnets,omitempty"`
+	// Groups are the IDs of the security groups that an adopted endpoint came with. Any other has the cluster's group.
+	Groups []string `json:"groups,omitempty"`
 }
 
 // ResolvedTransit is a VPC's attachment to a transit gateway.

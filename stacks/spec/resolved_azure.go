@@ -16,6 +16,17 @@ type ResolvedAzure struct {
 	// Withdrawn has the secondary ranges and the route tables that berth set and is to take off again, by the logical
 	// name of the network or the subnet.
 	Withdrawn map[string][]string `json:"withdrawn,omitempty"`
+	// Adopted is set for a network that someone else built.
+	Adopted *AdoptedAzure `json:"adopted,omitempty"`
+}
+
+// AdoptedAzure has the IDs of an adopted network's resources. Those that it did not come with are empty.
+type AdoptedAzure struct {
+	Group          arm.ID   `json:"group,omitempty"`
+	Network        arm.ID   `json:"network"`
+	Gateway        arm.ID   `json:"gateway,omitempty"`
+	Address        arm.ID   `json:"address,omitempty"`
+	SecurityGroups []arm.ID `json:"securityGroups,omitempty"`
 }
 
 // ResolvedAzureService is a Private Link service.

@@ -45,7 +45,8 @@ type Spec struct {
 	Tags                   map[string]string `json:"tags,omitempty"`
 	DriftPolicy            DriftPolicy       `json:"driftPolicy,omitempty" enum:"Report,Repair"`
 	Paused                 bool              `json:"paused,omitempty" doc:"berth starts nothing by itself."`
-	DeletionProtection     *bool             `json:"deletionProtection,omitempty" doc:"Once true, only an explicit false lifts it."`
+	DeletionProtection     *bool             `json:"deletionProtection,omitempty" doc:"Once true, only an explicit false lifts it. Default with adopt: true."`
+	Adopt                  *Adopt            `json:"adopt,omitempty" doc:"Existing resources to take over, as berth import lists them. Only an admin can change it, and leaving it out keeps it."`
 }
 
 // EndpointAccess says from where a cluster's API server is reached.

@@ -111,9 +111,9 @@ func (u *upgrade) recordsAreWhole() {
 
 var (
 	usersFields = regexp.MustCompile(`\.(spec|labels|tags)\.`)
-	// A condition's message is today's wording, unless it quotes a stored failure.
+	// A condition's message is today's wording, unless it quotes a stored failure that no retry has replaced.
 	wording        = regexp.MustCompile(`^/v1/clusters\..*\.conditions\[\w+\]\.message$`)
-	storedFailures = regexp.MustCompile(`\[` + failed + `\].*\[Ready\]|\[` + stalled + `\].*\[Stalled\]`)
+	storedFailures = regexp.MustCompile(`\[` + stalled + `\].*\[Stalled\]`)
 )
 
 // movedOn matches the values that the work since the start has changed. The other stages check that work.

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -22,6 +24,14 @@ func (s *Session) UseCopy(original *state.State) (*state.State, error) {
 		return nil, fmt.Errorf("copying the state of %s: %w", s.stack, err)
 	}
 	return s.Load()
+}
+
+// EndCopy moves a session back from a copy to its stack, which must be loaded before it is used again.
+func (s *Session) EndCopy() error {
+	_, err := s.dismiss()
+	s.engine = cmp.Or(s.home, s.engine)
+	s.secrets = state.Secrets{}
+	return errors.Join(err, os.RemoveAll(s.scratchDir()))
 }
 
 // plant writes what stack init and stack import would into an empty backend, which spares both processes.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,6 +38,8 @@ type Session struct {
 	dir      string
 	recorder Recorder
 	secrets  state.Secrets
+	// home is the engine with the real backend, while the session uses a scratch one.
+	home *Engine
 
 	mu      sync.Mutex
 	child   *child
@@ -56,7 +59,8 @@ func (e *Engine) OpenAside(stack, id string, recorder Recorder) (*Session, error
 
 // UseScratch moves a session to a backend of its own, which is empty and ends with it.
 func (s *Session) UseScratch() error {
-	dir := filepath.Join(s.dir, "state")
+	dir := s.scratchDir()
+	s.home = cmp.Or(s.home, s.engine)
 	scratch := *s.engine
 	scratch.StateURL = (&url.URL{Scheme: "file", Path: dir}).String()
 	scratch.SecretsProvider = ""
@@ -71,6 +75,8 @@ func (s *Session) UseScratch() error {
 	}
 	return nil
 }
+
+func (s *Session) scratchDir() string { return filepath.Join(s.dir, "state") }
 
 // open starts a session whose processes and directory go by name.
 func (e *Engine) open(stack, name string, recorder Recorder) (*Session, error) {

@@ -25,6 +25,7 @@ func (g grants) give(who, what string) { g[grant{who: who, what: what}] = true }
 
 func (c Change) access() (effects []status.Effect) {
 	before, after := grantsOf(c.Before, c.After), grantsOf(c.After, c.After)
+	before.addAdopted(c)
 	// A restriction that comes or goes with its role changes nobody's access.
 	tell := func(from, without grants, verb, kind, opposite string) {
 		for _, g := range slices.SortedFunc(maps.Keys(from), func(a, b grant) int { return cmp.Or(cmp.Compare(a.who, b.who), cmp.Compare(a.what, b.what)) }) {

@@ -30,7 +30,7 @@ type Connection struct {
 
 // Effects lists what the change means, the gravest first.
 func (c Change) Effects() []status.Effect {
-	return slices.Concat(c.cuts(), c.losses(), c.access(), c.surveyed(), c.costs())
+	return slices.Concat(c.cuts(), c.losses(), c.adoptions(), c.access(), c.surveyed(), c.costs())
 }
 
 func (c Change) surveyed() (effects []status.Effect) {

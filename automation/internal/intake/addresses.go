@@ -47,6 +47,9 @@ func (a addresses) admit(ctx context.Context, c *lifecycle.Cluster) error {
 	named := slices.DeleteFunc(cloud.AddedRanges(network, c.Accepted()...), func(r cloud.NetworkRange) bool {
 		return r.Field == cloud.CIDRField && (allocates || c.Exists())
 	})
+	if a.doc.Spec.Adopted().Network != "" && c.Resolved == nil {
+		named = nil // The network has those ranges already, whoever else has them too.
+	}
 	if !allocates && len(named) == 0 || c.Predecessor != nil || c.DeletionRequestedAt != nil || len(a.doc.Check()) > 0 {
 		return nil
 	}

@@ -38,6 +38,9 @@ func (in Intake) Apply(ctx context.Context, tx *store.Tx, grant access.Grant, c 
 	doc.Provisioned = c.Resolved != nil
 	doc.Accepted = c.Accepted()
 	keepRange(c, doc)
+	if err := checkAdoption(grant, c, doc); err != nil {
+		return nil, err
+	}
 	c.Sandbox = in.Sandbox
 	change.Faults = append(change.Faults, cloud.CheckHubDriver(doc.Cluster, in.HubDrivers)...)
 	if err := authz.CheckDocument(grant, *doc); err != nil {
@@ -69,7 +72,7 @@ func (in Intake) Rehearse(ctx context.Context, tx *store.Tx, grant access.Grant,
 // RehearseAgain is Rehearse for the worker of a preview. The document was held to its caller's limits when the
 // preview was accepted, so no limit applies now. A refusal is stored for any reader, and so names no other cluster.
 func (in Intake) RehearseAgain(ctx context.Context, tx *store.Tx, c *lifecycle.Cluster, doc document.Document) error {
-	var noLimits access.Grant
+	noLimits := access.Grant{Role: access.Admin}
 	in.anonymous = true
 	if err := (addresses{tx: tx, doc: &doc}).forgetRehearsal(ctx); err != nil {
 		return err

@@ -87,13 +87,13 @@ func (s *Syncer) Delete(ctx context.Context) error {
 	return run.UpdateStack(s.Record, func(stack *lifecycle.Stack, _ *lifecycle.Operation) { stack.Sync.Failure = failure })
 }
 
-// RemoveStack deletes the stack, unless it is another cluster's.
-func (s *Syncer) RemoveStack() error {
+// RemoveStack deletes the stack, unless it holds objects of a cluster with another UID.
+func (s *Syncer) RemoveStack(uid string) error {
 	state, err := s.takeState()
 	if err != nil {
 		return err
 	}
-	if !state.Exists || run.StackOf(s.Record).Foreign(state.Stamp()) {
+	if stamp := state.Stamp(); !state.Exists || stamp.UID != uid && !stamp.Empty {
 		return nil
 	}
 	return s.Stack.Remove()

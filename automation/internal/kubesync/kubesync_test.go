@@ -49,7 +49,7 @@ func TestTheStateIsReadAgainOnlyAfterAWrite(t *testing.T) {
 	stack := &countingStack{}
 	syncer := &kubesync.Syncer{Record: record, Stack: stack}
 
-	if err := errors.Join(syncer.Load(), syncer.Delete(t.Context()), syncer.RemoveStack()); err != nil {
+	if err := errors.Join(syncer.Load(), syncer.Delete(t.Context()), syncer.RemoveStack("uid")); err != nil {
 		t.Fatal(err)
 	}
 	if stack.loads != 1 || !stack.removed {

@@ -137,7 +137,7 @@ func (c *Cluster) noteApplied(m Moment, p Policy, op *Operation, o Outcome) {
 		c.Run.Dropped = nil
 		c.noteAdditions(m, p, o.Additions)
 	}
-	changed := op.Summary.Create + op.Summary.Update + op.Summary.Replace
+	changed := op.Summary.Adopt + op.Summary.Create + op.Summary.Update + op.Summary.Replace
 	op.Summary.Same = max(len(c.Existing)-changed, 0)
 }
 

@@ -14,6 +14,8 @@ type Node struct {
 	Provider spec.Purpose
 	// Dependencies are URNs. They leave out the dependencies that only put the writes of a chained kind in order.
 	Dependencies []string
+	// Inherited holds what the provider last read of the kind's Inherited inputs. Their types differ.
+	Inherited map[string]any
 }
 
 // Phase is the node's place in a teardown.

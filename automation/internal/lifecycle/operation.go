@@ -94,5 +94,8 @@ func (op *Operation) count(step status.Step) {
 	for _, s := range op.Steps {
 		counts[s.Op]++
 	}
-	op.Summary = status.Summary{Create: counts[status.OpCreate], Update: counts[status.OpUpdate], Replace: counts[status.OpReplace], Delete: counts[status.OpDelete]}
+	op.Summary = status.Summary{
+		Adopt: counts[status.OpAdopt], Create: counts[status.OpCreate], Update: counts[status.OpUpdate],
+		Replace: counts[status.OpReplace], Delete: counts[status.OpDelete],
+	}
 }

@@ -117,6 +117,7 @@ func (c *Cluster) adopt(op *Operation, stamp Stamp) *cloud.Failure {
 		c.Hub.Binding = s.HubBinding(stamp.UID)
 	}
 	c.UID = stamp.UID
+	c.noteAdopted(c.Spec.Adopt.IDs()) // The stack has whatever is left of them.
 	c.followStack(op, stamp)
 	if !stamp.Written.After(c.CreatedAt) {
 		return nil

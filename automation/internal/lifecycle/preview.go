@@ -105,7 +105,7 @@ func (op *Operation) show(plan *Plan) {
 	}
 	op.Effects = append([]status.Effect{}, plan.Effects...)
 	op.Mentions = plan.Mentions
-	op.Summary.Same = max(plan.ResourceCount-op.Summary.Update-op.Summary.Replace-op.Summary.Delete, 0)
+	op.Summary.Same = max(plan.ResourceCount-op.Summary.Adopt-op.Summary.Update-op.Summary.Replace-op.Summary.Delete, 0)
 }
 
 // Cancel implements Record.

@@ -27,6 +27,8 @@ type Outbox struct {
 	// Leftovers is set if a cluster's teardown has given up, so that a tombstone is to take the cluster's place.
 	Leftovers       *Leftovers
 	CleanupTimedOut bool
+	// TookNetworkOf is the UID of a former cluster whose network has just been adopted.
+	TookNetworkOf string
 	// Began is an operation whose first attempt has begun.
 	Began *Operation
 	// Recovering is true if an attempt has begun after one that died.

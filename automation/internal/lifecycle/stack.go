@@ -31,6 +31,10 @@ type Stack struct {
 	// Vacating names the subnets that an up is deleting ahead of their successors, and the network and
 	// subnets that a cancelled deletion may have reached. Their absence is berth's own doing.
 	Vacating []string `json:"vacating,omitempty"`
+	// Adopted are the IDs in spec.adopt that the cluster has taken over. One that has gone since is not adopted again.
+	Adopted []string `json:"adopted,omitempty"`
+	// Adopting are the resources whose adoption has begun and not ended.
+	Adopting []Takeover `json:"adopting,omitempty"`
 	// Behind is true from when the record is found to be from a backup until a person applies a whole spec.
 	Behind bool `json:"behind,omitempty"`
 
@@ -59,7 +63,12 @@ func (s *Stack) Header() Header {
 func (s *Stack) input(next spec.Spec) cloud.Input {
 	in := cloud.Input{
 		Name: s.Name, UID: s.UID, Generation: s.Generation, Spec: next, Previous: s.Resolved,
-		Recorded: maps.Clone(s.Recorded), Resources: s.Existing, Displace: true, Vacating: s.Vacating,
+		Recorded: maps.Clone(s.Recorded), Resources: s.Existing, Displace: true, Vacating: s.Vacating, Adopted: s.Adopted,
+	}
+	if unreleased := s.Unreleased(); len(unreleased) > 0 {
+		in.Resources = slices.DeleteFunc(slices.Clone(s.Existing), func(resource cloud.Resource) bool {
+			return slices.ContainsFunc(unreleased, func(takeover Takeover) bool { return takeover.Name == resource.Name })
+		})
 	}
 	in.PreviousApplied = s.Applied != nil && bytes.Equal(cloud.Encode(s.Resolved), cloud.Encode(s.Applied.Resolved))
 	// A spec that goes back to the applied network gets that network's addresses, whatever an unfinished change chose.
@@ -137,6 +146,7 @@ func (s *Stack) Commit(r *spec.Resolved) {
 	s.Resolved = r
 	s.EndVacating()
 	s.Observe(s.Existing)
+	s.tidyAdopted()
 	if r.Network.NetworkID != "" {
 		s.Recorded[cloud.NetworkName.VPC()] = r.Network.NetworkID
 	}
@@ -173,7 +183,7 @@ func (s *Stack) checkUpdate(next spec.Spec) spec.Faults {
 	if s.Applied != nil && cloud.Equivalent(s.Name, s.Applied.Spec, next) {
 		return nil // Going back is always allowed.
 	}
-	faults := cloud.CheckUpdate(s.Name, s.Spec, next)
+	faults := cloud.CheckUpdate(s.Name, s.comparable(next), next)
 	if len(faults) == 0 && s.Applied != nil {
 		// A change that never ran must not open the way for a change that would have been refused.
 		faults = cloud.CheckUpdate(s.Name, s.Applied.Spec, next)

@@ -44,6 +44,9 @@ type attempt struct {
 	ownIDs map[string]bool
 	// foundRestore is true if this attempt was the first to find that the record is from a backup.
 	foundRestore bool
+	// succeeding is true while the stack of the cluster's name is still that of the retained cluster which it adopts. The
+	// attempt then works from an empty state.
+	succeeding bool
 }
 
 // owner and owned serve the code that a teardown runs too. cluster is for the actions that no tombstone has.
@@ -117,16 +120,24 @@ func (a *attempt) up(ctx context.Context, outcome *lifecycle.Outcome) (err error
 
 // open reads the state, and makes sure that it is this cluster's.
 func (a *attempt) open() error {
-	state, err := a.Stack.Load()
+	stored, err := a.Stack.Load()
 	if err != nil {
 		return err
 	}
-	a.state = state
+	a.state = stored
+	if a.op().Kind != status.Destroy && a.op().Action != lifecycle.Adopt && a.owned().Succeeds(stored.Stamp()) {
+		a.succeeding = true
+		a.state = &state.State{}
+	}
 	// The Kubernetes stack is read now, so that damage to it stops the work before the cloud is touched.
 	if err := a.Objects.Load(); err != nil {
 		return err
 	}
-	return a.checkStack()
+	if err := a.checkStack(); err != nil {
+		return err
+	}
+	a.forgetUnadopted()
+	return nil
 }
 
 // runPulumi runs the engine once, and then brings the state and the record into line with what happened.

@@ -29,6 +29,9 @@ func (a *attempt) converge(ctx context.Context, outcome *lifecycle.Outcome) erro
 	if a.op().Action.FromApplied() && a.owned().Applied == nil {
 		return c.withHub(nil) // There is no spec to fall back on, and nobody asked for the current spec.
 	}
+	if err := c.adopt(ctx); err != nil {
+		return err
+	}
 	r, err := c.resolve(ctx)
 	if err != nil {
 		return err

@@ -185,6 +185,10 @@ func (alone) KeepTagPrefixes() []string                                      { r
 func (alone) EnsureCompared() error                                          { return nil }
 func (alone) SuspendTokens(context.Context, time.Time) (int, error)          { return 0, nil }
 
+func (alone) Holders(context.Context, string) (*lifecycle.Holders, error) {
+	return &lifecycle.Holders{}, nil
+}
+
 func (alone) HubDecision(context.Context, string) (lifecycle.Acceptance, error) {
 	return lifecycle.Acceptance{}, nil
 }

@@ -1,10 +1,12 @@
 package run
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/components/plan/tags"
 	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 )
@@ -39,7 +41,10 @@ func NewKeeper(stack *lifecycle.Stack, prefixes []string) Keeper {
 
 func (a *attempt) keeper() Keeper { return NewKeeper(a.owned(), a.Fleet.KeepTagPrefixes()) }
 
-func (k Keeper) kept(d Described) map[string]string {
+func (k Keeper) kept(r *spec.Resolved, d Described) map[string]string {
+	if r.IsAdopted(d.Name) {
+		return k.keptByAdopted(r, d)
+	}
 	kept := map[string]string{}
 	prefixes := slices.Concat(keptTagPrefixes, k.Prefixes)
 	for key, value := range d.Tags {
@@ -49,6 +54,24 @@ func (k Keeper) kept(d Described) map[string]string {
 		}
 	}
 	return kept
+}
+
+// keptByAdopted is all that others have put on an adopted resource. The cloud's own tags stay without being declared.
+func (k Keeper) keptByAdopted(r *spec.Resolved, d Described) map[string]string {
+	system := cloud.Of(r.Platform()).Traits().SystemTagPrefix
+	users, own := cloud.TagsOf(r, d.Resource)
+	kept := tags.Merge(d.Tags)
+	maps.DeleteFunc(kept, func(key, _ string) bool {
+		ours := slices.Contains(k.Ours, key) || slices.Contains(k.Placed[d.Name], key)
+		return ours || system != "" && strings.HasPrefix(key, system) || givesWay(d, key, tags.Merge(users, own))
+	})
+	return kept
+}
+
+// givesWay reports whether the cloud would take a tag's key for one of berth's, which is written in other letter case.
+func givesWay(d Described, key string, ours map[string]string) bool {
+	_, same := ours[key]
+	return d.kind().FoldsTagKeys && !same && cloud.ContainsFold(slices.Collect(maps.Keys(ours)), key)
 }
 
 // Over returns a copy of a program's input that starts from what some resources hold. Of two descriptions
@@ -64,9 +87,11 @@ func (k Keeper) Over(r *spec.Resolved, lists ...[]Described) *spec.Resolved {
 		}
 	}
 	for _, d := range resources {
-		existing := spec.Existing{ID: d.ID, Tags: k.kept(d), Zone: othersAssociations(d.Zone, ownVPCs)}
+		existing := spec.Existing{ID: d.ID, Tags: k.kept(r, d), Zone: othersAssociations(d.Zone, ownVPCs)}
 		if writers := d.kind().Writers; writers != nil {
 			existing.Properties = writers.Pick(d.Properties)
+		} else if r.IsAdopted(d.Name) {
+			existing.Properties = d.Inherited
 		}
 		input.Existing[d.Name] = existing
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/berth-infra/berth/automation/internal/engine"
+	"github.com/berth-infra/berth/automation/internal/engine/state"
 	"github.com/berth-infra/berth/automation/internal/explain"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/stacks/cloud"
@@ -41,6 +42,16 @@ func (a *attempt) runPreview(ctx context.Context) (*lifecycle.Plan, error) {
 	if err := c.readCloud(ctx); err != nil {
 		return nil, err
 	}
+	found := &adoption{}
+	if len(c.in.Pending()) > 0 {
+		found, err = c.findAdoption(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if err := c.takeIn(ctx, found); err != nil {
+			return nil, err
+		}
+	}
 	r, err := c.resolve(ctx)
 	if err != nil {
 		return nil, err
@@ -53,32 +64,47 @@ func (a *attempt) runPreview(ctx context.Context) (*lifecycle.Plan, error) {
 	if err := a.emit(status.EventInfo, "comparing the spec with the cloud"); err != nil {
 		return nil, err
 	}
-	return c.previewUp(ctx, r)
+	return c.previewUp(ctx, r, found)
 }
 
 // onCopies returns an attempt that works on a cluster's record in memory, and on a copy of its state.
 func (a *attempt) onCopies(cluster *lifecycle.Cluster) (*convergence, error) {
-	state, err := a.Stack.Load()
+	stored, err := a.Stack.Load()
 	if err != nil {
 		return nil, err
 	}
-	if failure := cluster.Mismatch(state.Stamp()); failure != nil {
+	succeeding := cluster.Succeeds(stored.Stamp())
+	if succeeding {
+		stored = &state.State{}
+	}
+	if failure := cluster.Mismatch(stored.Stamp()); failure != nil {
 		return nil, failure
 	}
 	writing := slices.ContainsFunc(cluster.Live, func(op *lifecycle.Operation) bool { return op.Active && op.Kind != status.Refresh })
-	if len(state.Creates()) > 0 || writing {
+	if len(stored.Creates()) > 0 || writing {
 		if err := a.warn("another operation has not finished with %s, so some of these steps may be its own", cluster.Name); err != nil {
 			return nil, err
 		}
 	}
-	copied := &attempt{Deps: a.Deps, accounts: a.accounts, inspector: a.inspector, events: a.events, in: cluster.Foresee(a.Policy)}
+	copied, err := a.copyOf(cluster, cluster.Foresee(a.Policy), stored)
+	if err != nil {
+		return nil, err
+	}
+	copied.succeeding = succeeding
+	copied.forgetUnadopted()
+	return copied, nil
+}
+
+// copyOf moves the stack's session to a copy of a state, and returns an attempt that previews an input on it.
+func (a *attempt) copyOf(cluster *lifecycle.Cluster, in cloud.Input, original *state.State) (_ *convergence, err error) {
+	copied := &attempt{Deps: a.Deps, accounts: a.accounts, inspector: a.inspector, events: a.events, in: in}
 	copied.Record = &recordCopy{
 		Record:    a.Record,
 		cluster:   cluster,
 		operation: &lifecycle.Operation{Action: lifecycle.PreviewSpec, Operation: status.Operation{Kind: status.Preview}},
 	}
 	copied.OnAdopted = nil // What a preview adopts is only in its copy of the state.
-	copied.state, err = a.Stack.UseCopy(state)
+	copied.state, err = a.Stack.UseCopy(original)
 	return &convergence{attempt: copied}, err
 }
 
@@ -98,18 +124,19 @@ func (m *recordCopy) Update(change func(lifecycle.Record, *lifecycle.Operation))
 	return nil
 }
 
-func (c *convergence) previewUp(ctx context.Context, r *spec.Resolved) (*lifecycle.Plan, error) {
-	change := explain.Change{After: r, Losses: cloud.Losses(c.state.Resources(), r)}
-	if c.owned().Applied != nil {
-		change.Before = c.owned().Applied.Resolved
-	}
-	obstacle := c.checkFeasible(ctx, r, change.Losses)
-	planned, err := c.previewSteps(ctx, r, change.Losses)
+// previewUp plans an up of r, which follows the adoption of what was found.
+func (c *convergence) previewUp(ctx context.Context, r *spec.Resolved, found *adoption) (*lifecycle.Plan, error) {
+	obstacle := c.checkFeasible(ctx, r, cloud.Losses(c.state.Resources(), r))
+	change, err := c.planUp(ctx, r)
+	obstacle = cmp.Or(checkKept(found, change.Steps), obstacle)
 	if err != nil {
 		return nil, cmp.Or(obstacle, err)
 	}
-	change.Losses = append(change.Losses, unforeseenLosses(c.state.Nodes(), planned, change.Losses)...)
-	change.Steps = stepsOf(planned, slices.Concat(change.Losses, cloud.LostFittings(c.state.Resources(), r, change.Losses)), c.described)
+	adopted, err := c.adoptionSteps(found)
+	if err != nil {
+		return nil, err
+	}
+	change.Steps = withAdoptions(change.Steps, adopted)
 	if len(c.state.Nodes()) > 0 {
 		if err := c.previewAdditions(ctx, &change); err != nil {
 			return nil, err
@@ -117,6 +144,18 @@ func (c *convergence) previewUp(ctx context.Context, r *spec.Resolved) (*lifecyc
 	}
 	slices.SortStableFunc(change.Steps, func(a, b status.Step) int { return cmp.Compare(a.Name, b.Name) })
 	return &lifecycle.Plan{Steps: change.Steps, Effects: change.Effects(), ResourceCount: len(c.state.Nodes())}, obstacle
+}
+
+// planUp works out the steps and the losses of an up of r. Beside an error it has the steps that need no provider to foresee.
+func (c *convergence) planUp(ctx context.Context, r *spec.Resolved) (explain.Change, error) {
+	change := explain.Change{After: r, Losses: cloud.Losses(c.state.Resources(), r)}
+	if c.owned().Applied != nil {
+		change.Before = c.owned().Applied.Resolved
+	}
+	planned, err := c.previewSteps(ctx, r, change.Losses)
+	change.Losses = append(change.Losses, unforeseenLosses(c.state.Nodes(), planned, change.Losses)...)
+	change.Steps = stepsOf(planned, slices.Concat(change.Losses, cloud.LostFittings(c.state.Resources(), r, change.Losses)), c.described)
+	return change, err
 }
 
 // previewAdditions adds to a change what the survey finds: the connections that it would end, and what it would leave.

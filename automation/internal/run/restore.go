@@ -17,6 +17,11 @@ func (a *attempt) checkStack() error {
 	if err != nil {
 		return err
 	}
+	if a.op().Action == lifecycle.Adopt && a.owned().Foreign(stamp) {
+		if err := a.checkStackUnclaimed(stamp); err != nil {
+			return err
+		}
+	}
 	wasBehind := a.owned().Behind
 	var failure *cloud.Failure
 	if err := update(a.Record, func(record lifecycle.StackRecord, op *lifecycle.Operation) { failure = record.CheckStack(op, stamp) }); err != nil {

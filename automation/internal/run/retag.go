@@ -79,7 +79,7 @@ func (a *attempt) retagged(r *spec.Resolved, d Described) map[string]string {
 	others := maps.Clone(d.Tags)
 	maps.DeleteFunc(others, func(key, _ string) bool {
 		_, isOwn := own[key]
-		return slices.Contains(a.owned().Run.TagKeys, key) && !isOwn
+		return slices.Contains(a.owned().Run.TagKeys, key) && !isOwn || givesWay(d, key, users)
 	})
 	return tags.Merge(others, users)
 }
@@ -102,7 +102,7 @@ func (c *convergence) retagAhead(ctx context.Context, r *spec.Resolved, seen []D
 			return d.Tags
 		}
 		users, own := cloud.TagsOf(r, d.Resource)
-		return tags.Merge(keeper.kept(d), users, own)
+		return tags.Merge(keeper.kept(r, d), users, own)
 	})
 }
 
@@ -120,16 +120,7 @@ func (a *attempt) writeTags(ctx context.Context, seen []Described, wanted func(D
 	if err := a.noteUpdates(due, func(int) status.EventType { return status.EventStepStarted }); err != nil {
 		return err
 	}
-	errs := concurrently(len(due), func(i int) error {
-		ctx, cancel := context.WithTimeout(ctx, busyTimeout+CloudTimeout) // On Azure it waits for the write to end.
-		defer cancel()
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
-		ctx, end := inspect.WithGrace(ctx)
-		defer end()
-		return due[i].account.Retag(ctx, due[i].Resource, inspect.TagsBetween(due[i].Tags, wanted(*due[i])))
-	})
+	errs := concurrently(len(due), func(i int) error { return due[i].retag(ctx, inspect.TagsBetween(due[i].Tags, wanted(*due[i]))) })
 	var failed Failures
 	for i, d := range due {
 		if errs[i] != nil {
@@ -147,6 +138,18 @@ func (a *attempt) writeTags(ctx context.Context, seen []Described, wanted func(D
 		return err
 	}
 	return failed.asError()
+}
+
+// retag changes one resource's tags, unless the context has ended.
+func (d Described) retag(ctx context.Context, change inspect.TagChange) error {
+	ctx, cancel := context.WithTimeout(ctx, busyTimeout+CloudTimeout) // On Azure it waits for the write to end.
+	defer cancel()
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	ctx, end := inspect.WithGrace(ctx)
+	defer end()
+	return d.account.Retag(ctx, d.Resource, change)
 }
 
 func (a *attempt) noteUpdates(resources []*Described, event func(i int) status.EventType) error {

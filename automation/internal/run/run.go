@@ -60,6 +60,8 @@ type Stack interface {
 	Redact(state *state.State, redactor *strings.Replacer) error
 	// UseCopy makes every later call work on a scratch copy of a state, and returns the copy.
 	UseCopy(state *state.State) (*state.State, error)
+	// EndCopy goes back to the stack itself. A Load must come before its next use.
+	EndCopy() error
 }
 
 // Objects keeps the cluster's Kubernetes objects, which are in a stack of their own. What is wanted may depend on
@@ -75,8 +77,8 @@ type Objects interface {
 	Check(ctx context.Context) *lifecycle.Synced
 	// Delete deletes the objects that can be reached. The rest stay on record, and are no error.
 	Delete(ctx context.Context) error
-	// RemoveStack deletes the objects' stack, unless it is another cluster's.
-	RemoveStack() error
+	// RemoveStack deletes the objects' stack, unless it holds objects of a cluster with another UID.
+	RemoveStack(uid string) error
 }
 
 // Proposal is the spec that a preview is about.
@@ -92,6 +94,8 @@ type Proposal interface {
 type Fleet interface {
 	// Borrowers names the clusters, other than except, that borrow a resource known by one of the keys.
 	Borrowers(ctx context.Context, except string, keys ...string) ([]string, error)
+	// Holders tells which of the clusters, other than except, a resource belongs to.
+	Holders(ctx context.Context, except string) (*lifecycle.Holders, error)
 	// KeepTagPrefixes begin the keys of others' tags that any server is told to keep.
 	KeepTagPrefixes() []string
 }

@@ -57,6 +57,13 @@ func (s *fakeStack) store(deployment apitype.DeploymentV3) {
 type fakeSession struct {
 	*fakeStack
 	recorder engine.Recorder
+	// home is the stack itself while the session is on a copy.
+	home *fakeStack
+}
+
+func (s *fakeSession) EndCopy() error {
+	s.fakeStack = s.home
+	return nil
 }
 
 func (s *fakeSession) Load() (*state.State, error) {
@@ -91,6 +98,7 @@ func (s *fakeSession) Remove() error {
 func (s *fakeSession) Redact(*state.State, *strings.Replacer) error { return nil }
 
 func (s *fakeSession) UseCopy(original *state.State) (*state.State, error) {
+	s.home = s.fakeStack
 	s.fakeStack = &fakeStack{t: s.t, cloud: s.cloud, program: s.program}
 	if !original.Exists {
 		return s.Create()

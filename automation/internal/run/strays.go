@@ -45,8 +45,13 @@ func (a *attempt) searchStrays(ctx context.Context) (found []stray, failed Failu
 	defer cancel()
 	accesses := a.state.Accesses()
 	own := a.ownedIDs()
+	// What an adoption has marked is not the cluster's to delete until that adoption has finished.
+	unadopted := func(id string) bool {
+		return slices.ContainsFunc(a.owned().Adopting, func(takeover lifecycle.Takeover) bool { return strings.EqualFold(takeover.ID, id) }) ||
+			slices.ContainsFunc(a.in.Pending(), func(named spec.AdoptedID) bool { return strings.EqualFold(named.ID, id) })
+	}
 	add := func(s stray) {
-		if !own[strings.ToLower(s.ID)] && !slices.ContainsFunc(found, func(other stray) bool { return other.ID == s.ID }) {
+		if !own[strings.ToLower(s.ID)] && !unadopted(s.ID) && !slices.ContainsFunc(found, func(other stray) bool { return other.ID == s.ID }) {
 			found = append(found, s)
 		}
 	}

@@ -87,7 +87,9 @@ func (a *attempt) attachedTo(ctx context.Context, hosts []lifecycle.Node, list a
 			failed = append(failed, *inspect.Failed(errs[i], host.Part, host.Name, "list what is attached to "+cloud.KindOf(host.Type).Noun+" "+host.Name))
 		}
 		for _, item := range lists[i] {
-			if !own[strings.ToLower(item.ID)] {
+			// The rules that an adopted security group came with go with it.
+			cameWithHost := item.Contained && cloud.ContainsFold(cloud.OrZero(a.owned().Resolved).Tolerated, item.ID)
+			if !own[strings.ToLower(item.ID)] && !cameWithHost {
 				found = append(found, attachment{Attachment: item, host: host, account: accounts[i]})
 			}
 		}
@@ -98,13 +100,15 @@ func (a *attempt) attachedTo(ctx context.Context, hosts []lifecycle.Node, list a
 // grants lists what others have attached to the resources of r, and that gives more access than r does.
 func (a *attempt) grants(ctx context.Context, r *spec.Resolved) ([]attachment, error) {
 	hosts := slices.DeleteFunc(a.state.Nodes(), func(n lifecycle.Node) bool {
-		return n.Replaced || !r.Declares(n.Part) || n.Name == cloud.PublicRouteTable()
+		return n.Replaced || !r.Declares(n.Part) || cloud.IsPublicTable(r, n.Name)
 	})
 	found, failed := a.attachedTo(ctx, hosts, inspect.Account.Grants)
 	if len(failed) > 0 {
 		return nil, failed
 	}
-	return slices.DeleteFunc(found, func(t attachment) bool { return t.host.IsService() && admits(r, t) }), nil
+	return slices.DeleteFunc(found, func(t attachment) bool {
+		return t.host.IsService() && admits(r, t) || cloud.ContainsFold(r.Tolerated, t.ID)
+	}), nil
 }
 
 // admits reports whether r lets a connection's account into its service. The cloud does not say which of

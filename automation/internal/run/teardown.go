@@ -15,6 +15,12 @@ import (
 // returns no remains if it did not get as far as knowing them.
 func (a *attempt) destroy(ctx context.Context, openErr error) (*lifecycle.Remains, error) {
 	foreign := a.state != nil && a.owned().Foreign(a.state.Stamp())
+	if a.op().Stop == "" && (openErr == nil || foreign) {
+		// Nothing may keep a cluster from being forgotten. A scan finds the marks that it leaves.
+		if err := a.releaseAll(ctx); err != nil && a.op().Action == lifecycle.Delete {
+			return nil, err
+		}
+	}
 	switch {
 	case a.op().Stop != "" && openErr == nil:
 		return nil, errors.Join(ErrStopped, a.recoverCreates(awaitUntraced))
@@ -52,7 +58,7 @@ func (a *attempt) destroy(ctx context.Context, openErr error) (*lifecycle.Remain
 
 // removeStack deletes both stacks, and returns remains that list what stays in the cloud.
 func (a *attempt) removeStack(left []status.Resource) (*lifecycle.Remains, error) {
-	if err := a.Objects.RemoveStack(); err != nil {
+	if err := a.Objects.RemoveStack(a.in.UID); err != nil {
 		return nil, err
 	}
 	if a.state.Exists {

@@ -108,6 +108,9 @@ func (t *Tx) apply(ctx context.Context, name string, change edit) (lifecycle.Rec
 	if err := t.keepForgottenRanges(ctx, edited); err != nil {
 		return nil, err
 	}
+	if err := t.noteSuccession(ctx, edited); err != nil {
+		return nil, err
+	}
 	if err := t.save(ctx, name, concluded, before); err != nil {
 		return nil, fmt.Errorf("saving the record of %s: %w", name, err)
 	}

@@ -80,7 +80,11 @@ func repairCommand() *cobra.Command {
 		Use:   "repair NAME",
 		Short: "Undo a cluster's drift",
 		Long: `Read a cluster from the cloud and apply its spec again. A repair restores changed properties, makes
-missing resources again, and removes access that others have added.`,
+missing resources again, and removes access that others have added.
+
+--adopt takes back a stack that berth itself made, and that the state backend still holds under this
+name: after berth delete --retain, or after the database was lost. It reads no network, and takes
+nothing that the stack lacks. For resources that another tool made, use berth import.`,
 		Example: `  berth repair dev
 
   # Take back the resources that berth delete --retain left, after applying the spec again
@@ -89,7 +93,7 @@ missing resources again, and removes access that others have added.`,
 	}, func(r *remote) (api.Operation, error) {
 		return r.Repair(r.Context(), r.args[0], options)
 	})
-	cmd.Flags().BoolVar(&options.Adopt, "adopt", false, "take over a stack of this name that berth has no record of")
+	cmd.Flags().BoolVar(&options.Adopt, "adopt", false, "take back berth's own stack of this name, which has no record; see also berth import")
 	return cmd
 }
 

@@ -27,6 +27,10 @@ type Wiring struct {
 	Providers map[string]func(getenv func(string) string) plugin.Server
 	// Permissions returns the document that the command permissions prints for a cluster.
 	Permissions func(spec.Cluster) (any, error)
+	// SurveyPermissions is the document that it prints for the commands import and scan.
+	SurveyPermissions any
+	// HyperShiftFiles complete a request from HyperShift's file of the infrastructure, and from its file of the roles.
+	HyperShiftFiles [2]func(*spec.ImportRequest, []byte) error
 }
 
 // errReported is the error of a command that has already said what went wrong.

@@ -9,19 +9,27 @@ import (
 
 func permissionsCommand(wiring Wiring) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "permissions -f FILE",
+		Use:   "permissions -f FILE | --import",
 		Short: "Print the IAM policies that berth needs for a cluster on AWS",
 		Long: `Print, as JSON, the IAM policy that each of berth's own AWS roles needs to create, change and delete
-the cluster in a file. The server's credentials come first. This needs no server and no credentials.`,
+the cluster in a file. The server's credentials come first. This needs no server and no credentials.
+With --import, print the one policy that berth import and berth scan need, which only reads.`,
 		Example: `  berth permissions -f prod.yaml >permissions.json
-  berth permissions -f prod.yaml -o yaml`,
+  berth permissions -f prod.yaml -o yaml
+  berth permissions --import`,
 		Args: cobra.NoArgs,
 	}
-	file := fileFlag(cmd, "a cluster in JSON or YAML")
+	file := cmd.Flags().StringP("file", "f", "", "a cluster in JSON or YAML, or - for standard input")
+	surveying := cmd.Flags().Bool("import", false, "print the policy for berth import and berth scan")
+	cmd.MarkFlagsOneRequired("file", "import")
+	cmd.MarkFlagsMutuallyExclusive("file", "import")
 	var out output
 	out.register(cmd)
 	ignoreServerFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if *surveying {
+			return out.printDocument(cmd, wiring.SurveyPermissions)
+		}
 		data, err := readFile(cmd, *file)
 		if err != nil {
 			return err

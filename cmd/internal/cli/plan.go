@@ -25,11 +25,19 @@ func verdict(op api.Operation) string {
 	case len(op.Steps) == 0:
 		return "no changes"
 	default:
-		return fmt.Sprintf("%d to create, %d to update, %d to replace, %d to delete, %d unchanged", s.Create, s.Update, s.Replace, s.Delete, s.Same)
+		return adoptedCount(s, "to adopt") + fmt.Sprintf("%d to create, %d to update, %d to replace, %d to delete, %d unchanged", s.Create, s.Update, s.Replace, s.Delete, s.Same)
 	}
 }
 
-var stepSigns = map[string]string{status.OpCreate: "+", status.OpUpdate: "~", status.OpReplace: "±", status.OpDelete: "-"}
+// adoptedCount begins the summary of an operation that adopts something. Few do, so the others leave it out.
+func adoptedCount(s status.Summary, verb string) string {
+	if s.Adopt == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d %s, ", s.Adopt, verb)
+}
+
+var stepSigns = map[string]string{status.OpAdopt: "=", status.OpCreate: "+", status.OpUpdate: "~", status.OpReplace: "±", status.OpDelete: "-"}
 
 // stepLines describes the steps of a preview. No line holds a line break, since every value is shown as JSON.
 func stepLines(op api.Operation) (lines []string) {

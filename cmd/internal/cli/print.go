@@ -72,7 +72,8 @@ func printSummary(w io.Writer, op api.Operation) {
 		printPlan(w, op)
 		return
 	}
-	printf(w, "%s%s: %d created, %d updated, %d replaced, %d deleted, %d unchanged\n", op.Cluster, sandboxNote(op.Sandbox), s.Create, s.Update, s.Replace, s.Delete, s.Same)
+	printf(w, "%s%s: %s%d created, %d updated, %d replaced, %d deleted, %d unchanged\n",
+		op.Cluster, sandboxNote(op.Sandbox), adoptedCount(s, "adopted"), s.Create, s.Update, s.Replace, s.Delete, s.Same)
 	printLeft(w, op)
 	if op.Kind == status.Refresh {
 		drifted := op.Conditions.Get(status.Drifted)

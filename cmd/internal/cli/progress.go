@@ -22,7 +22,7 @@ const shownInFlight = 8
 const erasePreviousLine = "\x1b[A\x1b[2K"
 
 // verbStems take the ending "ing" or "ed".
-var verbStems = map[string]string{status.OpCreate: "creat", status.OpUpdate: "updat", status.OpReplace: "replac", status.OpDelete: "delet"}
+var verbStems = map[string]string{status.OpAdopt: "adopt", status.OpCreate: "creat", status.OpUpdate: "updat", status.OpReplace: "replac", status.OpDelete: "delet"}
 
 func describeEvent(event api.Event) string {
 	step := event.Step

@@ -40,6 +40,7 @@ func root(w Wiring) *cobra.Command {
 	addGroup(cmd, "change", "Change clusters:",
 		applyCommand(), patchCommand(), previewCommand(), refreshCommand(), repairCommand(), deleteCommand(), acceptCommand(), denyCommand())
 	addGroup(cmd, "inspect", "Inspect clusters:", getCommand(), outputsCommand(), resourcesCommand(), trustCommand())
+	addGroup(cmd, "existing", "Take over what exists:", importCommand(w), scanCommand())
 	addGroup(cmd, "operations", "Follow operations:", operationsCommand(), logsCommand(), cancelCommand())
 	addGroup(cmd, "fleet", "Manage the fleet:", tagsCommand(), rolloutsCommand(), poolsCommand(), orphansCommand())
 	addGroup(cmd, "access", "Control access:", tokensCommand(), whoamiCommand(), auditCommand())

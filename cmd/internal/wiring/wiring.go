@@ -9,6 +9,7 @@ import (
 	"github.com/berth-infra/berth/components/plan/names"
 	"github.com/berth-infra/berth/server/api"
 	"github.com/berth-infra/berth/stacks"
+	"github.com/berth-infra/berth/stacks/aws"
 	awsclient "github.com/berth-infra/berth/stacks/aws/client"
 	"github.com/berth-infra/berth/stacks/aws/permissions"
 	azureclient "github.com/berth-infra/berth/stacks/azure/client"
@@ -32,4 +33,6 @@ var Real = cli.Wiring{
 		roles, err := permissions.For(cluster)
 		return api.List[permissions.Role]{Items: roles}, err
 	},
+	SurveyPermissions: permissions.Surveying(),
+	HyperShiftFiles:   [2]func(*spec.ImportRequest, []byte) error{aws.AddHyperShiftInfra, aws.AddHyperShiftIAM},
 }

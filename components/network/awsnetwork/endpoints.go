@@ -1,7 +1,9 @@
 package awsnetwork
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/ec2"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -20,18 +22,34 @@ type Endpoint struct {
 	Key, ServiceName string
 	// Subnets are keys of the layout, at most one in each zone that offers the service.
 	Subnets []string
+	// Groups are the IDs of existing security groups. Without any, the endpoint gets the component's own group.
+	Groups []string
+}
+
+// Storage describes the gateway endpoint for S3.
+type Storage struct {
+	Absent bool
+	// Tables are the keys of the layout's tables that lead to it.
+	Tables []string
 }
 
 // storageEndpoint keeps S3 traffic, which includes image layers, off the NAT gateways.
 func (b *builder) storageEndpoint() error {
-	if b.Layout.NetworkID != "" {
+	if b.Layout.NetworkID != "" || b.Storage != nil && b.Storage.Absent {
 		return nil
+	}
+	tables := b.RouteTableIDs
+	if b.Storage != nil {
+		tables = pulumi.StringArray{}
+		for _, key := range b.Storage.Tables {
+			tables = append(tables, b.tableIDs[key])
+		}
 	}
 	endpoint, err := ec2.NewVpcEndpoint(b.ctx, b.name.StorageEndpoint(), &ec2.VpcEndpointArgs{
 		VpcId:           b.ID,
 		VpcEndpointType: pulumi.String("Gateway"),
 		ServiceName:     pulumi.String("com.amazonaws." + b.Region + ".s3"),
-		RouteTableIds:   b.RouteTableIDs,
+		RouteTableIds:   tables,
 		Tags:            b.named("s3"),
 	}, b.parent)
 	if err != nil {
@@ -41,8 +59,8 @@ func (b *builder) storageEndpoint() error {
 	return nil
 }
 
-func (b *builder) interfaceEndpoints() error {
-	if len(b.Endpoints) == 0 {
+func (b *builder) endpointGroup() error {
+	if !slices.ContainsFunc(b.Endpoints, func(endpoint Endpoint) bool { return len(endpoint.Groups) == 0 }) {
 		return nil
 	}
 	ingress := b.EndpointIngress
@@ -67,14 +85,34 @@ func (b *builder) interfaceEndpoints() error {
 		return fmt.Errorf("declaring the endpoints' security group: %w", err)
 	}
 	b.EndpointGroupID = group.ID().ToStringOutput()
+	return nil
+}
+
+func (b *builder) interfaceEndpoints() error {
+	adopted := map[string]pulumi.StringInput{}
+	for _, id := range b.AdoptedGroups {
+		// With no rule declared, the provider leaves the group's rules as they are.
+		group, err := ec2.NewSecurityGroup(b.ctx, b.name.AdoptedGroup(id), &ec2.SecurityGroupArgs{VpcId: b.ID}, b.parent)
+		if err != nil {
+			return fmt.Errorf("declaring the security group %s: %w", id, err)
+		}
+		adopted[id] = group.ID().ToStringOutput()
+	}
 	for _, wanted := range b.Endpoints {
+		var groups pulumi.StringArray
+		for _, id := range wanted.Groups {
+			groups = append(groups, cmp.Or[pulumi.StringInput](adopted[id], pulumi.String(id)))
+		}
+		if len(groups) == 0 {
+			groups = pulumi.StringArray{b.EndpointGroupID}
+		}
 		endpoint, err := ec2.NewVpcEndpoint(b.ctx, b.name.ServiceEndpoint(wanted.Key), &ec2.VpcEndpointArgs{
 			VpcId:             b.ID,
 			VpcEndpointType:   pulumi.String("Interface"),
 			ServiceName:       pulumi.String(wanted.ServiceName),
 			PrivateDnsEnabled: pulumi.Bool(true),
 			SubnetIds:         b.subnetIDs(wanted.Subnets),
-			SecurityGroupIds:  pulumi.StringArray{b.EndpointGroupID},
+			SecurityGroupIds:  groups,
 			Tags:              b.named(wanted.Key),
 		}, b.parent)
 		if err != nil {

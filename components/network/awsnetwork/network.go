@@ -30,8 +30,12 @@ type Args struct {
 	Endpoints  []Endpoint
 	// EndpointIngress are the ranges that may reach the Endpoints. The default is the layout's ranges.
 	EndpointIngress []string
-	Transit         *Transit
-	FlowLog         *FlowLog
+	// Storage is for a VPC that was adopted. Any other that the component owns has an endpoint for S3 in every table.
+	Storage *Storage
+	// AdoptedGroups are the IDs of those of the Endpoints' Groups that the stack holds already, and is to keep.
+	AdoptedGroups []string
+	Transit       *Transit
+	FlowLog       *FlowLog
 }
 
 // Network is a VPC with its subnets.
@@ -43,7 +47,7 @@ type Network struct {
 	SubnetIDs map[string]pulumi.StringOutput
 	// EgressIPs are the NAT gateways' addresses, in the order of their zones.
 	EgressIPs pulumi.StringArray
-	// RouteTableIDs are the tables of the private zones in order, then the public table.
+	// RouteTableIDs are the private tables in order, then the public ones.
 	RouteTableIDs pulumi.StringArray
 	// SubnetTables holds the table of each subnet that uses one of those, by the subnet's key.
 	SubnetTables map[string]pulumi.StringOutput
@@ -71,9 +75,10 @@ func New(ctx *pulumi.Context, name string, args Args, opts ...pulumi.ResourceOpt
 	}
 	b := builder{Network: n, Args: args, ctx: ctx, name: names.Child(name), parent: pulumi.Parent(n), nats: map[string]*ec2.NatGateway{}}
 	b.ranges = map[netip.Prefix]pulumi.Resource{}
+	b.tableIDs = map[string]pulumi.StringOutput{}
 	for _, step := range []func() error{
-		b.vpc, b.secondaryRanges, b.subnets, b.gateways, b.attach, b.privateRoutes, b.publicRoutes,
-		b.storageEndpoint, b.interfaceEndpoints, b.flowLog,
+		b.vpc, b.secondaryRanges, b.subnets, b.gateways, b.attach, b.routeTables,
+		b.storageEndpoint, b.endpointGroup, b.interfaceEndpoints, b.flowLog,
 	} {
 		if err := step(); err != nil {
 			return nil, fmt.Errorf("network %s: %w", name, err)
@@ -92,6 +97,7 @@ type builder struct {
 	gatewayID pulumi.StringInput
 	nats      map[string]*ec2.NatGateway
 	ranges    map[netip.Prefix]pulumi.Resource
+	tableIDs  map[string]pulumi.StringOutput
 	// attachment holds the attachment to a transit gateway, if the component makes one.
 	attachment []pulumi.Resource
 }

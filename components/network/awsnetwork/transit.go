@@ -6,6 +6,8 @@ import (
 	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/ec2"
 	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/ec2transitgateway"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/berth-infra/berth/components/plan/topology"
 )
 
 // Transit ties the VPC to a transit gateway.
@@ -44,18 +46,18 @@ func (b *builder) attach() error {
 }
 
 // transitRoutes declares the routes of one table. A route names the gateway, but fails without the attachment.
-func (b *builder) transitRoutes(key string, table pulumi.StringOutput) error {
-	if b.Transit == nil {
+func (b *builder) transitRoutes(table topology.Table, id pulumi.StringOutput) error {
+	if b.Transit == nil || !table.ServesPrivate() {
 		return nil
 	}
 	for _, destination := range b.Transit.Routes {
-		_, err := ec2.NewRoute(b.ctx, b.name.Route(key, destination), &ec2.RouteArgs{
-			RouteTableId:         table,
+		_, err := ec2.NewRoute(b.ctx, b.name.Route(table.Key, destination), &ec2.RouteArgs{
+			RouteTableId:         id,
 			DestinationCidrBlock: pulumi.String(destination),
 			TransitGatewayId:     pulumi.String(b.Transit.GatewayID),
 		}, b.parent, pulumi.DependsOn(b.attachment))
 		if err != nil {
-			return fmt.Errorf("declaring the route to %s in %s: %w", destination, key, err)
+			return fmt.Errorf("declaring the route to %s in %s: %w", destination, table.Key, err)
 		}
 	}
 	return nil

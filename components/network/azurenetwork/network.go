@@ -10,6 +10,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/berth-infra/berth/components/internal/armid"
+	"github.com/berth-infra/berth/components/plan/arm"
 	"github.com/berth-infra/berth/components/plan/names"
 	"github.com/berth-infra/berth/components/plan/topology"
 	"github.com/berth-infra/berth/components/tagging"
@@ -28,13 +29,24 @@ type Args struct {
 	// NodeBalancer, if set, adds a public load balancer for the nodes.
 	NodeBalancer *NodeBalancer
 	Tagging      tagging.Policy
+	// Adopted is set for a network that someone else built. The component then makes no security group.
+	Adopted *Adopted
+}
+
+// Adopted has the IDs of the resources that keep the names they came with. They are all in one resource group.
+type Adopted struct {
+	Group, Network, Gateway, Address arm.ID
+	// SecurityGroups are those of the layout's that the component owns.
+	SecurityGroups []arm.ID
 }
 
 // Network is a VNet with what a cluster needs in it.
 type Network struct {
 	pulumi.ResourceState
 
-	GroupID, ID, SecurityGroupID pulumi.StringOutput
+	GroupID, ID pulumi.StringOutput
+	// SecurityGroupID is not set in an adopted network whose workers have no group.
+	SecurityGroupID pulumi.StringOutput
 	// SubnetIDs holds every subnet, made or borrowed, by its key in the layout.
 	SubnetIDs map[string]pulumi.StringOutput
 	EgressIPs pulumi.StringArray
@@ -49,8 +61,11 @@ func New(ctx *pulumi.Context, name string, args Args, opts ...pulumi.ResourceOpt
 	if err := ctx.RegisterComponentResource(names.TypeAzureNetwork, name, n, append(opts, args.Tagging.Option())...); err != nil {
 		return nil, fmt.Errorf("registering the component %s: %w", name, err)
 	}
-	b := &builder{args: args, made: n, ctx: ctx, child: names.Child(name)}
-	for _, step := range []func() error{b.group, b.vnet, b.securityGroup, b.gateway, b.subnets, b.nodeBalancer} {
+	b := &builder{args: args, made: n, ctx: ctx, child: names.Child(name), groups: map[string]pulumi.StringOutput{}}
+	if args.Adopted != nil {
+		b.adopted = *args.Adopted
+	}
+	for _, step := range []func() error{b.group, b.vnet, b.securityGroups, b.gateway, b.subnets, b.nodeBalancer} {
 		if err := step(); err != nil {
 			return nil, fmt.Errorf("network %s: %w", name, err)
 		}
@@ -64,6 +79,18 @@ type builder struct {
 	ctx   *pulumi.Context
 	child names.Child
 	nat   pulumi.StringInput
+
+	adopted Adopted
+	// groups holds the adopted security groups by the IDs that the layout has for them.
+	groups map[string]pulumi.StringOutput
+}
+
+// nameOf is the name of an adopted resource, or else the name that the component gives.
+func (b *builder) nameOf(adopted arm.ID, suffix ...string) pulumi.String {
+	if adopted != "" {
+		return pulumi.String(adopted.Name())
+	}
+	return b.name(suffix...)
 }
 
 func (b *builder) name(suffix ...string) pulumi.String {
@@ -76,7 +103,7 @@ func (b *builder) group() error {
 		return nil
 	}
 	group, err := resources.NewResourceGroup(b.ctx, b.child.Group(), &resources.ResourceGroupArgs{
-		ResourceGroupName: b.name(),
+		ResourceGroupName: b.nameOf(b.adopted.Group),
 		Location:          pulumi.String(b.args.Location),
 	}, pulumi.Parent(b.made))
 	if err != nil {
@@ -96,7 +123,7 @@ func (b *builder) vnet() error {
 	// so would ignoring them: a refresh puts empty lists in the state, which the engine would then send.
 	vnet, err := network.NewVirtualNetwork(b.ctx, b.child.VPC(), &network.VirtualNetworkArgs{
 		ResourceGroupName:  armid.Group(b.made.GroupID),
-		VirtualNetworkName: b.name("vnet"),
+		VirtualNetworkName: b.nameOf(b.adopted.Network, "vnet"),
 		Location:           pulumi.String(b.args.Location),
 		AddressSpace:       network.AddressSpaceArgs{AddressPrefixes: pulumi.ToStringArray(layout.Ranges)},
 	}, pulumi.Parent(b.made))
@@ -104,24 +131,6 @@ func (b *builder) vnet() error {
 		return fmt.Errorf("declaring the VNet: %w", err)
 	}
 	b.made.ID = vnet.ID().ToStringOutput()
-	return nil
-}
-
-func (b *builder) securityGroup() error {
-	if b.args.SecurityGroupID != "" {
-		b.made.SecurityGroupID = pulumi.String(b.args.SecurityGroupID).ToStringOutput()
-		return nil
-	}
-	// The cluster's cloud provider writes the rules, for its load balancers.
-	group, err := network.NewNetworkSecurityGroup(b.ctx, b.child.Of("nsg"), &network.NetworkSecurityGroupArgs{
-		ResourceGroupName:        armid.Group(b.made.GroupID),
-		NetworkSecurityGroupName: b.name("nsg"),
-		Location:                 pulumi.String(b.args.Location),
-	}, pulumi.Parent(b.made))
-	if err != nil {
-		return fmt.Errorf("declaring the security group: %w", err)
-	}
-	b.made.SecurityGroupID = group.ID().ToStringOutput()
 	return nil
 }
 
@@ -133,7 +142,7 @@ func (b *builder) gateway() error {
 	location := pulumi.String(b.args.Location)
 	address, err := network.NewPublicIPAddress(b.ctx, b.child.GatewayAddress(), &network.PublicIPAddressArgs{
 		ResourceGroupName:        group,
-		PublicIpAddressName:      b.name("ip"),
+		PublicIpAddressName:      b.nameOf(b.adopted.Address, "ip"),
 		Location:                 location,
 		Sku:                      network.PublicIPAddressSkuArgs{Name: standardSKU},
 		PublicIPAllocationMethod: pulumi.String("Static"),
@@ -144,7 +153,7 @@ func (b *builder) gateway() error {
 	}
 	gateway, err := network.NewNatGateway(b.ctx, b.child.Gateway(), &network.NatGatewayArgs{
 		ResourceGroupName: group,
-		NatGatewayName:    b.name("nat"),
+		NatGatewayName:    b.nameOf(b.adopted.Gateway, "nat"),
 		Location:          location,
 		Sku:               network.NatGatewaySkuArgs{Name: standardSKU},
 		PublicIpAddresses: network.SubResourceArray{network.SubResourceArgs{Id: address.ID()}},
@@ -168,15 +177,18 @@ func (b *builder) subnets() error {
 		if n.LastSubnet != nil {
 			opts = append(opts, pulumi.DependsOn([]pulumi.Resource{n.LastSubnet}))
 		}
-		subnet, err := NewSubnet(b.ctx, b.child.Subnet(s.Key), SubnetArgs{
+		args := SubnetArgs{
 			NetworkID:       n.ID,
 			Name:            s.Name,
 			Block:           s.CIDR,
-			SecurityGroupID: n.SecurityGroupID,
-			GatewayID:       b.nat,
+			SecurityGroupID: b.securityGroupOf(s),
 			Delegation:      s.Delegation,
 			RouteTableID:    s.RouteTableID,
-		}, opts...)
+		}
+		if !s.WithoutNAT {
+			args.GatewayID = b.nat
+		}
+		subnet, err := NewSubnet(b.ctx, b.child.Subnet(s.Key), args, opts...)
 		if err != nil {
 			return fmt.Errorf("declaring subnet %s: %w", s.Key, err)
 		}

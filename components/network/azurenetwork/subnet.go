@@ -8,15 +8,12 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/berth-infra/berth/components/internal/armid"
+	"github.com/berth-infra/berth/components/plan/arm"
 	"github.com/berth-infra/berth/components/plan/names"
 )
 
-// The provider's default version of the API cannot turn off a subnet's implicit way to the internet, so
-// subnets use a later version. Its Go package has 150,000 lines, which is why the few inputs are declared here.
-const (
-	subnetType        = "azure-native:network/v20230901:Subnet"
-	defaultSubnetType = "azure-native:network:Subnet"
-)
+// The Go package of the version in arm.SubnetToken has 150,000 lines, which is why the few inputs are declared here.
+const defaultSubnetType = "azure-native:network:Subnet"
 
 // SubnetArgs describe one subnet.
 type SubnetArgs struct {
@@ -70,7 +67,7 @@ func NewSubnet(ctx *pulumi.Context, name string, args SubnetArgs, opts ...pulumi
 		pulumi.Aliases([]pulumi.Alias{{Type: pulumi.String(defaultSubnetType)}}),
 		pulumi.IgnoreChanges(others))
 	var subnet network.Subnet
-	return &subnet, ctx.RegisterResource(subnetType, name, inputs, &subnet, utilities.PkgResourceDefaultOpts(opts)...)
+	return &subnet, ctx.RegisterResource(arm.SubnetToken, name, inputs, &subnet, utilities.PkgResourceDefaultOpts(opts)...)
 }
 
 type subnetInputs struct {

@@ -17,14 +17,20 @@ func Group(subscription, name string) ID {
 
 // The types of resource that berth names by ID.
 const (
-	Networks       = "Microsoft.Network/virtualNetworks"
-	SecurityGroups = "Microsoft.Network/networkSecurityGroups"
-	LoadBalancers  = "Microsoft.Network/loadBalancers"
-	PrivateZones   = "Microsoft.Network/privateDnsZones"
-	RouteTables    = "Microsoft.Network/routeTables"
-	Identities     = "Microsoft.ManagedIdentity/userAssignedIdentities"
-	PublicZones    = "Microsoft.Network/dnszones"
+	Networks        = "Microsoft.Network/virtualNetworks"
+	SecurityGroups  = "Microsoft.Network/networkSecurityGroups"
+	NATGateways     = "Microsoft.Network/natGateways"
+	PublicAddresses = "Microsoft.Network/publicIPAddresses"
+	LoadBalancers   = "Microsoft.Network/loadBalancers"
+	PrivateZones    = "Microsoft.Network/privateDnsZones"
+	RouteTables     = "Microsoft.Network/routeTables"
+	Identities      = "Microsoft.ManagedIdentity/userAssignedIdentities"
+	PublicZones     = "Microsoft.Network/dnszones"
 )
+
+// SubnetToken is the type token under which subnets are declared. The provider's default version of the API cannot turn
+// off a subnet's implicit way to the internet, so it names a later version.
+const SubnetToken = "azure-native:network/v20230901:Subnet" //nolint:gosec // It is no credential.
 
 // RoleDefinition is the ID by which an assignment within a scope names a role, given as its GUID or any ID of it.
 func RoleDefinition(scope ID, role string) ID {

@@ -57,6 +57,18 @@ func (c Child) VPC() string { return c.Of("vpc") }
 // Subnet names the subnet with a layout's key.
 func (c Child) Subnet(key string) string { return c.Of(key) }
 
+// InternetGateway names a VPC's internet gateway.
+func (c Child) InternetGateway() string { return c.Of("igw") }
+
+// RouteTable names the table with a layout's key.
+func (c Child) RouteTable(key string) string { return c.Of("routes", key) }
+
+// Association names what ties the subnet with a layout's key to its table.
+func (c Child) Association(key string) string { return c.Of("association", key) }
+
+// AdoptedGroup names a security group that someone else made.
+func (c Child) AdoptedGroup(id string) string { return c.Of("group", id) }
+
 // NAT names a zone's NAT gateway.
 func (c Child) NAT(zone string) string { return c.Of("nat", zone) }
 
@@ -110,6 +122,17 @@ func (c Child) Endpoint() string { return c.Of("endpoint") }
 // Role names an IAM role.
 func (c Child) Role(key string) string { return c.Of("role", key) }
 
+// Profile names a role's instance profile.
+func (c Child) Profile(key string) string { return c.Of("profile", key) }
+
+// InlinePolicy names a role's inline policy.
+func (c Child) InlinePolicy(key string) string { return c.Of("policy", key) }
+
+// Attachment names what attaches a managed policy to a role.
+func (c Child) Attachment(key, policyARN string) string {
+	return c.Of("attachment", key, Hash(policyARN))
+}
+
 // Provider names the OIDC provider of an issuer. Each issuer has its own name, so that on a change
 // the new provider exists before the roles move and the old one goes only after.
 func (c Child) Provider(issuerURL string) string { return c.Of("oidc", Hash(issuerURL)) }
@@ -153,6 +176,14 @@ func Azure(uid string, parts ...string) string { return Physical(64, uid, parts.
 
 // ZoneComment marks a hosted zone as a cluster's own. A zone cannot be tagged as it is created.
 func ZoneComment(uid, logical string) string { return "berth " + uid + " " + logical }
+
+// ReadZoneComment undoes ZoneComment. Both results are empty for any other comment.
+func ReadZoneComment(comment string) (uid, logical string) {
+	if words := strings.Split(comment, " "); len(words) == 3 && comment == ZoneComment(words[1], words[2]) {
+		return words[1], words[2]
+	}
+	return "", ""
+}
 
 // HubSuffix is the suffix that an Open Cluster Management hub and its agent both derive for the
 // roles of one registration.

@@ -127,7 +127,8 @@ func (p *planner) matchID(field string, e Entry) (Subnet, error) {
 
 func (p *planner) own(field string, e Entry, existing Existing) (Subnet, error) {
 	zone := cmp.Or(e.Zone, existing.Zone)
-	if !p.Regional && !p.Prefixed && strings.HasPrefix(e.Name, p.InfraID+"-public-") {
+	_, adopted := p.Adopted.subnet(e.Name, zone)
+	if !p.Regional && !p.Prefixed && !adopted && strings.HasPrefix(e.Name, p.InfraID+"-public-") {
 		return Subnet{}, &Error{Field: field, Message: e.Name + " is the name of one of the cluster's public subnets; use a private one"}
 	}
 	subnet := Subnet{Key: p.keyOf(e.Name, zone), Name: e.Name, Zone: zone, CIDR: e.CIDR, Delegation: e.Delegation, RouteTableID: e.RouteTableID}
@@ -137,6 +138,9 @@ func (p *planner) own(field string, e Entry, existing Existing) (Subnet, error) 
 // keyOf is the key of an owned subnet. A subnet that has a default's name has that default's key, so that a list can
 // take over from the default. A subnet that exists keeps its key.
 func (p *planner) keyOf(name, zone string) string {
+	if _, adopted := p.Adopted.subnet(name, zone); adopted {
+		return AdoptedKey(p.InfraID, name, zone)
+	}
 	named := "subnet-" + name
 	_, planned := p.Previous.Subnet(named)
 	exists := planned || slices.ContainsFunc(p.Existing, func(e Existing) bool { return e.Key == named })

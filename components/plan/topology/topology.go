@@ -68,6 +68,8 @@ type Request struct {
 
 	// NoPublic leaves out the public subnets. It needs the Egress None.
 	NoPublic bool
+	// Adopted is set for a network of the cluster's own that someone else built. A prefixed network cannot be adopted.
+	Adopted *Shape
 
 	ControlPlane, Workers, Pods []Entry
 	// PodsPerZone asks for a pod subnet in each zone that has workers. A prefixed network has no pod subnets.
@@ -107,12 +109,18 @@ type Subnet struct {
 	// Mark is true for a borrowed subnet that is to get the cluster's Kubernetes tag. It is false
 	// where someone else put that tag there, which must then outlive the cluster.
 	Mark bool `json:"mark,omitempty"`
+	// SecurityGroup and WithoutNAT are set in an adopted regional network, whose subnets need not be alike.
+	SecurityGroup string `json:"securityGroup,omitempty"`
+	WithoutNAT    bool   `json:"withoutNat,omitempty"`
 
 	field string
 }
 
 // Owned reports whether the cluster makes, and so deletes, the subnet.
 func (s Subnet) Owned() bool { return s.ID == "" }
+
+// HasRole reports whether the subnet is for the control plane, the workers or the pods.
+func (s Subnet) HasRole() bool { return s.ControlPlane || s.Worker || s.Pod }
 
 // Layout is a planned network. Subnets are sorted by key.
 type Layout struct {
@@ -136,6 +144,8 @@ type Layout struct {
 	Prefixes []Prefix `json:"prefixes,omitempty"`
 	// BorrowedGateways serve some of a prefixed network's NATZones. The other NATZones get a gateway of their own.
 	BorrowedGateways []Gateway `json:"borrowedGateways,omitempty"`
+	// Routing is set for an adopted zonal network. The methods of Layout give the same for any other.
+	Routing *Routing `json:"routing,omitempty"`
 }
 
 // Subnet returns the subnet with that key. A nil layout has none.
@@ -182,6 +192,10 @@ func Plan(r Request) (Layout, error) {
 	complete := p.completeZonal
 	assign := p.assignAddresses
 	switch {
+	case r.Regional && r.Adopted != nil:
+		complete = p.completeAdoptedRegional
+	case r.Adopted != nil:
+		complete = p.completeAdopted
 	case r.Regional:
 		complete = p.completeRegional
 	case r.Prefixed:
@@ -230,7 +244,7 @@ func (p *planner) completeZonal(layout *Layout) error {
 		public = union(layout.Zones, private)
 	}
 	for _, zone := range public {
-		p.subnets = append(p.subnets, Subnet{Key: "public-" + zone, Name: p.InfraID + "-public-" + zone, Zone: zone, Public: true})
+		p.subnets = append(p.subnets, Subnet{Key: publicKey(zone), Name: OwnedName(p.InfraID, publicKey(zone)), Zone: zone, Public: true})
 	}
 	if len(public) > 0 {
 		layout.GatewayID = p.GatewayID

@@ -3,6 +3,7 @@
 package awstrust
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -31,6 +32,10 @@ type Role struct {
 	PolicyARNs []string
 	// Policy is an inline policy as JSON.
 	Policy pulumi.StringInput
+	// PolicyName is the name of the inline policy. The default is Name.
+	PolicyName string
+	// TrustPolicy, if set, is the policy that an adopted role came with. It must let in those whom the fields above name.
+	TrustPolicy policy.Document
 	// Tags win over those of the tagging policy.
 	Tags map[string]string
 	// InstanceProfile is the name of a profile to make for the role.
@@ -171,10 +176,14 @@ func (b *builder) makeRole(r Role) error {
 		return errors.New("pods need the Name and the ARN of a PodCluster")
 	}
 	trusted, providers := b.trusted(r)
+	trustPolicy := r.TrustPolicy
+	if trustPolicy.Empty() {
+		trustPolicy = trusted.Policy()
+	}
 	args := &iam.RoleArgs{
 		Name:             pulumi.String(r.Name),
 		Path:             r.path(),
-		AssumeRolePolicy: pulumi.String(trusted.Policy().JSON()),
+		AssumeRolePolicy: pulumi.String(trustPolicy.JSON()),
 		Tags:             pulumi.ToStringMap(r.Tags),
 	}
 	if b.PermissionsBoundary != "" {
@@ -203,13 +212,13 @@ func (b *builder) attach(role *iam.Role, r Role) error {
 	parent := pulumi.Parent(b.trust)
 	for _, arn := range r.PolicyARNs {
 		args := &iam.RolePolicyAttachmentArgs{Role: role.Name, PolicyArn: pulumi.String(arn)}
-		if _, err := iam.NewRolePolicyAttachment(b.ctx, b.name.Of("attachment", r.Key, names.Hash(arn)), args, parent); err != nil {
+		if _, err := iam.NewRolePolicyAttachment(b.ctx, b.name.Attachment(r.Key, arn), args, parent); err != nil {
 			return fmt.Errorf("attaching %s: %w", arn, err)
 		}
 	}
 	if r.Policy != nil {
-		args := &iam.RolePolicyArgs{Role: role.Name, Name: pulumi.String(r.Name), Policy: r.Policy}
-		if _, err := iam.NewRolePolicy(b.ctx, b.name.Of("policy", r.Key), args, parent); err != nil {
+		args := &iam.RolePolicyArgs{Role: role.Name, Name: pulumi.String(cmp.Or(r.PolicyName, r.Name)), Policy: r.Policy}
+		if _, err := iam.NewRolePolicy(b.ctx, b.name.InlinePolicy(r.Key), args, parent); err != nil {
 			return fmt.Errorf("declaring the inline policy: %w", err)
 		}
 	}
@@ -217,7 +226,7 @@ func (b *builder) attach(role *iam.Role, r Role) error {
 		return nil
 	}
 	args := &iam.InstanceProfileArgs{Name: pulumi.String(r.InstanceProfile), Path: r.path(), Role: role.Name}
-	if _, err := iam.NewInstanceProfile(b.ctx, b.name.Of("profile", r.Key), args, parent); err != nil {
+	if _, err := iam.NewInstanceProfile(b.ctx, b.name.Profile(r.Key), args, parent); err != nil {
 		return fmt.Errorf("declaring the instance profile: %w", err)
 	}
 	return nil

@@ -3,7 +3,7 @@ import {badge, card, el, empty, heading, link, span, state, table, typeName, whe
 
 const live = op => op.state === 'queued' || op.state === 'running';
 const took = op => op.startedAt && op.finishedAt && span(new Date(op.finishedAt) - new Date(op.startedAt));
-const changes = ({summary}) => ['create', 'update', 'replace', 'delete'].filter(op => summary[op]).map(op => `${op} ${summary[op]}`).join(', ');
+const changes = ({summary}) => ['adopt', 'create', 'update', 'replace', 'delete'].filter(op => summary[op]).map(op => `${op} ${summary[op]}`).join(', ');
 
 export function operationTable(items, withCluster) {
   if (!items.length) return empty('There are no operations.');

@@ -137,7 +137,8 @@ func (a *account) describeBalancing(ctx context.Context, arn string) (*inspect.D
 	return tagsOf(candidates, arn), err
 }
 
-func (a *account) describeZone(ctx context.Context, id string) (*inspect.Description, error) {
+// zoneTags is nil for a zone that is gone.
+func (a *account) zoneTags(ctx context.Context, id string) (map[string]string, error) {
 	out, err := a.route53.ListTagsForResource(ctx, &route53.ListTagsForResourceInput{
 		ResourceId:   &id,
 		ResourceType: route53types.TagResourceTypeHostedzone,
@@ -148,6 +149,14 @@ func (a *account) describeZone(ctx context.Context, id string) (*inspect.Descrip
 	tags := map[string]string{}
 	for _, tag := range out.ResourceTagSet.Tags {
 		tags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
+	}
+	return tags, nil
+}
+
+func (a *account) describeZone(ctx context.Context, id string) (*inspect.Description, error) {
+	tags, err := a.zoneTags(ctx, id)
+	if tags == nil {
+		return nil, err
 	}
 	zone, err := a.route53.GetHostedZone(ctx, &route53.GetHostedZoneInput{Id: &id})
 	if err != nil {

@@ -123,20 +123,26 @@ func (a *account) routes(ctx context.Context, filters []ec2types.Filter, chosen 
 	tables, err := a.routeTables(ctx, filters)
 	var list []inspect.Attachment
 	for _, table := range tables {
-		for _, r := range table.Routes {
-			route := awscloud.Route{
-				TableID:     aws.ToString(table.RouteTableId),
-				Created:     r.Origin == ec2types.RouteOriginCreateRoute,
-				Destination: firstOf(r.DestinationCidrBlock, r.DestinationIpv6CidrBlock, r.DestinationPrefixListId),
-				Target: firstOf(r.GatewayId, r.NatGatewayId, r.TransitGatewayId, r.VpcPeeringConnectionId, r.EgressOnlyInternetGatewayId,
-					r.CarrierGatewayId, r.NetworkInterfaceId, r.InstanceId, r.LocalGatewayId, r.CoreNetworkArn, r.OdbNetworkArn, r.IpAddress),
-			}
+		for _, route := range routesOf(table) {
 			if chosen(route) {
 				list = append(list, route.Attachment())
 			}
 		}
 	}
 	return list, err
+}
+
+func routesOf(table ec2types.RouteTable) (routes []awscloud.Route) {
+	for _, r := range table.Routes {
+		routes = append(routes, awscloud.Route{
+			TableID:     aws.ToString(table.RouteTableId),
+			Created:     r.Origin == ec2types.RouteOriginCreateRoute,
+			Destination: firstOf(r.DestinationCidrBlock, r.DestinationIpv6CidrBlock, r.DestinationPrefixListId),
+			Target: firstOf(r.GatewayId, r.NatGatewayId, r.TransitGatewayId, r.VpcPeeringConnectionId, r.EgressOnlyInternetGatewayId,
+				r.CarrierGatewayId, r.NetworkInterfaceId, r.InstanceId, r.LocalGatewayId, r.CoreNetworkArn, r.OdbNetworkArn, r.IpAddress),
+		})
+	}
+	return routes
 }
 
 // firstOf is the first of some optional texts that is set.

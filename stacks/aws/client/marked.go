@@ -56,9 +56,9 @@ func (a *account) Marked(ctx context.Context, sought inspect.Mark) ([]inspect.Ma
 			return nil, fmt.Errorf("searching each %s for the cluster's mark: %w", cloud.KindOf(kind.typ).Noun, err)
 		}
 		for _, candidate := range candidates {
-			name, marked := mark.On(kind.typ, candidate)
-			if marked && !candidate.Going {
-				list = append(list, inspect.Marked{Type: kind.typ, Name: name, ID: candidate.ID})
+			marked, sought := mark.On(kind.typ, candidate)
+			if sought && !candidate.Going {
+				list = append(list, marked)
 			}
 		}
 	}
@@ -67,12 +67,33 @@ func (a *account) Marked(ctx context.Context, sought inspect.Mark) ([]inspect.Ma
 
 func byUID(list ec2Lister) searcher {
 	return func(a *account, ctx context.Context, _ string, mark awscloud.Mark) ([]inspect.Candidate, error) {
+		if mark.UID == "" {
+			return list(a, ctx, filter("tag-key", tags.KeyUID))
+		}
 		return list(a, ctx, filter("tag:"+tags.KeyUID, mark.UID))
 	}
 }
 
-func (a *account) searchZones(ctx context.Context, _ string, _ awscloud.Mark) ([]inspect.Candidate, error) {
-	return a.allZones(ctx)
+// searchZones reads the tags of the zones whose comment has the mark, and in an exhaustive search those of all.
+func (a *account) searchZones(ctx context.Context, typ string, mark awscloud.Mark) ([]inspect.Candidate, error) {
+	zones, err := a.allZones(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var found []inspect.Candidate
+	for _, zone := range zones {
+		if _, commented := mark.On(typ, zone); !commented && !mark.Exhaustive {
+			continue
+		}
+		zone.Tags, err = a.zoneTags(ctx, zone.ID)
+		if err != nil {
+			return nil, err
+		}
+		if zone.Tags != nil {
+			found = append(found, zone)
+		}
+	}
+	return found, nil
 }
 
 // entry is an item of a list that has no tags.

@@ -22,11 +22,17 @@ func (a *account) Endpoints(ctx context.Context, vpcID string) ([]awscloud.Endpo
 			if !awscloud.Connected(string(endpoint.State)) {
 				continue
 			}
+			var groups []string
+			for _, group := range endpoint.Groups {
+				groups = append(groups, aws.ToString(group.GroupId))
+			}
 			list = append(list, awscloud.Endpoint{
 				ID:            aws.ToString(endpoint.VpcEndpointId),
 				ServiceName:   aws.ToString(endpoint.ServiceName),
 				Gateway:       strings.EqualFold(string(endpoint.VpcEndpointType), string(types.VpcEndpointTypeGateway)),
 				RouteTableIDs: endpoint.RouteTableIds,
+				SubnetIDs:     endpoint.SubnetIds,
+				GroupIDs:      groups,
 				PrivateDNS:    aws.ToBool(endpoint.PrivateDnsEnabled),
 				Tags:          ec2Tags(endpoint.Tags),
 			})
@@ -39,14 +45,12 @@ func (a *account) RouteTables(ctx context.Context, vpcID string) (awscloud.Route
 	tables, err := a.routeTables(ctx, filter("vpc-id", vpcID))
 	found := awscloud.RouteTables{BySubnet: map[string]string{}}
 	for _, table := range tables {
-		for _, association := range table.Associations {
-			switch {
-			case dissociated(association):
-			case aws.ToBool(association.Main):
-				found.Main = aws.ToString(table.RouteTableId)
-			case aws.ToString(association.SubnetId) != "":
-				found.BySubnet[*association.SubnetId] = aws.ToString(table.RouteTableId)
-			}
+		wired := tableOf(table)
+		if wired.Main {
+			found.Main = wired.ID
+		}
+		for _, subnet := range wired.Subnets {
+			found.BySubnet[subnet] = wired.ID
 		}
 	}
 	return found, err

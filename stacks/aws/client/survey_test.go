@@ -100,7 +100,7 @@ func TestASearchWaitsWhenThrottledAndFollowsPages(t *testing.T) {
 	})
 	found, err := f.Marked(t.Context(), markOn(aws.TypeNAT))
 	equal(t, "the error", err, nil)
-	equal(t, "the gateways", found, []inspect.Marked{{Type: aws.TypeNAT, Name: "n", ID: "nat-1"}, {Type: aws.TypeNAT, Name: "n", ID: "nat-4"}})
+	equal(t, "the gateways", found, []inspect.Marked{{Type: aws.TypeNAT, Name: "n", ID: "nat-1", UID: "uid"}, {Type: aws.TypeNAT, Name: "n", ID: "nat-4", UID: "uid"}})
 	equal(t, "calls", f.calls, map[string]int{"DescribeNatGateways": 8})
 }
 
@@ -183,7 +183,7 @@ func TestALargeAccountCostsFewCalls(t *testing.T) {
 	})
 	found, err := f.Marked(t.Context(), markOn(aws.TypeRole, aws.TypeTargetGroup))
 	equal(t, "the error", err, nil)
-	equal(t, "strays", found, []inspect.Marked{{Type: aws.TypeTargetGroup, Name: "n", ID: "x-stray"}, {Type: aws.TypeRole, Name: "n", ID: "x-stray"}})
+	equal(t, "strays", found, []inspect.Marked{{Type: aws.TypeTargetGroup, Name: "n", ID: "x-stray", UID: "uid"}, {Type: aws.TypeRole, Name: "n", ID: "x-stray", UID: "uid"}})
 	equal(t, "calls", f.calls, map[string]int{"ListRoles": 2, "GetRole": 1, "DescribeTargetGroups": 2, "DescribeTags": 3})
 }
 

@@ -41,7 +41,7 @@ func (b *builder) network() {
 		// These calls tell what else is attached to a VPC that is to be deleted.
 		b.read("ec2", "DescribeEgressOnlyInternetGateways DescribeVpnGateways DescribeVpcPeeringConnections")
 	}
-	if makesVPC && b.Network.PublicSubnets != spec.NoPublic || makesNAT {
+	if makesVPC && b.Network.PublicSubnets != spec.NoPublic || makesNAT || b.Adopted().InternetGateway != "" {
 		b.writeEC2("CreateInternetGateway DeleteInternetGateway AttachInternetGateway DetachInternetGateway")
 	}
 	if makesVPC || makesNAT {

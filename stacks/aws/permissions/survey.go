@@ -1,6 +1,9 @@
 package permissions
 
 import (
+	"slices"
+
+	"github.com/berth-infra/berth/components/plan/policy"
 	"github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/spec"
 )
@@ -32,4 +35,19 @@ func (b *builder) searchForMark(purpose spec.Purpose) {
 	for _, typ := range aws.MarkedTypes(b.Spec, b.Accesses().For(purpose)) {
 		b.allow("Read", markReads[typ], anyResource, nil)
 	}
+}
+
+// Surveying is the policy with which berth imports networks and scans for marks, in any region. It only reads.
+func Surveying() policy.Document {
+	reads := slices.Concat(
+		actions("ec2", "DescribeAvailabilityZones DescribeVpcAttribute DescribeNetworkInterfaces DescribeNetworkAcls",
+			"DescribeEgressOnlyInternetGateways DescribeVpnGateways DescribeVpcPeeringConnections DescribeDhcpOptions"),
+		actions("route53", "GetHostedZone ListHostedZonesByVPC ListResourceRecordSets ListTagsForResource"),
+		actions("iam", "GetRolePolicy ListRolePolicies ListAttachedRolePolicies ListInstanceProfilesForRole"))
+	for _, marked := range markReads {
+		reads = append(reads, marked...)
+	}
+	statement := policy.Allow(reads, anyResource...)
+	statement.Sid = "Survey"
+	return policy.New(statement)
 }

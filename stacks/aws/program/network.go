@@ -22,9 +22,11 @@ func (b *builder) declareNetwork() error {
 		ClusterName:     b.AWS.ClusterName,
 		SubnetTags:      b.AWS.SubnetTags,
 		EndpointIngress: b.AWS.EndpointIngress,
+		Storage:         (*awsnetwork.Storage)(b.AWS.Storage),
+		AdoptedGroups:   b.AWS.Groups,
 	}
 	for _, endpoint := range awscloud.MadeEndpoints(b.Resolved) {
-		args.Endpoints = append(args.Endpoints, awsnetwork.Endpoint{Key: endpoint.Key, ServiceName: endpoint.ServiceName, Subnets: endpoint.Subnets})
+		args.Endpoints = append(args.Endpoints, awsnetwork.Endpoint{Key: endpoint.Key, ServiceName: endpoint.ServiceName, Subnets: endpoint.Subnets, Groups: endpoint.Groups})
 	}
 	if transit := b.AWS.Transit; transit != nil {
 		args.Transit = &awsnetwork.Transit{GatewayID: transit.GatewayID, AttachmentID: transit.AttachmentID, Subnets: transit.Subnets}
@@ -60,7 +62,7 @@ func (b *builder) exportNetwork(args awsnetwork.Args) {
 		}
 		outputs["endpoints"] = endpoints
 	}
-	if len(args.Endpoints) > 0 {
+	if awscloud.HasEndpointGroup(b.AWS.Endpoints) {
 		outputs["endpointSecurityGroupId"] = network.EndpointGroupID
 	}
 	if args.Transit != nil {

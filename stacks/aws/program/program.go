@@ -26,6 +26,13 @@ type builder struct {
 // Steps is the program of a cluster on AWS.
 func Steps(stack *program.Stack) ([]program.Step, error) {
 	b := &builder{Stack: stack, providers: map[spec.Purpose]*aws.Provider{}}
+	// Every stack has this provider, also one that so far only makes room for what it is to adopt.
+	if _, err := b.provider(spec.ForCluster); err != nil {
+		return nil, err
+	}
+	if err := stack.Context.RegisterStackTransformation(inheriting(stack.Resolved)); err != nil {
+		return nil, fmt.Errorf("registering what adopted resources keep: %w", err)
+	}
 	b.exportHub()
 	return []program.Step{
 		{Part: spec.PartNetwork, Declare: b.declareNetwork},

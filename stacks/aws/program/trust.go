@@ -53,6 +53,8 @@ func (b *builder) declareTrust() error {
 			Audiences:       wanted.Audiences,
 			PolicyARNs:      wanted.PolicyARNs,
 			Policy:          operators[wanted.Key],
+			PolicyName:      wanted.PolicyName,
+			TrustPolicy:     wanted.TrustPolicy,
 			Tags:            wanted.Tags,
 			InstanceProfile: wanted.InstanceProfile,
 		}

@@ -35,7 +35,9 @@ func (c *backend) delete(ctx context.Context, who caller, typ, id string) error 
 
 // blockers are the resources that keep r from being deleted.
 func (t *tx) blockers(r *sandbox.Resource) []*sandbox.Resource {
-	return slices.DeleteFunc(t.dependents(r, func(to ref) bool { return to.blocks }), endedAttachment)
+	return slices.DeleteFunc(t.dependents(r, func(to ref) bool { return to.blocks }), func(other *sandbox.Resource) bool {
+		return endedAttachment(other) || isMainTable(other, r)
+	})
 }
 
 // dependents are the resources that name r by a chosen kind of reference.
@@ -55,6 +57,9 @@ func (t *tx) remove(r *sandbox.Resource) {
 	t.Drop(r)
 	for _, dependent := range t.dependents(r, func(to ref) bool { return to.dies }) {
 		t.remove(dependent)
+	}
+	for _, table := range sandbox.Keep(t.Mentioning(r.ID), func(other *sandbox.Resource) bool { return isMainTable(other, r) }) {
+		t.remove(table)
 	}
 	if r.Type == aws.TypeZoneAssociation {
 		t.dissociate(r)

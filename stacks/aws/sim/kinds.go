@@ -84,14 +84,17 @@ func networkKinds() map[string]*kind {
 	}
 	return map[string]*kind{
 		typeVPC: ec2("vpc", "vpc", kind{
-			required: "cidrBlock", fixed: "cidrBlock", mutable: "enableDnsSupport enableDnsHostnames", later: "enableDnsSupport enableDnsHostnames",
+			required: "cidrBlock", fixed: "cidrBlock", later: "enableDnsSupport enableDnsHostnames",
+			mutable:  "enableDnsSupport enableDnsHostnames instanceTenancy assignGeneratedIpv6CidrBlock ipv6IpamPoolId",
 			computed: "enableDnsHostnames",
 			notFound: "InvalidVpcID.NotFound", check: checkVPC, create: 2 * time.Second,
 		}),
 		typeVPCRange: rangeKind(),
 		typeFlowLog:  flowLogKind(),
 		typeSubnet: ec2("subnet", "subnet", kind{
-			required: "vpcId cidrBlock availabilityZone", fixed: "vpcId cidrBlock availabilityZone",
+			required: "vpcId cidrBlock availabilityZone", fixed: "vpcId cidrBlock availabilityZone outpostArn",
+			mutable: "mapPublicIpOnLaunch ipv6CidrBlock assignIpv6AddressOnCreation enableDns64 enableResourceNameDnsARecordOnLaunch " +
+				"enableResourceNameDnsAaaaRecordOnLaunch enableLniAtDeviceIndex customerOwnedIpv4Pool mapCustomerOwnedIpOnLaunch",
 			refs: []ref{inVPC}, notFound: "InvalidSubnetID.NotFound", check: checkSubnet,
 		}),
 		typeGateway: ec2("igw", "internet-gateway", kind{
@@ -99,11 +102,11 @@ func networkKinds() map[string]*kind {
 			notFound: "InvalidInternetGatewayID.NotFound", duplicate: "Resource.AlreadyAssociated",
 		}),
 		typeAddress: ec2("eipalloc", "elastic-ip", kind{
-			fixed: "domain", derived: map[string]string{"allocationId": "{id}"}, check: checkAddress,
+			fixed: "domain", mutable: "customerOwnedIpv4Pool", derived: map[string]string{"allocationId": "{id}"}, check: checkAddress,
 			notFound: "InvalidAllocationID.NotFound", inUse: "InvalidIPAddress.InUse",
 		}),
 		typeNAT: ec2("nat", "natgateway", kind{
-			required: "subnetId allocationId", fixed: "subnetId allocationId", unique: "allocationId",
+			required: "subnetId allocationId", fixed: "subnetId allocationId", mutable: "secondaryAllocationIds", unique: "allocationId",
 			refs: []ref{
 				{path: "subnetId", typ: typeSubnet, blocks: true}, {path: "allocationId", typ: typeAddress, blocks: true},
 				{path: "internetGatewayId", typ: typeGateway, blocks: true},
@@ -217,7 +220,7 @@ func identityKinds() map[string]*kind {
 		},
 		typeRole: {
 			id: "{name}", global: true, maxTags: 50, derived: map[string]string{"arn": iam + "role{path}{name}", "uniqueId": "AROA{HEX}"},
-			required: "name assumeRolePolicy", fixed: "name path", mutable: "assumeRolePolicy permissionsBoundary", unique: "name",
+			required: "name assumeRolePolicy", fixed: "name path", mutable: "assumeRolePolicy permissionsBoundary description maxSessionDuration", unique: "name",
 			notFound: noSuchEntity, duplicate: entityExists, inUse: "DeleteConflict", check: checkRole,
 		},
 		typeRolePolicy: {

@@ -10,8 +10,20 @@ import (
 
 var tagText = regexp.MustCompile(`^[\p{L}\p{Z}\p{N}_.:/=+\-@]*$`)
 
+func isSystemTag(key string) bool { return strings.HasPrefix(key, "aws:") }
+
 func (c *change) checkTags(k *kind) error {
+	// Only AWS's services set tags under aws:. Those count against no limit, and outlast every change of the others.
 	tags := c.Properties.Tags()
+	maps.DeleteFunc(tags, func(key, _ string) bool {
+		_, had := c.old.Tags()[key]
+		return isSystemTag(key) && (c.lenient || had)
+	})
+	for key := range c.old.Tags() {
+		if _, stays := c.Properties.Tags()[key]; isSystemTag(key) && !stays && !c.lenient {
+			return refuse("InvalidParameterValue", "the tag %q cannot be removed", key)
+		}
+	}
 	folded := map[string]bool{}
 	if len(tags) > k.maxTags {
 		return refuse("TagLimitExceeded", "%d tags given, and %s takes %d", len(tags), c.Type, k.maxTags)
@@ -21,7 +33,7 @@ func (c *change) checkTags(k *kind) error {
 	}
 	for _, key := range slices.Sorted(maps.Keys(tags)) {
 		lower := strings.ToLower(key)
-		if key == "" || strings.HasPrefix(lower, "aws:") || utf8.RuneCountInString(key) > 128 || utf8.RuneCountInString(tags[key]) > 256 ||
+		if key == "" || isSystemTag(lower) || utf8.RuneCountInString(key) > 128 || utf8.RuneCountInString(tags[key]) > 256 ||
 			!k.anyTagText && !tagText.MatchString(key+tags[key]) || c.Type == typeRole && folded[lower] {
 			return refuse("InvalidParameterValue", "the tag %q is not valid", key)
 		}

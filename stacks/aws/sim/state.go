@@ -26,7 +26,9 @@ func (k *kind) withTagsAll(state sandbox.Properties) sandbox.Properties {
 
 // outputsOf is a resource as the provider shows it.
 func outputsOf(r *sandbox.Resource) sandbox.Properties {
-	outputs := kinds[r.Type].withTagsAll(r.Properties)
+	shown := r.Properties.Clone()
+	maps.DeleteFunc(shown.Object("tags"), func(key string, _ any) bool { return isSystemTag(key) }) // The provider ignores them.
+	outputs := kinds[r.Type].withTagsAll(shown)
 	switch r.Type {
 	case typeNAT:
 		// aws_nat_gateway has no attribute for the state, and its read accepts a gateway that has failed.

@@ -3,7 +3,6 @@ package sim
 import (
 	"cmp"
 	"context"
-	"strings"
 
 	"github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
@@ -16,7 +15,8 @@ func (a *account) Endpoints(ctx context.Context, vpcID string) ([]aws.Endpoint, 
 		if p := r.Properties; aws.Connected(p.Text("state")) {
 			endpoints = append(endpoints, aws.Endpoint{
 				ID: r.ID, ServiceName: p.Text("serviceName"), Gateway: endpointType(p) == gatewayEndpoint,
-				RouteTableIDs: p.Texts("routeTableIds"), PrivateDNS: p["privateDnsEnabled"] == true, Tags: p.Tags(),
+				RouteTableIDs: p.Texts("routeTableIds"), SubnetIDs: p.Texts("subnetIds"), GroupIDs: p.Texts("securityGroupIds"),
+				PrivateDNS: p["privateDnsEnabled"] == true, Tags: p.Tags(),
 			})
 		}
 	}
@@ -40,8 +40,7 @@ func (a *account) RouteTables(ctx context.Context, vpcID string) (aws.RouteTable
 		if vpc == nil {
 			return nil
 		}
-		// The table that EC2 makes with a VPC is not stored, so its ID follows from the VPC's.
-		tables.Main = cmp.Or(vpc.Properties.Text("mainRouteTableId"), "rtb-"+strings.TrimPrefix(vpcID, "vpc-"))
+		tables.Main = mainTableID(vpc)
 		for _, table := range sandbox.Keep(t.Mentioning(vpcID), ofType(typeRouteTable)) {
 			for _, association := range sandbox.Keep(t.Mentioning(table.ID), ofType(typeRouteAssociation)) {
 				tables.BySubnet[association.Properties.Text("subnetId")] = table.ID

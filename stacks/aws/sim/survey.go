@@ -79,8 +79,8 @@ func (a *account) Marked(ctx context.Context, sought inspect.Mark) ([]inspect.Ma
 			return nil, err
 		}
 		for _, r := range found {
-			name, _ := mark.On(typ, candidateOf(r))
-			list = append(list, inspect.Marked{Type: typ, Name: name, ID: r.ID})
+			marked, _ := mark.On(typ, candidateOf(r))
+			list = append(list, marked)
 		}
 	}
 	return list, nil
@@ -94,6 +94,11 @@ func (a *account) withMark(t *tx, typ string, mark aws.Mark) []*sandbox.Resource
 	count := len(own)
 	return slices.DeleteFunc(own, func(r *sandbox.Resource) bool {
 		_, marked := mark.On(typ, candidateOf(r))
+		if typ == typeHostedZone && !mark.Exhaustive {
+			// Route 53 lists zones with their comments, and without their tags.
+			_, commented := mark.On(typ, inspect.Candidate{Comment: r.Properties.Text("comment")})
+			marked = marked && commented
+		}
 		name := cmp.Or(r.Properties.Text("name"), strings.Join(r.Properties.TextsOf("namespace serviceAccount"), "/"), r.ID)
 		return !marked || going(r) || failedGateway(r) || endedAttachment(r) || !mark.Examines(typ, name, count)
 	})
@@ -113,7 +118,7 @@ func (a *account) referring(ctx context.Context, host cloud.Resource, types []st
 			if stored == nil {
 				return nil
 			}
-			return slices.DeleteFunc(t.dependents(stored, func(ref) bool { return true }), func(r *sandbox.Resource) bool { return r.Type != typ || going(r) })
+			return slices.DeleteFunc(t.dependents(stored, func(ref) bool { return true }), func(r *sandbox.Resource) bool { return r.Type != typ || going(r) || isMainTable(r, stored) })
 		})
 		if err != nil {
 			return nil, err

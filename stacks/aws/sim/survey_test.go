@@ -105,7 +105,7 @@ func TestAStrayIsFoundAndGoesByItsIDAlone(t *testing.T) {
 	wantCode(t, w.AddFault(t.Context(), sandbox.Fault{Op: sandbox.OpRead, Type: typeVPC, Error: "RequestLimitExceeded", Times: 3}), "")
 	found, err := w.direct().Marked(t.Context(), mark)
 	wantCode(t, err, "")
-	wantEqual(t, found, []inspect.Marked{{Type: typeVPC, Name: "network-vpc", ID: w.ids["stray"]}})
+	wantEqual(t, found, []inspect.Marked{{Type: typeVPC, Name: "network-vpc", ID: w.ids["stray"], UID: "uid"}})
 
 	wantCode(t, w.AddFault(t.Context(), sandbox.Fault{Op: sandbox.OpRead, Type: typeRole, Error: "AccessDenied", Times: 1}), "")
 	_, err = w.direct().Marked(t.Context(), mark)

@@ -16,7 +16,10 @@ import (
 // Marked reads each resource that Azure lists under the tag, because a listing by tag has no tags in it, and lags.
 func (s *subscription) Marked(ctx context.Context, mark inspect.Mark) ([]inspect.Marked, error) {
 	scope := subscriptionScope(s.id)
-	filter := "tagName eq " + quoted(tags.KeyUID) + " and tagValue eq " + quoted(mark.UID)
+	filter := "tagName eq " + quoted(tags.KeyUID)
+	if mark.UID != "" {
+		filter += " and tagValue eq " + quoted(mark.UID)
+	}
 	groups, err := s.groups(ctx, scope, &filter)
 	if err != nil {
 		return nil, fmt.Errorf("listing resource groups by tag: %w", err)

@@ -120,9 +120,9 @@ func TestMarkedConfirmsWhatTheListingsShow(t *testing.T) {
 	})
 	began := time.Now()
 	is(a.Marked(t.Context(), inspect.Mark{UID: "u"}))(t, []inspect.Marked{
-		{Type: azure.TypeGroup, Name: "network-group", ID: group},
-		{Type: azure.TypeNAT, Name: "network-nat", ID: in + "natGateways/nat"},
-		{Type: azure.TypeZoneLink, Name: "dns-link", ID: link},
+		{Type: azure.TypeGroup, Name: "network-group", ID: group, UID: "u"},
+		{Type: azure.TypeNAT, Name: "network-nat", ID: in + "natGateways/nat", UID: "u"},
+		{Type: azure.TypeZoneLink, Name: "dns-link", ID: link, UID: "u"},
 	})
 	if waited := time.Since(began); waited < 20*time.Millisecond {
 		t.Errorf("it came back after %s, sooner than Azure asked", waited)
@@ -143,7 +143,7 @@ func TestMarkedMakesDoWithRightsOnSomeGroups(t *testing.T) {
 		group + "/resources" + byTag:              ids(in + "natGateways/nat"),
 		in + "natGateways/nat":                    "tags: {berth-uid: u, berth-resource: network-nat}",
 	})
-	is(a.Marked(t.Context(), inspect.Mark{UID: "u"}))(t, []inspect.Marked{{Type: azure.TypeNAT, Name: "network-nat", ID: in + "natGateways/nat"}})
+	is(a.Marked(t.Context(), inspect.Mark{UID: "u"}))(t, []inspect.Marked{{Type: azure.TypeNAT, Name: "network-nat", ID: in + "natGateways/nat", UID: "u"}})
 	for _, denied := range []string{in + "natGateways/nat", group + "/resources" + byTag, "/subscriptions/s/resourceGroups"} {
 		served.answers[denied] = "403"
 		_, err := a.Marked(t.Context(), inspect.Mark{UID: "u"})

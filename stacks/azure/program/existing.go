@@ -2,7 +2,6 @@ package program
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/mapper"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/berth-infra/berth/stacks/azure"
 	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/cloud/program"
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
@@ -23,7 +23,7 @@ func overExisting(r *spec.Resolved) pulumi.ResourceTransformation {
 			return nil
 		}
 		existing.Properties = azure.Retained(r, args.Name)
-		inputs := inputsOf(args.Props)
+		inputs := program.InputsOf(args.Props)
 		// Azure lists a subnet's blocks once others have added a block, and would drop that list for a single block.
 		listsBlocks := existing.Properties["addressPrefix"] == nil && existing.Properties["addressPrefixes"] != nil
 		if block := inputs["addressPrefix"]; block != nil && listsBlocks {
@@ -52,18 +52,6 @@ func overExisting(r *spec.Resolved) pulumi.ResourceTransformation {
 		options := slices.DeleteFunc(slices.Clone(args.Opts), ignoresChanges)
 		return &pulumi.ResourceTransformationResult{Props: inputs, Opts: options}
 	}
-}
-
-// inputsOf gives the fields of an SDK's arguments that are set, under the provider's names.
-func inputsOf(props pulumi.Input) pulumi.Map {
-	inputs := pulumi.Map{}
-	fields := reflect.Indirect(reflect.ValueOf(props))
-	for _, field := range reflect.VisibleFields(props.ElementType()) {
-		if input, set := fields.FieldByName(field.Name).Interface().(pulumi.Input); set {
-			inputs[field.Tag.Get("pulumi")] = input
-		}
-	}
-	return inputs
 }
 
 func ignoresChanges(option pulumi.ResourceOption) bool {

@@ -32,8 +32,10 @@ func Steps(stack *program.Stack) ([]program.Step, error) {
 	if err := b.Context.RegisterStackTransformation(overExisting(b.Resolved)); err != nil {
 		return nil, fmt.Errorf("registering the transformation of existing resources: %w", err)
 	}
+	if err := b.declareProviders(); err != nil {
+		return nil, err
+	}
 	return []program.Step{
-		{Part: spec.PartNetwork, Declare: b.declareProviders},
 		{Part: spec.PartNetwork, Declare: b.declareNetwork},
 		{Part: spec.PartDNS, Declare: b.declareZones},
 		{Part: spec.PartEndpoint, Declare: b.declareLinks},
@@ -93,6 +95,7 @@ func (b *builder) declareNetwork() (err error) {
 		Layout:          b.Network,
 		SecurityGroupID: string(b.Azure.SecurityGroup),
 		Tagging:         b.Tagging,
+		Adopted:         (*azurenetwork.Adopted)(b.Azure.Adopted),
 	}
 	if b.Azure.BorrowedGroup {
 		args.GroupID = string(b.Azure.Group)
@@ -113,7 +116,9 @@ func (b *builder) declareNetwork() (err error) {
 	outputs := program.NetworkOutputs(b.Network, program.Network{ID: b.network.ID, SubnetIDs: b.network.SubnetIDs})
 	outputs["egressIps"] = b.network.EgressIPs
 	outputs["routeTableIds"] = pulumi.ToStringArray(b.routeTableIDs())
-	outputs["securityGroupId"] = b.network.SecurityGroupID
+	if id := b.network.SecurityGroupID; id.OutputState != nil {
+		outputs["securityGroupId"] = id
+	}
 	b.Outputs["network"] = outputs
 	return nil
 }

@@ -47,7 +47,11 @@ func deleting(r *sandbox.Resource) bool { return r.Properties.Text(provisioningS
 
 func (s subscription) Marked(ctx context.Context, mark inspect.Mark) ([]inspect.Marked, error) {
 	found, err := s.list(ctx, func(t *tx) []*sandbox.Resource {
-		return sandbox.Keep(t.Mentioning(mark.UID), func(r *sandbox.Resource) bool {
+		candidates := t.Mentioning(mark.UID)
+		if mark.UID == "" {
+			candidates = t.within("/subscriptions/" + s.ID())
+		}
+		return sandbox.Keep(candidates, func(r *sandbox.Resource) bool {
 			_, marked := azure.MarkOn(arm.ID(r.ID), r.Properties.Tags(), mark)
 			return marked && strings.EqualFold(r.Account, s.ID()) && !deleting(r)
 		})

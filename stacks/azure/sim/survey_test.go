@@ -73,7 +73,7 @@ func TestAzureStraysAreFoundAndGoByTheirIDAlone(t *testing.T) {
 	w.add(typeNAT, "s", "tags: {berth-uid: other, berth-resource: u}")
 	marked, err := w.direct().Marked(t.Context(), inspect.Mark{UID: "u"})
 	wantCode(t, err, "")
-	w.equal("the marked", marked, []inspect.Marked{{Type: typeZone, Name: "x", ID: zone.id}})
+	w.equal("the marked", marked, []inspect.Marked{{Type: typeZone, Name: "x", ID: zone.id, UID: "u"}})
 	w.denied(typeZone, func() error {
 		_, err := w.direct().Marked(t.Context(), inspect.Mark{UID: "u"})
 		return err

@@ -137,7 +137,7 @@ func (s *suite) surveyFindsOnlyTheMark(t *testing.T) {
 		succeed(t, err)
 		return found
 	}
-	requireSame(t, "the search for the mark", []inspect.Marked{{Type: network.Type, Name: network.Name, ID: network.ID}}, marked(uid))
+	requireSame(t, "the search for the mark", []inspect.Marked{{Type: network.Type, Name: network.Name, ID: network.ID, UID: uid}}, marked(uid))
 	require(t, len(marked("another")) == 0, "another cluster's search finds the network")
 
 	succeed(t, account.Retag(t.Context(), network, inspect.TagChange{Remove: map[string]string{tags.KeyUID: uid}, Set: map[string]string{"team": "a"}}))

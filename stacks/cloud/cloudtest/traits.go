@@ -28,7 +28,7 @@ func (s *suite) traitsAreComplete(t *testing.T) {
 	for i := range traits.NumField() {
 		field, name := traits.Field(i), traits.Type().Field(i).Name
 		unused := name == "PrincipalNoun" && !s.hasPart(spec.PartService) || name == "Presets" && !s.hasPart(spec.PartIdentity)
-		optional := unused || field.Kind() == reflect.Bool || field.Kind() == reflect.Func
+		optional := unused || name == "SystemTagPrefix" || field.Kind() == reflect.Bool || field.Kind() == reflect.Func
 		require(t, optional || !field.IsZero(), "Traits.%s is not set", name)
 	}
 	require(t, exactVersion.MatchString(s.traits.PluginVersion), "PluginVersion %q is not one exact version", s.traits.PluginVersion)

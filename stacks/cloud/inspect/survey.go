@@ -33,6 +33,8 @@ type Mark struct {
 	InfraID string
 	// Names holds the names and ARNs that the spec gives to resources, and that do not begin with InfraID.
 	Names []string
+	// Exhaustive has the search read every resource, whatever its name. With no UID it finds every cluster's mark.
+	Exhaustive bool
 	// Types are the kinds to search, as type tokens. If Types is empty, every kind is searched.
 	Types []string
 }
@@ -43,6 +45,8 @@ type Marked struct {
 	Type, Name string
 	// ID is the ID that the state has for the resource, and by which the provider imports it.
 	ID string
+	// UID is that of the cluster in the mark.
+	UID string
 }
 
 // Attachment is something attached to a resource, or put in it.
@@ -67,6 +71,11 @@ type Attachment struct {
 
 // Covers reports whether a kind is to be searched.
 func (m Mark) Covers(typ string) bool { return len(m.Types) == 0 || slices.Contains(m.Types, typ) }
+
+// Matches reports whether the UID in a resource's mark is one that is sought.
+func (m Mark) Matches(uid string) bool {
+	return uid != "" && (uid == m.UID || m.Exhaustive && m.UID == "")
+}
 
 // Copied reports whether a mark names a network or a resource group, but is on a resource of another kind. Policy
 // engines and Terraform modules copy the tags of networks and groups to others' resources, which must not pass for

@@ -8,6 +8,7 @@ import (
 
 	"github.com/berth-infra/berth/components/plan/names"
 	"github.com/berth-infra/berth/components/tagging"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
@@ -44,7 +45,7 @@ func Run(ctx *pulumi.Context, r *spec.Resolved, cloudSteps Steps) error {
 		Context:  ctx,
 		Stamp:    mark,
 		Outputs:  baseOutputs(r),
-		Tagging:  tagging.Policy{Tags: r.Tags, Owner: r.UID, Keep: keptTags(r)},
+		Tagging:  tagging.Policy{Tags: r.Tags, Owner: r.UID, Keep: keptTags(r), Own: adoptedTags(r)},
 	}
 	steps, err := cloudSteps(stack)
 	if err != nil {
@@ -81,4 +82,14 @@ func keptTags(r *spec.Resolved) map[string]map[string]string {
 		kept[name] = existing.Tags
 	}
 	return kept
+}
+
+// adoptedTags are the few tags that the spec places on adopted resources, by logical name.
+func adoptedTags(r *spec.Resolved) map[string]map[string]string {
+	placed := cloud.PlacedTags(r)
+	own := map[string]map[string]string{}
+	for _, name := range r.Adopted {
+		own[name] = placed[name]
+	}
+	return own
 }

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/berth-infra/berth/components/plan/names"
@@ -53,10 +54,13 @@ func (a account) listIn(ctx context.Context, collection api.Path, vpcID string) 
 
 // Marked takes what exists from each kind's own list, and only the tags from search. A resource whose create was cut
 // off before its tagging is known by its name.
-func (a account) Marked(ctx context.Context, mark inspect.Mark) ([]inspect.Marked, error) {
-	tagged, err := a.Tagged(ctx, tags.KeyUID, mark.UID)
-	if err != nil {
-		return nil, err
+func (a account) Marked(ctx context.Context, mark inspect.Mark) (_ []inspect.Marked, err error) {
+	var tagged map[string]map[string]string
+	if !mark.Exhaustive {
+		tagged, err = a.Tagged(ctx, tags.KeyUID, mark.UID)
+		if err != nil {
+			return nil, err
+		}
 	}
 	var marked []inspect.Marked
 	for _, typ := range []string{ibm.TypeVPC, ibm.TypeGateway, ibm.TypeSubnet} {
@@ -68,12 +72,23 @@ func (a account) Marked(ctx context.Context, mark inspect.Mark) ([]inspect.Marke
 			return nil, err
 		}
 		for _, object := range objects {
-			name, err := a.markOn(ctx, typ, object, tagged[object.CRN], mark.UID)
+			set := tagged[object.CRN]
+			if mark.Exhaustive {
+				set, err = a.Tags(ctx, object.CRN)
+				if err != nil {
+					return nil, err
+				}
+			}
+			uid := cmp.Or(mark.UID, set[tags.KeyUID])
+			if uid == "" || object.Status == api.StatusDeleting {
+				continue
+			}
+			name, err := a.markOn(ctx, typ, object, set, uid)
 			if err != nil {
 				return nil, err
 			}
-			if name != "" && object.Status != api.StatusDeleting {
-				marked = append(marked, inspect.Marked{Type: typ, Name: name, ID: object.ID})
+			if name != "" {
+				marked = append(marked, inspect.Marked{Type: typ, Name: name, ID: object.ID, UID: uid})
 			}
 		}
 	}

@@ -4,6 +4,7 @@ package status
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -158,6 +159,9 @@ type Property struct {
 	// Unknown is true in a preview if the wanted value shows only once the change is made.
 	Unknown bool `json:"unknown,omitempty"`
 }
+
+// IsTag reports whether the property is the tags, or one of them.
+func (p Property) IsTag() bool { return p.Path == "tags" || strings.HasPrefix(p.Path, "tags.") }
 
 // Resource is something in the cloud that a cluster made or borrows.
 type Resource struct {

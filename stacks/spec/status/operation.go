@@ -54,6 +54,7 @@ type Operation struct {
 
 // Summary counts an operation's cloud resources by what happened to them.
 type Summary struct {
+	Adopt   int `json:"adopt,omitempty"`
 	Create  int `json:"create"`
 	Update  int `json:"update"`
 	Replace int `json:"replace"`
@@ -63,6 +64,7 @@ type Summary struct {
 
 // The changes that a step can make.
 const (
+	OpAdopt   = "adopt"
 	OpCreate  = "create"
 	OpUpdate  = "update"
 	OpReplace = "replace"
@@ -71,7 +73,7 @@ const (
 
 // Step is a change to one cloud resource.
 type Step struct {
-	Op   string `json:"op" enum:"create,update,replace,delete"`
+	Op   string `json:"op" enum:"create,update,replace,delete,adopt"`
 	Type string `json:"type"`
 	Name string `json:"name"`
 	ID   string `json:"id,omitempty"`
@@ -84,6 +86,7 @@ const (
 	EffectLinkCut       = "link-cut"
 	EffectSubnetRemoved = "subnet-removed"
 	EffectLoss          = "loss"
+	EffectAdopted       = "adopted"
 	EffectAccessGained  = "access-gained"
 	EffectAccessLost    = "access-lost"
 	EffectAdded         = "added"
@@ -94,7 +97,7 @@ const (
 
 // Effect is something that a change would mean, in plain words.
 type Effect struct {
-	Kind    string `json:"kind" enum:"link-cut,subnet-removed,loss,access-gained,access-lost,added,overlap,range,cost"`
+	Kind    string `json:"kind" enum:"link-cut,subnet-removed,loss,adopted,access-gained,access-lost,added,overlap,range,cost"`
 	Message string `json:"message"`
 }
 

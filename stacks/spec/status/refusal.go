@@ -1,7 +1,7 @@
 package status
 
-// The codes with which a request is refused. ReasonDestructiveChange, ReasonInUse, ReasonDeleting and
-// CodeNotFound serve as such codes too.
+// The codes with which a request is refused. ReasonDestructiveChange, ReasonInUse, ReasonDeleting,
+// ReasonCloudError and CodeNotFound serve as such codes too.
 const (
 	CodeInvalid            = "Invalid"
 	CodeExists             = "AlreadyExists"

@@ -44,3 +44,13 @@ func (s *State) UseRoles(current spec.Accesses) {
 		s.Edited = true
 	}
 }
+
+// provider returns the provider for a purpose, if the state has one.
+func (s *State) provider(purpose spec.Purpose) (apitype.ResourceV3, bool) {
+	for _, r := range s.deployment.Resources {
+		if _, isProvider := cloudOf(r); isProvider && r.URN.Name() == string(purpose) {
+			return r, true
+		}
+	}
+	return apitype.ResourceV3{}, false
+}

@@ -87,6 +87,12 @@ func nodeOf(r apitype.ResourceV3) lifecycle.Node {
 		}
 	}
 	n.Fixed = fixedInputs(r)
+	for _, name := range n.Kind().Inherited {
+		if n.Inherited == nil {
+			n.Inherited = map[string]any{}
+		}
+		n.Inherited[name] = r.Outputs[name]
+	}
 	return n
 }
 

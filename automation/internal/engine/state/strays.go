@@ -13,14 +13,10 @@ import (
 // AdoptStray puts a resource that no program declares into the state, so that its provider can delete it. It
 // returns the resource's URN, or "" if the state lacks that provider. As with Adopt, a refresh must follow.
 func (s *State) AdoptStray(n lifecycle.Node) string {
-	list := s.deployment.Resources
-	i := slices.IndexFunc(list, func(r apitype.ResourceV3) bool {
-		return r.Custom && !isCloud(r) && !r.Delete && r.URN.Name() == string(n.Provider)
-	})
-	if i < 0 {
+	provider, found := s.provider(n.Provider)
+	if !found {
 		return ""
 	}
-	provider := list[i]
 	stray := apitype.ResourceV3{
 		URN:      resource.NewURN(provider.URN.Stack(), provider.URN.Project(), "", tokens.Type(n.Type), n.Name),
 		Custom:   true,
@@ -41,10 +37,7 @@ func (s *State) OrderStrays(urns []string) {
 		if !slices.Contains(urns, string(stray.URN)) {
 			continue
 		}
-		var named []string
-		for property := range stray.Outputs {
-			named = append(named, textsAt(stray.Outputs[property], "", "")...)
-		}
+		named := namedBy(*stray)
 		for _, n := range nodes {
 			if n.URN != string(stray.URN) && slices.Contains(named, n.ID) && !s.dependsOn(n.URN, stray.URN) {
 				stray.Dependencies = append(stray.Dependencies, resource.URN(n.URN))
@@ -57,4 +50,12 @@ func (s *State) OrderStrays(urns []string) {
 
 func (s *State) dependsOn(urn string, other resource.URN) bool {
 	return lifecycle.WithDependents(s.Nodes(), func(n lifecycle.Node) bool { return n.URN == string(other) })[urn]
+}
+
+// namedBy lists the texts among a resource's outputs, some of which are the IDs of what it refers to.
+func namedBy(r apitype.ResourceV3) (texts []string) {
+	for _, value := range r.Outputs {
+		texts = append(texts, textsAt(value, "", "")...)
+	}
+	return texts
 }
