@@ -53,9 +53,9 @@ test-release: build
 
 # The rig starts many short-lived providers, and ends sooner if they collect less garbage.
 test-emulated: build
-	rig=$$(test/tools/install.sh rig) && GOGC=300 TEST_RIG=$$rig test/tools/with-postgres.sh "$$rig/postgres" \
-		$(GO) test -tags emulated $(if $(FULL),,-short) -timeout 45m -parallel 10 ./test/emulated/ ./test/upgrade/ ./automation/internal/store/
-	tofu=$$(test/tools/install.sh tofu) && TEST_TOFU=$$tofu $(GO) test -tags emulated ./test/opentofu
+	rig=$$(test/tools/install.sh rig) && tofu=$$(test/tools/install.sh tofu) && \
+		GOGC=300 TEST_RIG=$$rig TEST_TOFU=$$tofu test/tools/with-postgres.sh "$$rig/postgres" \
+		$(GO) test -tags emulated $(if $(FULL),,-short) -timeout 45m -parallel 10 ./test/emulated/ ./test/opentofu/ ./test/upgrade/ ./automation/internal/store/
 
 test-live: build
 	$(GO) test -tags live -count 1 -timeout 2h -v ./test/live

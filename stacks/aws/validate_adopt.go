@@ -51,7 +51,7 @@ func (v validator) adopt() {
 		v.Add(spec.AdoptField, "cannot stand with sharedVpc, since berth adopts only in the cluster's own account; remove one of them")
 		return
 	}
-	checker := adoptValidator{validator: v, Adopt: *v.Spec.Adopt}
+	checker := adoptValidator{validator: v, Adopt: *v.Adopt}
 	checker.subnets()
 	checker.gateways()
 	checker.tables()
@@ -68,8 +68,8 @@ func (v adoptValidator) id(path, id, prefix string) {
 }
 
 func (v adoptValidator) subnets() {
-	if v.Adopt.Network != "" {
-		v.id(spec.AdoptField+".network", v.Adopt.Network, "vpc")
+	if v.Network != "" {
+		v.id(spec.AdoptField+".network", v.Network, "vpc")
 	}
 	for i, subnet := range v.Subnets {
 		at := fieldpath.Item(spec.AdoptField+".subnets", i)
@@ -170,7 +170,7 @@ func (v adoptValidator) identity() {
 	if v.Provider != "" {
 		v.provider(spec.AdoptField+".provider", v.Provider, policy.IssuerURL(v.Provider))
 	}
-	for i, role := range v.Adopt.Roles {
+	for i, role := range v.Roles {
 		at := fieldpath.Item(spec.AdoptField+".roles", i)
 		v.Match(at+".id", role.ID, roleName, "a role's name, without its path")
 		for _, name := range []cloud.Setting{{Field: ".policyName", Value: role.PolicyName}, {Field: ".instanceProfile", Value: role.InstanceProfile}} {

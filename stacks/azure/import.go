@@ -218,12 +218,13 @@ func (m *importer) takeNetwork(ctx context.Context) error {
 		return inspect.Failed(err, spec.PartNetwork, id, "list what is in "+id)
 	}
 	shared := slices.ContainsFunc(contents, func(content inspect.Candidate) bool { return !m.Adopts(content.ID) })
-	if shared || group.ManagedBy != "" || group.Location != s.Azure.Location {
+	switch {
+	case shared || group.ManagedBy != "" || group.Location != s.Azure.Location:
 		m.Leave(TypeGroup, id, "resource group %s is borrowed, since it holds more than the network, is managed, or is in another location", m.id.GroupName())
 		s.Azure.ResourceGroup = m.id.GroupName()
-	} else if m.Free(TypeGroup, id, group.tags) {
+	case m.Free(TypeGroup, id, group.tags):
 		s.Adopt.ResourceGroup = id
-	} else {
+	default:
 		s.Azure.ResourceGroup = m.id.GroupName()
 	}
 	if err := m.Try(func(*spec.Spec) {}); err != nil {

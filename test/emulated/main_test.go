@@ -36,7 +36,7 @@ func TestMain(m *testing.M) {
 			return errors.New("TEST_RIG is not set; run make test-emulated")
 		}
 		// The benchmark keeps the whole schema, which OpenTofu reads too.
-		if os.Getenv("TEST_TOFU") == "" {
+		if os.Getenv("BENCH_JSON") == "" {
 			if err := os.Setenv("TEST_SHORT_SCHEMA", filepath.Join(h.Scratch, "schema")); err != nil {
 				return err
 			}

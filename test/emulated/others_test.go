@@ -282,6 +282,8 @@ func (m *moto) Remove(r h.Resource) {
 		h.Must(o.ec2.DeleteSubnet(ctx, &ec2.DeleteSubnetInput{SubnetId: &r.ID}))(t)
 	case awscloud.TypeInterface:
 		h.Must(o.ec2.DeleteNetworkInterface(ctx, &ec2.DeleteNetworkInterfaceInput{NetworkInterfaceId: &r.ID}))(t)
+	case awscloud.TypeSecurityGroup:
+		h.Must(o.ec2.DeleteSecurityGroup(ctx, &ec2.DeleteSecurityGroupInput{GroupId: &r.ID}))(t)
 	case awscloud.TypePeering:
 		h.Must(o.ec2.DeleteVpcPeeringConnection(ctx, &ec2.DeleteVpcPeeringConnectionInput{VpcPeeringConnectionId: &r.ID}))(t)
 	case awscloud.TypeRoute:

@@ -38,6 +38,8 @@ type proxy struct {
 	denied  map[string]bool
 	hanging map[string]bool // By action.
 	hung    int
+	// writes holds the action of each call of berth's that was no read.
+	writes []string
 
 	connections map[string]*connection // By endpoint.
 	entries     map[string]*accessEntry
@@ -90,6 +92,19 @@ func (p *proxy) Hung() (count int) {
 	return count
 }
 
+var readAction = regexp.MustCompile(`^(sts:|\w+:(Describe|Get|List))`)
+
+func (p *proxy) noteWrite(c call) {
+	if demands := c.demands(); len(demands) > 0 && !strings.HasSuffix(c.role, testsRole) && !readAction.MatchString(demands[0].Action) {
+		p.writes = append(p.writes, demands[0].Action)
+	}
+}
+
+func (p *proxy) berthsWrites() (list []string) {
+	p.locked(func() { list = slices.Clone(p.writes) })
+	return list
+}
+
 func (p *proxy) places() (list []place) {
 	p.locked(func() { list = slices.Collect(maps.Keys(p.written)) })
 	return list
@@ -129,6 +144,7 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			c.service = match[3]
 		}
 		p.answer(reply, c)
+		p.noteWrite(c)
 		if strings.HasPrefix(c.action, "Create") || strings.HasPrefix(c.action, "POST") {
 			p.written[c.place] = true
 		}

@@ -16,7 +16,7 @@ func (p *planner) completeAdopted(layout *Layout) error {
 		return err
 	}
 	stays := func(found FoundSubnet) bool {
-		return slices.Contains(layout.Zones, found.Zone) && !(p.NoPublic && p.Adopted.isPublic(found))
+		return slices.Contains(layout.Zones, found.Zone) && (!p.NoPublic || !p.Adopted.isPublic(found))
 	}
 	if err := cmp.Or(p.addDefaults(layout.Zones), p.addUnlisted(stays), p.fillZones(layout.Zones), p.addPodDefaults()); err != nil {
 		return err
