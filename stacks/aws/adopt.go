@@ -59,13 +59,24 @@ func (s cluster) asAdopted(role spec.ResolvedRole) spec.ResolvedRole {
 	if role.InstanceProfile != "" {
 		role.InstanceProfile = cmp.Or(found.InstanceProfile, role.InstanceProfile)
 	}
-	if trusted, err := policy.ReadTrust(found.TrustPolicy); err == nil && s.trustsAlike(role, trusted) {
+	trusted, err := policy.ReadTrust(found.TrustPolicy)
+	if err != nil {
+		return role
+	}
+	if s.trustsAlike(role, trusted) {
 		role.TrustPolicy = found.TrustPolicy
-		for _, tokens := range trusted.Issuers {
-			role.Audiences = tokens.Audiences
+	}
+	// A role that took only some of its provider's audiences gains no other when its policy is rewritten.
+	for _, tokens := range trusted.Issuers {
+		if kept := slices.DeleteFunc(slices.Clone(tokens.Audiences), s.refusesAudience); len(kept) > 0 {
+			role.Audiences = kept
 		}
 	}
 	return role
+}
+
+func (s cluster) refusesAudience(audience string) bool {
+	return !slices.Contains(s.Identity.Audiences, audience)
 }
 
 // trustsAlike reports whether a policy lets in those whom the spec wants a role to, and nobody else.
@@ -74,10 +85,14 @@ func (s cluster) trustsAlike(role spec.ResolvedRole, trusted policy.Trusted) boo
 		return false
 	}
 	for _, tokens := range trusted.Issuers {
-		unwanted := slices.ContainsFunc(tokens.Audiences, func(audience string) bool { return !slices.Contains(s.Identity.Audiences, audience) })
+		accepted := tokens.Audiences
 		// Without a condition on the audience the provider's list decides, and only an own provider's follows the spec.
-		unbounded := len(tokens.Audiences) == 0 && s.Identity.ProviderARN != ""
-		if unwanted || unbounded || len(s.issuers()) != 1 || tokens.ProviderARN != s.tokens().ProviderARN {
+		borrowedList := len(accepted) == 0 && s.Identity.ProviderARN != ""
+		if borrowedList {
+			accepted = s.Adopted().Audiences
+		}
+		unwanted := slices.ContainsFunc(accepted, s.refusesAudience) || borrowedList && len(accepted) == 0
+		if unwanted || len(s.issuers()) != 1 || tokens.ProviderARN != s.tokens().ProviderARN {
 			return false
 		}
 	}
@@ -92,6 +107,11 @@ func (p resolving) tolerated() (ids []string) {
 		}
 	}
 	return ids
+}
+
+func (p resolving) adoptedVPCNeedsDNS() bool {
+	named := slices.ContainsFunc(p.Network.Endpoints, func(key string) bool { return key != StorageService })
+	return p.Adopted().Network != "" && (named || p.Uses(spec.ForDNS) || p.forEKS())
 }
 
 // adoptedStorage resolves the endpoint for S3 of an adopted VPC. An endpoint that came with the VPC stays out of the

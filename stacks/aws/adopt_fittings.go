@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/cloud/inspect"
@@ -25,7 +26,7 @@ func (Cloud) CompleteAdoption(ctx context.Context, account inspect.Account, s cl
 		var err error
 		switch adoption.Type {
 		case TypeVPC:
-			err = cmp.Or(c.checkWiring(ctx), c.addRouting(ctx))
+			err = cmp.Or(c.checkWiring(ctx), c.checkEndpoints(ctx), c.checkDNS(ctx), c.addRouting(ctx))
 		case TypeZone:
 			err = c.checkZone(ctx, adoption.ID)
 		case TypeRole:
@@ -74,11 +75,50 @@ func (c *completion) checkWiring(ctx context.Context) error {
 	return nil
 }
 
+// checkEndpoints refuses a spec under which the provider would take an endpoint out of a table, a subnet or a group.
+func (c *completion) checkEndpoints(ctx context.Context) error {
+	adopt := c.s.Adopted()
+	if len(adopt.Endpoints) == 0 {
+		return nil
+	}
+	endpoints, err := c.account.Endpoints(ctx, adopt.Network)
+	if err != nil {
+		return inspect.Failed(err, spec.PartNetwork, cloud.NetworkName.VPC(), "list the endpoints of "+adopt.Network)
+	}
+	for _, listed := range adopt.Endpoints {
+		wiring := cloud.Set(listed.RouteTables, listed.Subnets, listed.SecurityGroups)
+		for _, found := range endpoints {
+			if found.ID == listed.ID && !slices.Equal(wiring, cloud.Set(found.RouteTableIDs, found.SubnetIDs, found.GroupIDs)) {
+				return stale(".endpoints", "%s is in other tables, subnets or security groups than the spec says", listed.ID)
+			}
+		}
+	}
+	return nil
+}
+
+// checkDNS refuses a spec under which the up would turn on the VPC's DNS.
+func (c *completion) checkDNS(ctx context.Context) error {
+	if !c.r.AWS.NeedsDNS {
+		return nil
+	}
+	id := c.s.Adopted().Network
+	disabled, err := c.account.DisabledDNS(ctx, id)
+	if err != nil {
+		return inspect.Failed(err, spec.PartNetwork, cloud.NetworkName.VPC(), "read the DNS attributes of "+id)
+	}
+	if len(disabled) > 0 {
+		return cloud.Unresolvable(spec.PartNetwork, spec.AdoptField+".network",
+			"%s has %s turned off, which the cluster's zones, endpoints or nodes need; turn that on first", id, strings.Join(disabled, " and "))
+	}
+	return nil
+}
+
 func (c *completion) addRouting(ctx context.Context) error {
 	const network = cloud.NetworkName
 	adopt := c.s.Adopted()
+	// A range that the VPC lacks is added by the up, which disturbs nothing.
 	for _, block := range c.r.Network.Secondary() {
-		if err := c.addIfFound(ctx, spec.PartNetwork, TypeRange, network.Range(block), Inputs{VPCID: adopt.Network, CIDRBlock: block}); err != nil {
+		if err := c.add(ctx, spec.PartNetwork, TypeRange, network.Range(block), Inputs{VPCID: adopt.Network, CIDRBlock: block}, nil); err != nil {
 			return err
 		}
 	}
@@ -86,7 +126,8 @@ func (c *completion) addRouting(ctx context.Context) error {
 		if table.Via == "" {
 			continue
 		}
-		if err := c.addIfFound(ctx, spec.PartNetwork, TypeRoute, network.Route(table.ID, everywhere), Inputs{RouteTableID: table.ID, Destination: everywhere}); err != nil {
+		absent := stale(".routeTables", "%s has no default route, and the spec would give it one to %s", table.ID, table.Via)
+		if err := c.add(ctx, spec.PartNetwork, TypeRoute, network.Route(table.ID, everywhere), Inputs{RouteTableID: table.ID, Destination: everywhere}, absent); err != nil {
 			return err
 		}
 	}
@@ -113,25 +154,27 @@ func (c *completion) checkZone(ctx context.Context, id string) error {
 func (c *completion) addPolicies(ctx context.Context, name string) error {
 	identity := c.r.Identity
 	role := identity.Roles[slices.IndexFunc(identity.Roles, func(role spec.ResolvedRole) bool { return role.Name == name })]
+	absent := stale(".roles", "role %s lacks a policy that the spec would give it", name)
 	for _, arn := range role.PolicyARNs {
-		if err := c.addIfFound(ctx, spec.PartIdentity, TypeRoleAttachment, cloud.TrustName.Attachment(role.Key, arn), Inputs{Role: name, PolicyARN: arn}); err != nil {
+		if err := c.add(ctx, spec.PartIdentity, TypeRoleAttachment, cloud.TrustName.Attachment(role.Key, arn), Inputs{Role: name, PolicyARN: arn}, absent); err != nil {
 			return err
 		}
 	}
 	if role.Policy.Empty() && !identity.IsOperator(role) {
 		return nil
 	}
-	return c.addIfFound(ctx, spec.PartIdentity, TypeRolePolicy, cloud.TrustName.InlinePolicy(role.Key), Inputs{Role: name, Name: cmp.Or(role.PolicyName, name)})
+	return c.add(ctx, spec.PartIdentity, TypeRolePolicy, cloud.TrustName.InlinePolicy(role.Key), Inputs{Role: name, Name: cmp.Or(role.PolicyName, name)}, absent)
 }
 
-// addIfFound adds the resource that a create with some inputs would run into. Without one, the up makes it.
-func (c *completion) addIfFound(ctx context.Context, part spec.Part, typ, name string, inputs Inputs) error {
+// add adds the resource that a create with some inputs would run into. Without one it returns absent.
+func (c *completion) add(ctx context.Context, part spec.Part, typ, name string, inputs Inputs, absent error) error {
 	found, err := c.account.Candidates(ctx, inspect.Create{Type: typ, Name: name, UID: c.r.UID, Inputs: inputs})
 	if err != nil {
 		return inspect.Failed(err, part, name, "look for "+cloud.KindOf(typ).Noun+" "+name)
 	}
-	if len(found) > 0 {
-		c.list.Add(part, typ, name, found[0].ID)
+	if len(found) == 0 {
+		return absent
 	}
+	c.list.Add(part, typ, name, found[0].ID)
 	return nil
 }

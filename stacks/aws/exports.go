@@ -82,6 +82,7 @@ type iamFile struct {
 	Roles              map[string]string `json:"roles"`
 	KMSKeyARN          string            `json:"kmsKeyARN"`
 	KMSProviderRoleARN string            `json:"kmsProviderRoleARN"`
+	KarpenterRoleARN   string            `json:"karpenterRoleARN,omitempty"`
 	SharedIngress      string            `json:"sharedIngressRoleARN,omitempty"`
 	SharedControlPlane string            `json:"sharedControlPlaneRoleARN,omitempty"`
 }

@@ -12,18 +12,14 @@ import (
 func (r resolved) checkFit(s cluster, facts cloud.Facts) error {
 	// Route 53's Developer Guide, "Considerations when working with a private hosted zone".
 	disabled := extra(facts).DisabledDNS
-	field := "spec.network.id"
-	if s.Network.ID == "" {
-		field = spec.AdoptField + ".network"
-	}
 	if len(r.Zones) > 0 && len(disabled) > 0 {
-		return cloud.Unresolvable(spec.PartDNS, field,
+		return cloud.Unresolvable(spec.PartDNS, "spec.network.id",
 			"%s has %s turned off, so no name in the private zone %s would resolve; turn that on in the VPC",
-			facts.Network.ID, strings.Join(disabled, " and "), r.Zones[0].Name)
+			s.Network.ID, strings.Join(disabled, " and "), r.Zones[0].Name)
 	}
 	if len(disabled) > 0 {
-		return cloud.Unresolvable(spec.PartNetwork, field,
-			"%s has %s turned off, which EKS's nodes and the names of endpoints need; turn that on in the VPC", facts.Network.ID, strings.Join(disabled, " and "))
+		return cloud.Unresolvable(spec.PartNetwork, "spec.network.id",
+			"%s has %s turned off, which EKS's nodes and the names of endpoints need; turn that on in the VPC", s.Network.ID, strings.Join(disabled, " and "))
 	}
 	for _, service := range s.Services() {
 		err := checkSource(service, facts.Sources[service.Name])

@@ -127,10 +127,9 @@ func (g gatherer) taggedByOthers(subnetID string, own *inspect.Network) bool {
 }
 
 func (g gatherer) networkDNS(ctx context.Context) (err error) {
-	id := cmp.Or(g.Spec.Network.ID, g.Spec.Adopted().Network)
-	named := slices.ContainsFunc(g.Spec.Network.Endpoints, func(key string) bool { return key != StorageService || g.Spec.Network.ID != "" })
-	needed := g.Spec.Uses(spec.ForDNS) || (cluster{g.Spec}).forEKS() || named
-	if id == "" || g.vpcID() != id || !needed {
+	id := g.Spec.Network.ID
+	needed := g.Spec.Uses(spec.ForDNS) || (cluster{g.Spec}).forEKS() || len(g.Spec.Network.Endpoints) > 0
+	if id == "" || g.Facts.Network == nil || !needed {
 		return nil
 	}
 	g.extra.DisabledDNS, err = g.account(spec.ForEndpoints).DisabledDNS(ctx, id)

@@ -52,7 +52,9 @@ type RouteTable struct {
 // NATGateway is a NAT gateway. A private one has no Address.
 type NATGateway struct {
 	ID, SubnetID, Address string
-	Tags                  map[string]string
+	// FurtherAddresses are those beside the primary one.
+	FurtherAddresses []string
+	Tags             map[string]string
 }
 
 // Role is an IAM role. TrustPolicy is JSON.
@@ -113,6 +115,34 @@ func (Cloud) Import(ctx context.Context, survey *inspect.Survey) error {
 	return nil
 }
 
+// controllers names those that make and delete resources by themselves, by how the keys of their tags begin.
+var controllers = []struct{ typ, prefix, name string }{
+	{TypeEndpoint, "GuardDutyManaged", "GuardDuty"},
+	{TypeSecurityGroup, "GuardDutyManaged", "GuardDuty"},
+	{TypeInstanceProfile, "karpenter.", "Karpenter"},
+	{TypeInstanceProfile, "eks:", "EKS"},
+}
+
+// Free is Survey.Free, and also leaves what a controller owns. It notes a CloudFormation stack that holds the resource.
+func (m *importer) Free(typ, id string, marks map[string]string) bool {
+	for _, controller := range controllers {
+		for key := range marks {
+			if typ == controller.typ && strings.HasPrefix(key, controller.prefix) {
+				m.Leave(typ, id, "%s %s is managed by %s", cloud.KindOf(typ).Noun, id, controller.name)
+				return false
+			}
+		}
+	}
+	m.noteStack(marks)
+	return m.Survey.Free(typ, id, marks)
+}
+
+func (m *importer) noteStack(marks map[string]string) {
+	if stack := marks["aws:cloudformation:stack-name"]; stack != "" {
+		m.Note("deleting the CloudFormation stack %s, as eksctl delete does, deletes adopted resources; give them DeletionPolicy: Retain there", stack)
+	}
+}
+
 func (m *importer) vpcID() string { return m.Request.Network }
 
 func (m *importer) failed(err error, doing string) error {
@@ -149,6 +179,7 @@ func (m *importer) takeClusterName(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	m.noteStack(all)
 	names := []string{all["alpha.eksctl.io/cluster-name"]}
 	for _, subnet := range m.network.Subnets {
 		if m.Adopts(subnet.ID) {

@@ -52,7 +52,7 @@ func AddHyperShiftIAM(request *spec.ImportRequest, data []byte) error {
 	for _, key := range slices.Sorted(maps.Keys(iam.Roles)) {
 		roles = append(roles, iam.Roles[key])
 	}
-	roles = append(roles, iam.KMSProviderRoleARN)
+	roles = append(roles, iam.KMSProviderRoleARN, iam.KarpenterRoleARN)
 	if iam.ProfileName != "" {
 		roles = append(roles, profilePrefix+iam.ProfileName)
 	}

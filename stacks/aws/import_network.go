@@ -156,6 +156,10 @@ func (m *importer) takeNATs(ctx context.Context, subnets []cloud.FoundSubnet, ta
 			continue
 		}
 		taken[subnets[i].Zone] = true
+		m.NoteAddress(nat.Address)
+		for _, further := range nat.FurtherAddresses {
+			m.LeaveAddress(TypeAddress, further, nat.ID)
+		}
 		adopt.NATGateways = append(adopt.NATGateways, spec.AdoptedNAT{ID: nat.ID, Subnet: nat.SubnetID, Address: nat.Address})
 	}
 	return nil

@@ -236,6 +236,7 @@ func (m *importer) takeProvider(ctx context.Context) error {
 		s.Adopt.Provider = arn
 	} else {
 		s.Identity.ProviderARN = arn
+		s.Adopt.Audiences = s.Identity.Audiences
 	}
 	return nil
 }

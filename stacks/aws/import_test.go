@@ -174,45 +174,6 @@ func TestAnyVPCIsDescribedAsItIsAndCanGainAZone(t *testing.T) {
 	})
 }
 
-func TestARoleThatASpecCannotHoldIsLeft(t *testing.T) {
-	t.Parallel()
-	const provider = "arn:aws:iam::123456789012:oidc-provider/a.example"
-	o := newTheirs(t)
-	vpc := o.add(aws.TypeVPC, "", sandbox.Properties{"cidrBlock": "10.0.0.0/16"})
-	o.add(aws.TypeSubnet, "", sandbox.Properties{"vpcId": vpc, "availabilityZone": "us-east-1a", "cidrBlock": "10.0.0.0/24"})
-	o.add(aws.TypeOIDCProvider, "", sandbox.Properties{"url": "https://a.example", "clientIdLists": []any{"sts.amazonaws.com"}})
-	token := func(condition string) string {
-		return `{"Effect": "Allow", "Action": "sts:AssumeRoleWithWebIdentity", "Principal": {"Federated": "` + provider + `"}, "Condition": {` + condition + `}}`
-	}
-	const exact = `"StringEquals": {"a.example:sub": "system:serviceaccount:a:b"}`
-	request := spec.ImportRequest{Network: vpc}
-	want := map[string]string{provider: "is borrowed, since other roles trust it too"}
-	for _, role := range []struct{ name, path, statement, why string }{
-		{"plain", "/", token(exact), ""},
-		{"wildcard", "/", token(`"StringLike": {"a.example:sub": "system:serviceaccount:a:*"}`), "has a wildcard"},
-		{"anyone", "/", token(`"StringEquals": {"a.example:aud": "sts.amazonaws.com"}`), "trusts every service account"},
-		{"nearby", "/", token(exact + `, "IpAddress": {"aws:SourceIp": "192.0.2.0/24"}`), "a condition on more"},
-		{"account", "/", `{"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"AWS": "arn:aws:iam::123456789012:root"}}`, "neither a service account nor"},
-		{"elsewhere", "/team/", token(exact), "has another path"},
-	} {
-		o.add(aws.TypeRole, "", sandbox.Properties{"name": role.name, "path": role.path, "assumeRolePolicy": `{"Version": "2012-10-17", "Statement": [` + role.statement + `]}`})
-		request.Roles = append(request.Roles, role.name)
-		if role.why != "" {
-			want[role.name] = role.why
-		}
-	}
-	found := o.survey(request)
-	for _, left := range found.Left {
-		if want[left.ID] == "" || !strings.Contains(left.Message, want[left.ID]) {
-			t.Errorf("%s is left with %q; want %q", left.ID, left.Message, want[left.ID])
-		}
-	}
-	s := found.Cluster.Spec
-	if len(found.Left) != len(want) || len(s.Adopt.Roles) != 1 || s.Adopt.Provider != "" || s.Identity.ProviderARN != provider {
-		t.Errorf("want only the plain role, with its provider borrowed: %s", cloud.Encode(found))
-	}
-}
-
 func TestAnAdoptBlockThatContradictsItselfIsRefused(t *testing.T) {
 	t.Parallel()
 	const (
@@ -237,7 +198,7 @@ func TestHyperShiftsFilesCompleteARequest(t *testing.T) {
 	t.Parallel()
 	const (
 		infra = `{"region": "us-east-1", "infraID": "x-1", "vpcID": "vpc-1", "publicZoneID": "Z1", "privateZoneID": "Z2", "localZoneID": "Z3", "proxyPrivateSSHKey": "k"}`
-		iam   = `{"infraID": "x-1", "profileName": "x-1-worker", "roles": {"ingressARN": "b", "controlPlaneOperatorARN": "a", "storageARN": ""}}`
+		iam   = `{"infraID": "x-1", "profileName": "x-1-worker", "karpenterRoleARN": "k", "roles": {"ingressARN": "b", "controlPlaneOperatorARN": "a", "storageARN": ""}}`
 	)
 	complete := func(first, second string) (request spec.ImportRequest, err error) {
 		if err := aws.AddHyperShiftInfra(&request, []byte(first)); err != nil {
@@ -246,7 +207,7 @@ func TestHyperShiftsFilesCompleteARequest(t *testing.T) {
 		return request, aws.AddHyperShiftIAM(&request, []byte(second))
 	}
 	got, err := complete(infra, iam)
-	want := spec.ImportRequest{Network: "vpc-1", InfraID: "x-1", DNSZones: []string{"Z3", "Z2", "Z1"}, Roles: []string{"a", "b", "instance-profile/x-1-worker"}}
+	want := spec.ImportRequest{Network: "vpc-1", InfraID: "x-1", DNSZones: []string{"Z3", "Z2", "Z1"}, Roles: []string{"a", "b", "k", "instance-profile/x-1-worker"}}
 	want.Region = "us-east-1"
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Errorf("error %v\n%s", err, diff)

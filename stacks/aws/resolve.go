@@ -93,6 +93,7 @@ func (p resolving) vpc() (vpc spec.ResolvedAWS, err error) {
 	}
 	vpc.Groups = p.adoptedGroups(vpc.Endpoints)
 	vpc.Storage = p.adoptedStorage()
+	vpc.NeedsDNS = p.adoptedVPCNeedsDNS()
 	vpc.Transit, err = p.transit()
 	return vpc, err
 }

@@ -27,6 +27,7 @@ func adoptedFields(s spec.Spec, note func(field string, given bool)) {
 	note("adopt.localZone", adopt.LocalZone != "")
 	note("adopt.privateZone", adopt.PrivateZone != "")
 	note("adopt.provider", adopt.Provider != "")
+	note("adopt.audiences", len(adopt.Audiences) > 0)
 	note("adopt.roles", len(adopt.Roles) > 0)
 	for i, subnet := range adopt.Subnets {
 		note(fieldpath.Item("adopt.subnets", i)+".zone", subnet.Zone != "")
@@ -167,6 +168,7 @@ func (v adoptValidator) zones() {
 }
 
 func (v adoptValidator) identity() {
+	v.AtMost(spec.AdoptField+".audiences", len(v.Audiences), cloud.MaxItems)
 	if v.Provider != "" {
 		v.provider(spec.AdoptField+".provider", v.Provider, policy.IssuerURL(v.Provider))
 	}

@@ -63,10 +63,10 @@ func (r resolved) noteAdopted(s cluster) {
 
 // wiring is what ties a resource of a network to the others.
 type wiring struct {
-	Location, ManagedBy              string
-	NetworkSecurityGroup, NatGateway reference
-	PublicIPAddresses                []reference
-	SKU                              struct{ Name string }
+	Location, ManagedBy                 string
+	NetworkSecurityGroup, NatGateway    reference
+	PublicIPAddresses, PublicIPPrefixes []reference
+	SKU                                 struct{ Name string }
 	// tags is nil for a resource that does not exist.
 	tags map[string]string
 }

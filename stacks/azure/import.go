@@ -170,7 +170,7 @@ func (m *importer) takeSecurityGroups(ctx context.Context) error {
 // takeGateway takes the first NAT gateway that berth could have made, with its first address.
 func (m *importer) takeGateway(ctx context.Context) error {
 	adopt := m.Cluster.Spec.Adopt
-	for i, subnet := range m.subnets {
+	for _, subnet := range m.subnets {
 		if subnet.NATGateway == "" || m.Adopts(subnet.NATGateway) {
 			continue
 		}
@@ -180,10 +180,10 @@ func (m *importer) takeGateway(ctx context.Context) error {
 		}
 		if address != "" && len(adopt.NATGateways) == 0 {
 			adopt.NATGateways = []spec.AdoptedNAT{{ID: subnet.NATGateway, Address: address}}
+			m.NoteAddress(address)
 			continue
 		}
 		m.Leave(TypeNAT, subnet.NATGateway, "NAT gateway %s stays as it is: a cluster has one, of the SKU Standard and with a public address", subnet.NATGateway)
-		m.subnets[i].NATGateway = ""
 	}
 	return nil
 }
@@ -199,6 +199,9 @@ func (m *importer) addressOf(ctx context.Context, gatewayID string) (string, err
 	address, err := readWiring(ctx, m.account, TypeAddress, id)
 	if err != nil || address.SKU.Name != standard || !arm.ID(id).Within(m.group()) || !m.Free(TypeAddress, id, address.tags) {
 		return "", err
+	}
+	for _, further := range slices.Concat(gateway.PublicIPAddresses[1:], gateway.PublicIPPrefixes) {
+		m.LeaveAddress(TypeAddress, further.ID, gatewayID)
 	}
 	return id, nil
 }

@@ -73,6 +73,6 @@ func (v validator) adoptedSubnet(path string, subnet spec.AdoptedSubnet) {
 		v.ownID(path+".securityGroup", subnet.SecurityGroup, arm.SecurityGroups)
 	}
 	if subnet.NATGateway != "" {
-		v.Refers(path+".natGateway", subnet.NATGateway, v.Adopt.NAT(subnet.NATGateway).ID != "", "natGateways")
+		v.id(path+".natGateway", subnet.NATGateway, arm.NATGateways)
 	}
 }

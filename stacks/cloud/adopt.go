@@ -99,7 +99,7 @@ func checkPlace(named spec.AdoptedID, places []Adoption, in Input, facts Facts) 
 	i := slices.IndexFunc(places, func(place Adoption) bool { return place.ID == named.ID })
 	if i < 0 {
 		return Unresolvable(spec.PartNetwork, named.Field,
-			"the rest of the spec has no use for %s, and would delete it; apply the spec as berth import printed it, or take it out of spec.adopt", named.ID)
+			"the rest of the spec has no use for %s, and would delete it; keep the name, the infraId and the lists that berth import printed, or take it out of spec.adopt", named.ID)
 	}
 	place := places[i]
 	for _, own := range in.Resources {
@@ -129,7 +129,8 @@ func ShapeOf(s spec.Spec, rebuilt bool) *topology.Shape {
 			found.Table = adopt.MainTable().ID
 			found.Follows = !rebuilt
 		}
-		found.NAT = subnet.NATGateway != "" || slices.ContainsFunc(adopt.NATGateways, func(nat spec.AdoptedNAT) bool { return nat.Subnet == subnet.ID })
+		found.NAT = slices.ContainsFunc(adopt.NATGateways, func(nat spec.AdoptedNAT) bool { return nat.Subnet == subnet.ID || nat.ID == subnet.NATGateway })
+		found.OthersNAT = subnet.NATGateway != "" && !found.NAT
 		shape.Subnets = append(shape.Subnets, found)
 	}
 	for _, table := range adopt.RouteTables {

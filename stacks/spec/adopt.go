@@ -22,6 +22,7 @@ type Adopt struct {
 	LocalZone       string            `json:"localZone,omitempty" doc:"The ID of the hosted zone that dns.localZone names."`
 	PrivateZone     string            `json:"privateZone,omitempty" doc:"The ID of the hosted zone under dns.baseDomain."`
 	Provider        string            `json:"provider,omitempty" doc:"The ARN of the OIDC provider of identity.issuerUrl."`
+	Audiences       []string          `json:"audiences,omitempty" doc:"Those that a borrowed provider accepted. A trust policy that names no audience stays while identity.audiences has them all."`
 	Roles           []AdoptedRole     `json:"roles,omitempty"`
 }
 
@@ -33,7 +34,7 @@ type AdoptedSubnet struct {
 	CIDR          string `json:"cidr,omitempty" doc:"Set for a subnet that is in no list under network, such as a public one. It stays as long as its zone does."`
 	RouteTable    string `json:"routeTable,omitempty" doc:"On AWS, the table that it is associated with. Without one it follows the main table."`
 	SecurityGroup string `json:"securityGroup,omitempty" doc:"On Azure, its network security group."`
-	NATGateway    string `json:"natGateway,omitempty" doc:"On Azure, its NAT gateway."`
+	NATGateway    string `json:"natGateway,omitempty" doc:"On Azure, its NAT gateway. One that natGateways lacks stays others'."`
 }
 
 // AdoptedNAT is a NAT gateway with its public address.
@@ -136,6 +137,7 @@ func (a Adopt) NetworkPart() Adopt {
 	a.LocalZone = ""
 	a.PrivateZone = ""
 	a.Provider = ""
+	a.Audiences = nil
 	a.Roles = nil
 	return a
 }

@@ -48,8 +48,9 @@ type ImportRequest struct {
 
 // Import is a cluster that adopts what a survey found, with what it cannot express.
 type Import struct {
-	Cluster Cluster `json:"cluster"`
-	Left    []Left  `json:"left" doc:"What stays others'. berth never changes it."`
+	Cluster Cluster  `json:"cluster"`
+	Left    []Left   `json:"left" doc:"What stays others'."`
+	Notes   []string `json:"notes,omitempty" doc:"What to know before applying the cluster."`
 }
 
 // Left is something that an import found and did not take.

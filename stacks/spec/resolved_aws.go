@@ -11,6 +11,8 @@ type ResolvedAWS struct {
 	EndpointIngress []string         `json:"endpointIngress,omitempty"`
 	Transit         *ResolvedTransit `json:"transit,omitempty"`
 	FlowLogs        *FlowLogs        `json:"flowLogs,omitempty"`
+	// NeedsDNS is true for an adopted VPC whose DNS attributes the cluster relies on. They are then berth's to set.
+	NeedsDNS bool `json:"needsDns,omitempty"`
 	// Storage is set for an adopted VPC. Any other VPC of the cluster's has an endpoint for S3 in every table.
 	Storage *ResolvedStorage `json:"storage,omitempty"`
 	// Groups are the IDs of the adopted security groups that the Endpoints use.

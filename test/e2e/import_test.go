@@ -158,6 +158,42 @@ func TestAnImportedVPCIsAdoptedAsItIsAndThenLivesLikeAnyOther(t *testing.T) {
 	b.Destroy("shop")
 }
 
+func TestWhatHappensToAdoptedResourcesIsSeenAndMendedWithCare(t *testing.T) {
+	b, sandboxed := start(t)
+	before := buildShop(b, shopOnAWS)
+	found := imported(b, shopOnAWS).Cluster
+	found.Spec.DriftPolicy = spec.DriftRepair
+	b.Apply(textOf(found))
+	withID := func(id string) h.Resource { return before.Where(func(r h.Resource) bool { return r.ID == id }).One(t) }
+
+	// A role that was dropped and made again can be adopted again.
+	without := found
+	without.Spec = found.Spec.Clone()
+	without.Spec.Identity.Roles = without.Spec.Identity.Roles[:1]
+	without.Spec.Adopt.Roles = without.Spec.Adopt.Roles[:1]
+	b.Succeeds(h.Must(b.Put(t.Context(), "shop", []byte(textOf(without)), client.WriteOptions{AllowDestructive: true}))(t).OperationID)
+	for _, r := range before.Where(func(r h.Resource) bool { return r.ID == "Nodes" || r.Properties.Text("role") == "Nodes" }) {
+		sandboxed.Add(r)
+	}
+	h.Equal(t, "whether the role is adopted again", b.Apply(textOf(found)).Summary.Adopt > 0, true)
+
+	// The zone needs the VPC's DNS, which is therefore berth's. The group would come back with berth's wider rule.
+	_, code := b.Run("", "sandbox", "set", "vpc-01", "enableDnsSupport=false")
+	h.Equal(t, "the exit code", code, 0)
+	sandboxed.Remove(withID("vpce-02"))
+	sandboxed.Remove(withID("sg-01"))
+	writesNothing(b, "a drift check", func() {
+		h.Contains(t, string(cloud.Encode(b.Drift("shop"))), "enableDnsSupport", "network-endpoint-sts")
+		h.Contains(t, b.Expect("shop", status.Drifted, status.True, "").Message, "only a person may repair that")
+		b.Expect("shop", status.Reconciling, status.False, "")
+	})
+	sandboxed.Remove(withID("subnet-0b3"))
+	b.Drift("shop")
+	b.Expect("shop", status.Ready, status.False, status.ReasonResourceMissing)
+	b.Mend("shop")
+	h.Equal(t, "drift after the repair", b.Drift("shop"), nil)
+}
+
 func TestAnImportedVNetIsAdoptedAsItIsAndThenLivesLikeAnyOther(t *testing.T) {
 	b, _ := start(t)
 	buildShop(b, shopOnAzure)
@@ -207,6 +243,9 @@ func TestAnAdoptionThatWouldDoHarmIsRefusedBeforeAnyWrite(t *testing.T) {
 		for _, c := range []struct{ old, changed, want string }{
 			{"172.20.8.0/21", "172.20.8.0/22", `subnet-0b2 would be replaced, since its cidrBlock is "172.20.8.0/21"`},
 			{`"routeTable":"rtb-0b"`, `"routeTable":"rtb-0a"`, "subnet-0b3 is associated with rtb-0b, and not with rtb-0a"},
+			{"pictures/*", "*", "would change, since its policy is"},
+			{`"services":["ec2.amazonaws.com"]`, `"services":["ec2.amazonaws.com","eks.amazonaws.com"]`, "would change, since its assumeRolePolicy is"},
+			{`"name":"web",`, `"name":"web","policyArns":["arn:aws:iam::aws:policy/AdministratorAccess"],`, "role shop-web lacks a policy"},
 			{"igw-01", "igw-02", "spec.adopt.internetGateway: internet gateway igw-02 does not exist"},
 		} {
 			h.Contains(t, b.Fails(b.Submit(edited(c.old, c.changed)), status.ReasonUnresolvable).Error.Message, c.want)

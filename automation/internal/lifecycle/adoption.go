@@ -6,6 +6,7 @@ import (
 
 	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
 // Takeover is a resource whose adoption has begun and not ended. It may bear the cluster's mark and be in its state,
@@ -73,6 +74,14 @@ func (s *Stack) tidyAdopted() {
 		return !s.holds(id) && !slices.ContainsFunc(listed, func(one spec.AdoptedID) bool { return one.ID == id })
 	})
 	s.noteAdopted(slices.DeleteFunc(listed, func(one spec.AdoptedID) bool { return !s.holds(one.ID) }))
+}
+
+// lacksAdopted reports whether an adopted resource has vanished. Its successor would have berth's settings and not the
+// ones that it came with, and so might let in more.
+func (s *Stack) lacksAdopted() bool {
+	return s.Applied != nil && slices.ContainsFunc(s.Status.Drift, func(d status.Drift) bool {
+		return d.Kind == status.DriftMissing && s.Applied.Resolved.IsAdopted(d.Name) && cloud.KindOf(d.Type).TagLimit > 0
+	})
 }
 
 func (s *Stack) holds(id string) bool {

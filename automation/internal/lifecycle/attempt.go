@@ -130,6 +130,7 @@ func (c *Cluster) finishUp(m Moment, p Policy, op *Operation, o Outcome) {
 func (c *Cluster) noteApplied(m Moment, p Policy, op *Operation, o Outcome) {
 	c.Outputs = c.OutputsAfter(op, o)
 	c.Applied = o.Applied
+	c.tidyAdopted()
 	c.FleetTags.Failure = nil
 	c.Retries.Tags = nil
 	c.Run.tagged(o.Applied.Resolved)

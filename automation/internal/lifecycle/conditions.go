@@ -179,6 +179,8 @@ func (c *Cluster) drifted() verdict {
 	var repair string
 	if losses := c.repairLosses(); len(losses) > 0 {
 		repair = "; only a person may repair that, since " + change.Describe(losses, nil)
+	} else if c.lacksAdopted() {
+		repair = "; only a person may repair that, since an adopted resource comes back without the rules and the policy that it had"
 	}
 	switch drift := c.Status.Drift; {
 	case c.Drift.Failure != nil:

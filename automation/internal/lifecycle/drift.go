@@ -168,5 +168,5 @@ func (c *Cluster) wantsAutoRepair(waited bool) bool {
 	if !wanted || c.Spec.Paused || !c.Converged || len(c.Live) > 0 {
 		return false
 	}
-	return slices.ContainsFunc(c.Status.Drift, undoneByUp) && len(c.repairLosses()) == 0
+	return slices.ContainsFunc(c.Status.Drift, undoneByUp) && len(c.repairLosses()) == 0 && !c.lacksAdopted()
 }

@@ -194,7 +194,8 @@ func (c *convergence) adoptionSteps(found *adoption) (steps []status.Step, err e
 	return steps, nil
 }
 
-// checkKept fails if an up would delete or replace one of the resources, or send its traffic elsewhere.
+// checkKept fails if an up would delete or replace one of the resources, send its traffic elsewhere, or change whom
+// it lets do what. The cloud may have been tightened since the spec was printed.
 func checkKept(found *adoption, steps []status.Step) error {
 	const remedy = "and an adoption keeps everything as it is; run berth import again, apply what it prints, and make the change afterwards"
 	for _, one := range found.all {
@@ -207,6 +208,8 @@ func checkKept(found *adoption, steps []status.Step) error {
 			return found.refuse(one, "would be deleted, %s", remedy)
 		case one.Resource().Is(cloud.Route) && changedIn(steps[i]) != "":
 			return found.refuse(one, "would lead elsewhere%s, %s", changedIn(steps[i]), remedy)
+		case one.Part == spec.PartIdentity && changedIn(steps[i]) != "":
+			return found.refuse(one, "would change%s, %s", changedIn(steps[i]), remedy)
 		}
 	}
 	return nil
@@ -216,7 +219,7 @@ func checkKept(found *adoption, steps []status.Step) error {
 func changedIn(step status.Step) string {
 	for _, property := range step.Properties {
 		if !property.IsTag() && !property.Unknown {
-			return fmt.Sprintf(", since its %s is %s and the spec wants %s", property.Path, cloud.Encode(property.Got), cloud.Encode(property.Want))
+			return fmt.Sprintf(", since its %s is %.150s and the spec wants %.150s", property.Path, cloud.Encode(property.Got), cloud.Encode(property.Want))
 		}
 	}
 	return ""

@@ -79,6 +79,9 @@ To take back a whole stack that this server's state backend still holds, use ber
 		if err := r.output.printRecord(r.Command, found.Cluster); err != nil {
 			return err
 		}
+		for _, note := range found.Notes {
+			printf(r.ErrOrStderr(), "# Note: %s\n", strings.ReplaceAll(plain(note), "\n", " "))
+		}
 		printLeftByImport(r, found.Left)
 		return nil
 	})
@@ -122,7 +125,7 @@ func printLeftByImport(r *remote, left []spec.Left) {
 	if len(left) == 0 {
 		return
 	}
-	printf(r.ErrOrStderr(), "# Not adopted. berth leaves these as they are, and some may hold up the cluster's deletion:\n")
+	printf(r.ErrOrStderr(), "# Not adopted. berth leaves these as they are. Some go with the cluster's deletion, and others hold it up:\n")
 	for _, item := range left {
 		printf(r.ErrOrStderr(), "#   %s\n", strings.ReplaceAll(plain(item.Message), "\n", " "))
 	}

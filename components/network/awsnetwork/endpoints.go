@@ -91,8 +91,8 @@ func (b *builder) endpointGroup() error {
 func (b *builder) interfaceEndpoints() error {
 	adopted := map[string]pulumi.StringInput{}
 	for _, id := range b.AdoptedGroups {
-		// With no rule declared, the provider leaves the group's rules as they are.
-		group, err := ec2.NewSecurityGroup(b.ctx, b.name.AdoptedGroup(id), &ec2.SecurityGroupArgs{VpcId: b.ID}, b.parent)
+		// With no rule declared, the provider leaves the group's rules as they are. The caller puts in the name that it has.
+		group, err := ec2.NewSecurityGroup(b.ctx, b.name.AdoptedGroup(id), &ec2.SecurityGroupArgs{VpcId: b.ID, Name: pulumi.String("adopted-" + id)}, b.parent)
 		if err != nil {
 			return fmt.Errorf("declaring the security group %s: %w", id, err)
 		}

@@ -50,13 +50,26 @@ func (s Strings) MarshalJSON() ([]byte, error) {
 	return json.Marshal([]string(s))
 }
 
-// UnmarshalJSON reads either form.
+// UnmarshalJSON reads either form. A condition's values may also be numbers and booleans, which IAM reads as their text.
 func (s *Strings) UnmarshalJSON(data []byte) error {
-	if len(data) > 0 && data[0] == '"' {
-		*s = Strings{""}
-		return json.Unmarshal(data, &(*s)[0])
+	items := []json.RawMessage{data}
+	if data[0] == '[' || string(data) == "null" {
+		items = nil
+		if err := json.Unmarshal(data, &items); err != nil {
+			return err
+		}
 	}
-	return json.Unmarshal(data, (*[]string)(s))
+	*s = nil
+	for _, item := range items {
+		text := string(item)
+		if item[0] == '"' || item[0] == '{' || item[0] == '[' {
+			if err := json.Unmarshal(item, &text); err != nil {
+				return err
+			}
+		}
+		*s = append(*s, text)
+	}
+	return nil
 }
 
 // New makes a document of statements.

@@ -18,7 +18,7 @@ func (p *planner) completeAdoptedRegional(layout *Layout) error {
 			found, _ = p.Adopted.first(func(FoundSubnet) bool { return true })
 		}
 		p.subnets[i].SecurityGroup = found.SecurityGroup
-		p.subnets[i].WithoutNAT = wasFound && !found.NAT && (hadNAT || !s.HasRole())
+		p.subnets[i].WithoutNAT = wasFound && !found.NAT && (found.OthersNAT || hadNAT || !s.HasRole())
 	}
 	return nil
 }

@@ -22,6 +22,8 @@ type FoundSubnet struct {
 	Follows bool
 	// NAT is true if a zonal subnet holds its zone's NAT gateway, or a regional subnet uses the network's.
 	NAT bool
+	// OthersNAT is true if a regional subnet uses a gateway that stays someone else's.
+	OthersNAT bool
 	// SecurityGroup is the ID of a regional subnet's group.
 	SecurityGroup string
 }

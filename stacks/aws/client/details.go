@@ -60,8 +60,12 @@ func (a *account) workingNATs(ctx context.Context, vpcID string) ([]awscloud.NAT
 			found := awscloud.NATGateway{ID: aws.ToString(nat.NatGatewayId), SubnetID: aws.ToString(nat.SubnetId), Tags: ec2Tags(nat.Tags)}
 			// The provider takes a gateway's only address for its primary one.
 			primary := slices.IndexFunc(nat.NatGatewayAddresses, func(address types.NatGatewayAddress) bool { return aws.ToBool(address.IsPrimary) })
-			if len(nat.NatGatewayAddresses) > 0 {
-				found.Address = aws.ToString(nat.NatGatewayAddresses[max(primary, 0)].AllocationId)
+			for i, address := range nat.NatGatewayAddresses {
+				if i == max(primary, 0) {
+					found.Address = aws.ToString(address.AllocationId)
+				} else if address.AllocationId != nil {
+					found.FurtherAddresses = append(found.FurtherAddresses, *address.AllocationId)
+				}
 			}
 			list = append(list, found)
 		}

@@ -2,9 +2,11 @@ package program
 
 import (
 	"reflect"
+	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/cloud/program"
 	"github.com/berth-infra/berth/stacks/spec"
@@ -22,6 +24,8 @@ func inheriting(r *spec.Resolved) pulumi.ResourceTransformation {
 		for _, name := range cloud.KindOf(args.Type).Inherited {
 			held := existing.Properties[name]
 			switch {
+			case args.Type == aws.TypeVPC && r.AWS.NeedsDNS && strings.HasPrefix(name, "enableDns") && held == false:
+				// The component turns it on again.
 			case held == nil:
 				delete(inputs, name)
 			case inputs[name] == nil && isEmpty(held):

@@ -45,6 +45,23 @@ func (s *Survey) Leave(typ, id, format string, args ...any) {
 	}
 }
 
+// Note tells of something that the reader must know before adopting. It tells each thing once.
+func (s *Survey) Note(format string, args ...any) {
+	if note := fmt.Sprintf(format, args...); !slices.Contains(s.Notes, note) {
+		s.Notes = append(s.Notes, note)
+	}
+}
+
+// NoteAddress tells of an adopted public address. Teams often keep those apart from the network, to outlive it.
+func (s *Survey) NoteAddress(id string) {
+	s.Note("the public address %s is adopted, and is released when the cluster or its NAT gateway is deleted", id)
+}
+
+// LeaveAddress leaves an address of a NAT gateway that is not its first.
+func (s *Survey) LeaveAddress(typ, id, gatewayID string) {
+	s.Leave(typ, id, "%s is a further address of NAT gateway %s: traffic leaves from it, and the outputs do not list it", id, gatewayID)
+}
+
 // Free reports whether a resource with some tags may be adopted. If it is another cluster's, Free leaves it.
 func (s *Survey) Free(typ, id string, marks map[string]string) bool {
 	noun := cloud.KindOf(typ).Noun

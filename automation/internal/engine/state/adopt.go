@@ -14,7 +14,8 @@ import (
 )
 
 // TakeIn puts existing resources into the state, under the URNs that the program gives them, and returns those URNs.
-// The state must have the cluster's provider. As with Adopt, a refresh must follow.
+// The state must have the cluster's provider. As with Adopt, a refresh must follow. The resources get no inputs: that is
+// how a provider tells an import from a refresh, and so knows to derive them from what it reads.
 func (s *State) TakeIn(adoptions []cloud.Adoption) (urns []string, err error) {
 	provider, found := s.provider(spec.ForCluster)
 	if !found {

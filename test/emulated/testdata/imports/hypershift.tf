@@ -151,7 +151,10 @@ resource "aws_iam_role_policy" "operator" {
   for_each = local.roles
   name     = aws_iam_role.operator[each.key].name
   role     = aws_iam_role.operator[each.key].name
-  policy   = jsonencode({ Version = "2012-10-17", Statement = [{ Effect = "Allow", Action = [each.value.action], Resource = "*" }] })
+  policy = jsonencode({ Version = "2012-10-17", Statement = [
+    { Effect = "Allow", Action = [each.value.action], Resource = "*" },
+    { Effect = "Allow", Action = ["kms:CreateGrant"], Resource = "*", Condition = { Bool = { "kms:GrantIsForAWSResource" = true } } },
+  ] })
 }
 
 resource "aws_iam_role" "worker" {
