@@ -55,6 +55,7 @@ require (
 	github.com/santhosh-tekuri/jsonschema/v5 v5.0.0
 	github.com/spf13/cobra v1.10.2
 	github.com/spf13/pflag v1.0.10
+	github.com/standard-webhooks/standard-webhooks/libraries v1.4.2
 	go.yaml.in/yaml/v3 v3.0.6
 	gocloud.dev v0.46.1-0.20260810195832-b5401c07b5f1
 	golang.org/x/oauth2 v0.37.0

@@ -17,6 +17,8 @@ type Caller struct {
 	RequestID string
 	// Request says what was asked, such as a method with its path and query.
 	Request string
+	// Message is what the caller says of the request, for the audit record and the history.
+	Message string
 }
 
 // Audience is who may ask for something.
@@ -26,8 +28,9 @@ type Audience int
 const (
 	Viewers Audience = iota + 1
 	FleetViewers
+	Planners
+	Auditors
 	Operators
-	FleetOperators
 	Admins
 )
 
@@ -36,7 +39,11 @@ func (a Audience) Role() access.Role {
 	switch a {
 	case Viewers, FleetViewers:
 		return access.Viewer
-	case Operators, FleetOperators:
+	case Planners:
+		return access.Planner
+	case Auditors:
+		return access.Auditor
+	case Operators:
 		return access.Operator
 	case Admins:
 		return access.Admin
@@ -46,12 +53,12 @@ func (a Audience) Role() access.Role {
 
 // Admit returns a *Refusal unless the caller is in the audience.
 func (a Audience) Admit(caller Caller) error {
-	wholeFleet := a != Viewers && a != Operators
+	wholeFleet := a == FleetViewers || a == Auditors || a == Admins
 	switch {
 	case caller.Name == "":
 		return lifecycle.Refuse(status.CodeUnauthorized, "the request names no caller")
 	case !caller.Role.Includes(a.Role()):
-		return lifecycle.Refuse(status.CodeForbidden, "this needs the role %s, and %s is a %s; ask an admin", a.Role(), caller.Name, caller.Role)
+		return lifecycle.Refuse(status.CodeForbidden, "this needs the role %s, and %s has the role %s; ask an admin", a.Role(), caller.Name, caller.Role)
 	case wholeFleet && caller.Selective():
 		return lifecycle.Refuse(status.CodeForbidden, "this tells of every cluster, and the token is confined to some; use one without labels")
 	}
@@ -64,7 +71,11 @@ func (c Caller) authorize(ctx context.Context, audience Audience) (context.Conte
 	if err := audience.Admit(c); err != nil {
 		return nil, err
 	}
-	return store.Audited(ctx, access.Record{ID: c.RequestID, By: c.Name, Request: c.Request}), nil
+	return store.Audited(ctx, c.auditRecord()), nil
+}
+
+func (c Caller) auditRecord() access.Record {
+	return access.Record{ID: c.RequestID, By: c.Name, Request: c.Request, Message: c.Message}
 }
 
 // mayUse refuses an option that only an admin may set.

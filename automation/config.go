@@ -14,6 +14,7 @@ import (
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/store"
+	"github.com/berth-infra/berth/automation/internal/webhook"
 	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/cloud/inspect"
 )
@@ -63,6 +64,9 @@ type Config struct {
 	AutoApprove []string
 	// KeepTagPrefixes begin the keys of others' tags that berth leaves on its resources, beside the built-in prefixes.
 	KeepTagPrefixes []string
+
+	// Webhooks is the path of a file that lists where to post the fleet's events.
+	Webhooks string
 
 	// Clock sets every deadline but those of leases. Nil is the real clock.
 	Clock clockwork.Clock
@@ -124,6 +128,13 @@ func (c Config) policy() (lifecycle.Policy, error) {
 		policy.AutoApprove = append(policy.AutoApprove, pattern)
 	}
 	return policy, errors.Join(faults...)
+}
+
+func (c Config) hooks() ([]webhook.Hook, error) {
+	if c.Webhooks == "" {
+		return nil, nil
+	}
+	return webhook.Load(c.Webhooks)
 }
 
 // databaseLocation is a PostgreSQL URL, or the absolute path of a SQLite file.

@@ -48,7 +48,7 @@ func (s *Service) SetFleetTags(ctx context.Context, caller Caller, w FleetTagsWr
 	if err != nil {
 		return nil, err
 	}
-	return s.rollouts.Start(ctx, rollout.Change{By: caller.Name, Restart: w.Restart, Edit: func(spec.PlatformTags) spec.PlatformTags { return tags }})
+	return s.rollouts.StartTags(ctx, rollout.TagChange{By: caller.Name, Restart: w.Restart, Edit: func(spec.PlatformTags) spec.PlatformTags { return tags }})
 }
 
 // DryRunFleetTags says what SetFleetTags would do, and stores nothing.
@@ -60,7 +60,7 @@ func (s *Service) DryRunFleetTags(ctx context.Context, caller Caller, body []byt
 	if err != nil {
 		return status.DryRun{}, err
 	}
-	return s.rollouts.DryRun(ctx, tags)
+	return s.rollouts.DryRunTags(ctx, tags)
 }
 
 func decodeFleetTags(body []byte) (spec.PlatformTags, error) {

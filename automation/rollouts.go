@@ -5,34 +5,101 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/rollout"
 	"github.com/berth-infra/berth/automation/internal/store"
+	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/document"
+	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
-// Rollout returns one rollout.
-func (s *Service) Rollout(ctx context.Context, caller Caller, id string) (status.Rollout, error) {
-	if err := FleetViewers.Admit(caller); err != nil {
+// StartRollout takes a patch to the clusters that a selector matches. body is a spec.RolloutRequest in JSON or YAML.
+func (s *Service) StartRollout(ctx context.Context, caller Caller, body []byte) (status.Rollout, error) {
+	ctx, err := caller.authorize(ctx, Operators)
+	if err != nil {
 		return status.Rollout{}, err
 	}
-	r, err := s.store.Rollout(ctx, id)
-	if errors.Is(err, store.ErrNotFound) {
-		return r, rollout.NotFound(id)
-	}
+	request, err := decodeRollout(body)
 	if err != nil {
-		return r, fmt.Errorf("reading rollout %s: %w", id, err)
+		return status.Rollout{}, err
+	}
+	return s.rollouts.StartPatch(ctx, caller.Caller, caller.Message, request)
+}
+
+// DryRunRollout says what StartRollout would do, and stores nothing.
+func (s *Service) DryRunRollout(ctx context.Context, caller Caller, body []byte) (status.FleetChange, error) {
+	if err := Planners.Admit(caller); err != nil {
+		return status.FleetChange{}, err
+	}
+	request, err := decodeRollout(body)
+	if err != nil {
+		return status.FleetChange{}, err
+	}
+	return s.rollouts.DryRunPatch(ctx, caller.Caller, request)
+}
+
+func decodeRollout(body []byte) (request spec.RolloutRequest, err error) {
+	faults := document.Decode(body, &request)
+	if len(faults) > 0 {
+		return request, lifecycle.Invalid(faults)
+	}
+	faults = append(checkSelector(request.Selector), cloud.CheckStrategy(request.Strategy)...)
+	if request.Patch == nil {
+		faults.Add("patch", "is required; give a JSON merge patch of a cluster, such as {spec: {tags: {team: a}}}")
+	}
+	if len(faults) > 0 {
+		return request, lifecycle.Invalid(faults)
+	}
+	return request, nil
+}
+
+// rolloutRecord reads a rollout of which the caller sees every cluster.
+func (s *Service) rolloutRecord(ctx context.Context, caller Caller, id string) (*lifecycle.Rollout, error) {
+	if err := Viewers.Admit(caller); err != nil {
+		return nil, err
+	}
+	r, err := s.store.Rollout(ctx, id)
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return nil, rollout.NotFound(id)
+	case err != nil:
+		return nil, fmt.Errorf("reading rollout %s: %w", id, err)
+	case !caller.Sees(r.Labels):
+		return nil, lifecycle.Refuse(status.CodeForbidden, "rollout %s is not only of the clusters that this token is confined to; use one without labels", id)
 	}
 	return r, nil
 }
 
+// Rollout returns one rollout.
+func (s *Service) Rollout(ctx context.Context, caller Caller, id string) (status.Rollout, error) {
+	r, err := s.rolloutRecord(ctx, caller, id)
+	if err != nil {
+		return status.Rollout{}, err
+	}
+	return r.Rollout, nil
+}
+
 // Rollouts lists rollouts, newest first.
 func (s *Service) Rollouts(ctx context.Context, caller Caller, page Page) (items []status.Rollout, next string, err error) {
-	if err := FleetViewers.Admit(caller); err != nil {
+	if err := Viewers.Admit(caller); err != nil {
 		return nil, "", err
 	}
-	items, err = s.store.Rollouts(ctx, page.Cursor, page.Limit+1)
-	if err != nil {
-		return nil, "", fmt.Errorf("listing the rollouts: %w", err)
+	items = []status.Rollout{}
+	for before := page.Cursor; len(items) <= page.Limit; {
+		batch, err := s.store.Rollouts(ctx, before, max(page.Limit+1, 100))
+		if err != nil {
+			return nil, "", fmt.Errorf("listing the rollouts: %w", err)
+		}
+		if len(batch) == 0 {
+			break
+		}
+		for _, r := range batch {
+			before = r.ID
+			if caller.Sees(r.Labels) {
+				items = append(items, r.Rollout)
+			}
+		}
 	}
 	items, next = cut(items, page, func(r status.Rollout) string { return r.ID })
 	return items, next, nil
@@ -40,7 +107,7 @@ func (s *Service) Rollouts(ctx context.Context, caller Caller, page Page) (items
 
 // Members lists a rollout's clusters by name.
 func (s *Service) Members(ctx context.Context, caller Caller, id string, page Page) (items []status.Member, next string, err error) {
-	if _, err := s.Rollout(ctx, caller, id); err != nil {
+	if _, err := s.rolloutRecord(ctx, caller, id); err != nil {
 		return nil, "", err
 	}
 	items, err = s.store.Members(ctx, id, page.Cursor, page.Limit+1)
@@ -51,19 +118,23 @@ func (s *Service) Members(ctx context.Context, caller Caller, id string, page Pa
 	return items, next, nil
 }
 
-// Steer pauses, resumes or aborts a rollout, by the state that it is to have.
+// Steer pauses, resumes or aborts a rollout, by the state that it is to have. Whoever is on call can stop the harm with
+// a pause. The rest is for an admin, and for whoever started the rollout of a patch.
 func (s *Service) Steer(ctx context.Context, caller Caller, id string, state status.State) (status.Rollout, error) {
-	ctx, err := caller.authorize(ctx, SteeringAudience(state))
+	ctx, err := caller.authorize(ctx, Operators)
 	if err != nil {
 		return status.Rollout{}, err
 	}
-	return s.rollouts.Steer(ctx, id, state, caller.Name)
-}
-
-// SteeringAudience is who may bring a rollout into a state. Whoever is on call can stop the harm with a pause.
-func SteeringAudience(state status.State) Audience {
-	if state == status.Paused {
-		return FleetOperators
+	r, err := s.rolloutRecord(ctx, caller, id)
+	if _, refused := errors.AsType[*Refusal](err); err != nil && !refused {
+		return status.Rollout{}, err
 	}
-	return Admins
+	own := err == nil && !r.OfTags() && r.RequestedBy == caller.Name
+	if state != status.Paused && !own && Admins.Admit(caller) != nil {
+		return status.Rollout{}, lifecycle.Refuse(status.CodeForbidden, "this needs the role admin, unless %s started the rollout; ask an admin", caller.Name)
+	}
+	if err != nil {
+		return status.Rollout{}, err
+	}
+	return s.rollouts.Steer(ctx, r, state, caller.Name)
 }

@@ -1,10 +1,13 @@
 package automation
 
 import (
+	"strings"
+
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -40,6 +43,16 @@ func parseSelectors(selectors []string) (labels.Requirements, error) {
 			"the label selectors have %d requirements and %d values; give %d and %d at most", len(all), values, maxRequirements, maxSelectorValues)
 	}
 	return all, nil
+}
+
+// checkSelector checks the field selector of a request that changes many clusters.
+func checkSelector(selector string) (faults spec.Faults) {
+	if strings.TrimSpace(selector) == "" {
+		faults.Add("selector", "is required; give one such as env=prod, or for every cluster one that none fails, such as !nothing")
+	} else if _, err := parseSelectors([]string{selector}); err != nil {
+		faults.Add("selector", "%s", err)
+	}
+	return faults
 }
 
 // visibleTo selects the clusters that a caller may see.

@@ -18,9 +18,11 @@ import (
 	"github.com/berth-infra/berth/automation/internal/engine"
 	"github.com/berth-infra/berth/automation/internal/intake"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/automation/internal/plans"
 	"github.com/berth-infra/berth/automation/internal/rollout"
 	"github.com/berth-infra/berth/automation/internal/store"
 	"github.com/berth-infra/berth/automation/internal/telemetry"
+	"github.com/berth-infra/berth/automation/internal/webhook"
 	"github.com/berth-infra/berth/automation/internal/worker"
 	_ "github.com/berth-infra/berth/stacks/clouds" // The use cases need every cloud.
 )
@@ -35,6 +37,9 @@ type Service struct {
 	ledger     *authz.Ledger
 	tokens     authz.Tokens
 	rollouts   rollout.Driver
+	plans      plans.Driver
+	webhooks   webhook.Deliverer
+	refusals   recentRefusals
 	workers    *worker.Pool
 	telemetry  *telemetry.Telemetry
 	sessionKey [sha256.Size]byte
@@ -43,6 +48,10 @@ type Service struct {
 // Open prepares the data directory and the database. Requests are accepted from then on, and carried out during Run.
 func Open(ctx context.Context, config Config) (*Service, error) {
 	policy, err := config.policy()
+	if err != nil {
+		return nil, err
+	}
+	hooks, err := config.hooks()
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +75,10 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 	if err != nil {
 		return nil, errors.Join(err, s.store.Close())
 	}
-	s.assemble(replicas)
+	s.assemble(replicas, hooks)
+	if err := s.webhooks.Register(ctx); err != nil {
+		return nil, errors.Join(err, s.store.Close())
+	}
 	return s, nil
 }
 
@@ -95,20 +107,21 @@ func (s *Service) join(ctx context.Context) (_ *worker.Replicas, err error) {
 }
 
 // assemble wires the packages beneath the service to the store, the engine and each other.
-func (s *Service) assemble(replicas *worker.Replicas) {
+func (s *Service) assemble(replicas *worker.Replicas, hooks []webhook.Hook) {
 	c := s.config
 	s.telemetry = telemetry.New(s.store, c.Log)
 	s.intake = intake.Intake{HubDrivers: c.HubDrivers, Sandbox: c.Sandbox, Moment: s.moment}
 	s.ledger = &authz.Ledger{Store: s.store, Backend: s.engine, Policy: s.policy, Moment: s.moment, Log: c.Log}
 	s.tokens = authz.Tokens{Store: s.store, Ledger: s.ledger, Clock: c.Clock}
-	s.rollouts = rollout.Driver{Store: s.store, Sandbox: c.Sandbox, Moment: s.moment}
+	s.rollouts = rollout.Driver{Store: s.store, Intake: s.intake}
+	s.plans = plans.Driver{Store: s.store, Intake: s.intake}
+	s.webhooks = webhook.Deliverer{Store: s.store, Hooks: hooks, Lease: c.Lease, Policy: s.policy, Count: s.telemetry.CountDelivery, Log: c.Log}
 	s.workers = &worker.Pool{
 		Store:      s.store,
 		Engine:     s.engine,
 		Cloud:      c.Cloud,
 		Ledger:     s.ledger,
 		Intake:     s.intake,
-		Rollouts:   s.rollouts,
 		Replicas:   replicas,
 		Admission:  worker.NewAdmission(worker.MemoryLimits{TotalMiB: c.MemoryMiB, Sandbox: c.Sandbox}),
 		Telemetry:  s.telemetry,
@@ -133,11 +146,18 @@ func (s *Service) Sandbox() bool { return s.config.Sandbox }
 // Run works until ctx ends. It then lets the steps in flight finish, and returns once they have.
 func (s *Service) Run(ctx context.Context) error {
 	c := s.config
-	if c.InfrastructureContext == "" {
-		return s.workers.Run(ctx)
+	loops := []func(context.Context){
+		func(ctx context.Context) {
+			s.workers.Repeat(ctx, "could not move the rollouts on", s.rollouts.AdvanceAll)
+		},
+		func(ctx context.Context) { s.workers.Repeat(ctx, "could not move the plans on", s.plans.AdvanceAll) },
+		s.webhooks.Run,
 	}
-	source := rollout.Infrastructure{Driver: s.rollouts, Kubeconfig: c.Kubeconfig, Context: c.InfrastructureContext, Policy: s.policy, Log: c.Log}
-	return s.workers.Run(ctx, source.Follow)
+	if c.InfrastructureContext != "" {
+		source := rollout.Infrastructure{Driver: s.rollouts, Kubeconfig: c.Kubeconfig, Context: c.InfrastructureContext, Policy: s.policy, Log: c.Log}
+		loops = append(loops, source.Follow)
+	}
+	return s.workers.Run(ctx, loops...)
 }
 
 func (s *Service) moment() lifecycle.Moment {

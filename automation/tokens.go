@@ -2,7 +2,6 @@ package automation
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/stacks/document"
@@ -60,17 +59,4 @@ func (s *Service) Tokens(ctx context.Context, caller Caller, page Page) (items [
 // A suspended token gets a refusal that says so.
 func (s *Service) Authenticate(ctx context.Context, secret string) (*access.Caller, error) {
 	return s.tokens.Authenticate(ctx, secret)
-}
-
-// Audit lists the requests that changed one cluster, or anything, newest first.
-func (s *Service) Audit(ctx context.Context, caller Caller, cluster string, page Page) (items []access.Record, next string, err error) {
-	if err := Admins.Admit(caller); err != nil {
-		return nil, "", err
-	}
-	items, err = s.store.Audit(ctx, cluster, page.Cursor, page.Limit+1)
-	if err != nil {
-		return nil, "", fmt.Errorf("listing the audit records: %w", err)
-	}
-	items, next = cut(items, page, func(r access.Record) string { return r.ID })
-	return items, next, nil
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/berth-infra/berth/automation/internal/authz"
-	"github.com/berth-infra/berth/automation/internal/intake"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/store"
 	"github.com/berth-infra/berth/stacks/cloud"
@@ -41,12 +40,29 @@ func (p Preconditions) check(c *lifecycle.Cluster) error {
 	return nil
 }
 
+// Form is how a Write describes the cluster.
+type Form int
+
+// The forms.
+const (
+	// Whole bodies are clusters. A preview also takes none, for the stored cluster.
+	Whole Form = iota
+	// Patch bodies are JSON merge patches. In a Merge, lists are merged by the names of their entries.
+	Patch
+	Merge
+	// Earlier has no body, and goes back to a generation.
+	Earlier
+)
+
 // Write is a request to create or change a cluster.
 type Write struct {
 	// Name is empty for Create, which takes it from the body.
 	Name string
 	// Body is JSON or YAML.
-	Body             []byte
+	Body []byte
+	// Form is not used by Put and Create. Generation goes with Earlier.
+	Form             Form
+	Generation       int64
 	AllowDestructive bool
 	Preconditions
 }
@@ -99,8 +115,8 @@ func (s *Service) DryRunRange(ctx context.Context, caller Caller, w Write) (cidr
 	return "", err
 }
 
-// Patch applies a JSON merge patch to a cluster.
-func (s *Service) Patch(ctx context.Context, caller Caller, w Write) (Written, error) {
+// Edit changes an existing cluster with a patch, or takes it back to an earlier generation.
+func (s *Service) Edit(ctx context.Context, caller Caller, w Write) (Written, error) {
 	ctx, err := caller.authorize(ctx, Operators)
 	if err != nil {
 		return Written{}, err
@@ -109,11 +125,30 @@ func (s *Service) Patch(ctx context.Context, caller Caller, w Write) (Written, e
 		return Written{}, err
 	}
 	return s.write(ctx, caller, w, func(tx *store.Tx, c *lifecycle.Cluster) (Written, error) {
-		if !c.Exists() {
-			return Written{}, lifecycle.NoCluster(c.Name)
+		doc, err := s.edited(ctx, caller, c, w)
+		if err != nil {
+			return Written{}, err
 		}
-		return s.accept(ctx, tx, caller, c, lifecycle.Change{Document: document.Patch(c.Cluster, w.Body), AllowDestructive: w.AllowDestructive})
+		if w.Form == Earlier {
+			caller.Message = strings.TrimSuffix(fmt.Sprintf("rollback to generation %d: %s", w.Generation, caller.Message), ": ")
+		}
+		return s.accept(ctx, tx, caller, c, lifecycle.Change{Document: doc, AllowDestructive: w.AllowDestructive})
 	})
+}
+
+// edited is the document that a write makes of a cluster that must exist.
+func (s *Service) edited(ctx context.Context, caller Caller, c *lifecycle.Cluster, w Write) (document.Document, error) {
+	switch {
+	case !c.Exists() || authz.Hidden(caller.Grant, c):
+		return document.Document{}, lifecycle.NoCluster(c.Name)
+	case w.Form == Patch:
+		return document.Patch(c.Cluster, w.Body), nil
+	case w.Form == Merge:
+		return document.Merge(c.Cluster, w.Body), nil
+	case w.Form == Earlier:
+		return s.earlier(ctx, caller, c, w.Generation)
+	}
+	return document.Document{Cluster: c.Cluster}, nil
 }
 
 // Create makes a cluster that must not exist. A repeat with the same key gets the same answer.
@@ -170,22 +205,16 @@ func (s *Service) write(ctx context.Context, caller Caller, w Write, change func
 	return answer, nil
 }
 
-// accept applies a change to a record. If the change starts an operation, it must not conflict with others' claims.
+// accept applies a change to a record.
 func (s *Service) accept(ctx context.Context, tx *store.Tx, caller Caller, c *lifecycle.Cluster, change lifecycle.Change) (Written, error) {
 	answer := Written{Created: !c.Exists()}
 	change.By = caller.Name
-	op, err := s.intake.Apply(ctx, tx, caller.Grant, c, change)
-	if err != nil {
-		return Written{}, err
+	change.Message = caller.Message
+	op, err := s.intake.Accept(ctx, tx, caller.Grant, c, change)
+	if op != nil {
+		answer.OperationID = op.ID
 	}
-	if op == nil {
-		return answer, nil
-	}
-	if err := intake.CheckClaims(ctx, tx, c, caller.Sees); err != nil {
-		return Written{}, err
-	}
-	answer.OperationID = op.ID
-	return answer, nil
+	return answer, err
 }
 
 // update commits a change to a record, and logs and counts what the change did.

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Takes a private cluster through its life on the sandbox, over HTTP. Usage: demo.sh BERTH
+# Takes a small fleet through its life on the sandbox, over HTTP. Usage: demo.sh BERTH
 set -eu
 binary=$1
 examples=$(dirname "$0")
@@ -15,6 +15,11 @@ say() { printf '\n== %s\n' "$*"; }
 berth() {
 	printf '$ berth %s\n' "$*"
 	"$binary" "$@"
+}
+# briefly leaves out a command's lines for single resources.
+briefly() {
+	"$@" >"$BERTH_DATA_DIR/output" || { cat "$BERTH_DATA_DIR/output"; exit 1; }
+	grep -v '^[0-9:]*   ' "$BERTH_DATA_DIR/output"
 }
 start() {
 	: >"$log"
@@ -46,22 +51,35 @@ echo "killed: the VPC exists, and Pulumi's state does not know of it"
 
 say "Start it again: it adopts the VPC and goes on by itself"
 start
-berth apply -f "$examples/aws-private.yaml"
+briefly berth apply -f "$examples/aws-private.yaml"
 [ "$(count aws:ec2/vpc:Vpc)" = 1 ]
 berth get prod-1
-berth outputs prod-1 -o yaml
 
-say "Change a tag: every resource is updated in place"
-echo 'spec: {tags: {team: checkout}}' | berth patch prod-1 -f - | tail -n 4
+say "Plan a directory: one changed cluster and one new, in one summary"
+fleet=$BERTH_DATA_DIR/clusters
+mkdir "$fleet"
+sed 's/team: payments/team: checkout/' "$examples/aws-private.yaml" >"$fleet/prod-1.yaml"
+cat >"$fleet/prod-2.yaml" <<EOF
+name: prod-2
+labels: {env: prod}
+spec:
+  aws: {region: us-east-1, account: "123456789012"}
+  network: {cidr: 10.2.0.0/16, zones: [us-east-1a]}
+EOF
+berth plan -f "$fleet" --out "$BERTH_DATA_DIR/plan"
+berth apply --plan "$BERTH_DATA_DIR/plan"
 
-say "Change the platform's tags: a rollout takes them to every cluster"
-echo 'tags: {environment: demo}' | berth tags -f -
+say "Add one role to every cluster: a rollout takes it there in waves"
+echo 'spec: {identity: {roles: [{name: agent, services: [ec2.amazonaws.com]}]}}' |
+	berth rollouts start -l env=prod -f - --message "Add the agent's role"
+berth history prod-1
 
 say "A change that would destroy something is refused"
-if echo 'spec: {endpointAccess: Public}' | berth patch prod-1 -f -; then exit 1; fi
+if echo 'spec: {network: {egress: None}}' | berth patch prod-2 -f -; then exit 1; fi
 
 say "Tear it down"
-berth delete prod-1 | tail -n 4
+briefly berth delete prod-1
+briefly berth delete prod-2
 berth sandbox ls
 [ "$("$binary" sandbox ls)" = "[]" ]
 say "Nothing is left in the sandbox."

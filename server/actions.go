@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"context"
 	"net/http"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/berth-infra/berth/automation"
 	"github.com/berth-infra/berth/server/api"
 	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
 // started is the answer to a request that starts or joins an operation.
@@ -51,7 +53,30 @@ type decisionRequest struct {
 type previewRequest struct {
 	Named
 	Text
-	AllowDestructive bool `query:"allowDestructive" doc:"Makes no difference: a preview shows destructive changes too."`
+	AllowDestructive bool   `query:"allowDestructive" doc:"Makes no difference: a preview shows destructive changes too."`
+	Of               string `query:"of" enum:"put,patch,rollback,delete" default:"put" doc:"The request to preview. The parameters below are that request's."`
+	MergeLists       bool   `query:"mergeLists" doc:"Of a patch."`
+	To               int64  `query:"to" minimum:"1" doc:"Of a rollback."`
+	Force            bool   `query:"force" doc:"Of a deletion."`
+	Retain           bool   `query:"retain" doc:"Of a deletion."`
+}
+
+func (s *server) preview(ctx context.Context, r *previewRequest) (api.Operation, error) {
+	hasBody := len(bytes.TrimSpace(r.data)) > 0
+	write := automation.Write{Name: r.Name, Body: r.data, Generation: r.To}
+	switch {
+	case r.MergeLists && r.Of != "patch", (r.To > 0) != (r.Of == "rollback"), (r.Force || r.Retain) && r.Of != "delete":
+		return api.Operation{}, newProblem(status.CodeBadRequest, "mergeLists goes with of=patch, to with of=rollback, and force and retain with of=delete")
+	case hasBody && (r.Of == "rollback" || r.Of == "delete"):
+		return api.Operation{}, newProblem(status.CodeBadRequest, "a preview of="+r.Of+" takes no body; leave it out")
+	case r.Of == "delete":
+		return s.Service.PreviewDeletion(ctx, callerOf(ctx), automation.Deletion{Name: r.Name, Force: r.Force, Retain: r.Retain})
+	case r.Of == "patch":
+		write.Form = patchForm(r.MergeLists)
+	case r.Of == "rollback":
+		write.Form = automation.Earlier
+	}
+	return s.Service.Preview(ctx, callerOf(ctx), write)
 }
 
 func (s *server) actionRoutes() {
@@ -67,13 +92,11 @@ func (s *server) actionRoutes() {
 		func(ctx context.Context, r *repairRequest) (api.Operation, error) {
 			return s.Service.Repair(ctx, callerOf(ctx), automation.Repair{Name: r.Name, Adopt: r.Adopt})
 		})
-	action(s, automation.Operators, huma.Operation{
+	action(s, automation.Planners, huma.Operation{
 		OperationID: "previewCluster", Path: clusterPath + "/preview", Summary: "Show what a spec would change, and change nothing",
 		Description: "The cluster need not exist. Without a body, the stored spec is previewed.",
 		RequestBody: textBody[spec.Cluster](s, bodyOptional, "application/json"),
-	}, func(ctx context.Context, r *previewRequest) (api.Operation, error) {
-		return s.Service.Preview(ctx, callerOf(ctx), automation.Write{Name: r.Name, Body: r.data})
-	})
+	}, s.preview)
 	action(s, automation.Admins, huma.Operation{OperationID: "acceptCluster", Path: clusterPath + "/accept", Summary: "Accept a cluster's registration with its hub"},
 		func(ctx context.Context, r *decisionRequest) (api.Operation, error) {
 			return s.Service.Decide(ctx, callerOf(ctx), automation.HubDecision{Name: r.Name, Accept: true, Preconditions: r.preconditions()})

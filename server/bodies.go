@@ -15,6 +15,8 @@ import (
 
 const (
 	maxBody = 1 << 20
+	// maxPlanBody holds the files of some ten thousand clusters.
+	maxPlanBody = 16 << 20
 	// A body up to smallBody is read at once, since it costs no more than its request's headers may. Larger bodies
 	// wait until they fit in maxHeld bytes together.
 	smallBody = 64 << 10
@@ -26,8 +28,9 @@ const (
 )
 
 var (
-	errTooLarge = newProblem(status.CodeTooLarge, "the body is larger than 1 MiB; a cluster needs far less")
-	errCutOff   = newProblem(status.CodeBadRequest, "the body did not arrive whole; send it again")
+	errTooLarge     = newProblem(status.CodeTooLarge, "the body is larger than 1 MiB; a cluster needs far less")
+	errPlanTooLarge = newProblem(status.CodeTooLarge, "the body is larger than 16 MiB; make several plans, each of some of the files")
+	errCutOff       = newProblem(status.CodeBadRequest, "the body did not arrive whole; send it again")
 )
 
 // Text is a body as it was typed. It bypasses huma's decoding, which would read 0042 as a number and
@@ -38,15 +41,24 @@ type Text struct {
 
 // Resolve implements huma.Resolver.
 func (t *Text) Resolve(ctx huma.Context) []error {
-	data, err := io.ReadAll(io.LimitReader(ctx.BodyReader(), maxBody+1))
+	limit, tooLarge := bodyLimit(ctx.Operation())
+	data, err := io.ReadAll(io.LimitReader(ctx.BodyReader(), limit+1))
 	switch {
-	case len(data) > maxBody:
-		return []error{errTooLarge}
+	case int64(len(data)) > limit:
+		return []error{tooLarge}
 	case err != nil:
 		return []error{errCutOff}
 	}
 	t.data = data
 	return nil
+}
+
+// bodyLimit is the size of a route's largest body, with the refusal of a larger one.
+func bodyLimit(op *huma.Operation) (int64, error) {
+	if op.Path == plansPath {
+		return maxPlanBody, errPlanTooLarge
+	}
+	return maxBody, errTooLarge
 }
 
 func (t *Text) size() int { return len(t.data) }
@@ -80,11 +92,12 @@ func newBodyBudget() bodyBudget {
 }
 
 // hold waits until there is room to read a request's body.
-func (b bodyBudget) hold(request *http.Request) (release func(), err error) {
+func (b bodyBudget) hold(request *http.Request, op *huma.Operation) (release func(), err error) {
+	limit, _ := bodyLimit(op)
 	size := request.ContentLength
 	switch {
-	case size < 0 || size > maxBody:
-		size = maxBody
+	case size < 0 || size > limit:
+		size = limit
 	case size <= smallBody:
 		return func() {}, nil
 	}

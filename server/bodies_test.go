@@ -6,6 +6,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/danielgtaylor/huma/v2"
 )
 
 // admitted counts how many of 100 requests get their turn while none gives it back.
@@ -28,7 +30,7 @@ func TestLargeBodiesTakeTurns(t *testing.T) {
 	const unknownLength = -1
 	for length, want := range map[int64]int{1000: 100, maxBody: 32, 100 * maxBody: 32, unknownLength: 32} {
 		got := admitted(t, func(ctx context.Context, budget bodyBudget) (func(), error) {
-			return budget.hold((&http.Request{ContentLength: length}).WithContext(ctx))
+			return budget.hold((&http.Request{ContentLength: length}).WithContext(ctx), &huma.Operation{})
 		})
 		if got != want {
 			t.Errorf("%d bodies of length %d are read at once, want %d", got, length, want)

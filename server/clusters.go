@@ -20,10 +20,18 @@ type patchRequest struct {
 	Conditional
 	Text
 	AllowDestructive bool `query:"allowDestructive" doc:"Accept that the change deletes or replaces resources."`
+	MergeLists       bool `query:"mergeLists" doc:"Merge each list whose entries have names by those, where the patch's list would replace it."`
+}
+
+func patchForm(mergeLists bool) automation.Form {
+	if mergeLists {
+		return automation.Merge
+	}
+	return automation.Patch
 }
 
 func (r *patchRequest) write() automation.Write {
-	return automation.Write{Name: r.Name, Body: r.data, AllowDestructive: r.AllowDestructive, Preconditions: r.preconditions()}
+	return automation.Write{Name: r.Name, Body: r.data, Form: patchForm(r.MergeLists), AllowDestructive: r.AllowDestructive, Preconditions: r.preconditions()}
 }
 
 type putRequest struct {
@@ -50,7 +58,13 @@ type createRequest struct {
 
 type listRequest struct {
 	Paged
-	Labels []string `query:"label,explode" doc:"A Kubernetes label selector, such as env=prod,tier!=edge. A cluster must match all of them."`
+	Selected
+}
+
+type fleetTrustRequest struct {
+	Paged
+	Selected
+	Policy string `query:"policy" doc:"Only the roles that have this managed policy or role assignment, by its ID or its name."`
 }
 
 // resourcesRequest has no default limit, since a cluster's resources are one record.
@@ -103,7 +117,7 @@ func (s *server) clusterRoutes() {
 		OperationID: "patchCluster", Method: http.MethodPatch, Path: clusterPath, Summary: "Change a cluster with a JSON merge patch",
 		RequestBody: textBody[map[string]any](s, bodyRequired, "application/merge-patch+json"),
 	}, func(ctx context.Context, r *patchRequest) (*clusterReply, error) {
-		return written(s.Service.Patch(ctx, callerOf(ctx), r.write()))
+		return written(s.Service.Edit(ctx, callerOf(ctx), r.write()))
 	})
 
 	route(s, automation.Operators, huma.Operation{
@@ -145,6 +159,10 @@ func (s *server) resultRoutes() {
 			return &reply[api.Trust]{trust}, err
 		})
 
+	route(s, automation.Viewers, huma.Operation{OperationID: "listTrust", Method: http.MethodGet, Path: "/v1/trust", Summary: "List whom each cluster lets in"},
+		func(ctx context.Context, r *fleetTrustRequest) (*reply[api.List[api.ClusterTrust]], error) {
+			return list(s.Service.FleetTrust(ctx, callerOf(ctx), automation.TrustQuery{Selectors: r.Labels, Policy: r.Policy}, r.page()))
+		})
 	route(s, automation.Viewers, huma.Operation{OperationID: "listResources", Method: http.MethodGet, Path: clusterPath + "/resources", Summary: "List what a cluster made and borrows"},
 		func(ctx context.Context, r *resourcesRequest) (*reply[api.List[api.Resource]], error) {
 			resources, err := s.Service.Resources(ctx, callerOf(ctx), r.Name)

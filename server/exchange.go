@@ -2,9 +2,11 @@ package server
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"path"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/berth-infra/berth/automation"
 	"github.com/berth-infra/berth/stacks/spec/access"
+	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
 // exchange is what the server knows of a request beside its content.
@@ -19,6 +22,8 @@ type exchange struct {
 	id, token string
 	// request is the method with the path and the query.
 	request string
+	// message is what the caller says of the request, and cluster is the name in its path.
+	message, cluster string
 	// session is the ID of the console's session that the token came from, if any.
 	session string
 	// caller is nil on a public route.
@@ -38,7 +43,7 @@ func callerOf(ctx context.Context) automation.Caller {
 	if x.caller == nil {
 		return automation.Caller{}
 	}
-	return automation.Caller{Caller: *x.caller, RequestID: x.id, Request: x.request}
+	return automation.Caller{Caller: *x.caller, RequestID: x.id, Request: x.request, Message: x.message}
 }
 
 // observe gives a request its ID and every answer its common headers, and logs the exchange.
@@ -83,12 +88,35 @@ func (s *server) logExchange(c echo.Context, x *exchange, took time.Duration) {
 	attrs := []any{"request", x.id, "method", request.Method, "route", c.Path(), "status", code, "took", took.Round(time.Millisecond), "from", request.RemoteAddr}
 	if x.caller != nil {
 		attrs = append(attrs, "by", x.caller.Name)
-		if cluster := c.Param("name") + c.Param("cluster"); cluster != "" {
-			attrs = append(attrs, "cluster", cluster)
+		if x.cluster != "" {
+			attrs = append(attrs, "cluster", x.cluster)
 		}
 	}
 	if location := c.Response().Header().Get("Operation-Location"); location != "" {
 		attrs = append(attrs, "operation", path.Base(location))
 	}
 	s.Log.Log(request.Context(), level, "request", attrs...)
+}
+
+const (
+	messageParameter = "message"
+	maxMessageBytes  = 4096
+)
+
+// takeMessage moves a write's message from its query to its exchange. Every write takes one, so no route declares it.
+func takeMessage(request *http.Request) error {
+	query := request.URL.Query()
+	if request.Method == http.MethodGet || !query.Has(messageParameter) {
+		return nil
+	}
+	x := exchangeOf(request.Context())
+	message := strings.TrimSpace(query.Get(messageParameter))
+	if len(message) > maxMessageBytes {
+		return newProblem(status.CodeBadRequest, fmt.Sprintf("message has %d bytes; shorten it to %d", len(message), maxMessageBytes))
+	}
+	query.Del(messageParameter)
+	request.URL.RawQuery = query.Encode()
+	x.message = message
+	x.request = request.Method + " " + request.URL.RequestURI()
+	return nil
 }

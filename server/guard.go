@@ -37,6 +37,9 @@ func (s *server) guard(next echo.HandlerFunc) echo.HandlerFunc {
 		if err := checkParameters(c.Request()); err != nil {
 			return err
 		}
+		if err := takeMessage(c.Request()); err != nil {
+			return err
+		}
 		return next(c)
 	}
 }
@@ -48,6 +51,7 @@ func (s *server) identify(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+	x.cluster = c.Param("name") + c.Param("cluster")
 	x.token = token
 	x.session = sessionID
 	x.caller, err = s.authenticate(c, token)

@@ -42,6 +42,8 @@ func (s *server) orphanRoutes() {
 			if err != nil {
 				return op, err
 			}
-			return s.wait(ctx, op.ID, abandonWait)
+			until, cancel := context.WithTimeout(ctx, abandonWait)
+			defer cancel()
+			return s.Service.Wait(ctx, until, callerOf(ctx), op.ID)
 		})
 }

@@ -17,6 +17,11 @@ type Named struct {
 	Name string `path:"name"`
 }
 
+// Selected chooses clusters by their labels.
+type Selected struct {
+	Labels []string `query:"label,explode" doc:"A Kubernetes label selector, such as env=prod,tier!=edge. A cluster must match all of them."`
+}
+
 // Paged chooses a page of a list.
 type Paged struct {
 	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`

@@ -26,6 +26,7 @@ var statuses = map[string]int{
 	status.CodeForbidden:          http.StatusForbidden,
 	status.CodeRateLimited:        http.StatusTooManyRequests,
 	status.CodeNotFound:           http.StatusNotFound,
+	status.CodeEventsExpired:      http.StatusGone,
 	status.CodeMethodNotAllowed:   http.StatusMethodNotAllowed,
 	status.CodePreconditionFailed: http.StatusPreconditionFailed,
 	status.CodeTooLarge:           http.StatusRequestEntityTooLarge,
@@ -80,6 +81,7 @@ func (s *server) problemOf(ctx context.Context, err error) *problem {
 		return own
 	}
 	if refusal, ok := errors.AsType[*automation.Refusal](err); ok {
+		s.auditRefusal(ctx, refusal)
 		return newProblem(refusal.Code, refusal.Message, refusal.Faults...)
 	}
 	switch {
@@ -91,6 +93,17 @@ func (s *server) problemOf(ctx context.Context, err error) *problem {
 		s.Log.Error("could not answer a request", "request", exchangeOf(ctx).id, "error", err)
 	}
 	return newProblem(status.CodeUnavailable, "the request was not carried out, and the server's log says why; try again")
+}
+
+// auditRefusal records a request that its caller was not allowed to make.
+func (s *server) auditRefusal(ctx context.Context, refusal *automation.Refusal) {
+	x := exchangeOf(ctx)
+	if refusal.Code != status.CodeForbidden || x.caller == nil {
+		return
+	}
+	if err := s.Service.NoteRefusal(context.WithoutCancel(ctx), callerOf(ctx), x.cluster, refusal.Message); err != nil {
+		s.Log.Error("could not record a refused request", "request", x.id, "error", err)
+	}
 }
 
 func (s *server) writeError(err error, c echo.Context) {

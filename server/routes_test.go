@@ -23,6 +23,9 @@ func TestEveryDocumentedRouteExistsAndNeedsTheToken(t *testing.T) {
 	for path, methods := range document.Paths {
 		for method, op := range methods {
 			method, path := strings.ToUpper(method), regexp.MustCompile(`\{\w+\}`).ReplaceAllString(path, "absent")
+			if path == "/v1/events" {
+				path += "?follow=false"
+			}
 			if got := b.Raw(method, path, ""); strings.Contains(got.Body, "no such route") || got.Status == 405 || got.Status == 401 {
 				t.Errorf("%s %s is documented but answers %s", method, path, got.Body)
 			}
@@ -49,32 +52,42 @@ var leastRole = map[string]string{
 	"none": "GET /healthz, GET /readyz, GET /openapi.json, GET /, GET /console/app.js, GET /console/session",
 	"viewer": `GET /metrics, GET /v1/whoami, GET /v1/clusters, GET /v1/clusters/x, GET /v1/clusters/x/outputs, GET /v1/clusters/x/resources, GET /v1/clusters/x/trust,
 		GET /v1/operations, GET /v1/operations/x, GET /v1/operations/x/events, GET /v1/orphans, GET /v1/platform/tags,
-		GET /v1/rollouts, GET /v1/rollouts/x, GET /v1/rollouts/x/clusters, GET /v1/pools, GET /v1/pools/x`,
+		GET /v1/rollouts, GET /v1/rollouts/x, GET /v1/rollouts/x/clusters, GET /v1/pools, GET /v1/pools/x,
+		GET /v1/plans/x, GET /v1/clusters/x/revisions, GET /v1/trust, GET /v1/events?follow=false`,
+	"planner": `POST /v1/clusters/x/preview, POST /v1/clusters/x/preview?of=delete, POST /v1/plans, POST /v1/rollouts?dryRun=true`,
+	"auditor": `GET /v1/audit`,
 	"operator": `PUT /v1/clusters/x, PATCH /v1/clusters/x, DELETE /v1/clusters/x, DELETE /v1/clusters/x?force=true, POST /v1/clusters, POST /v1/clusters/x/refresh,
-		POST /v1/clusters/x/repair, POST /v1/clusters/x/preview, POST /v1/operations/x/cancel, POST /v1/orphans/x/retry, POST /v1/rollouts/x/pause`,
+		POST /v1/clusters/x/repair, POST /v1/operations/x/cancel, POST /v1/orphans/x/retry, POST /v1/rollouts/x/pause,
+		POST /v1/rollouts, POST /v1/plans/x/apply, POST /v1/clusters/x/rollback?to=1`,
 	"admin": `POST /v1/clusters/x/accept, POST /v1/clusters/x/deny, DELETE /v1/clusters/x?retain=true, POST /v1/clusters/x/repair?adopt=true, DELETE /v1/orphans/x,
 		PUT /v1/platform/tags, PUT /v1/platform/tags?dryRun=true, POST /v1/rollouts/x/resume, POST /v1/rollouts/x/abort,
-		GET /v1/tokens, POST /v1/tokens, DELETE /v1/tokens/x, POST /v1/tokens/x/confirm, GET /v1/audit, POST /v1/imports, GET /v1/scan,
+		GET /v1/tokens, POST /v1/tokens, DELETE /v1/tokens/x, POST /v1/tokens/x/confirm, POST /v1/imports, GET /v1/scan,
 		PUT /v1/pools/x, DELETE /v1/pools/x, DELETE /v1/pools/x/taken/x`,
 }
 
 func TestEveryRouteWithEveryRoleAndWithNone(t *testing.T) {
 	b := start(t, server.Config{})
-	roles, tokens, tried := []string{"none", "viewer", "operator", "admin"}, []string{""}, map[string]bool{}
+	may := map[string]string{
+		"none": "none", "viewer": "none viewer", "planner": "none viewer planner", "auditor": "none viewer auditor",
+		"operator": "none viewer planner operator", "admin": "none viewer planner auditor operator admin",
+	}
+	roles, tokens, tried := strings.Fields(may["admin"]), []string{""}, map[string]bool{}
 	for _, role := range roles[1:] {
 		tokens = append(tokens, b.NewToken("a-"+role, access.Role(role)))
 	}
-	for least, role := range roles {
+	for _, role := range roles {
 		for request := range strings.SplitSeq(leastRole[role], ",") {
 			method, path, _ := strings.Cut(strings.TrimSpace(request), " ")
-			tried[method+" "+path] = true
+			route, _, _ := strings.Cut(path, "?")
+			tried[method+" "+route] = true
 			for held, token := range tokens {
+				allowed := strings.Contains(may[roles[held]], role)
 				switch got := b.Raw(method, path, "", "Authorization", "Bearer "+token); {
-				case held >= least && (got.Status == 401 || got.Status == 403 || got.Status == 405 || strings.Contains(got.Body, "no such route")):
+				case allowed && (got.Status == 401 || got.Status == 403 || got.Status == 405 || strings.Contains(got.Body, "no such route")):
 					t.Errorf("%s %s is refused to %s: %s", method, path, roles[held], got.Body)
-				case held < least && held == 0:
+				case !allowed && held == 0:
 					got.Problem(t, 401, status.CodeUnauthorized)
-				case held < least:
+				case !allowed:
 					got.Problem(t, 403, status.CodeForbidden)
 				}
 			}

@@ -7,6 +7,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"reflect"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -77,7 +78,10 @@ func New(config Config) *http.Server {
 	s.actionRoutes()
 	s.operationRoutes()
 	s.orphanRoutes()
-	s.fleetRoutes()
+	s.tagRoutes()
+	s.rolloutRoutes()
+	s.planRoutes()
+	s.historyRoutes()
 	s.poolRoutes()
 	s.importRoutes()
 	s.tokenRoutes()
@@ -106,6 +110,11 @@ func route[In, Out any](s *server, who automation.Audience, op huma.Operation, h
 		op.Security = []map[string][]string{{}}
 	} else {
 		op.Extensions = map[string]any{"x-role": who.Role()}
+	}
+	if who != anyone && op.Method != http.MethodGet {
+		op.Parameters = append(op.Parameters, &huma.Param{
+			Name: messageParameter, In: "query", Description: "Why, for the audit record and the history.", Schema: &huma.Schema{Type: huma.TypeString},
+		})
 	}
 	op.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
 		c := humaecho.UnwrapV4(ctx)
@@ -151,10 +160,26 @@ func (s *server) admit(request *http.Request, who automation.Audience, op *huma.
 	if body == nil {
 		return func() {}, checkNoBody(request)
 	}
-	return s.bodies.hold(request)
+	return s.bodies.hold(request, op)
 }
 
 // reply is a plain answer.
 type reply[T any] struct {
 	Body T
+}
+
+// eitherReply is an answer whose body has one of several types, which its route documents with response.
+type eitherReply struct {
+	Status   int
+	Location string `header:"Location"`
+	Body     any
+}
+
+// response documents an answer whose body has one of some types.
+func (s *server) response(description string, types ...reflect.Type) *huma.Response {
+	schema := &huma.Schema{}
+	for _, t := range types {
+		schema.AnyOf = append(schema.AnyOf, s.api.OpenAPI().Components.Schemas.Schema(t, true, ""))
+	}
+	return &huma.Response{Description: description, Content: map[string]*huma.MediaType{"application/json": {Schema: schema}}}
 }

@@ -41,8 +41,4 @@ func (s *server) tokenRoutes() {
 		token, err := s.Service.ConfirmToken(ctx, callerOf(ctx), r.Name)
 		return &reply[api.Token]{token}, err
 	})
-	route(s, automation.Admins, huma.Operation{OperationID: "listAudit", Method: http.MethodGet, Path: "/v1/audit", Summary: "List the requests that changed something, newest first"},
-		func(ctx context.Context, r *operationsRequest) (*reply[api.List[api.Record]], error) {
-			return list(s.Service.Audit(ctx, callerOf(ctx), r.Cluster, r.page()))
-		})
 }

@@ -40,7 +40,7 @@ var layers = []struct{ pkg, may string }{
 	{`automation/internal/kubesync`, seam + `|stacks/document|automation/internal/(lifecycle|engine|engine/state|kube|run)`},
 	{`automation/internal/(authz|telemetry)`, seam + `|stacks/document|automation/internal/(lifecycle|store)`},
 	{`automation/internal/intake`, seam + `|stacks/document|automation/internal/(lifecycle|store|authz)`},
-	{`automation/internal/rollout`, seam + `|stacks/document|automation/internal/(lifecycle|store|kube)`},
+	{`automation/internal/(rollout|plans|webhook)`, seam + `|stacks/document|automation/internal/(lifecycle|store|kube|intake|authz|change|explain)`},
 	{`automation/(internal/worker|plaincli)`, seam + `|stacks/document|automation/(internal/.*)`},
 	{`automation/datadir`, `automation/internal/engine.*`},
 	{`automation/internal/.*`, seam + `|stacks/document|automation/internal/lifecycle`},

@@ -59,3 +59,9 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Runs keep dying. Look for a server that is short of memory.
+      - alert: BerthWebhookIsFailing
+        expr: sum(increase(berth_webhook_deliveries_total{result="failed"}[15m])) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: A webhook's receiver keeps failing, so its events wait. The server's log says which.

@@ -23,7 +23,7 @@ type (
 	Resource = status.Resource
 	// PlatformTags go under the tags of every cluster.
 	PlatformTags = spec.PlatformTags
-	// Rollout takes a change of the platform tags to the fleet.
+	// Rollout takes a patch, or a change of the platform tags, to many clusters.
 	Rollout = status.Rollout
 	// Member is one cluster's part in a rollout.
 	Member = status.Member
@@ -39,6 +39,22 @@ type (
 	Token = access.Token
 	// Record is a request that changed something.
 	Record = access.Record
+	// PlanRequest asks for a plan.
+	PlanRequest = spec.PlanRequest
+	// File is one of that request's files.
+	File = spec.File
+	// Plan is a stored change to one or many clusters.
+	Plan = status.Plan
+	// FleetChange is what a plan or a rollout would do to its clusters.
+	FleetChange = status.FleetChange
+	// RolloutRequest asks for a rollout of a patch.
+	RolloutRequest = spec.RolloutRequest
+	// Revision is a cluster's spec and labels as one request left them.
+	Revision = spec.Revision
+	// FleetEvent is something that happened to a cluster or a rollout.
+	FleetEvent = status.FleetEvent
+	// ClusterTrust is one cluster's part in the trust of the fleet.
+	ClusterTrust = status.ClusterTrust
 	// Orphans are what a deleted cluster left behind.
 	Orphans = status.Orphans
 	// PoolRequest sets the ranges of an address pool.

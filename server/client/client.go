@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"path"
@@ -20,6 +21,8 @@ type Client struct {
 	Token string
 	// HTTP is nil for the default client. It must have no timeout that is shorter than an operation.
 	HTTP *http.Client
+	// Message goes with every request that writes, into the audit record and the history.
+	Message string
 
 	page *Page
 }
@@ -31,6 +34,8 @@ type WriteOptions struct {
 	IfMatch, IfNoneMatch string
 	// IdempotencyKey applies to Create only.
 	IdempotencyKey string
+	// MergeLists applies to Patch only. It merges each list whose entries have names by those.
+	MergeLists bool
 }
 
 // Written is a cluster after a request, with the operation that it started or joined, if any.
@@ -43,7 +48,7 @@ type Written struct {
 
 // Put creates a cluster or replaces its spec and labels. body is JSON or YAML.
 func (c *Client) Put(ctx context.Context, name string, body []byte, options WriteOptions) (Written, error) {
-	return c.write(ctx, http.MethodPut, clusterPath(name), body, options)
+	return c.write(ctx, request{method: http.MethodPut, route: clusterPath(name), body: body}, options)
 }
 
 // DryRunPut returns the error that Put would, and stores nothing.
@@ -63,7 +68,15 @@ func (c *Client) DryRunRange(ctx context.Context, name string, body []byte, o Wr
 
 // Patch applies a JSON merge patch to a cluster.
 func (c *Client) Patch(ctx context.Context, name string, patch []byte, options WriteOptions) (Written, error) {
-	return c.write(ctx, http.MethodPatch, clusterPath(name), patch, options)
+	query := flags(map[string]bool{"mergeLists": options.MergeLists})
+	return c.write(ctx, request{method: http.MethodPatch, route: clusterPath(name), query: query, body: patch}, options)
+}
+
+// PreviewPatch starts to work out what Patch would change. Of the options it takes only MergeLists.
+func (c *Client) PreviewPatch(ctx context.Context, name string, patch []byte, options WriteOptions) (api.Operation, error) {
+	query := flags(map[string]bool{"mergeLists": options.MergeLists})
+	query.Set("of", "patch")
+	return fetch[api.Operation](ctx, c, request{method: http.MethodPost, route: clusterPath(name) + "/preview", query: query, body: patch})
 }
 
 // Create makes the cluster that body names, which must not exist.
@@ -71,20 +84,21 @@ func (c *Client) Create(ctx context.Context, body []byte, options WriteOptions) 
 	// A new cluster destroys nothing, and the route itself demands that it does not exist.
 	options.AllowDestructive = false
 	options.IfNoneMatch = ""
-	return c.write(ctx, http.MethodPost, "/v1/clusters", body, options)
+	return c.write(ctx, request{method: http.MethodPost, route: "/v1/clusters", body: body}, options)
 }
 
 // Get returns a cluster and its ETag.
 func (c *Client) Get(ctx context.Context, name string) (cluster api.Cluster, etag string, err error) {
-	w, err := c.write(ctx, http.MethodGet, clusterPath(name), nil, WriteOptions{})
+	w, err := c.write(ctx, request{method: http.MethodGet, route: clusterPath(name)}, WriteOptions{})
 	return w.Cluster, w.ETag, err
 }
 
-func (c *Client) write(ctx context.Context, method, route string, body []byte, o WriteOptions) (w Written, err error) {
-	header, code, err := c.call(ctx, request{
-		method: method, route: route, body: body, query: flags(map[string]bool{"allowDestructive": o.AllowDestructive}),
-		header: map[string]string{"If-Match": o.IfMatch, "If-None-Match": o.IfNoneMatch, "Idempotency-Key": o.IdempotencyKey},
-	}, &w.Cluster)
+func (c *Client) write(ctx context.Context, r request, o WriteOptions) (w Written, err error) {
+	query := flags(map[string]bool{"allowDestructive": o.AllowDestructive})
+	maps.Copy(query, r.query)
+	r.query = query
+	r.header = map[string]string{"If-Match": o.IfMatch, "If-None-Match": o.IfNoneMatch, "Idempotency-Key": o.IdempotencyKey}
+	header, code, err := c.call(ctx, r, &w.Cluster)
 	w.ETag = header.Get("ETag")
 	w.Created = code == http.StatusCreated
 	if location := header.Get("Operation-Location"); location != "" {
@@ -147,6 +161,13 @@ func (c *Client) Delete(ctx context.Context, name string, o DeleteOptions) (api.
 		method: http.MethodDelete, route: clusterPath(name), query: flags(map[string]bool{"force": o.Force, "retain": o.Retain}),
 		header: map[string]string{"If-Match": o.IfMatch},
 	})
+}
+
+// PreviewDelete starts to work out what Delete would delete. It does not use IfMatch.
+func (c *Client) PreviewDelete(ctx context.Context, name string, o DeleteOptions) (api.Operation, error) {
+	query := flags(map[string]bool{"force": o.Force, "retain": o.Retain})
+	query.Set("of", "delete")
+	return c.start(ctx, clusterPath(name)+"/preview", query)
 }
 
 // Refresh starts a search for drift.
@@ -220,13 +241,19 @@ func flags(set map[string]bool) url.Values {
 	return query
 }
 
-// optional is a query of one parameter, or of none if its value is empty, which the server would refuse.
-func optional(name, value string) url.Values {
-	if value == "" {
-		return url.Values{}
+// given is a query of the parameters whose values are not empty, which the server would refuse.
+func given(parameters map[string]string) url.Values {
+	query := url.Values{}
+	for name, value := range parameters {
+		if value != "" {
+			query.Set(name, value)
+		}
 	}
-	return url.Values{name: {value}}
+	return query
 }
+
+// optional is given for one parameter.
+func optional(name, value string) url.Values { return given(map[string]string{name: value}) }
 
 func (c *Client) start(ctx context.Context, route string, query url.Values) (api.Operation, error) {
 	return fetch[api.Operation](ctx, c, request{method: http.MethodPost, route: route, query: query})

@@ -40,25 +40,45 @@ func (c *Client) Cancel(ctx context.Context, id string) (api.Operation, error) {
 // it has ended. If the stream breaks, it resumes.
 func (c *Client) Follow(ctx context.Context, id string, see func(api.Event)) (api.Operation, error) {
 	var last api.Event
-	var heard time.Time
-	remember := func(event api.Event) {
-		last = event
-		see(event)
+	err := persist(ctx, func() (done bool, err error) {
+		_, err = streamEvents(ctx, c, request{route: operationPath(id) + "/events"}, last.ID, func(event api.Event) {
+			last = event
+			see(event)
+		})
+		return last.Type == status.EventFinished, err
+	})
+	if err != nil {
+		return api.Operation{}, err
 	}
+	return c.Operation(ctx, id, 0)
+}
+
+// Await returns an operation when it has ended. It outlasts a restart of the server.
+func (c *Client) Await(ctx context.Context, id string) (op api.Operation, err error) {
+	err = persist(ctx, func() (done bool, err error) {
+		op, err = c.Operation(ctx, id, pollFor)
+		return !op.State.Live(), err
+	})
+	return op, err
+}
+
+// persist repeats a request until it is done. Once the server has answered, it bears with an outage.
+func persist(ctx context.Context, try func() (done bool, err error)) error {
+	var heard time.Time
 	for {
-		err := c.streamEvents(ctx, id, last.ID, remember)
+		done, err := try()
 		switch {
-		case err == nil && last.Type == status.EventFinished:
-			return c.Operation(ctx, id, 0)
+		case err == nil && done:
+			return nil
 		case err == nil:
 			heard = time.Now()
 		case isRefusal(err), time.Since(heard) > outage:
-			return api.Operation{}, err
+			return err
 		}
 		select {
 		case <-time.After(500 * time.Millisecond):
 		case <-ctx.Done():
-			return api.Operation{}, ctx.Err()
+			return ctx.Err()
 		}
 	}
 }
@@ -69,31 +89,23 @@ func isRefusal(err error) bool {
 	return ok && problem.Code != status.CodeUnavailable
 }
 
-// streamEvents passes on an operation's events after a given ID, until the stream ends. It fails only if the
-// stream cannot be opened.
-func (c *Client) streamEvents(ctx context.Context, id string, after int64, see func(api.Event)) error {
-	response, err := c.send(ctx, request{
-		method: http.MethodGet,
-		route:  operationPath(id) + "/events",
-		header: map[string]string{"Last-Event-ID": strconv.FormatInt(after, 10)},
-	})
+// streamEvents passes on a stream's events after a given ID, until the stream ends. whole is true if the server ended it.
+// It fails only if the stream cannot be opened.
+func streamEvents[Event any](ctx context.Context, c *Client, r request, after int64, see func(Event)) (whole bool, err error) {
+	r.method = http.MethodGet
+	r.header = map[string]string{"Last-Event-ID": strconv.FormatInt(after, 10)}
+	response, err := c.send(ctx, r)
 	if err != nil {
-		return err
+		return false, err
 	}
 	defer func() { _ = response.Body.Close() }()
-	readEvents(response.Body, see)
-	return nil
-}
-
-// readEvents returns at the stream's end, however it ends.
-func readEvents(stream io.Reader, see func(api.Event)) {
-	reader := bufio.NewReader(stream)
+	reader := bufio.NewReader(response.Body)
 	for {
 		line, err := reader.ReadString('\n')
 		if err != nil {
-			return
+			return errors.Is(err, io.EOF), nil
 		}
-		var event api.Event
+		var event Event
 		if data, ok := strings.CutPrefix(line, "data: "); ok && json.Unmarshal([]byte(data), &event) == nil {
 			see(event)
 		}

@@ -64,7 +64,7 @@ func (c *Client) ResumeRollout(ctx context.Context, id string) (api.Rollout, err
 	return c.steer(ctx, id, "resume")
 }
 
-// AbortRollout ends a rollout. Clusters that it has not reached keep their tags.
+// AbortRollout ends a rollout. Clusters that it has not reached stay as they are.
 func (c *Client) AbortRollout(ctx context.Context, id string) (api.Rollout, error) {
 	return c.steer(ctx, id, "abort")
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -65,7 +66,12 @@ func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
 }
 
 func (c *Client) sendOnce(ctx context.Context, r request) (*http.Response, error) {
-	address := strings.TrimSuffix(strings.TrimRight(c.URL, "/")+r.route+"?"+r.query.Encode(), "?")
+	query := url.Values{}
+	if r.method != http.MethodGet {
+		query = optional("message", c.Message)
+	}
+	maps.Copy(query, r.query)
+	address := strings.TrimSuffix(strings.TrimRight(c.URL, "/")+r.route+"?"+query.Encode(), "?")
 	req, err := http.NewRequestWithContext(ctx, r.method, address, bytes.NewReader(r.body))
 	if err != nil {
 		return nil, err

@@ -24,7 +24,11 @@ func CheckFleetTags(fleet spec.PlatformTags) spec.Faults {
 		platform := c.Traits().Platform
 		report(c.CheckFleetTags(fleet), platform, fleet.Own(platform))
 	}
-	strategy := fleet.Strategy
+	return append(faults, CheckStrategy(fleet.Strategy)...)
+}
+
+// CheckStrategy returns the faults in the field strategy of a request.
+func CheckStrategy(strategy spec.Strategy) (faults spec.Faults) {
 	if min(strategy.FirstWave, strategy.MaxWave, strategy.MaxFailures) < 0 {
 		faults.Add("strategy", "has a negative number; leave it out for the default")
 	} else if strategy.MaxWave > 0 && strategy.FirstWave > strategy.MaxWave {

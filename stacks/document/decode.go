@@ -14,6 +14,7 @@ import (
 	"github.com/berth-infra/berth/components/plan/policy"
 	"github.com/berth-infra/berth/stacks/internal/fieldpath"
 	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
 // maxNodes bounds the values in a document once its aliases are expanded. A long value counts as several.
@@ -34,6 +35,8 @@ type decoder struct {
 	faults spec.Faults
 	lines  map[string]int
 	budget int
+	// mergesLists has a patch's lists merged by the names of their entries, where they would replace.
+	mergesLists bool
 }
 
 func newDecoder() *decoder { return &decoder{lines: map[string]int{"": 1}, budget: maxNodes} }
@@ -76,6 +79,10 @@ func (d *decoder) value(node *yaml.Node, path string, target reflect.Value) {
 	}
 	if pods, ok := reflect.TypeAssert[*spec.PodSubnets](target.Addr()); ok {
 		d.podSubnets(node, path, pods)
+		return
+	}
+	if patch, ok := reflect.TypeAssert[*status.Patch](target.Addr()); ok {
+		d.patch(node, path, patch)
 		return
 	}
 	switch target.Kind() {

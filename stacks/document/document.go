@@ -45,7 +45,16 @@ func Read(data []byte) Document {
 }
 
 // Patch applies a JSON merge patch, written in JSON or YAML, to a cluster.
-func Patch(base spec.Cluster, patch []byte) Document {
+func Patch(base spec.Cluster, patch []byte) Document { return newDecoder().patched(base, patch) }
+
+// Merge is Patch, except that a list whose entries have names is merged by those.
+func Merge(base spec.Cluster, patch []byte) Document {
+	d := newDecoder()
+	d.mergesLists = true
+	return d.patched(base, patch)
+}
+
+func (d *decoder) patched(base spec.Cluster, patch []byte) Document {
 	changes, fault := parseSpec(patch)
 	if fault != nil {
 		return Document{Faults: spec.Faults{*fault}, unreadable: true}
@@ -55,7 +64,6 @@ func Patch(base spec.Cluster, patch []byte) Document {
 		return Document{Faults: spec.Faults{*fault}, unreadable: true}
 	}
 	setLines(root, 0)
-	d := newDecoder()
 	doc := d.cluster(d.merge(root, changes, "", 0))
 	doc.Accepted = []spec.Spec{base.Spec}
 	return doc

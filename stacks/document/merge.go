@@ -13,6 +13,9 @@ func (d *decoder) merge(base, patch *yaml.Node, path string, depth int) *yaml.No
 	if source == nil || depth > maxDepth {
 		return patch
 	}
+	if d.mergesLists && source.Kind == yaml.SequenceNode {
+		return d.mergeList(base, source, path, depth)
+	}
 	if source.Kind != yaml.MappingNode {
 		return source
 	}

@@ -13,6 +13,7 @@ type Fault struct {
 	Field   string `json:"field" doc:"A path such as spec.network.workerSubnets[1].cidr."`
 	Message string `json:"message"`
 	Line    int    `json:"line,omitempty" doc:"The field's line in the document that was sent."`
+	File    string `json:"file,omitempty" doc:"Which of a plan's files that is."`
 }
 
 // Faults is everything wrong with a description.

@@ -39,12 +39,13 @@ func TestConfinedTokenSeesNothingOfOtherClusters(t *testing.T) {
 	for _, request := range []string{
 		"GET clusters/secret", "GET clusters/secret/outputs", "GET clusters/secret/resources", "GET clusters/secret/trust", "PATCH clusters/secret",
 		"DELETE clusters/secret", "POST clusters/secret/refresh", "POST clusters/secret/repair", "POST clusters/secret/preview",
+		"GET clusters/secret/revisions", "POST clusters/secret/rollback?to=1", "POST clusters/secret/preview?of=delete",
 		"GET operations/" + theirs.ID, "GET operations/" + theirs.ID + "/events", "POST operations/" + theirs.ID + "/cancel",
 	} {
 		method, path, _ := strings.Cut(request, " ")
 		team.Raw(method, "/v1/"+path, "").Problem(t, 404, status.CodeNotFound)
 	}
-	for _, path := range []string{"/metrics", "/v1/rollouts", "/v1/audit"} {
+	for _, path := range []string{"/metrics", "/v1/audit"} {
 		team.Raw("GET", path, "").Problem(t, 403, status.CodeForbidden)
 	}
 	takeover := "labels: {team: a}\n" + tiny("secret", "")
@@ -54,7 +55,8 @@ func TestConfinedTokenSeesNothingOfOtherClusters(t *testing.T) {
 	team.Raw("PUT", "/v1/clusters/unlabelled", tiny("unlabelled", "")).Problem(t, 403, status.CodeForbidden)
 
 	lists := func() {
-		for _, path := range []string{"clusters", "clusters?label=team=b", "operations", "operations?cluster=secret", "operations?limit=1", "orphans"} {
+		for _, path := range []string{"clusters", "clusters?label=team=b", "operations", "operations?cluster=secret", "operations?limit=1", "orphans",
+			"rollouts", "trust", "events?follow=false"} {
 			seen += team.Raw("GET", "/v1/"+path, "").Body
 		}
 	}

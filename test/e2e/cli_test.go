@@ -79,7 +79,7 @@ func TestApplyTakesEveryFileOrNoneAndAcceptTakesWhatWasSeen(t *testing.T) {
 	hub := func(name string) string { return "hub: {driver: csr, managedClusterName: " + name + "}" }
 	first, second := " -f "+file(t, tiny("a", hub("seen"))), " -f "+file(t, tiny("b", ""))
 	faulty := file(t, tiny("c", "tgas: {}"))
-	h.Contains(t, run(b, 1, "", "validate -f "+faulty+first), faulty+":2: spec.tgas", "a is valid")
+	h.Contains(t, run(b, 1, "", "validate -f "+faulty+first), faulty+":2: spec.tgas", "1 of 2 clusters are valid")
 	h.Contains(t, run(b, 1, "", "apply"+first+" -f "+faulty), faulty+":2: spec.tgas", "no file was applied")
 	h.Contains(t, run(b, 1, "", "apply"+first+first), "the cluster a is also in")
 	h.Contains(t, run(b, 1, tiny("c", "infraId: a"), "apply"+first+" -f -"), "infraId a", "is also in")

@@ -17,7 +17,7 @@ func TestAHundredClustersThroughThreeReplicasGetDistinctRanges(t *testing.T) {
 	s := newSite(t)
 	replicas := []*h.Berth{s.replica("same"), s.replica("same"), s.replica("same")}
 	together(replicas...)
-	// The pool has room for exactly 100 clusters, and a few more ask. They are paused, so that no Pulumi runs.
+	// The pool has room for exactly 100 clusters, and a few more ask. The test does not wait for their updates.
 	h.Must(replicas[0].SetPool(t.Context(), "prod", "10.0.0.0/14", "10.4.0.0/15", "10.6.0.0/18"))(t)
 	const clusters, surplus = 100, 5
 	file := []byte("spec: {aws: {region: us-east-1, account: '123456789012'}, network: {pool: prod}, paused: true}")

@@ -51,12 +51,13 @@ func (s site) connect() *pgx.Conn {
 }
 
 // replica has a data directory of its own, as it would on its own host.
-func (s site) replica(passphrase string) *h.Berth {
+func (s site) replica(passphrase string, flags ...string) *h.Berth {
+	shared := []string{"--database", s.database.String(), "--state", s.database.String(), "--lease", "10s", "--workers", "2"}
 	return h.New(s.t, func(t *testing.T, dataDir string) h.Cloud {
 		h.OK(t, os.Symlink(s.sandbox, filepath.Join(dataDir, "sandbox")))
 		h.OK(t, os.WriteFile(filepath.Join(dataDir, "passphrase"), []byte(passphrase), 0o600))
 		return h.NewSandbox(t, dataDir)
-	}, "--database", s.database.String(), "--state", s.database.String(), "--lease", "10s", "--workers", "2")
+	}, append(shared, flags...)...)
 }
 
 // cuttable returns the site as seen through a link that, while it is cut, drops every connection.

@@ -40,6 +40,7 @@ func checkUpgrade(t *testing.T, db database) {
 	u.interruptedWorkFinishes()
 	u.retriesGoOn()
 	u.recordsAreWhole()
+	u.historyBegins()
 	u.rangesAreKnown()
 	u.credentialsAndKeysHold()
 	u.onlyCorrectionsArePlanned()
@@ -135,6 +136,15 @@ func (u *upgrade) movedOn() *regexp.Regexp {
 		`/v1/orphans\.items\[` + orphaned + `\]\.nextAttempt`,
 	}
 	return regexp.MustCompile(`^(` + strings.Join(patterns, "|") + `)$`)
+}
+
+// historyBegins demands a revision of each cluster as it was at the upgrade, so that its first change can be rolled back.
+func (u *upgrade) historyBegins() {
+	for _, c := range h.Must(u.List(u.T.Context()))(u.T) {
+		revisions := h.Must(u.Revisions(u.T.Context(), c.Name))(u.T)
+		h.Equal(u.T, "how many revisions "+c.Name+" has", len(revisions), 1)
+		h.Equal(u.T, "the revision of "+c.Name, []any{revisions[0].Generation, revisions[0].Spec}, []any{c.Generation, c.Spec})
+	}
 }
 
 func (u *upgrade) credentialsAndKeysHold() {

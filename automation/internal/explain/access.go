@@ -23,9 +23,14 @@ type grants map[grant]bool
 
 func (g grants) give(who, what string) { g[grant{who: who, what: what}] = true }
 
-func (c Change) access() (effects []status.Effect) {
-	before, after := grantsOf(c.Before, c.After), grantsOf(c.After, c.After)
+func (c Change) access() []status.Effect {
+	before := grantsOf(c.Before, c.After)
 	before.addAdopted(c)
+	return before.to(grantsOf(c.After, c.After))
+}
+
+// to lists who gains and who loses on the way to other grants.
+func (g grants) to(after grants) (effects []status.Effect) {
 	// A restriction that comes or goes with its role changes nobody's access.
 	tell := func(from, without grants, verb, kind, opposite string) {
 		for _, g := range slices.SortedFunc(maps.Keys(from), func(a, b grant) int { return cmp.Or(cmp.Compare(a.who, b.who), cmp.Compare(a.what, b.what)) }) {
@@ -38,8 +43,8 @@ func (c Change) access() (effects []status.Effect) {
 			}
 		}
 	}
-	tell(after, before, "gains", status.EffectAccessGained, status.EffectAccessLost)
-	tell(before, after, "loses", status.EffectAccessLost, status.EffectAccessGained)
+	tell(after, g, "gains", status.EffectAccessGained, status.EffectAccessLost)
+	tell(g, after, "loses", status.EffectAccessLost, status.EffectAccessGained)
 	slices.SortStableFunc(effects, func(a, b status.Effect) int { return cmp.Compare(a.Kind, b.Kind) })
 	return effects
 }

@@ -2,6 +2,7 @@ package explain
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -90,4 +91,23 @@ func permits(id *spec.ResolvedIdentity, role spec.ResolvedRole) []string {
 		list = append(list, operatorPolicy)
 	}
 	return list
+}
+
+// Reaching keeps of a trust only the roles that have a policy, unless that is empty. The policy is given by its ARN or its
+// name, and an Azure role by its name or its GUID.
+func Reaching(trust status.Trust, policy string) status.Trust {
+	if policy == "" {
+		return trust
+	}
+	matches := func(permit string) bool {
+		role, _, isAssignment := strings.Cut(permit, " on ")
+		if isAssignment {
+			return strings.EqualFold(arm.RoleName(role), arm.RoleName(policy))
+		}
+		return strings.EqualFold(permit, policy) || strings.EqualFold(path.Base(permit), policy)
+	}
+	trust.Links = []status.TrustedLink{}
+	trust.InboundRules = nil
+	trust.Roles = slices.DeleteFunc(trust.Roles, func(role status.TrustedRole) bool { return !slices.ContainsFunc(role.Permits, matches) })
+	return trust
 }

@@ -29,6 +29,10 @@ type addresses struct {
 	doc   *document.Document
 	// anonymous keeps other clusters' names out of a refusal.
 	anonymous bool
+	// reserved are taken although no record has them.
+	reserved []netip.Prefix
+	// pinned is true if a plan has put a range from the pool into the document.
+	pinned bool
 }
 
 // keepRange lets a document leave out the range that its cluster has from a pool.
@@ -81,14 +85,17 @@ func (a addresses) allocate(ctx context.Context, pools store.Pools) error {
 	case retained != nil:
 		return a.refuse(status.CodeConflict, cloud.CIDRField, "an earlier cluster %s was retained, and still has %s; to adopt its network, set cidr to that range and "+
 			"prefixLength to %d, or if the network is gone, have an admin run berth pools release %s %[1]s", a.doc.Name, retained.Block, retained.Block.Bits(), pool.Name)
-	case network.CIDR != "":
+	case network.CIDR != "" && !a.pinned:
 		return a.refuse(status.CodeInvalid, cloud.CIDRField, "cannot stand with pool in a new cluster, since the pool chooses the range; remove one of them")
 	}
 	taken, err := a.tx.Taken(ctx, pool)
 	if err != nil {
 		return err
 	}
-	free := ipam.Free(pool.Ranges, append(taken, ipam.Parse(network.SecondaryCIDRs...)...))
+	free := ipam.Free(pool.Ranges, slices.Concat(taken, a.reserved, ipam.Parse(network.SecondaryCIDRs...)))
+	if a.pinned {
+		return a.checkStillFree(pool, free)
+	}
 	bits := cmp.Or(network.PrefixLength, cloud.DefaultPrefixLength)
 	block, found := ipam.Take(free, bits, func(block netip.Prefix) bool { return cloud.AllowsRange(a.doc.Spec, block) })
 	if !found {
@@ -96,6 +103,14 @@ func (a addresses) allocate(ctx context.Context, pools store.Pools) error {
 	}
 	network.CIDR = block.String()
 	return nil
+}
+
+func (a addresses) checkStillFree(pool store.Pool, free []netip.Prefix) error {
+	block := netip.MustParsePrefix(a.doc.Spec.Network.CIDR) // The document is valid.
+	if slices.ContainsFunc(free, func(open netip.Prefix) bool { return open.Bits() <= block.Bits() && open.Contains(block.Addr()) }) {
+		return nil
+	}
+	return a.refuse(status.CodeConflict, poolField, "%s is no longer free in the pool %s", block, pool.Name)
 }
 
 // retained returns the range that a retained cluster of the document's name has from a pool, or nil. That cluster's

@@ -4,8 +4,10 @@
 package intake
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"net/netip"
 
 	"github.com/berth-infra/berth/automation/internal/authz"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
@@ -25,6 +27,8 @@ type Intake struct {
 
 	// anonymous is true if a refusal will be stored for any reader, and so must name no other cluster.
 	anonymous bool
+	// Reserved are ranges that no pool may give out, since a plan is to give them to other clusters.
+	Reserved []netip.Prefix
 }
 
 // Apply makes a change for the holder of a grant. The operation is nil if there is nothing to do. Apply does not
@@ -47,7 +51,8 @@ func (in Intake) Apply(ctx context.Context, tx *store.Tx, grant access.Grant, c 
 		return nil, err
 	}
 	if len(change.Faults) == 0 {
-		if err := (addresses{tx: tx, grant: grant, doc: doc, anonymous: in.anonymous}).admit(ctx, c); err != nil {
+		ranges := addresses{tx: tx, grant: grant, doc: doc, anonymous: in.anonymous, reserved: in.Reserved, pinned: change.Plan != nil && change.Plan.UID != ""}
+		if err := ranges.admit(ctx, c); err != nil {
 			return nil, err
 		}
 	}
@@ -63,7 +68,7 @@ func (in Intake) Apply(ctx context.Context, tx *store.Tx, grant access.Grant, c 
 
 // Rehearse applies a document to a copy of a record that is never saved. It allows destructive changes.
 func (in Intake) Rehearse(ctx context.Context, tx *store.Tx, grant access.Grant, c *lifecycle.Cluster, doc document.Document) error {
-	if err := in.applyToCopy(ctx, tx, grant, c, doc); err != nil {
+	if err := in.applyToCopy(ctx, tx, grant, c, lifecycle.Change{Document: doc}); err != nil {
 		return err
 	}
 	return CheckClaims(ctx, tx, c, grant.Sees)
@@ -71,22 +76,49 @@ func (in Intake) Rehearse(ctx context.Context, tx *store.Tx, grant access.Grant,
 
 // RehearseAgain is Rehearse for the worker of a preview. The document was held to its caller's limits when the
 // preview was accepted, so no limit applies now. A refusal is stored for any reader, and so names no other cluster.
-func (in Intake) RehearseAgain(ctx context.Context, tx *store.Tx, c *lifecycle.Cluster, doc document.Document) error {
+func (in Intake) RehearseAgain(ctx context.Context, tx *store.Tx, c *lifecycle.Cluster, preview *lifecycle.Preview) error {
 	noLimits := access.Grant{Role: access.Admin}
 	in.anonymous = true
-	if err := (addresses{tx: tx, doc: &doc}).forgetRehearsal(ctx); err != nil {
+	change := lifecycle.Change{Document: document.Document{Cluster: preview.Proposed}}
+	if preview.NewUID != "" {
+		change.Plan = &lifecycle.Reviewed{UID: preview.NewUID}
+	} else if err := (addresses{tx: tx, doc: &change.Document}).forgetRehearsal(ctx); err != nil {
 		return err
 	}
-	if err := in.applyToCopy(ctx, tx, noLimits, c, doc); err != nil {
+	if err := in.applyToCopy(ctx, tx, noLimits, c, change); err != nil {
 		return err
 	}
 	return CheckClaims(ctx, tx, c, func(map[string]string) bool { return false })
 }
 
-func (in Intake) applyToCopy(ctx context.Context, tx *store.Tx, grant access.Grant, c *lifecycle.Cluster, doc document.Document) error {
+func (in Intake) applyToCopy(ctx context.Context, tx *store.Tx, grant access.Grant, c *lifecycle.Cluster, change lifecycle.Change) error {
 	if c.Exists() && c.DeletionRequestedAt != nil {
 		return lifecycle.Refuse(status.ReasonDeleting, "%s is being deleted, so there is nothing to preview", c.Name)
 	}
-	_, err := in.Apply(ctx, tx, grant, c, lifecycle.Change{Document: doc, AllowDestructive: true})
+	change.AllowDestructive = true
+	_, err := in.Apply(ctx, tx, grant, c, change)
 	return err
+}
+
+// Accept is Apply for a record that will be saved. A change that starts an operation must not conflict with others' claims.
+func (in Intake) Accept(ctx context.Context, tx *store.Tx, grant access.Grant, c *lifecycle.Cluster, change lifecycle.Change) (*lifecycle.Operation, error) {
+	op, err := in.Apply(ctx, tx, grant, c, change)
+	if err != nil || op == nil {
+		return nil, err
+	}
+	return op, CheckClaims(ctx, tx, c, func(labels map[string]string) bool { return !in.anonymous && grant.Sees(labels) })
+}
+
+// Anonymous returns an Intake whose refusals name no other cluster, and so may be stored for any reader.
+func (in Intake) Anonymous() Intake {
+	in.anonymous = true
+	return in
+}
+
+// CheckDeletion returns the refusal that a deletion would get from the holder of a grant. It changes nothing.
+func CheckDeletion(grant access.Grant, c *lifecycle.Cluster) error {
+	if !c.Exists() || authz.Hidden(grant, c) {
+		return lifecycle.NoCluster(c.Name)
+	}
+	return cmp.Or(authz.CheckAccount(grant, c), c.CheckUnprotected())
 }

@@ -24,6 +24,24 @@ type Change struct {
 	FleetTags map[string]string
 	// Faults are those that the caller found beside the document's own.
 	Faults spec.Faults
+	Origin
+}
+
+// Origin is what the history says of a change, beside who asked for it.
+type Origin struct {
+	Message string
+	// Plan is set if a plan makes the change, and Rollout is the ID of the rollout that does.
+	Plan    *Reviewed
+	Rollout string
+}
+
+// Reviewed is what a plan has fixed of one cluster's change.
+type Reviewed struct {
+	PlanID string
+	// UID is that of a new cluster, since some names in the cloud depend on it. The range in the document then holds too.
+	UID string
+	// Consents are to the losses that the plan showed.
+	Consents change.Consents
 }
 
 // Apply accepts a change, and returns the operation that carries it out, or nil if there is nothing to do.
@@ -46,6 +64,9 @@ func (c *Cluster) Apply(m Moment, request Change) (*Operation, error) {
 	}
 	if !c.Exists() {
 		c.UID = m.NewID()
+		if request.Plan != nil {
+			c.UID = cmp.Or(request.Plan.UID, c.UID)
+		}
 		c.CreatedAt = m.Now
 	}
 	asked := c.compare(next, request.Document.Labels)
@@ -60,7 +81,7 @@ func (c *Cluster) Apply(m Moment, request Change) (*Operation, error) {
 	old := c.Spec
 	changed := asked.Difference != change.Same
 	if changed || asked.Relabels || !reflect.DeepEqual(old, next) {
-		c.Revision++
+		c.revise(request)
 	}
 	c.Spec = next
 	c.Labels = request.Document.Labels
@@ -82,6 +103,15 @@ func (c *Cluster) Apply(m Moment, request Change) (*Operation, error) {
 	return op, nil
 }
 
+// revise counts a change to the spec or the labels, and has the store keep the result.
+func (c *Cluster) revise(request Change) {
+	c.Revision++
+	c.Outbox.Revised = &spec.Revision{RequestedBy: request.By, Message: request.Message, Rollout: request.Rollout}
+	if request.Plan != nil {
+		c.Outbox.Revised.Plan = request.Plan.PlanID
+	}
+}
+
 // changeRoles is Apply during a deletion. Only the roles can change then, since the deletion may be waiting for one.
 func (c *Cluster) changeRoles(m Moment, request Change, next spec.Spec) (*Operation, error) {
 	if faults := request.Document.Check(request.Faults...); len(faults) > 0 {
@@ -95,7 +125,7 @@ func (c *Cluster) changeRoles(m Moment, request Change, next spec.Spec) (*Operat
 	}
 	old := c.Spec
 	c.Spec = next
-	c.Revision++
+	c.revise(request)
 	c.Generation++
 	op := c.find((*Operation).destroys)
 	op.NotBefore = m.Now
@@ -203,7 +233,9 @@ func (c *Cluster) startUp(m Moment, request Change, scope change.Scope) *Operati
 	if op := c.find(c.carriesOutSpec); op != nil {
 		return op
 	}
-	return c.enqueue(m, c.upAction(), request.By)
+	op := c.enqueue(m, c.upAction(), request.By)
+	op.Background = request.Rollout != ""
+	return op
 }
 
 func (c *Cluster) warnOfRoles(m Moment, op *Operation, old spec.Spec) {

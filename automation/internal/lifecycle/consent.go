@@ -58,6 +58,11 @@ func (c *Cluster) guard(request Change, next spec.Spec, difference change.Differ
 	if request.AllowDestructive {
 		c.consent(losses)
 	}
+	// A plan's losses were found in the cloud, and so are surer than these. The worker holds the run to them.
+	if request.Plan != nil {
+		c.Consents = slices.Concat(c.Consents, request.Plan.Consents)
+		return nil
+	}
 	if len(c.unconsented(losses)) == 0 {
 		return nil
 	}

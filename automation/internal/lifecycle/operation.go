@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/berth-infra/berth/automation/internal/change"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -19,6 +20,8 @@ type Operation struct {
 	Action Action `json:"action"`
 	// Force lets a deletion go on although others' resources are in the way.
 	Force bool `json:"force,omitempty"`
+	// Background is true for a rollout's work, which waits behind what people have just asked for.
+	Background bool `json:"background,omitempty"`
 	// Active is true from the start of an attempt until its outcome is recorded. After a crash it stays true.
 	Active bool `json:"active,omitempty"`
 	// Wrote is true once one of the operation's steps has begun.
@@ -35,6 +38,8 @@ type Operation struct {
 	Unabridged string `json:"unabridged,omitempty"`
 	// Mentions name the other clusters that a preview's effects speak of.
 	Mentions []Mention `json:"mentions,omitempty"`
+	// Losses are those that a preview found, as applying its plan would consent to them.
+	Losses change.Consents `json:"losses,omitempty"`
 }
 
 // newOperation makes a queued operation on the cluster that a record is about.

@@ -19,6 +19,10 @@ type Preview struct {
 	// Proposed is the cluster to preview, and Generation the generation that it would have.
 	Proposed   spec.Cluster `json:"proposed"`
 	Generation int64        `json:"generation"`
+	// Deletion is set if the cluster is to be deleted. Proposed is then the cluster as it was.
+	Deletion *Deletion `json:"deletion,omitempty"`
+	// NewUID is the UID that a plan has chosen for a new cluster.
+	NewUID string `json:"newUid,omitempty"`
 	// Selector holds the labels to which the requester is confined.
 	Selector map[string]string `json:"selector,omitempty"`
 	// Conditions are the stored cluster's, as the preview last saw them.
@@ -30,6 +34,7 @@ type Plan struct {
 	Steps    []status.Step
 	Effects  []status.Effect
 	Mentions []Mention
+	Losses   []cloud.Loss
 	// ResourceCount counts the resources that the stack has.
 	ResourceCount int
 }
@@ -105,6 +110,7 @@ func (op *Operation) show(plan *Plan) {
 	}
 	op.Effects = append([]status.Effect{}, plan.Effects...)
 	op.Mentions = plan.Mentions
+	op.Losses = op.Losses.With(plan.Losses)
 	op.Summary.Same = max(plan.ResourceCount-op.Summary.Adopt-op.Summary.Update-op.Summary.Replace-op.Summary.Delete, 0)
 }
 
@@ -124,6 +130,16 @@ func (p *Preview) Conclude(time.Time) Record {
 		return nil
 	}
 	return p
+}
+
+// Forecast is what an up of the spec would declare if the cloud were as berth last saw it, with the losses of that.
+// It is nil if only the cloud can tell.
+func (c *Cluster) Forecast() (*spec.Resolved, []cloud.Loss) {
+	forecast, err := cloud.Forecast(c.Input(nil).Reinstating())
+	if err != nil {
+		return nil, nil
+	}
+	return forecast, c.baseline().Losses(forecast)
 }
 
 // Foresee is the input that an up of the spec would begin with. It accepts the cluster's registration if that up

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/berth-infra/berth/stacks/cloud"
+	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -29,6 +30,8 @@ type Outbox struct {
 	CleanupTimedOut bool
 	// TookNetworkOf is the UID of a former cluster whose network has just been adopted.
 	TookNetworkOf string
+	// Revised is set if the spec or the labels have changed. The store adds those to it.
+	Revised *spec.Revision
 	// Began is an operation whose first attempt has begun.
 	Began *Operation
 	// Recovering is true if an attempt has begun after one that died.
@@ -99,7 +102,7 @@ func (q *Queue) due() (at time.Time, background, due bool) {
 	if len(q.Live) == 0 {
 		return time.Time{}, true, false
 	}
-	background = !q.has(func(op *Operation) bool { return op.RequestedBy != Berth })
+	background = !q.has(func(op *Operation) bool { return op.RequestedBy != Berth && !op.Background })
 	first := q.Live[0]
 	if first.NotBefore.IsZero() {
 		return first.CreatedAt, background, true

@@ -31,17 +31,25 @@ func (c *Cluster) beingDeleted() *Refusal {
 
 // Deletion is a request to delete a cluster.
 type Deletion struct {
-	By string
+	By string `json:"by,omitempty"`
 	// Force goes on although others' resources are in the way.
-	Force bool
+	Force bool `json:"force,omitempty"`
 	// Retain forgets the cluster and deletes nothing.
-	Retain bool
+	Retain bool `json:"retain,omitempty"`
+}
+
+// CheckUnprotected refuses the deletion of a protected cluster.
+func (c *Cluster) CheckUnprotected() error {
+	if c.Spec.Protected() {
+		return Refuse(status.CodeDeletionProtected, "%s is protected; set spec.deletionProtection to false first", c.Name)
+	}
+	return nil
 }
 
 // Delete accepts a deletion, or joins the one under way.
 func (c *Cluster) Delete(m Moment, request Deletion) (*Operation, error) {
-	if c.Spec.Protected() {
-		return nil, Refuse(status.CodeDeletionProtected, "%s is protected; set spec.deletionProtection to false first", c.Name)
+	if err := c.CheckUnprotected(); err != nil {
+		return nil, err
 	}
 	action := Delete
 	if request.Retain {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/access"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -20,7 +21,23 @@ type Rollout struct {
 	Forgiven int `json:"forgiven,omitempty"`
 	// Retrying is true from then until each of those clusters has had another try.
 	Retrying bool `json:"retrying,omitempty"`
+	// Unstarted is how many clusters of the wave have yet to be started. They start a batch at a time.
+	Unstarted int `json:"unstarted,omitempty"`
+	// LastSeen names the last cluster that has been considered for the rollout, and Enlisted counts those that were taken.
+	LastSeen string `json:"lastSeen,omitempty"`
+	Enlisted int    `json:"enlisted,omitempty"`
+
+	// The rest is set only for a patch. Each cluster's change is held to Grant, which is its requester's.
+	Strategy spec.Strategy `json:"strategy,omitzero"`
+	Grant    access.Grant  `json:"grant,omitzero"`
+	// Note is what the requester said of the change.
+	Note string `json:"note,omitempty"`
+	// Labels are those that all its clusters had.
+	Labels map[string]string `json:"labels,omitempty"`
 }
+
+// OfTags reports whether the rollout is of the fleet's tags, and not of a patch.
+func (r *Rollout) OfTags() bool { return r.Patch == nil }
 
 // TagsFor are the fleet's tags that the rollout takes to a cluster.
 func (r *Rollout) TagsFor(c *Cluster) map[string]string {
@@ -41,7 +58,7 @@ func (r *Rollout) Advance(now time.Time, strategy spec.Strategy, counts status.C
 		r.Forgiven = min(r.Forgiven, counts.Failed)
 	}
 	switch {
-	case !r.Live() || counts.Running > 0:
+	case !r.Live() || r.Enlisting || counts.Running > 0:
 	case counts.Pending == 0 && counts.Failed > 0:
 		r.End(now, status.Failed)
 	case counts.Pending == 0:
@@ -69,6 +86,8 @@ func (r *Rollout) End(now time.Time, state status.State) {
 	r.State = state
 	r.Message = ""
 	r.FinishedAt = &now
+	r.Enlisting = false
+	r.Unstarted = 0
 }
 
 // Steer pauses, resumes or aborts the rollout, by the state that it is to have. Resuming renews the failure

@@ -29,7 +29,7 @@ func (i Infrastructure) Follow(ctx context.Context) {
 		if err == nil {
 			err = cluster.WatchInfrastructure(ctx, func(seen kube.Tags) error {
 				consecutiveFailures = 1
-				_, err := i.Driver.Start(ctx, Change{By: byInfrastructure, Edit: func(old spec.PlatformTags) spec.PlatformTags {
+				_, err := i.Driver.StartTags(ctx, TagChange{By: byInfrastructure, Edit: func(old spec.PlatformTags) spec.PlatformTags {
 					next := spec.FleetTagsBy(seen)
 					next.Strategy = old.Strategy
 					return next
@@ -42,7 +42,7 @@ func (i Infrastructure) Follow(ctx context.Context) {
 		}
 		i.Log.Warn("cannot read the Infrastructure object; keeping the last known platform tags", "context", i.Context, "error", err)
 		select {
-		case <-time.After(min(i.Policy.Backoff(consecutiveFailures, i.Driver.Moment().Chance()), 30*time.Second)):
+		case <-time.After(min(i.Policy.Backoff(consecutiveFailures, i.Driver.Intake.Moment().Chance()), 30*time.Second)):
 		case <-ctx.Done():
 			return
 		}

@@ -1,32 +1,40 @@
-// Package rollout takes a change of the fleet's tags to the clusters, in waves. All that a rollout knows is in the
-// database, so any server can move it on.
+// Package rollout takes a patch, or a change of the fleet's tags, to many clusters in waves. All that a rollout knows is
+// in the database, so any server can move it on. No transaction holds more than a batch of clusters.
 package rollout
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"math"
 
+	"github.com/berth-infra/berth/automation/internal/intake"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/store"
-	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
 // Driver starts, steers and advances rollouts.
 type Driver struct {
-	Store   *store.Store
-	Sandbox bool
-	Moment  func() lifecycle.Moment
+	Store  *store.Store
+	Intake intake.Intake
 }
 
-// Change is a change of the fleet's tags.
-type Change struct {
-	// Edit returns the new tags, given the stored ones.
-	Edit func(spec.PlatformTags) spec.PlatformTags
-	// By is who asks for the change.
-	By string
-	// Restart starts a rollout even if the tags are unchanged, for the clusters that an earlier rollout missed.
-	Restart bool
+// cargo is what a rollout takes to its clusters.
+type cargo interface {
+	// enlist decides the part of a cluster, of which it gets a copy.
+	enlist(ctx context.Context, tx *store.Tx, copied *lifecycle.Cluster) (member status.Member, takesPart bool, err error)
+	// start begins a cluster's part. Much may have changed since the cluster was enlisted.
+	start(ctx context.Context, tx *store.Tx, member status.Member) (status.Member, error)
+	// judge says how a part that has begun is going. It may change the cluster.
+	judge(c *lifecycle.Cluster, member status.Member) status.Member
+}
+
+func (d Driver) cargoOf(r *lifecycle.Rollout) cargo {
+	if r.OfTags() {
+		return fleetTags{rollout: r, moment: d.Intake.Moment}
+	}
+	return patch{rollout: r, intake: d.Intake.Anonymous()}
 }
 
 // NotFound is the refusal for a rollout that does not exist.
@@ -34,100 +42,76 @@ func NotFound(id string) error {
 	return lifecycle.Refuse(status.CodeNotFound, "there is no rollout %q", id)
 }
 
-// Start stores the fleet's new tags, and returns their rollout, or nil if none is needed.
-func (d Driver) Start(ctx context.Context, change Change) (*status.Rollout, error) {
-	var started *status.Rollout
-	err := d.Store.Fleet(ctx, func(tx *store.Tx, old spec.PlatformTags) error {
-		next := change.Edit(old)
-		if err := tx.SetPlatformTags(ctx, next); err != nil {
-			return err
-		}
-		if !change.Restart && old.SameTags(next) {
-			return nil
-		}
-		m := d.Moment()
-		r := &lifecycle.Rollout{Rollout: status.Rollout{
-			ID: m.NewID(), State: status.Running, RequestedBy: change.By,
-			Sandbox: d.Sandbox, CreatedAt: m.Now,
-		}}
-		next.SetOn(&r.Rollout)
-		started = &r.Rollout
-		if err := d.supersede(ctx, tx, r); err != nil {
-			return err
-		}
-		if err := addMembers(ctx, tx, r); err != nil {
-			return err
-		}
-		return d.advance(ctx, tx, r, next.Strategy)
-	})
-	if err != nil {
-		return nil, fmt.Errorf("changing the fleet's tags: %w", err)
-	}
-	return started, nil
+func (d Driver) newRollout(by string) *lifecycle.Rollout {
+	m := d.Intake.Moment()
+	return &lifecycle.Rollout{Rollout: status.Rollout{
+		ID: m.NewID(), State: status.Running, Enlisting: true, RequestedBy: by, Sandbox: d.Intake.Sandbox, CreatedAt: m.Now,
+	}}
 }
 
-// supersede ends every live rollout in favour of a newer one, and stores the newer one.
-func (d Driver) supersede(ctx context.Context, tx *store.Tx, newer *lifecycle.Rollout) error {
-	older, err := tx.ActiveRollouts(ctx)
-	if err != nil {
-		return err
-	}
-	for _, r := range older {
-		if !r.Live() {
-			continue
-		}
-		r.End(d.Moment().Now, status.Superseded)
-		r.SupersededBy = newer.ID
-		if err := tx.SaveRollout(ctx, r); err != nil {
-			return err
-		}
-	}
-	return tx.SaveRollout(ctx, newer)
+// requestBatches is how many batches a request enlists before it is answered. The workers do the rest.
+const requestBatches = 20
+
+// launch takes a stored rollout as far as a request should.
+func (d Driver) launch(ctx context.Context, r *lifecycle.Rollout) (status.Rollout, error) {
+	err := d.advance(store.Unaudited(ctx), r, requestBatches)
+	return r.Rollout, err
 }
 
-// addMembers puts the healthy clusters first, so that a canary's failure says something about the tags.
-func addMembers(ctx context.Context, tx *store.Tx, r *lifecycle.Rollout) error {
-	clusters, err := tx.Names(ctx)
-	if err != nil {
-		return err
-	}
-	for i, name := range clusters {
-		if _, err := tx.Update(ctx, name, func(_ *store.Tx, c *lifecycle.Cluster) error {
-			member, takesPart := c.Enlist(r.TagsFor(c))
-			switch {
-			case !takesPart:
-				return nil
-			case !c.Converged:
-				return tx.AddMember(ctx, r.ID, len(clusters)+i, member)
-			}
-			return tx.AddMember(ctx, r.ID, i, member)
-		}); err != nil {
-			return fmt.Errorf("adding %s to the rollout: %w", name, err)
+// update changes a rollout in a transaction, and counts its clusters again.
+func (d Driver) update(ctx context.Context, r *lifecycle.Rollout, change func(*store.Tx, *lifecycle.Rollout) error) error {
+	var current *lifecycle.Rollout
+	err := d.Store.Batch(ctx, func(tx *store.Tx) (err error) {
+		current, err = tx.Rollout(ctx, r.ID)
+		if errors.Is(err, store.ErrNotFound) {
+			return NotFound(r.ID)
 		}
-	}
-	return nil
-}
-
-// DryRun says which clusters a rollout of some tags would change, and which would refuse them.
-func (d Driver) DryRun(ctx context.Context, tags spec.PlatformTags) (status.DryRun, error) {
-	result := status.DryRun{Changed: []string{}, Refused: []status.Member{}}
-	page := store.Selection{Limit: 200}
-	for {
-		clusters, err := d.Store.Clusters(ctx, page)
 		if err != nil {
-			return result, fmt.Errorf("listing the clusters: %w", err)
+			return fmt.Errorf("reading the rollout: %w", err)
 		}
-		if len(clusters) == 0 {
-			return result, nil
+		if err := change(tx, current); err != nil {
+			return err
 		}
-		for _, c := range clusters {
-			page.After = c.Name
-			member, takesPart := c.Enlist(tags.On(c.Spec.Platform()))
-			if member.State == status.Refused {
-				result.Refused = append(result.Refused, member)
-			} else if takesPart {
-				result.Changed = append(result.Changed, c.Name)
-			}
+		current.Counts, err = tx.Counts(ctx, r.ID)
+		if err != nil {
+			return err
+		}
+		return tx.SaveRollout(ctx, current)
+	})
+	if err == nil {
+		*r = *current
+	}
+	return err
+}
+
+// Steer pauses, resumes or aborts a rollout, by the state that it is to have.
+func (d Driver) Steer(ctx context.Context, r *lifecycle.Rollout, state status.State, by string) (status.Rollout, error) {
+	err := d.update(ctx, r, func(tx *store.Tx, current *lifecycle.Rollout) error {
+		resumed := current.State == status.Paused && state == status.Running
+		if err := current.Steer(d.Intake.Moment().Now, state, by); err != nil || !resumed {
+			return err
+		}
+		return retryFailed(ctx, tx, current)
+	})
+	if err == nil && r.Unstarted > 0 {
+		return d.launch(ctx, r)
+	}
+	return r.Rollout, err
+}
+
+// retryFailed has a rollout's failed clusters start again, so that it does not end on their old failures. Their turns
+// come before those of the clusters that it has not reached.
+func retryFailed(ctx context.Context, tx *store.Tx, r *lifecycle.Rollout) error {
+	failed, err := tx.Members(ctx, r.ID, status.Failed, math.MaxInt32)
+	if err != nil {
+		return err
+	}
+	for _, member := range failed {
+		member.State = status.Pending
+		if err := tx.SaveMember(ctx, r.ID, member); err != nil {
+			return err
 		}
 	}
+	r.Unstarted += len(failed)
+	return nil
 }

@@ -1,119 +1,169 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"math"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/store"
-	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
-// Steer pauses, resumes or aborts a rollout, by the state that it is to have.
-func (d Driver) Steer(ctx context.Context, id string, state status.State, by string) (steered status.Rollout, err error) {
-	err = d.Store.Fleet(ctx, func(tx *store.Tx, _ spec.PlatformTags) error {
-		r, err := tx.Rollout(ctx, id)
-		if errors.Is(err, store.ErrNotFound) {
-			return NotFound(id)
-		}
-		if err != nil {
-			return fmt.Errorf("reading the rollout: %w", err)
-		}
-		resumed := r.State == status.Paused && state == status.Running
-		if err := r.Steer(d.Moment().Now, state, by); err != nil {
-			return err
-		}
-		if resumed {
-			if err := d.retryFailed(ctx, tx, r); err != nil {
-				return err
-			}
-		}
-		steered = r.Rollout
-		return tx.SaveRollout(ctx, r)
-	})
-	return steered, err
-}
-
-// retryFailed starts a rollout's failed clusters again, so that it does not end on their old failures.
-func (d Driver) retryFailed(ctx context.Context, tx *store.Tx, r *lifecycle.Rollout) (err error) {
-	if err := visit(ctx, tx, r, status.Failed, math.MaxInt32, func(c *lifecycle.Cluster, m status.Member) status.Member {
-		return c.JoinWave(d.Moment(), r.TagsFor(c), m)
-	}); err != nil {
-		return err
+// AdvanceAll moves every rollout on as far as it can go now.
+func (d Driver) AdvanceAll(ctx context.Context) error {
+	rollouts, err := d.Store.ActiveRollouts(ctx)
+	if err != nil {
+		return fmt.Errorf("listing the unfinished rollouts: %w", err)
 	}
-	r.Counts, err = tx.Counts(ctx, r.ID)
+	for _, r := range rollouts {
+		// One that is enlisting a large fleet takes turns with the others.
+		if failure := d.advance(ctx, r, 2*requestBatches); failure != nil {
+			err = errors.Join(err, fmt.Errorf("advancing rollout %s: %w", r.ID, failure))
+		}
+	}
 	return err
 }
 
-// AdvanceAll moves every rollout on as far as it can go now.
-func (d Driver) AdvanceAll(ctx context.Context) error {
-	busy, err := d.Store.AnyActiveRollouts(ctx)
-	if err != nil {
-		return fmt.Errorf("checking for unfinished rollouts: %w", err)
-	}
-	if !busy {
-		return nil
-	}
-	return d.Store.Fleet(ctx, func(tx *store.Tx, tags spec.PlatformTags) error {
-		rollouts, err := tx.ActiveRollouts(ctx)
-		if err != nil {
-			return fmt.Errorf("listing the unfinished rollouts: %w", err)
-		}
-		for _, r := range rollouts {
-			if err := d.advance(ctx, tx, r, tags.Strategy); err != nil {
-				return fmt.Errorf("advancing rollout %s: %w", r.ID, err)
-			}
-		}
-		return nil
-	})
-}
-
-func (d Driver) advance(ctx context.Context, tx *store.Tx, r *lifecycle.Rollout, strategy spec.Strategy) (err error) {
-	judge := func(c *lifecycle.Cluster, m status.Member) status.Member { return c.Judge(d.Moment(), m) }
-	// A cluster that failed goes on trying by itself, and counts as a success once it is one.
-	for _, state := range []status.State{status.Failed, status.Running} {
-		if err := visit(ctx, tx, r, state, math.MaxInt32, judge); err != nil {
+// advance enlists up to some batches of clusters, judges those that have started, and starts the next wave if it is due.
+func (d Driver) advance(ctx context.Context, r *lifecycle.Rollout, batches int) error {
+	for ; r.Enlisting && batches > 0; batches-- {
+		if err := d.update(ctx, r, func(tx *store.Tx, current *lifecycle.Rollout) error { return d.enlistBatch(ctx, tx, current) }); err != nil {
 			return err
 		}
 	}
-	counts, err := tx.Counts(ctx, r.ID)
-	if err != nil {
+	if err := d.judgeStarted(ctx, r); err != nil {
 		return err
 	}
-	starting := r.Advance(d.Moment().Now, strategy, counts)
-	if err := visit(ctx, tx, r, status.Pending, starting, func(c *lifecycle.Cluster, m status.Member) status.Member {
-		m.Wave = r.Wave
-		return c.JoinWave(d.Moment(), r.TagsFor(c), m)
-	}); err != nil {
-		return err
+	for {
+		err := d.update(ctx, r, func(tx *store.Tx, current *lifecycle.Rollout) error { return d.startBatch(ctx, tx, current) })
+		// A wave that needed no operation, such as one of new labels, is over already.
+		overAtOnce := r.State == status.Running && !r.Enlisting && r.Running == 0
+		if err != nil || r.Unstarted == 0 && (!overAtOnce || batches <= 0) {
+			return err
+		}
+		batches--
 	}
-	r.Counts, err = tx.Counts(ctx, r.ID)
-	if err != nil {
-		return err
-	}
-	return tx.SaveRollout(ctx, r)
 }
 
-// visit decides anew for up to limit of a rollout's clusters in a state. It writes only where that changes something.
-func visit(ctx context.Context, tx *store.Tx, r *lifecycle.Rollout, state status.State, limit int, decide func(*lifecycle.Cluster, status.Member) status.Member) error {
-	members, err := tx.Members(ctx, r.ID, state, limit)
+// selection matches the clusters that a rollout is for, and that its requester sees.
+func selection(r *lifecycle.Rollout) (labels.Requirements, error) {
+	visible, _ := labels.SelectorFromValidatedSet(r.Grant.Labels).Requirements() // A set is always selectable.
+	requirements, err := labels.ParseToRequirements(r.Selector)
 	if err != nil {
+		return nil, fmt.Errorf("reading the rollout's selector: %w", err)
+	}
+	return append(visible, requirements...), nil
+}
+
+// lateTurns puts a cluster behind every healthy one, so that a canary's failure says something about the change.
+const lateTurns = 1 << 30
+
+func (d Driver) enlistBatch(ctx context.Context, tx *store.Tx, r *lifecycle.Rollout) error {
+	requirements, err := selection(r)
+	if err != nil || !r.Enlisting {
+		return err
+	}
+	clusters, err := d.Store.Clusters(ctx, store.Selection{Requirements: requirements, After: r.LastSeen, Limit: store.BatchSize})
+	if err != nil {
+		return fmt.Errorf("listing the clusters: %w", err)
+	}
+	for _, c := range clusters {
+		turn := r.Enlisted
+		if !c.Converged {
+			turn += lateTurns
+		}
+		r.LastSeen = c.Name
+		member, takesPart, err := d.cargoOf(r).enlist(ctx, tx, c)
+		if err == nil && takesPart {
+			r.Enlisted++
+			err = tx.AddMember(ctx, r.ID, turn, member)
+		}
+		if err != nil {
+			return fmt.Errorf("adding %s to the rollout: %w", r.LastSeen, err)
+		}
+	}
+	r.Enlisting = len(clusters) == store.BatchSize
+	return nil
+}
+
+// judgeStarted takes in how the clusters are doing. One that has failed goes on trying by itself, and counts as a
+// success once it is one. Most have nothing new, which copies tell without a transaction.
+func (d Driver) judgeStarted(ctx context.Context, r *lifecycle.Rollout) error {
+	started, err := d.Store.StartedMembers(ctx, r.ID)
+	if err != nil {
+		return err
+	}
+	var moved []status.Member
+	for _, member := range started {
+		copied, err := d.Store.ClusterOrAbsent(ctx, member.Cluster)
+		if err != nil {
+			return err
+		}
+		if d.cargoOf(r).judge(copied, member) != member {
+			moved = append(moved, member)
+		}
+	}
+	for batch := range slices.Chunk(moved, store.BatchSize) {
+		if err := d.update(ctx, r, func(tx *store.Tx, current *lifecycle.Rollout) error { return d.judgeBatch(ctx, tx, current, batch) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d Driver) judgeBatch(ctx context.Context, tx *store.Tx, r *lifecycle.Rollout, members []status.Member) error {
+	for _, seen := range members {
+		member, err := tx.Member(ctx, r.ID, seen.Cluster)
+		if err == nil && member == seen { // Otherwise another server has been here.
+			_, err = tx.Update(ctx, member.Cluster, func(_ *store.Tx, c *lifecycle.Cluster) error {
+				return tx.SaveMember(ctx, r.ID, d.cargoOf(r).judge(c, member))
+			})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// startBatch starts some more clusters of the wave, or of the next wave if that is due.
+func (d Driver) startBatch(ctx context.Context, tx *store.Tx, r *lifecycle.Rollout) error {
+	if r.Unstarted == 0 {
+		strategy := r.Strategy
+		if r.OfTags() {
+			tags, err := d.Store.PlatformTags(ctx)
+			if err != nil {
+				return err
+			}
+			strategy = tags.Strategy
+		}
+		r.Unstarted = min(r.Advance(d.Intake.Moment().Now, strategy, r.Counts), r.Pending)
+	}
+	size := min(r.Unstarted, store.BatchSize)
+	r.Unstarted -= size
+	members, err := tx.Members(ctx, r.ID, status.Pending, size)
+	if err != nil || len(members) == 0 {
+		return err
+	}
+	var names []string
+	for _, member := range members {
+		names = append(names, member.Cluster)
+	}
+	if err := tx.LockForSpecs(ctx, names); err != nil {
 		return err
 	}
 	for _, member := range members {
-		copied, err := tx.Cluster(ctx, member.Cluster)
+		member.Wave = cmp.Or(member.Wave, r.Wave)
+		member, err := d.cargoOf(r).start(ctx, tx, member)
 		if err != nil {
-			return err
+			return fmt.Errorf("starting %s: %w", member.Cluster, err)
 		}
-		if decide(copied, member) == member {
-			continue
-		}
-		if _, err := tx.Update(ctx, member.Cluster, func(_ *store.Tx, c *lifecycle.Cluster) error {
-			return tx.SaveMember(ctx, r.ID, decide(c, member))
-		}); err != nil {
+		if err := tx.SaveMember(ctx, r.ID, member); err != nil {
 			return err
 		}
 	}

@@ -26,6 +26,9 @@ func (a *attempt) runPreview(ctx context.Context) (*lifecycle.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	if deletion := as[*lifecycle.Preview](a.Record.Current()).Deletion; deletion != nil {
+		return a.previewDeletion(ctx, cluster, *deletion)
+	}
 	if idle {
 		return &lifecycle.Plan{ResourceCount: len(cluster.Existing)}, nil
 	}
@@ -143,7 +146,7 @@ func (c *convergence) previewUp(ctx context.Context, r *spec.Resolved, found *ad
 		}
 	}
 	slices.SortStableFunc(change.Steps, func(a, b status.Step) int { return cmp.Compare(a.Name, b.Name) })
-	return &lifecycle.Plan{Steps: change.Steps, Effects: change.Effects(), ResourceCount: len(c.state.Nodes())}, obstacle
+	return &lifecycle.Plan{Steps: change.Steps, Effects: change.Effects(), Losses: change.Losses, ResourceCount: len(c.state.Nodes())}, obstacle
 }
 
 // planUp works out the steps and the losses of an up of r. Beside an error it has the steps that need no provider to foresee.

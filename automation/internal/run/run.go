@@ -84,7 +84,7 @@ type Objects interface {
 // Proposal is the spec that a preview is about.
 type Proposal interface {
 	// Apply returns a copy of the cluster as it is now, with the proposal applied. idle is true if the proposal
-	// changes only labels or policies, and so would write nothing.
+	// changes only labels or policies, and so would write nothing. For a deletion the copy is unchanged.
 	Apply() (c *lifecycle.Cluster, idle bool, err error)
 	// NoteConditions gives the preview the conditions that its cluster has now.
 	NoteConditions() error

@@ -173,18 +173,27 @@ func (t *teardown) checkOccupancy(ctx context.Context, strays []stray) (passed b
 		return true, nil
 	}
 	if !t.op().Force {
-		obstacles, err := t.obstacles(ctx, t.checkable(ctx, strays), t.blocksDeletion)
+		err := t.checkUnoccupied(ctx, strays)
+		if err != nil && FailuresOf(err)[0].Code == status.ReasonInUse {
+			return false, err
+		}
 		if err != nil {
 			for _, n := range t.nodes() {
 				t.stuck[n.Name] = FailuresOf(err)[0]
 			}
 			return false, t.noteCleanup()
 		}
-		if len(obstacles) > 0 {
-			return false, inUse(obstacles, "remove them first, or delete with force=true")
-		}
 	}
 	return true, UpdateStack(t.Record, func(stack *lifecycle.Stack, _ *lifecycle.Operation) { stack.Teardown.Checked = true })
+}
+
+// checkUnoccupied fails with InUse if others' resources are in the way, and otherwise only if it cannot tell.
+func (t *teardown) checkUnoccupied(ctx context.Context, strays []stray) error {
+	obstacles, err := t.obstacles(ctx, t.checkable(ctx, strays), t.blocksDeletion)
+	if err != nil || len(obstacles) == 0 {
+		return err
+	}
+	return inUse(obstacles, "remove them first, or delete with force=true")
 }
 
 // checkable lists what is to go, except for resources in another account that berth cannot access. They cannot be

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
@@ -73,36 +72,4 @@ func (s *Store) Token(ctx context.Context, digest string) (access.Token, error) 
 // Tokens returns a page of tokens, by name.
 func (s *Store) Tokens(ctx context.Context, after string, limit int) ([]access.Token, error) {
 	return documents[access.Token](ctx, s.reads, `SELECT doc FROM tokens WHERE name > $1 ORDER BY name LIMIT $2`, after, limit)
-}
-
-type auditKey struct{}
-
-// Audited has the transaction that is made under the context write a record of the request, so that the
-// two commit together.
-func Audited(ctx context.Context, record access.Record) context.Context {
-	return context.WithValue(ctx, auditKey{}, record)
-}
-
-func auditOf(ctx context.Context) *access.Record {
-	if record, ok := ctx.Value(auditKey{}).(access.Record); ok {
-		return &record
-	}
-	return nil
-}
-
-func (t *Tx) saveAudit(ctx context.Context) error {
-	if t.audit == nil {
-		return nil
-	}
-	t.audit.Time = t.store.clock.Now().UTC()
-	return t.exec(ctx, `INSERT INTO audit VALUES ($1, $2, $3)`, t.audit.ID, t.audit.Cluster, encode(t.audit))
-}
-
-// Audit returns a page of the records about one cluster, or of all, newest first.
-func (s *Store) Audit(ctx context.Context, cluster, before string, limit int) ([]access.Record, error) {
-	before = cmp.Or(before, afterEveryID)
-	if cluster == "" {
-		return documents[access.Record](ctx, s.reads, `SELECT doc FROM audit WHERE id < $1 ORDER BY id DESC LIMIT $2`, before, limit)
-	}
-	return documents[access.Record](ctx, s.reads, `SELECT doc FROM audit WHERE cluster = $1 AND id < $2 ORDER BY id DESC LIMIT $3`, cluster, before, limit)
 }

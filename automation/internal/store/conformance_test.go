@@ -51,6 +51,10 @@ func conform(t *testing.T, fresh func(*testing.T) string) {
 		"when old messages name other clusters, it should abridge them":       abridgesEarlierMessages,
 		"when a cluster goes, it should keep its ranges while any is left":    keepsRangesWhileAnythingIsLeft,
 		"when an earlier release wrote clusters, it should find their ranges": indexesRanges,
+		"when servers race to tell news, it should show them in order":        ordersEvents,
+		"when it prunes events, it should keep those that a webhook lacks":    keepsUndeliveredEvents,
+		"when a name is used again, it should keep each cluster's history":    keepsRevisions,
+		"when the audit record is narrowed, it should match the whole name":   narrowsAudit,
 		"when servers start together, it should agree on settings":            opensTogether,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
+	"github.com/berth-infra/berth/stacks/spec"
 )
 
 // migrationBatch is how many records one transaction migrates.
@@ -119,7 +120,7 @@ func (t *Tx) migrate(ctx context.Context, name string) error {
 }
 
 // migrateRows gives a record of an earlier release the rows in other tables that its release did not write: claims
-// by today's rules, its ranges, and its hub decision.
+// by today's rules, its ranges, its first revision, and its hub decision.
 func (t *Tx) migrateRows(ctx context.Context, record lifecycle.Record) error {
 	name := record.Header().Name
 	if err := t.saveClaims(ctx, name, index(record).claims); err != nil {
@@ -129,8 +130,11 @@ func (t *Tx) migrateRows(ctx context.Context, record lifecycle.Record) error {
 		return fmt.Errorf("indexing the ranges of %s: %w", name, err)
 	}
 	c, ok := record.(*lifecycle.Cluster)
-	if !ok || !c.Hub.Decided {
+	if !ok {
 		return nil
+	}
+	if err := t.saveRevision(ctx, c, &spec.Revision{Message: "the cluster as it was when its history began"}); err != nil || !c.Hub.Decided {
+		return err
 	}
 	d := c.HubDecision()
 	if err := t.exec(ctx, `INSERT INTO decisions VALUES ($1, FALSE, $2) ON CONFLICT (subject) DO NOTHING`, d.Subject(), encode(d)); err != nil {

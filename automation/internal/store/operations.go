@@ -131,8 +131,13 @@ func (t *Tx) Remember(ctx context.Context, key string, r Replay) {
 }
 
 // Prune deletes the operations that ended before a time, with their events and idempotency keys. A cluster
-// that still has a record keeps its latest. It works in batches, so that requests are not held up.
+// that still has a record keeps its latest. It works in batches, so that requests are not held up. Plans and the fleet's
+// events of that age go too.
 func (s *Store) Prune(ctx context.Context, before time.Time) error {
+	// Plans go first, since they refer to their previews.
+	if err := errors.Join(s.prunePlans(ctx, before), s.pruneFleetEvents(ctx, before)); err != nil {
+		return err
+	}
 	for {
 		pruned, err := column(ctx, s.writes, `DELETE FROM operations WHERE id IN (SELECT id FROM operations o WHERE finished_at < $1 AND (
 			EXISTS (SELECT 1 FROM operations later WHERE later.cluster = o.cluster AND later.id > o.id)

@@ -111,6 +111,15 @@ func (s *Store) Cluster(ctx context.Context, name string) (*lifecycle.Cluster, e
 	return c, nil
 }
 
+// ClusterOrAbsent is Cluster, except that for a name that has none it returns a cluster that does not exist.
+func (s *Store) ClusterOrAbsent(ctx context.Context, name string) (*lifecycle.Cluster, error) {
+	c, err := s.Cluster(ctx, name)
+	if errors.Is(err, ErrNotFound) {
+		return absent(name), nil
+	}
+	return c, err
+}
+
 // Record reads a record of any kind. For a name that has none it returns a cluster that does not exist.
 func (t *Tx) Record(ctx context.Context, name string) (lifecycle.Record, error) {
 	r, err := readRow(ctx, t.sql, name)
@@ -149,9 +158,4 @@ func asCluster(record lifecycle.Record) (*lifecycle.Cluster, error) {
 		return c, nil
 	}
 	return nil, lifecycle.NoCluster(record.Header().Name)
-}
-
-// Names are those of all clusters, in order.
-func (t *Tx) Names(ctx context.Context) ([]string, error) {
-	return column(ctx, t.sql, `SELECT name FROM clusters WHERE NOT orphaned AND `+noPreview+` ORDER BY name`)
 }

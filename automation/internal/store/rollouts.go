@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/stacks/spec"
@@ -26,7 +25,7 @@ func (s *Store) PlatformTags(ctx context.Context) (spec.PlatformTags, error) {
 	return platformTags(ctx, s.reads)
 }
 
-// PlatformTags also keeps them, and every rollout, from changing until the transaction ends.
+// PlatformTags also keeps them from changing until the transaction ends.
 func (t *Tx) PlatformTags(ctx context.Context) (spec.PlatformTags, error) {
 	if err := t.lock(ctx, "platform"); err != nil {
 		return spec.PlatformTags{}, err
@@ -34,9 +33,9 @@ func (t *Tx) PlatformTags(ctx context.Context) (spec.PlatformTags, error) {
 	return platformTags(ctx, t.sql)
 }
 
-// Fleet runs one change to the platform's tags or its rollouts. It gets the tags as they are.
+// Fleet is a Batch that may change the platform's tags, and no cluster. It gets the tags as they are.
 func (s *Store) Fleet(ctx context.Context, change func(*Tx, spec.PlatformTags) error) error {
-	return s.transact(ctx, func(t *Tx) error {
+	return s.Batch(ctx, func(t *Tx) error {
 		tags, err := t.PlatformTags(ctx)
 		if err != nil {
 			return err
@@ -60,22 +59,9 @@ func (t *Tx) ActiveRollouts(ctx context.Context) ([]*lifecycle.Rollout, error) {
 	return documents[*lifecycle.Rollout](ctx, t.sql, activeRollouts)
 }
 
-// AnyActiveRollouts tells without taking a lock whether there are such rollouts for this server to move on. Once a
-// newer berth has written a rollout or any cluster, every try could be refused, so all are left to that berth.
-func (s *Store) AnyActiveRollouts(ctx context.Context) (bool, error) {
-	rollouts, err := documents[versioned](ctx, s.reads, activeRollouts)
-	if err != nil || len(rollouts) == 0 {
-		return false, err
-	}
-	if slices.ContainsFunc(rollouts, versioned.newer) {
-		s.warnOfNewer("a rollout")
-		return false, nil
-	}
-	newer, err := s.newerClusters(ctx)
-	if err != nil {
-		return false, err
-	}
-	return len(newer) == 0, nil
+// ActiveRollouts takes no lock, and returns only those that this server may move on.
+func (s *Store) ActiveRollouts(ctx context.Context) ([]*lifecycle.Rollout, error) {
+	return workable[lifecycle.Rollout](ctx, s, "a rollout", activeRollouts)
 }
 
 // Rollout returns one rollout.
@@ -84,20 +70,25 @@ func (t *Tx) Rollout(ctx context.Context, id string) (*lifecycle.Rollout, error)
 }
 
 // Rollout returns one rollout.
-func (s *Store) Rollout(ctx context.Context, id string) (status.Rollout, error) {
-	return oneDocument[status.Rollout](ctx, s.reads, `SELECT doc FROM rollouts WHERE id = $1`, id)
+func (s *Store) Rollout(ctx context.Context, id string) (*lifecycle.Rollout, error) {
+	return oneDocument[*lifecycle.Rollout](ctx, s.reads, `SELECT doc FROM rollouts WHERE id = $1`, id)
 }
 
 // Rollouts returns a page of rollouts, newest first.
-func (s *Store) Rollouts(ctx context.Context, before string, limit int) ([]status.Rollout, error) {
-	return documents[status.Rollout](ctx, s.reads, `SELECT doc FROM rollouts WHERE id < $1 ORDER BY id DESC LIMIT $2`, cmp.Or(before, afterEveryID), limit)
+func (s *Store) Rollouts(ctx context.Context, before string, limit int) ([]*lifecycle.Rollout, error) {
+	return documents[*lifecycle.Rollout](ctx, s.reads, `SELECT doc FROM rollouts WHERE id < $1 ORDER BY id DESC LIMIT $2`, cmp.Or(before, afterEveryID), limit)
 }
 
-// SaveRollout writes a rollout, unless it is as stored.
+// SaveRollout writes a rollout, unless it is as stored. A new state is an event.
 func (t *Tx) SaveRollout(ctx context.Context, r *lifecycle.Rollout) error {
 	if err := t.checkVersion(ctx, "rollout "+r.ID, `SELECT doc FROM rollouts WHERE id = $1`, r.ID); err != nil {
 		return err
 	}
+	old, err := t.Rollout(ctx, r.ID)
+	if err != nil && !errors.Is(err, ErrNotFound) {
+		return err
+	}
+	t.news = append(t.news, r.NewsSince(old)...)
 	return t.exec(ctx, `INSERT INTO rollouts VALUES ($1, $2, $3) ON CONFLICT (id) DO UPDATE
 		SET settled = excluded.settled, doc = excluded.doc WHERE rollouts.doc <> excluded.doc`, r.ID, r.Final(), encodeRecord(r))
 }
@@ -112,9 +103,19 @@ func (t *Tx) SaveMember(ctx context.Context, rollout string, m status.Member) er
 	return t.exec(ctx, `UPDATE members SET state = $1, doc = $2 WHERE rollout = $3 AND cluster = $4`, string(m.State), encode(m), rollout, m.Cluster)
 }
 
+// Member returns one cluster's part in a rollout.
+func (t *Tx) Member(ctx context.Context, rollout, cluster string) (status.Member, error) {
+	return oneDocument[status.Member](ctx, t.sql, `SELECT doc FROM members WHERE rollout = $1 AND cluster = $2`, rollout, cluster)
+}
+
 // Members returns up to limit of a rollout's clusters in a state, in turn.
 func (t *Tx) Members(ctx context.Context, rollout string, state status.State, limit int) ([]status.Member, error) {
 	return documents[status.Member](ctx, t.sql, `SELECT doc FROM members WHERE rollout = $1 AND state = $2 ORDER BY turn LIMIT $3`, rollout, string(state), limit)
+}
+
+// StartedMembers returns the clusters of a rollout that are running or have failed.
+func (s *Store) StartedMembers(ctx context.Context, rollout string) ([]status.Member, error) {
+	return documents[status.Member](ctx, s.reads, `SELECT doc FROM members WHERE rollout = $1 AND state IN ('running', 'failed') ORDER BY turn`, rollout)
 }
 
 // Members returns a page of a rollout's clusters, by name.

@@ -96,6 +96,27 @@ func (s *Store) Clusters(ctx context.Context, sel Selection) ([]*lifecycle.Clust
 	return page[*lifecycle.Cluster](ctx, s.reads, sel, onlyClusters)
 }
 
+// EachCluster calls see for every cluster that matches, in the order of their names. It holds one page at a time.
+func (s *Store) EachCluster(ctx context.Context, requirements labels.Requirements, see func(*lifecycle.Cluster) error) error {
+	return s.EachClusterAfter(ctx, requirements, "", see)
+}
+
+// EachClusterAfter is EachCluster for the names after a given one.
+func (s *Store) EachClusterAfter(ctx context.Context, requirements labels.Requirements, after string, see func(*lifecycle.Cluster) error) error {
+	for sel := (Selection{Requirements: requirements, After: after, Limit: 200}); ; {
+		clusters, err := s.Clusters(ctx, sel)
+		if err != nil || len(clusters) == 0 {
+			return err
+		}
+		for _, c := range clusters {
+			sel.After = c.Name
+			if err := see(c); err != nil {
+				return err
+			}
+		}
+	}
+}
+
 // Tombstones returns a page of the deleted clusters that left resources behind.
 func (s *Store) Tombstones(ctx context.Context, sel Selection) ([]*lifecycle.Tombstone, error) {
 	return page[*lifecycle.Tombstone](ctx, s.reads, sel, onlyTombstones)

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -8,6 +9,7 @@ import (
 	"fmt"
 
 	"github.com/berth-infra/berth/stacks/spec/access"
+	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
 // Tx is a transaction in progress.
@@ -18,6 +20,8 @@ type Tx struct {
 	afterSave []func() error
 	// audit is nil unless a request is to be recorded with the transaction.
 	audit *access.Record
+	// news are the fleet's events that the transaction will add.
+	news []status.FleetEvent
 }
 
 func (s *Store) transact(ctx context.Context, change func(*Tx) error) error {
@@ -33,8 +37,50 @@ func (s *Store) transact(ctx context.Context, change func(*Tx) error) error {
 	if err := t.saveAudit(ctx); err != nil {
 		return fmt.Errorf("saving the audit record: %w", err)
 	}
+	if err := t.saveNews(ctx); err != nil {
+		return fmt.Errorf("saving the fleet's events: %w", err)
+	}
 	if err := begun.Commit(); err != nil {
 		return fmt.Errorf("committing a transaction: %w", err)
+	}
+	return nil
+}
+
+var errRehearsed = errors.New("only a rehearsal")
+
+// Rehearse runs try in a transaction that is always rolled back.
+func (s *Store) Rehearse(ctx context.Context, try func(*Tx) error) error {
+	err := s.transact(ctx, func(t *Tx) error { return cmp.Or(try(t), errRehearsed) })
+	if errors.Is(err, errRehearsed) {
+		return nil
+	}
+	return err
+}
+
+// BatchSize is how many clusters one Batch should change. On SQLite every other write waits for it, a lease's renewal too.
+const BatchSize = 50
+
+// Batch runs a transaction on a plan or a rollout. Only one runs at a time, so it may lock clusters in any order.
+func (s *Store) Batch(ctx context.Context, change func(*Tx) error) error {
+	return s.transact(ctx, func(t *Tx) error {
+		if err := t.lock(ctx, "batch"); err != nil {
+			return err
+		}
+		return change(t)
+	})
+}
+
+// LockForSpecs prepares a Batch to store the specs of some clusters. It takes every lock that this may need, in the order
+// in which a request about one cluster takes them, so that the two cannot deadlock.
+func (t *Tx) LockForSpecs(ctx context.Context, clusters []string) error {
+	var names []string
+	for _, cluster := range clusters {
+		names = append(names, "cluster "+cluster)
+	}
+	for _, name := range append(names, "addresses", "platform", "claims") {
+		if err := t.lock(ctx, name); err != nil {
+			return err
+		}
 	}
 	return nil
 }

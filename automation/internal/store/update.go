@@ -57,6 +57,12 @@ func (s *Store) AddPreview(ctx context.Context, name string, build func(*Tx) (*l
 	return err
 }
 
+// AddPreview stores a preview within a larger transaction.
+func (t *Tx) AddPreview(ctx context.Context, preview *lifecycle.Preview) error {
+	_, err := t.apply(ctx, preview.Header().Name, func(*Tx, lifecycle.Record) (lifecycle.Record, error) { return preview, nil })
+	return err
+}
+
 // commit makes an edit in a transaction of its own. A request that changes nothing gets no audit record.
 func (s *Store) commit(ctx context.Context, name string, change edit) (lifecycle.Record, error) {
 	var edited lifecycle.Record
@@ -94,6 +100,7 @@ func (t *Tx) apply(ctx context.Context, name string, change edit) (lifecycle.Rec
 	if err != nil {
 		return nil, err
 	}
+	known := lifecycle.KnownOf(stored)
 	edited, err := change(t, stored)
 	if err != nil {
 		return nil, err
@@ -102,6 +109,7 @@ func (t *Tx) apply(ctx context.Context, name string, change edit) (lifecycle.Rec
 		return edited, nil
 	}
 	concluded := edited.Conclude(t.store.clock.Now().UTC())
+	t.news = append(t.news, known.News(edited)...)
 	if err := t.saveOperations(ctx, edited); err != nil {
 		return nil, err
 	}
@@ -116,6 +124,9 @@ func (t *Tx) apply(ctx context.Context, name string, change edit) (lifecycle.Rec
 	}
 	if c, ok := edited.(*lifecycle.Cluster); ok {
 		if err := t.saveDecision(ctx, c, before.decision); err != nil {
+			return nil, err
+		}
+		if err := t.saveRevision(ctx, c, c.Outbox.Revised); err != nil {
 			return nil, err
 		}
 	}

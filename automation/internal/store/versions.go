@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,7 +12,7 @@ import (
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
-// recordVersion is that of the clusters, tombstones, previews, operations, rollouts and platform tags that this
+// recordVersion is that of the clusters, tombstones, previews, operations, plans, rollouts and platform tags that this
 // release writes. A record without a version has version 1. Raise it, and add to steps, with every release that
 // changes a record's JSON, if only by a new field: a write replaces the whole record, so an older server would
 // drop the field.
@@ -66,6 +67,24 @@ func (t *Tx) checkClusterVersion(ctx context.Context, name string) error {
 		return refuseNewer("cluster "+name, version)
 	}
 	return nil
+}
+
+// workable decodes the plans or the rollouts that a query selects. Once a newer berth has written one of them or any
+// cluster, every try to move them on could be refused, so all are left to that berth.
+func workable[T any](ctx context.Context, s *Store, noun, query string) ([]*T, error) {
+	versions, err := documents[versioned](ctx, s.reads, query)
+	if err != nil || len(versions) == 0 {
+		return nil, err
+	}
+	if slices.ContainsFunc(versions, versioned.newer) {
+		s.warnOfNewer(noun)
+		return nil, nil
+	}
+	newer, err := s.newerClusters(ctx)
+	if err != nil || len(newer) > 0 {
+		return nil, err
+	}
+	return documents[*T](ctx, s.reads, query)
 }
 
 // newerClusters names a few of the clusters that this server cannot write.

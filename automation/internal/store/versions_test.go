@@ -79,7 +79,8 @@ func leavesNewerRollouts(f *fixture) {
 	retag := func(tx *Tx, _ spec.PlatformTags) error { return tx.SetPlatformTags(ctx, spec.PlatformTags{}) }
 	wantToDrive := func(want bool) {
 		f.t.Helper()
-		busy, err := s.AnyActiveRollouts(ctx)
+		active, err := s.ActiveRollouts(ctx)
+		busy := len(active) > 0
 		f.equal(want, busy, err)
 	}
 	must(f.t, errors.Join(s.Fleet(ctx, save), s.Fleet(ctx, retag)))

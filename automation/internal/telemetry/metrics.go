@@ -10,7 +10,7 @@ import (
 
 type metrics struct {
 	registry                               *prometheus.Registry
-	operations                             *prometheus.CounterVec
+	operations, deliveries                 *prometheus.CounterVec
 	duration, wait                         *prometheus.HistogramVec
 	cleanupTimeouts, recoveries, adoptions prometheus.Counter
 }
@@ -32,6 +32,9 @@ func newMetrics() *metrics {
 		operations: factory.NewCounterVec(prometheus.CounterOpts{
 			Name: "berth_operations_total", Help: "Operations that ended on this server, by kind and result.",
 		}, []string{"kind", "result"}),
+		deliveries: factory.NewCounterVec(prometheus.CounterOpts{
+			Name: "berth_webhook_deliveries_total", Help: "This server's tries to post an event to a webhook, by result.",
+		}, []string{"result"}),
 		duration:        seconds("berth_operation_duration_seconds", "From an operation's first attempt to its end."),
 		wait:            seconds("berth_queue_wait_seconds", "From an operation's acceptance to its first attempt."),
 		cleanupTimeouts: counter("berth_cleanup_timeouts_total", "Deletions that gave up waiting for private connectivity to go."),
@@ -46,6 +49,8 @@ func newMetrics() *metrics {
 			m.operations.WithLabelValues(string(kind), string(result))
 		}
 	}
+	m.deliveries.WithLabelValues(string(status.Succeeded))
+	m.deliveries.WithLabelValues(string(status.Failed))
 	return m
 }
 
@@ -61,3 +66,12 @@ func (t *Telemetry) Metrics() prometheus.Gatherer { return t.metrics.registry }
 
 // CountAdoptions counts resources that recovery found in the cloud after an interrupted create.
 func (t *Telemetry) CountAdoptions(count int) { t.metrics.adoptions.Add(float64(count)) }
+
+// CountDelivery counts one try to post an event to a webhook.
+func (t *Telemetry) CountDelivery(delivered bool) {
+	result := status.Failed
+	if delivered {
+		result = status.Succeeded
+	}
+	t.metrics.deliveries.WithLabelValues(string(result)).Inc()
+}

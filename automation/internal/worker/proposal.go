@@ -6,10 +6,10 @@ import (
 
 	"github.com/berth-infra/berth/automation/internal/authz"
 	"github.com/berth-infra/berth/automation/internal/explain"
+	"github.com/berth-infra/berth/automation/internal/intake"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/store"
 	"github.com/berth-infra/berth/stacks/cloud"
-	"github.com/berth-infra/berth/stacks/document"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
@@ -36,14 +36,17 @@ func (p proposal) Apply() (c *lifecycle.Cluster, idle bool, err error) {
 		if authz.Hidden(p.preview.Grant(), c) {
 			return authz.NameTaken(c.Name)
 		}
+		if p.preview.Deletion != nil {
+			return intake.CheckDeletion(p.preview.Grant(), c)
+		}
 		isNew = !c.Exists()
 		idle = c.AsksNothing(proposed)
-		return p.record.pool.Intake.RehearseAgain(ctx, tx, c, document.Document{Cluster: proposed})
+		return p.record.pool.Intake.RehearseAgain(ctx, tx, c, p.preview)
 	})
 	if refusal, ok := errors.AsType[*lifecycle.Refusal](err); ok {
 		return nil, false, &cloud.Failure{Code: refusal.Code, Message: refusal.Message}
 	}
-	if err != nil || idle {
+	if err != nil || idle || p.preview.Deletion != nil {
 		return c, idle, err
 	}
 	*p.addresses = addressEffects{}

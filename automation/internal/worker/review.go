@@ -9,9 +9,6 @@ import (
 	"github.com/berth-infra/berth/automation/internal/store"
 )
 
-// reviewPage is how many records a review holds in memory.
-const reviewPage = 200
-
 // review is what a server does before it starts work: it checks for a restored database, migrates the records of
 // earlier releases, and fits the drift checks to its own interval. What fails here is logged, and keeps no other
 // cluster from its work.
@@ -29,23 +26,18 @@ func (p *Pool) review(ctx context.Context) {
 
 func (p *Pool) rescheduleDriftChecks(ctx context.Context) error {
 	var failed error
-	for page := (store.Selection{Limit: reviewPage}); ; {
-		clusters, err := p.Store.Clusters(ctx, page)
-		if err != nil || len(clusters) == 0 {
-			return errors.Join(failed, err)
+	err := p.Store.EachCluster(ctx, nil, func(copied *lifecycle.Cluster) error {
+		if !copied.RescheduleDriftCheck(p.Moment(), p.Policy) {
+			return nil // Trying it on a copy first spares a write for most clusters.
 		}
-		for _, copied := range clusters {
-			page.After = copied.Name
-			if !copied.RescheduleDriftCheck(p.Moment(), p.Policy) {
-				continue // Trying it on a copy first spares a write for most clusters.
-			}
-			_, err := p.Store.Update(ctx, copied.Name, func(_ *store.Tx, c *lifecycle.Cluster) error {
-				c.RescheduleDriftCheck(p.Moment(), p.Policy)
-				return nil
-			})
-			if err != nil && failed == nil {
-				failed = fmt.Errorf("rescheduling %s: %w", copied.Name, err)
-			}
+		_, err := p.Store.Update(ctx, copied.Name, func(_ *store.Tx, c *lifecycle.Cluster) error {
+			c.RescheduleDriftCheck(p.Moment(), p.Policy)
+			return nil
+		})
+		if err != nil && failed == nil {
+			failed = fmt.Errorf("rescheduling %s: %w", copied.Name, err)
 		}
-	}
+		return nil
+	})
+	return errors.Join(failed, err)
 }

@@ -5,7 +5,6 @@ package worker
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -19,7 +18,6 @@ import (
 	"github.com/berth-infra/berth/automation/internal/engine"
 	"github.com/berth-infra/berth/automation/internal/intake"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
-	"github.com/berth-infra/berth/automation/internal/rollout"
 	"github.com/berth-infra/berth/automation/internal/store"
 	"github.com/berth-infra/berth/automation/internal/telemetry"
 	"github.com/berth-infra/berth/stacks/cloud/inspect"
@@ -32,7 +30,6 @@ type Pool struct {
 	Cloud     inspect.Cloud
 	Ledger    *authz.Ledger
 	Intake    intake.Intake
-	Rollouts  rollout.Driver
 	Replicas  *Replicas
 	Admission *Admission
 	Telemetry *telemetry.Telemetry
@@ -78,15 +75,22 @@ func (p *Pool) Run(ctx context.Context, loops ...func(context.Context)) error {
 	return nil
 }
 
-// sweep finds the work that no job announces: a rollout's next wave, retries that have come due,
-// and clusters whose worker died.
+// sweep finds the work that no job announces: retries that have come due, and clusters whose worker died.
 func (p *Pool) sweep(ctx context.Context) {
+	sweep := p.Store.SweepAll
+	p.Repeat(ctx, "could not look for due work", func(ctx context.Context) error {
+		defer func() { sweep = p.Store.Sweep }()
+		return sweep(ctx)
+	})
+}
+
+// Repeat does some work every second or sooner, until ctx ends. It logs each error under complaint.
+func (p *Pool) Repeat(ctx context.Context, complaint string, work func(context.Context) error) {
 	ticker := time.NewTicker(max(min(p.Lease/4, p.Policy.RetryBase/2, time.Second), 50*time.Millisecond))
 	defer ticker.Stop()
-	for sweep := p.Store.SweepAll; ; sweep = p.Store.Sweep {
-		err := errors.Join(p.Rollouts.AdvanceAll(ctx), sweep(ctx))
-		if err != nil && ctx.Err() == nil {
-			p.Log.Error("could not look for due work", "error", err)
+	for {
+		if err := work(ctx); err != nil && ctx.Err() == nil {
+			p.Log.Error(complaint, "error", err)
 		}
 		select {
 		case <-ticker.C:

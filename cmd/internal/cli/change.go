@@ -13,19 +13,28 @@ import (
 func patchCommand() *cobra.Command {
 	var options client.WriteOptions
 	var file *string
+	var dryRun bool
 	cmd := clientCommand(&cobra.Command{
 		Use:   "patch NAME -f FILE",
 		Short: "Change some fields of a cluster",
 		Long: `Change a cluster with a JSON merge patch, written in JSON or YAML, and follow the operation until it
-ends. Fields that the patch leaves out keep their values, and null removes a field.`,
+ends. Fields that the patch leaves out keep their values, and null removes a field. A list replaces
+the whole list, unless you give --merge-lists.`,
 		Example: `  echo 'spec: {tags: {team: payments}}' | berth patch dev -f -
 
-  berth patch dev -f no-egress.yaml --allow-destructive`,
+  berth patch dev -f no-egress.yaml --allow-destructive
+
+  # See what adding one role beside the others would do
+  berth patch dev -f backup-role.yaml --merge-lists --dry-run`,
 		Args: cobra.ExactArgs(1),
 	}, func(r *remote) error {
 		body, err := readFile(r.Command, *file)
 		if err != nil {
 			return err
+		}
+		if dryRun {
+			op, err := r.PreviewPatch(r.Context(), r.args[0], body, options)
+			return r.dryRun(*file, op, err)
 		}
 		written, err := r.Patch(r.Context(), r.args[0], body, options)
 		if err != nil {
@@ -36,28 +45,38 @@ ends. Fields that the patch leaves out keep their values, and null removes a fie
 	addNoWaitFlag(cmd)
 	file = fileFlag(cmd, "JSON or YAML")
 	addWriteFlags(cmd, &options)
+	addDryRunFlag(cmd, &dryRun)
+	cmd.Flags().BoolVar(&options.MergeLists, "merge-lists", false, "merge each list whose entries have names by those; {name: NAME, $patch: delete} removes one")
 	return cmd
 }
 
 func deleteCommand() *cobra.Command {
 	var options client.DeleteOptions
-	cmd := operationCommand(&cobra.Command{
+	var dryRun bool
+	cmd := clientCommand(&cobra.Command{
 		Use:   "delete NAME",
 		Short: "Tear a cluster down",
 		Long: `Delete the resources that berth made for a cluster, and then forget the cluster. Borrowed resources
 stay. The deletion stops before its first write if others still use a resource that it would delete.
 berth orphans lists whatever could not be deleted.`,
-		Example: `  berth delete dev
+		Example: `  berth delete dev --dry-run
+  berth delete dev
 
   # Stop managing the cluster, and leave its resources in the cloud
   berth delete dev --retain`,
 		Args: cobra.ExactArgs(1),
-	}, func(r *remote) (api.Operation, error) {
-		return r.Delete(r.Context(), r.args[0], options)
+	}, func(r *remote) error {
+		if dryRun {
+			op, err := r.PreviewDelete(r.Context(), r.args[0], options)
+			return r.dryRun(r.args[0], op, err)
+		}
+		return r.finishOperation(r.Delete(r.Context(), r.args[0], options))
 	})
+	addNoWaitFlag(cmd)
 	cmd.Flags().BoolVar(&options.Force, "force", false, "skip the check for what others have in its resources; on Azure, others' records in its zones are deleted, and listed; on IBM Cloud, others' security groups and reserved IPs are deleted too")
 	cmd.Flags().BoolVar(&options.Retain, "retain", false, "forget the cluster, and leave its resources and stack")
 	cmd.Flags().StringVar(&options.IfMatch, "if-match", "", "only if the cluster has this ETag")
+	addDryRunFlag(cmd, &dryRun)
 	return cmd
 }
 

@@ -14,20 +14,22 @@ import (
 // operationCommand makes cmd a client command that calls start, and follows the operation that start returns.
 func operationCommand(cmd *cobra.Command, start func(*remote) (api.Operation, error)) *cobra.Command {
 	addNoWaitFlag(cmd)
-	return clientCommand(cmd, func(r *remote) error {
-		op, err := start(r)
-		if err != nil {
-			return err
-		}
-		if r.noWait {
-			return r.output.print(r.Command, op, func(w io.Writer) { printf(w, "%s\n", op.ID) })
-		}
-		op, err = r.follow(op.ID)
-		if op.ID == "" || r.output == defaultOutput {
-			return err
-		}
-		return errors.Join(err, r.output.printDocument(r.Command, op))
-	})
+	return clientCommand(cmd, func(r *remote) error { return r.finishOperation(start(r)) })
+}
+
+// finishOperation follows the operation that a request has started, unless the request has failed.
+func (r *remote) finishOperation(op api.Operation, err error) error {
+	if err != nil {
+		return err
+	}
+	if r.noWait {
+		return r.output.print(r.Command, op, func(w io.Writer) { printf(w, "%s\n", op.ID) })
+	}
+	op, err = r.follow(op.ID)
+	if op.ID == "" || r.output == defaultOutput {
+		return err
+	}
+	return errors.Join(err, r.output.printDocument(r.Command, op))
 }
 
 func addNoWaitFlag(cmd *cobra.Command) {
@@ -64,4 +66,41 @@ func (r *remote) follow(id string) (api.Operation, error) {
 		}
 		id = op.SupersededBy
 	}
+}
+
+// awaitAll waits for operations that run side by side, with a line for each and one summary. It fails unless all succeed.
+// With --no-wait it prints their IDs.
+func (r *remote) awaitAll(ids []string, idle int) error {
+	out := r.progressOut()
+	if r.noWait {
+		for _, id := range ids {
+			printf(out, "%s\n", id)
+		}
+		return nil
+	}
+	failed := 0
+	for _, id := range ids {
+		op, err := r.Await(r.Context(), id)
+		requested := op.Kind
+		for err == nil && op.State == status.Superseded {
+			op, err = r.Await(r.Context(), op.SupersededBy)
+		}
+		switch {
+		case err != nil:
+			return err
+		case op.Error != nil:
+			failed++
+			printf(out, "%s%s: %s failed: %s\n", op.Cluster, sandboxNote(op.Sandbox), op.Kind, plain(op.Error.Message))
+		case op.State != status.Succeeded || op.Kind != requested:
+			failed++
+			printf(out, "%s%s: the %s was cancelled or superseded\n", op.Cluster, sandboxNote(op.Sandbox), requested)
+		default:
+			printSummary(out, op)
+		}
+	}
+	printf(out, "%d succeeded, %d failed, %d needed no work\n", len(ids)-failed, failed, idle)
+	if failed > 0 {
+		return errReported
+	}
+	return nil
 }

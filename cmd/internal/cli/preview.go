@@ -37,11 +37,11 @@ type previewFlags struct {
 func previewCommand() *cobra.Command {
 	var flags previewFlags
 	cmd := clientCommand(&cobra.Command{
-		Use:   "preview [NAME] [-f FILE]...",
+		Use:   "preview [NAME] [-f FILE|DIR]...",
 		Short: "Show what a spec would change, and what that means",
 		Long: `Show the steps that applying a spec would take, who would gain or lose access, and what would be
 billed. Nothing is written to the cloud. The plan goes to standard output, and progress to standard
-error.`,
+error. For a pull request that changes many clusters, see berth plan.`,
 		Example: `  berth preview -f dev.yaml
 
   # Compare a cluster's stored spec with the cloud
@@ -52,26 +52,37 @@ error.`,
 		Args: cobra.MaximumNArgs(1),
 	}, flags.run)
 	addNoWaitFlag(cmd)
-	cmd.Flags().StringArrayVarP(&flags.files, "file", "f", nil, "a proposed cluster, or - for standard input; repeatable (default: NAME as it is stored)")
+	cmd.Flags().StringArrayVarP(&flags.files, "file", "f", nil, filesUsage+" (default: NAME as it is stored)")
 	cmd.Flags().BoolVar(&flags.detailedExitCode, "detailed-exitcode", false, "exit with 2 if changes are pending")
 	cmd.MarkFlagsMutuallyExclusive("detailed-exitcode", "no-wait")
+	allowMarkdown(cmd)
+	return cmd
+}
+
+func allowMarkdown(cmd *cobra.Command) {
 	flag := cmd.Flags().Lookup("output")
 	if value, ok := flag.Value.(*output); ok {
 		flag.Value = previewOutput{value}
 		flag.Usage = "json, yaml or markdown"
 	}
-	return cmd
 }
 
 func (f *previewFlags) run(r *remote) error {
 	previews, err := r.startPreviews(f.files)
-	pending := false
+	var pending, failed int
 	for _, op := range previews {
 		op, showErr := r.showPreview(op)
 		err = cmp.Or(r.report(op.Cluster, showErr), err)
-		pending = pending || len(op.Steps)+len(op.Effects) > 0
+		if showErr != nil {
+			failed++
+		} else if len(op.Steps)+len(op.Effects) > 0 {
+			pending++
+		}
 	}
-	if err == nil && f.detailedExitCode && pending {
+	if len(previews) > 1 && !r.noWait {
+		printf(r.progressOut(), "%d would change, %d would not, %d failed\n", pending, len(previews)-pending-failed, failed)
+	}
+	if err == nil && f.detailedExitCode && pending > 0 {
 		return changesPending
 	}
 	return err
@@ -83,8 +94,6 @@ func (r *remote) startPreviews(files []string) (previews []api.Operation, err er
 	switch {
 	case len(files) == 0 && name == "":
 		return nil, errors.New("give -f FILE, or the name of a stored cluster")
-	case len(files) > 1 && name != "":
-		return nil, errors.New("a NAME goes with one file; leave it out, and let each file name its cluster")
 	case len(files) == 0:
 		op, err := r.Preview(r.Context(), name, nil)
 		if err != nil {
@@ -96,12 +105,15 @@ func (r *remote) startPreviews(files []string) (previews []api.Operation, err er
 	if err != nil {
 		return nil, err
 	}
+	if len(sources) > 1 && name != "" {
+		return nil, errors.New("a NAME goes with one cluster; leave it out, and let each file name its cluster")
+	}
 	err = r.eachSource(sources, func(s source) error {
-		name := cmp.Or(name, s.doc.Name)
-		if name == "" || !s.doc.Readable() {
-			return s.invalid()
+		name := cmp.Or(name, s.Name)
+		if name == "" || !s.Readable() {
+			return invalid(s.Check())
 		}
-		op, err := r.Preview(r.Context(), name, s.body)
+		op, err := r.Preview(r.Context(), name, s.Body())
 		if err == nil {
 			previews = append(previews, op)
 		}
@@ -121,11 +133,25 @@ func (r *remote) showPreview(op api.Operation) (_ api.Operation, err error) {
 	}
 	if r.output == markdownOutput {
 		printMarkdown(r.OutOrStdout(), op)
-	} else if err := r.output.print(r.Command, op, func(w io.Writer) { printPlan(w, op) }); err != nil {
+	} else if err := r.output.print(r.Command, op, func(w io.Writer) { printPreview(w, op) }); err != nil {
 		return op, err
 	}
 	if !r.noWait && op.State != status.Succeeded {
 		return op, errReported
 	}
 	return op, nil
+}
+
+// dryRun shows the preview that a command has started in place of its change. subject is what a fault is reported against.
+func (r *remote) dryRun(subject string, op api.Operation, err error) error {
+	if err == nil {
+		_, err = r.showPreview(op)
+	}
+	return r.explain(subject, err)
+}
+
+// addDryRunFlag adds the flag that makes a command a preview.
+func addDryRunFlag(cmd *cobra.Command, dryRun *bool) {
+	cmd.Flags().BoolVar(dryRun, "dry-run", false, "show what would happen, and change nothing")
+	cmd.MarkFlagsMutuallyExclusive("dry-run", "if-match")
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -46,9 +47,9 @@ func printTable(w io.Writer, rows [][]string) {
 // printFaults writes each fault as a compiler would, so that an editor can jump to it.
 func printFaults(w io.Writer, file string, faults spec.Faults) {
 	for _, fault := range faults {
-		where := file
+		where := cmp.Or(fault.File, file)
 		if fault.Line > 0 {
-			where = fmt.Sprintf("%s:%d", file, fault.Line)
+			where = fmt.Sprintf("%s:%d", where, fault.Line)
 		}
 		printf(w, "%s\n", plain(where+": "+spec.Faults{fault}.Error()))
 	}
@@ -69,7 +70,7 @@ func printProblem(w io.Writer, file string, problem *api.Problem) {
 func printSummary(w io.Writer, op api.Operation) {
 	s := op.Summary
 	if op.Kind == status.Preview {
-		printPlan(w, op)
+		printPreview(w, op)
 		return
 	}
 	printf(w, "%s%s: %s%d created, %d updated, %d replaced, %d deleted, %d unchanged\n",

@@ -69,36 +69,6 @@ them with the cluster. It never deletes the others, which are borrowed.`,
 	return cmd
 }
 
-func trustCommand() *cobra.Command {
-	return clientCommand(&cobra.Command{
-		Use:   "trust NAME",
-		Short: "List whom a cluster's roles and private links let in",
-		Long: `List who can use each of a cluster's roles and private links, together with any access that others
-had added by the last drift check.`,
-		Example: "  berth trust dev",
-		Args:    cobra.ExactArgs(1),
-	}, func(r *remote) error {
-		trust, err := r.Trust(r.Context(), r.args[0])
-		if err != nil {
-			return err
-		}
-		if r.output == defaultOutput {
-			printTrustNotes(r.OutOrStdout(), trust)
-		}
-		return r.output.printRecord(r.Command, trust)
-	})
-}
-
-// printTrustNotes says, in YAML's comments, how far the list that follows can be believed.
-func printTrustNotes(w io.Writer, trust api.Trust) {
-	if trust.CheckedAt == nil {
-		printf(w, "# This has not been compared with the cloud; berth refresh does that.\n")
-	}
-	if len(trust.Drift) > 0 {
-		printf(w, "# WARNING: access in the cloud differs from what roles and links say. See drift.\n")
-	}
-}
-
 func (r *remote) listClusters(labels []string) error {
 	clusters, err := r.List(r.Context(), labels...)
 	if err != nil {

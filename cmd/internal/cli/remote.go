@@ -18,6 +18,7 @@ import (
 
 	"github.com/berth-infra/berth/server/api"
 	"github.com/berth-infra/berth/server/client"
+	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
 // remote is the state of a command that talks to a server.
@@ -46,7 +47,8 @@ func clientCommand(cmd *cobra.Command, run func(*remote) error) *cobra.Command {
 	}
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		r.args = args
-		r.noWait, _ = cmd.Flags().GetBool("no-wait") // Only commands that start work have the flag.
+		r.noWait, _ = cmd.Flags().GetBool("no-wait")      // Only commands that start work have the flag.
+		r.Message, _ = cmd.Flags().GetString(messageFlag) // Only commands that write have it.
 		if err := r.setUpClient(); err != nil {
 			return err
 		}
@@ -146,6 +148,9 @@ func (r *remote) explain(file string, err error) error {
 
 // report prints an error about one of several files or clusters, so that the command can go on with the others.
 func (r *remote) report(subject string, err error) error {
+	if problem, ok := errors.AsType[*api.Problem](err); ok && problem.Code == status.ReasonDestructiveChange {
+		printf(r.ErrOrStderr(), "%s: ", plain(subject)) // The losses that follow have no lines of their own.
+	}
 	err = r.explain(subject, err)
 	if err == nil || errors.Is(err, errReported) {
 		return err

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strconv"
@@ -18,8 +19,8 @@ const rolloutPollInterval = 250 * time.Millisecond
 func rolloutsCommand() *cobra.Command {
 	cmd := clientCommand(&cobra.Command{
 		Use:   "rollouts [ID]",
-		Short: "List the rollouts of platform tags, or show one",
-		Long: `List the rollouts, or show one. Each change of the platform tags starts a rollout, which retags the
+		Short: "List, start and steer rollouts",
+		Long: `List the rollouts, or show one. A rollout takes a patch, or a change of the platform tags, to many
 clusters in waves.`,
 		Example: `  berth rollouts
   berth rollouts "$id"`,
@@ -31,7 +32,8 @@ clusters in waves.`,
 		return r.listRollouts()
 	})
 	addPageFlags(cmd, allItems)
-	cmd.AddCommand(pauseRolloutCommand(), resumeRolloutCommand(), abortRolloutCommand(), rolloutClustersCommand())
+	addGroup(cmd, "steer", "Start and steer:", startRolloutCommand(), pauseRolloutCommand(), resumeRolloutCommand(), abortRolloutCommand())
+	addGroup(cmd, "inspect", "Inspect:", rolloutClustersCommand())
 	return cmd
 }
 
@@ -51,8 +53,11 @@ func (r *remote) listRollouts() error {
 	if err != nil {
 		return err
 	}
-	return printList(r, rollouts, []string{"ID", "STATE", "SUCCEEDED", "FAILED", "REFUSED", "BY"}, func(o api.Rollout) [][]string {
-		return [][]string{{o.ID + sandboxNote(o.Sandbox), string(o.State), fmt.Sprint(o.Succeeded, "/", o.Total), strconv.Itoa(o.Failed), strconv.Itoa(o.Refused), o.RequestedBy}}
+	return printList(r, rollouts, []string{"ID", "STATE", "SUCCEEDED", "FAILED", "REFUSED", "BY", "OF"}, func(o api.Rollout) [][]string {
+		return [][]string{{
+			o.ID + sandboxNote(o.Sandbox), string(o.State), fmt.Sprint(o.Succeeded, "/", o.Total), strconv.Itoa(o.Failed), strconv.Itoa(o.Refused),
+			o.RequestedBy, cmp.Or(o.Selector, "the platform tags"),
+		}}
 	})
 }
 
@@ -95,8 +100,8 @@ func abortRolloutCommand() *cobra.Command {
 	return clientCommand(&cobra.Command{
 		Use:   "abort ID",
 		Short: "End a rollout early",
-		Long: `End a rollout after the wave in progress. Clusters that it has not reached keep their old tags;
-berth tags -f FILE --restart reaches them later.`,
+		Long: `End a rollout after the wave in progress. Clusters that it has not reached stay as they are. To
+reach them later, start the same patch again, or run berth tags -f FILE --restart.`,
 		Example: `  berth rollouts abort "$id"`,
 		Args:    cobra.ExactArgs(1),
 	}, func(r *remote) error {
@@ -137,16 +142,16 @@ func describeRollout(r api.Rollout) string {
 	return text
 }
 
-// followRollout prints each change until the rollout stops running, and fails unless it has succeeded.
+// followRollout prints each wave until the rollout stops running, and fails unless it has succeeded.
 func (r *remote) followRollout(rollout api.Rollout) error {
 	if r.noWait {
 		return r.printRollout(rollout)
 	}
-	shown := ""
+	shown := -1
 	for rollout.State == status.Running {
-		if text := describeRollout(rollout); text != shown {
-			shown = text
-			printf(r.progressOut(), "%s\n", text)
+		if rollout.Wave != shown {
+			shown = rollout.Wave
+			printf(r.progressOut(), "%s\n", describeRollout(rollout))
 		}
 		time.Sleep(rolloutPollInterval)
 		latest, err := r.Rollout(r.Context(), rollout.ID)
@@ -155,13 +160,27 @@ func (r *remote) followRollout(rollout api.Rollout) error {
 		}
 		rollout = latest
 	}
-	if err := r.printRollout(rollout); err != nil {
+	if err := cmp.Or(r.printPassedOver(rollout), r.printRollout(rollout)); err != nil {
 		return err
 	}
 	if rollout.State != status.Succeeded {
 		return errReported
 	}
 	return nil
+}
+
+// printPassedOver names the clusters that a rollout has not changed, since it can succeed without them.
+func (r *remote) printPassedOver(rollout api.Rollout) error {
+	if rollout.Failed+rollout.Refused+rollout.Skipped == 0 {
+		return nil
+	}
+	members, err := r.Members(r.Context(), rollout.ID)
+	for _, member := range members {
+		if member.State == status.Failed || member.State == status.Refused || member.State == status.Skipped {
+			printf(r.progressOut(), "%s %s: %s\n", member.Cluster, member.State, plain(member.Message))
+		}
+	}
+	return err
 }
 
 func (r *remote) printRollout(rollout api.Rollout) error {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 )
@@ -38,19 +39,37 @@ func root(w Wiring) *cobra.Command {
 		},
 	}
 	addGroup(cmd, "change", "Change clusters:",
-		applyCommand(), patchCommand(), previewCommand(), refreshCommand(), repairCommand(), deleteCommand(), acceptCommand(), denyCommand())
-	addGroup(cmd, "inspect", "Inspect clusters:", getCommand(), outputsCommand(), resourcesCommand(), trustCommand())
+		applyCommand(), patchCommand(), previewCommand(), planCommand(), rollbackCommand(), refreshCommand(),
+		repairCommand(), deleteCommand(), acceptCommand(), denyCommand())
+	addGroup(cmd, "inspect", "Inspect clusters:", getCommand(), historyCommand(), outputsCommand(), resourcesCommand(), trustCommand())
 	addGroup(cmd, "existing", "Take over what exists:", importCommand(w), scanCommand())
-	addGroup(cmd, "operations", "Follow operations:", operationsCommand(), logsCommand(), cancelCommand())
+	addGroup(cmd, "operations", "Follow operations:", operationsCommand(), logsCommand(), cancelCommand(), eventsCommand())
 	addGroup(cmd, "fleet", "Manage the fleet:", tagsCommand(), rolloutsCommand(), poolsCommand(), orphansCommand())
 	addGroup(cmd, "access", "Control access:", tokensCommand(), whoamiCommand(), auditCommand())
 	addGroup(cmd, "files", "Work with files, without a server:", validateCommand(), permissionsCommand(w), schemaCommand())
 	addGroup(cmd, "server", "Run a server, and work in its data directory:",
 		serveCommand(w), doctorCommand(w), sandboxCommand(), pulumiCommand(w), envCommand(w), toolchainCommand())
 	addGroup(cmd, "about", "About berth:", versionCommand())
+	addMessageFlags(cmd)
 	watchFlags(cmd)
 	addCobraCommands(cmd, "about")
 	return cmd
+}
+
+const messageFlag = "message"
+
+// writers are the commands whose requests the audit record keeps.
+var writers = []string{
+	"apply", "patch", "plan", "rollback", "refresh", "repair", "delete", "accept", "deny", "cancel", "tags",
+	"rollouts start", "rollouts pause", "rollouts resume", "rollouts abort", "pools set", "pools delete", "pools release",
+	"orphans retry", "orphans abandon", "tokens create", "tokens revoke", "tokens confirm",
+}
+
+func addMessageFlags(root *cobra.Command) {
+	for _, path := range writers {
+		cmd, _, _ := root.Find(strings.Fields(path)) // The test of the reference fails for a wrong path.
+		cmd.Flags().StringP(messageFlag, "m", "", "why, for the history and the audit record")
+	}
 }
 
 // addGroup adds commands that the parent's help lists under one title.

@@ -24,11 +24,13 @@ func allCommands(cmd *cobra.Command) []*cobra.Command {
 // invocation matches a call of berth in a line of shell, up to a pipe, a redirection or the end of a substitution.
 var invocation = regexp.MustCompile(`(?m)^[^#\n]*?\bberth ([^|>)\n]*)`)
 
+// word matches one argument, which may be in double quotes.
+var word = regexp.MustCompile(`"[^"]*"|\S+`)
+
 // parse checks a command line as cobra would before running it, and returns the path of the command that it calls.
-// No argument of an example holds a space.
 func parse(t *testing.T, line string) string {
 	t.Helper()
-	cmd, rest, err := root(testWiring).Find(strings.Fields(line))
+	cmd, rest, err := root(testWiring).Find(word.FindAllString(line, -1))
 	if err != nil {
 		t.Fatalf("berth %s: %v", line, err)
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/berth-infra/berth/automation/datadir"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
 	"github.com/berth-infra/berth/stacks/clouds/sims"
+	"github.com/berth-infra/berth/stacks/document"
 )
 
 func sandboxDir(dataDir string) string { return filepath.Join(dataDir, "sandbox") }
@@ -229,7 +230,7 @@ func sandboxAdd(cmd *cobra.Command, cloud *sandbox.Cloud, _ []string) (any, erro
 	if err != nil {
 		return nil, err
 	}
-	if hasSecondDocument(data) {
+	if len(document.Split(data)) > 1 {
 		return nil, errors.New("the file has a second document; keep one resource in each file")
 	}
 	var r sandbox.Resource

@@ -95,6 +95,7 @@ func registerConfig(flags *pflag.FlagSet, config *automation.Config) {
 	flags.DurationVar(&config.RunTimeout, "run-timeout", config.RunTimeout, "how long one run of Pulumi may take")
 	flags.DurationVar(&config.DriftInterval, "drift-interval", config.DriftInterval, "how often each cluster is checked for drift; 0 for never")
 	flags.DurationVar(&config.Retention, "retention", config.Retention, "how long ended operations and their events are kept")
+	flags.StringVar(&config.Webhooks, "webhooks", "", "a file that lists where to post the fleet's events")
 	flags.StringVar(&config.Kubeconfig, "kubeconfig", "", "a file with the Kubernetes contexts that specs may name")
 	flags.StringVar(&config.InfrastructureContext, "infrastructure-context", "", "take the platform tags from the Infrastructure object in this context")
 	flags.StringSliceVar(&config.HubDrivers, "hub-drivers", config.HubDrivers, "the hub registration drivers that specs may name")

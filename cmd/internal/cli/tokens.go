@@ -11,9 +11,6 @@ import (
 	"github.com/berth-infra/berth/stacks/spec/access"
 )
 
-// defaultAuditLimit is how many audit records are listed without --limit.
-const defaultAuditLimit = 50
-
 func tokensCommand() *cobra.Command {
 	cmd := clientCommand(&cobra.Command{
 		Use:   "tokens",
@@ -107,7 +104,7 @@ clusters and accounts that it needs.`,
 		return r.output.print(r.Command, token, func(w io.Writer) { printf(w, "%s\n", token.Secret) })
 	})
 	flags := cmd.Flags()
-	flags.StringVar((*string)(&wanted.Role), "role", string(access.Viewer), "viewer, operator or admin")
+	flags.StringVar((*string)(&wanted.Role), "role", string(access.Viewer), "viewer, planner, auditor, operator or admin")
 	flags.StringVar(&wanted.ExpiresIn, "expires-in", "", "how long it lasts, such as 720h (default: until it is revoked)")
 	flags.StringSliceVarP(&labels, "label", "l", nil, "only clusters with this key=value; repeatable")
 	flags.StringSliceVar(&wanted.Accounts, "accounts", nil, "the AWS and IBM Cloud accounts that its specs may name; for each such list, '' allows none")
@@ -136,26 +133,4 @@ func whoamiCommand() *cobra.Command {
 		}
 		return r.output.printRecord(r.Command, caller)
 	})
-}
-
-func auditCommand() *cobra.Command {
-	cmd := clientCommand(&cobra.Command{
-		Use:   "audit [NAME]",
-		Short: "List who changed what, newest first",
-		Long: `List the audit records of one cluster, or of the whole server, newest first. This needs the admin
-role.`,
-		Example: `  berth audit
-  berth audit dev --limit 0`,
-		Args: cobra.MaximumNArgs(1),
-	}, func(r *remote) error {
-		records, err := r.Audit(r.Context(), r.optionalName(), 0)
-		if err != nil {
-			return err
-		}
-		return printList(r, records, []string{"TIME", "BY", "CLUSTER", "REQUEST"}, func(record api.Record) [][]string {
-			return [][]string{{record.Time.Format(time.RFC3339), record.By, record.Cluster, record.Request}}
-		})
-	})
-	addPageFlags(cmd, defaultAuditLimit)
-	return cmd
 }

@@ -32,6 +32,7 @@ export async function all(path) {
   }
 }
 
+// A planner or an auditor is not listed, and so gets none of the buttons, which are all for the last two.
 const roles = ['viewer', 'operator', 'admin'];
 
 export function notify(text) {

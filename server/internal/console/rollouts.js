@@ -12,11 +12,13 @@ function progress(r) {
 }
 
 /**
- * tags has a line for the tags that every cloud gets, and a line for each cloud that gets others.
+ * change shows a rollout's selector and patch. For the platform tags it has a line for those that every cloud gets, and
+ * a line for each cloud that gets others.
  * @param {Record<string, any>} r A rollout.
  * @returns {HTMLElement}
  */
-function tags(r) {
+function change(r) {
+  if (r.patch) return el('.rollout-tags', el('div', r.selector), el('div', el('span.mono', JSON.stringify(r.patch))));
   const {shared, apart} = rolloutTags(r);
   return el('.rollout-tags', el('div', chips(shared)), apart.map(cloud => el('div', el('span.muted', `${cloud.title}: `), chips(cloud.tags))));
 }
@@ -24,11 +26,11 @@ function tags(r) {
 export async function rollouts() {
   const {items} = await get('v1/rollouts?limit=50');
   return [
-    heading('Rollouts', 'Changes of the platform tags, newest first'),
+    heading('Rollouts', 'Changes to many clusters, newest first'),
     el('section.card.flush', items.length
-      ? table(['Rollout', 'State', 'Progress', 'Tags', 'By', 'When'], items.map(r =>
-        [link('rollouts', r.id, r.id.slice(-8)), state(r.state), progress(r), tags(r), r.requestedBy, when(r.createdAt)]))
-      : empty('The platform tags have never changed.')),
+      ? table(['Rollout', 'State', 'Progress', 'Change', 'By', 'When'], items.map(r =>
+        [link('rollouts', r.id, r.id.slice(-8)), state(r.state), progress(r), change(r), r.requestedBy, when(r.createdAt)]))
+      : empty('There has been no rollout.')),
   ];
 }
 
@@ -41,9 +43,9 @@ export async function rollout({id}) {
     heading([`Rollout ${r.id.slice(-8)}`, state(r.state)], [`wave ${r.wave} · asked for by ${r.requestedBy} `, when(r.createdAt)],
       r.state === 'running' && action('operator', 'Pause', 'POST', `${path}/pause`),
       r.state === 'paused' && action('admin', 'Resume', 'POST', `${path}/resume`),
-      ['running', 'paused'].includes(r.state) && action('admin', 'Abort', 'POST', `${path}/abort`, {question: 'Abort this rollout? Clusters that it has not reached keep their tags.'})),
+      ['running', 'paused'].includes(r.state) && action('admin', 'Abort', 'POST', `${path}/abort`, {question: 'Abort this rollout? Clusters that it has not reached stay as they are.'})),
     r.message && el('p.callout.warn', r.message),
-    card('Progress', progress(r), tags(r)),
+    card('Progress', progress(r), change(r)),
     card('Clusters', members.length ? table(['Cluster', 'State', 'Wave', 'Message', ''], members.slice(0, 500).map(m =>
       [link('clusters', m.cluster), state(m.state), m.wave, el('span.muted', m.message), m.operation && link('operations', m.operation, 'operation')]))
       : empty('It changes no cluster.'), members.length > 500 && el('p.muted', `${members.length - 500} more are not shown.`)),

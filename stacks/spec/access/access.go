@@ -6,27 +6,34 @@ import (
 	"time"
 )
 
-// Role is what a caller may ask for. Each role includes the roles before it.
+// Role is what a caller may ask for.
 type Role string
 
 // The roles.
 const (
 	Viewer   Role = "viewer"
+	Planner  Role = "planner"
+	Auditor  Role = "auditor"
 	Operator Role = "operator"
 	Admin    Role = "admin"
 )
 
-var roles = []Role{Viewer, Operator, Admin}
+// included lists the roles that each role may act as.
+var included = map[Role][]Role{
+	Viewer:   {Viewer},
+	Planner:  {Viewer, Planner},
+	Auditor:  {Viewer, Auditor},
+	Operator: {Viewer, Planner, Operator},
+	Admin:    {Viewer, Planner, Auditor, Operator, Admin},
+}
 
 // Includes reports whether r may do all that other may. An unknown role includes no role, and no role includes it.
-func (r Role) Includes(other Role) bool {
-	return slices.Contains(roles, other) && slices.Index(roles, r) >= slices.Index(roles, other)
-}
+func (r Role) Includes(other Role) bool { return slices.Contains(included[r], other) }
 
 // Grant is a role and its limits. A list that is absent sets no limit, and a list that is empty allows nothing.
 // AllowsPool has the one exception.
 type Grant struct {
-	Role   Role              `json:"role" enum:"viewer,operator,admin"`
+	Role   Role              `json:"role" enum:"viewer,planner,auditor,operator,admin"`
 	Labels map[string]string `json:"labels,omitempty" doc:"Only clusters with all these labels can be seen or made."`
 
 	Accounts      []string `json:"accounts,omitzero" required:"false" doc:"The AWS and IBM Cloud accounts that a spec may name. With subscriptions alone, none."`
@@ -63,7 +70,7 @@ type Token struct {
 	Secret      string     `json:"token,omitempty" doc:"Shown once, when the token is made."`
 }
 
-// Record is a request that changed something.
+// Record is a request that changed something, or that its caller was not allowed to make.
 type Record struct {
 	ID   string    `json:"id" doc:"The request's X-Request-Id."`
 	Time time.Time `json:"time"`
@@ -72,6 +79,8 @@ type Record struct {
 	Request    string `json:"request"`
 	Cluster    string `json:"cluster,omitempty"`
 	Generation int64  `json:"generation,omitempty" doc:"The cluster's, afterwards."`
+	Message    string `json:"message,omitempty" doc:"What the caller said of the request."`
+	Refused    string `json:"refused,omitempty" doc:"Why the caller's role or confinement did not allow it."`
 }
 
 // Selective reports whether some clusters are hidden from the caller.

@@ -34,7 +34,7 @@ func (g Grant) Check(prefix string) (faults spec.Faults) {
 	all := func(list []string, ok func(string) bool) bool {
 		return !slices.ContainsFunc(list, func(item string) bool { return !ok(item) })
 	}
-	require(g.Role.Includes(Viewer), "role", "is not a role; use viewer, operator or admin")
+	require(g.Role.Includes(Viewer), "role", "is not a role; use viewer, planner, auditor, operator or admin")
 	require(g.Role != Admin || !g.Confined(), "role",
 		"is admin, which can make tokens and so cannot be confined; use operator, or set no limit")
 	require(all(g.Accounts, accountForm.MatchString), "accounts",

@@ -15,6 +15,14 @@ type Trust struct {
 	CheckedAt           *time.Time    `json:"checkedAt,omitempty" doc:"When the cloud was last compared with this. Absent while that is unknown."`
 }
 
+// ClusterTrust is one cluster's part in the trust of the fleet.
+type ClusterTrust struct {
+	Cluster string `json:"cluster"`
+	// Unfinished entries follow the cluster's own entry.
+	Unfinished bool `json:"unfinished,omitempty" doc:"This is what a change that has not finished may have granted so far."`
+	Trust
+}
+
 // TrustedRole is an IAM role or an Azure identity.
 type TrustedRole struct {
 	Name    string   `json:"name"`
