@@ -127,7 +127,7 @@ func (s *Service) operate(ctx context.Context, caller Caller, audience Audience,
 	var op *lifecycle.Operation
 	changed, err := s.store.UpdateRecord(ctx, name, func(_ *store.Tx, record lifecycle.Record) (err error) {
 		if authz.Hidden(caller.Grant, record) {
-			return lifecycle.NoCluster(name)
+			return authz.NotSeen(name)
 		}
 		if err := authz.CheckAccount(caller.Grant, record); err != nil {
 			return err

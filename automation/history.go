@@ -40,7 +40,10 @@ func (s *Service) Revisions(ctx context.Context, caller Caller, name string, pag
 	if err != nil {
 		return nil, "", err
 	}
-	if authz.Hidden(caller.Grant, c) || len(found) == 0 && page.Cursor == "" && !c.Exists() {
+	if authz.Hidden(caller.Grant, c) {
+		return nil, "", authz.NotSeen(name)
+	}
+	if len(found) == 0 && page.Cursor == "" && !c.Exists() {
 		return nil, "", lifecycle.NoCluster(name)
 	}
 	items = []spec.Revision{}

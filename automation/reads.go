@@ -44,7 +44,7 @@ func (s *Service) record(ctx context.Context, caller Caller, name string) (*life
 	case err != nil:
 		return nil, fmt.Errorf("reading cluster %s: %w", name, err)
 	case authz.Hidden(caller.Grant, c):
-		return nil, lifecycle.NoCluster(name)
+		return nil, authz.NotSeen(name)
 	}
 	return c, nil
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
-	"slices"
 
 	"github.com/berth-infra/berth/automation/internal/explain"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
@@ -23,12 +21,12 @@ func (s *Service) Trust(ctx context.Context, caller Caller, name string) (status
 
 func trustOf(c *lifecycle.Cluster) status.Trust {
 	if c.Applied == nil {
-		return explain.Trust(nil, nil)
+		return explain.WithUnfinished(explain.Trust(nil, nil), c.Unfinished(), c.Status.Drift)
 	}
 	trust := explain.Trust(c.Applied.Resolved, c.Status.Drift)
 	trust.InboundRules = c.InboundRules
 	trust.CheckedAt = c.CheckedAt()
-	return trust
+	return explain.WithUnfinished(trust, c.Unfinished(), c.Status.Drift)
 }
 
 // TrustQuery narrows the trust of the fleet.
@@ -41,7 +39,7 @@ type TrustQuery struct {
 // errPageFull ends a walk over the clusters.
 var errPageFull = errors.New("the page is full")
 
-// FleetTrust lists whom each cluster lets in, by name. A page's limit counts clusters.
+// FleetTrust lists whom each cluster lets in, by name.
 func (s *Service) FleetTrust(ctx context.Context, caller Caller, query TrustQuery, page Page) (items []status.ClusterTrust, next string, err error) {
 	if err := Viewers.Admit(caller); err != nil {
 		return nil, "", err
@@ -51,43 +49,20 @@ func (s *Service) FleetTrust(ctx context.Context, caller Caller, query TrustQuer
 		return nil, "", err
 	}
 	items = []status.ClusterTrust{}
-	listed := 0
 	err = s.store.EachClusterAfter(ctx, append(visibleTo(caller), requirements...), page.Cursor, func(c *lifecycle.Cluster) error {
-		entries := trustEntries(c, query.Policy)
-		if len(entries) == 0 {
+		trust := explain.Reaching(trustOf(c), query.Policy)
+		if len(trust.Roles)+len(trust.Links)+len(trust.UnfinishedRoles)+len(trust.UnfinishedLinks) == 0 {
 			return nil
 		}
-		if listed == page.Limit {
+		if len(items) == page.Limit {
 			next = items[len(items)-1].Cluster
 			return errPageFull
 		}
-		listed++
-		items = append(items, entries...)
+		items = append(items, status.ClusterTrust{Cluster: c.Name, Trust: trust})
 		return nil
 	})
 	if err != nil && !errors.Is(err, errPageFull) {
 		return nil, "", fmt.Errorf("listing the clusters: %w", err)
 	}
 	return items, next, nil
-}
-
-// trustEntries has what the applied spec grants, and what a change that has not finished may have granted beyond that.
-func trustEntries(c *lifecycle.Cluster, policy string) (entries []status.ClusterTrust) {
-	applied := explain.Reaching(trustOf(c), policy)
-	if len(applied.Roles)+len(applied.Links) > 0 {
-		entries = append(entries, status.ClusterTrust{Cluster: c.Name, Trust: applied})
-	}
-	begun := explain.Reaching(explain.Trust(c.Resolved, c.Status.Drift), policy)
-	begun.Roles = beyond(begun.Roles, applied.Roles)
-	begun.Links = beyond(begun.Links, applied.Links)
-	if len(begun.Roles)+len(begun.Links) > 0 {
-		entries = append(entries, status.ClusterTrust{Cluster: c.Name, Unfinished: true, Trust: begun})
-	}
-	return entries
-}
-
-func beyond[T any](items, known []T) []T {
-	return slices.DeleteFunc(items, func(item T) bool {
-		return slices.ContainsFunc(known, func(other T) bool { return reflect.DeepEqual(item, other) })
-	})
 }

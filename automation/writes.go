@@ -139,7 +139,9 @@ func (s *Service) Edit(ctx context.Context, caller Caller, w Write) (Written, er
 // edited is the document that a write makes of a cluster that must exist.
 func (s *Service) edited(ctx context.Context, caller Caller, c *lifecycle.Cluster, w Write) (document.Document, error) {
 	switch {
-	case !c.Exists() || authz.Hidden(caller.Grant, c):
+	case authz.Hidden(caller.Grant, c):
+		return document.Document{}, authz.NotSeen(c.Name)
+	case !c.Exists():
 		return document.Document{}, lifecycle.NoCluster(c.Name)
 	case w.Form == Patch:
 		return document.Patch(c.Cluster, w.Body), nil

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -98,10 +99,10 @@ func (s *server) problemOf(ctx context.Context, err error) *problem {
 // auditRefusal records a request that its caller was not allowed to make.
 func (s *server) auditRefusal(ctx context.Context, refusal *automation.Refusal) {
 	x := exchangeOf(ctx)
-	if refusal.Code != status.CodeForbidden || x.caller == nil {
+	if refusal.Code != status.CodeForbidden && refusal.Concealed == "" || x.caller == nil {
 		return
 	}
-	if err := s.Service.NoteRefusal(context.WithoutCancel(ctx), callerOf(ctx), x.cluster, refusal.Message); err != nil {
+	if err := s.Service.NoteRefusal(context.WithoutCancel(ctx), callerOf(ctx), x.cluster, cmp.Or(refusal.Concealed, refusal.Message)); err != nil {
 		s.Log.Error("could not record a refused request", "request", x.id, "error", err)
 	}
 }

@@ -208,7 +208,12 @@ func (d *decoder) structure(node *yaml.Node, path string, target reflect.Value) 
 			d.value(entry.value, at, value)
 			respell(value, field.Tag.Get("enum"))
 		case target.Type() == reflect.TypeFor[spec.Cluster]() && slices.Contains(setByBerth, name):
-		case len(d.faults) <= spec.MaxFaults:
+		case len(d.faults) > spec.MaxFaults:
+		case strings.Contains(name, ":"):
+			// The rest of the key is a value, which may be a secret.
+			name, _, _ = strings.Cut(name, ":")
+			d.fault(entry.key, fieldpath.Child(path, name), "has no space after its colon; put one there")
+		default:
 			d.fault(entry.key, at, "unknown field; did you mean %q?", nearest(name, slices.Sorted(maps.Keys(fields))))
 		}
 	}

@@ -52,6 +52,9 @@ func (d *decoder) mergeList(base, patch *yaml.Node, path string, depth int) *yam
 	if cmp.Or(slices.Concat(oldNames, names)...) == "" {
 		return patch
 	}
+	if patch.Kind == yaml.SequenceNode && len(names) == 0 {
+		d.fault(patch, path, "is empty, and this list is merged by name; remove an entry with $patch: delete, or all of them with null")
+	}
 	entries := slices.Clone(base.Content[:len(oldNames)])
 	for i, entry := range patch.Content {
 		at := fieldpath.Item(path, i)

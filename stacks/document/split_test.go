@@ -66,7 +66,7 @@ func TestMergingChangesOnlyTheEntriesThatItNames(t *testing.T) {
 		}
 		want := slices.Clone(base.Spec.Identity.Roles)
 		var entries []string
-		for _, name := range names.Draw(t, "patched") {
+		for _, name := range names.Filter(func(list []string) bool { return len(list) > 0 }).Draw(t, "patched") {
 			i := slices.IndexFunc(want, func(role spec.Role) bool { return role.Name == name })
 			entry := "{name: " + name + ", services: [new]}"
 			switch {

@@ -46,10 +46,10 @@ func TestADirectoryIsAppliedWholeOrNotAtAll(t *testing.T) {
 	h.Contains(t, run(b, 0, "", "apply -f "+root), "4 succeeded, 0 failed")
 	h.Contains(t, run(b, 0, "", "plan --detailed-exitcode --prune -l team=a -f "+root), "no changes, 4 unchanged")
 
-	h.OK(t, os.WriteFile(filepath.Join(root, "a.yaml"), []byte(paused("a", ", tags: {note: '@team_a_'}")), 0o600))
+	h.OK(t, os.WriteFile(filepath.Join(root, "a.yaml"), []byte(strings.Replace(paused("a", ""), "tags: {", "tags: {note: '@team_a_', ", 1)), 0o600))
 	h.OK(t, os.Remove(filepath.Join(root, "linked")))
 	h.Contains(t, run(b, 2, "", "plan --detailed-exitcode -o markdown --prune -l team=a -f "+root),
-		"1 to update, 1 to delete, 2 unchanged", "**`delete d`**", "```diff\n+ spec.tags.note: \"@team_a_\"\n")
+		"1 to update, 1 to delete, 2 unchanged", "**delete d**", "```diff\n+ spec.tags.note: \"@team_a_\"\n")
 }
 
 func TestTheFleetsTrustHasWhatAnUnfinishedChangeOrAnotherHandHasGranted(t *testing.T) {
@@ -74,4 +74,20 @@ func TestTheFleetsTrustHasWhatAnUnfinishedChangeOrAnotherHandHasGranted(t *testi
 	h.Equal(t, "who reaches it, by its name", reaching(b, "AmazonS3FullAccess -l team=b"), []string{"by-hand"})
 	h.Equal(t, "who reaches a part of its name", reaching(b, "S3FullAccess"), []string(nil))
 	h.Equal(t, "what a team sees", reaching(b, policy+" --token "+as(b, "team", "-l team=a").Token), []string{"has", "unfinished"})
+
+	// A change attaches the policy and then fails, and its rollback cannot detach the policy.
+	sandboxed.DenyWrites(h.Delete, aws.TypeRoleAttachment)
+	b.Fails(b.Submit(strings.Replace(withRoles("lacks", powerful), "us-east-1a]", "us-east-1a, us-east-1b], egress: PerZone", 1)), "UnauthorizedOperation")
+	h.Contains(t, run(b, 1, "", "rollback lacks --to 1 --allow-destructive"), "trust-attach")
+	h.Equal(t, "who reaches it now", reaching(b, policy), []string{"by-hand", "has", "lacks", "unfinished"})
+	h.Contains(t, run(b, 0, "", "trust lacks"), "has not finished", policy)
+	h.Contains(t, run(b, 0, "", "preview lacks"), "role lacks-web loses the policy "+policy)
+	sandboxed.Heal()
+	run(b, 0, "", "repair lacks")
+	h.Equal(t, "who reaches it in the end", reaching(b, policy), []string{"by-hand", "has", "unfinished"})
+
+	sandboxed.Set(sandboxed.List().With("name", "has-web").One(t), "assumeRolePolicy",
+		`{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Principal":{"AWS":"*"},"Action":"sts:AssumeRole"}]}`)
+	b.Drift("has")
+	h.Contains(t, run(b, 0, "", "trust --all"), "UNKNOWN; the spec has web/web", "CHANGED IN THE CLOUD: assumeRolePolicy")
 }

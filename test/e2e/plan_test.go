@@ -164,3 +164,36 @@ func TestARolloutOfAPatchGoesInWavesAndPassesOverWhatItWouldHarm(t *testing.T) {
 		map[string]status.State{"a": status.Succeeded, "b": status.Succeeded, "loses": status.Refused, "paused": status.Skipped})
 	h.Equal(t, "the roles", sandboxed.List().Of(aws.TypeRole).IDs(), []string{"a-new", "a-web", "b-new", "b-web", "loses-old", "paused-web"})
 }
+
+func TestAPlanThatPrunesShowsWhatOthersHaveAttached(t *testing.T) {
+	b, sandboxed := start(t)
+	b.Apply(withRoles("a", webRole))
+	b.Apply(withRoles("b", ""))
+	plan := planOf(b, "team=a", withRoles("b", ""))
+	sandboxed.Add(h.Resource{Type: aws.TypeRoleAttachment, Properties: h.Properties{"role": "a-web", "policyArn": "arn:aws:iam::aws:policy/AdministratorAccess"}})
+	writesNothing(b, "a stale plan", func() {
+		h.Contains(t, b.Raw("POST", "/v1/plans/"+plan.ID+"/apply", "").Problem(t, http.StatusConflict, status.CodePlanStale).Detail, "AdministratorAccess")
+	})
+	plan = planOf(b, "team=a", withRoles("b", ""))
+	h.Contains(t, string(cloud.Encode(plan.Effects)), "AdministratorAccess")
+	h.Equal(t, "the steps", applyPlan(b, plan)["a"], stepsIn(plan.Clusters[0].Steps))
+}
+
+func TestALossThatShowsOnlyInTheCloudPausesARolloutAndAPlanCanConsentToIt(t *testing.T) {
+	b, sandboxed := start(t)
+	for _, name := range []string{"a", "b"} {
+		b.Apply(withRoles(name, webRole))
+		sandboxed.Set(sandboxed.List().With("name", name+"-web").One(t), "permissionsBoundary", "arn:aws:iam::aws:policy/PowerUserAccess")
+	}
+	const more = "{name: more, serviceAccounts: [web/more]}"
+	h.Contains(t, run(b, 1, "spec: {identity: {roles: ["+more+"]}}", "rollouts start -l team=a -f -"), "is paused in wave 1: 0 of 2 succeeded, 1 failed")
+	b.Expect("b", status.Ready, status.True, "")
+
+	plan := planOf(b, "", withRoles("a", webRole+", "+more), withRoles("b", webRole))
+	h.Equal(t, "the unchanged clusters", plan.Unchanged, 1)
+	h.Contains(t, plan.Effects[0].Message, "boundary")
+	applyPlan(b, plan)
+	b.Expect("a", status.Ready, status.True, "")
+
+	h.Contains(t, run(b, 1, "spec: {identity: {roles: []}}", "rollouts start -l team=a -f -"), "2 refused", "$patch: delete")
+}

@@ -110,6 +110,6 @@ func TestPreviewCommand(t *testing.T) {
 	h.Contains(t, run(b, 0, "", "preview a --detailed-exitcode"), "comparing the spec", "no changes")
 	h.Equal(t, "standard output", string(h.Must(b.Command("preview", "a").Output())(t)), "a (sandbox): no changes\n")
 	marked := small("a", "identity: {roles: [{name: r, services: [eks.amazonaws.com], policy: {Statement: [{Effect: Allow, Action: 's3:*', Resource: 'arn:aws:s3:::<b>|```'}]}}]}")
-	h.Contains(t, run(b, 0, marked, "preview -f - -o markdown"), "### berth preview of a (sandbox)", "| access-gained | AWS service eks", `s3:\*`, "\\|\\`", "````diff")
+	h.Contains(t, run(b, 0, marked, "preview -f - -o markdown"), "### berth preview of a (sandbox)", "| access-gained | AWS service eks", "statement `{", "`\\|```` ```", "````diff")
 	h.Contains(t, run(b, 1, small("a", "tgas: {}"), "preview -f -"), `did you mean "tags"`)
 }

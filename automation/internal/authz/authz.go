@@ -41,6 +41,13 @@ func CheckDocument(grant access.Grant, doc document.Document) error {
 	return &lifecycle.Refusal{Code: status.CodeForbidden, Message: faults.Error(), Faults: faults}
 }
 
+// NotSeen is the refusal to act on a hidden cluster. To the caller it reads as that of a cluster which does not exist.
+func NotSeen(name string) error {
+	refusal := lifecycle.NoCluster(name)
+	refusal.Concealed = "the cluster lacks the labels to which this token is confined"
+	return refusal
+}
+
 // NameTaken is the refusal to write to a hidden cluster. It tells nothing of that cluster.
 func NameTaken(name string) error {
 	return lifecycle.Refuse(status.CodeForbidden, "the name %q is not available to this token; use another", name)

@@ -26,7 +26,15 @@ func (g grants) give(who, what string) { g[grant{who: who, what: what}] = true }
 func (c Change) access() []status.Effect {
 	before := grantsOf(c.Before, c.After)
 	before.addAdopted(c)
-	return before.to(grantsOf(c.After, c.After))
+	after := grantsOf(c.After, c.After)
+	for _, r := range c.Unfinished {
+		for g := range grantsOf(r, c.After) {
+			if !after[g] {
+				before[g] = true
+			}
+		}
+	}
+	return before.to(after)
 }
 
 // to lists who gains and who loses on the way to other grants.

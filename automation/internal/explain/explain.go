@@ -16,8 +16,10 @@ import (
 // Change leads from one resolved spec to another. Before is nil for a cluster that has never been applied.
 type Change struct {
 	Before, After *spec.Resolved
-	Steps         []status.Step
-	Losses        []cloud.Loss
+	// Unfinished are the ups that have begun since Before, and may have granted what After takes back.
+	Unfinished []*spec.Resolved
+	Steps      []status.Step
+	Losses     []cloud.Loss
 	// Rejected are the connections that the change ends. Additions are others' grants and the strays that it leaves.
 	Rejected  []Connection
 	Additions []status.Drift

@@ -3,6 +3,7 @@ package explain
 import (
 	"fmt"
 	"path"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -42,6 +43,7 @@ func Trust(r *spec.Resolved, drift []status.Drift) status.Trust {
 				Name:    role.Name,
 				Trusts:  slices.Concat(role.ServiceAccounts, pods, role.Services, added(drift, name, status.PathTrusts)),
 				Permits: append(permits(id, role), added(drift, name, status.PathPermits)...),
+				Changed: changed(drift, name),
 			})
 		}
 	}
@@ -51,10 +53,40 @@ func Trust(r *spec.Resolved, drift []status.Drift) status.Trust {
 			Name: registration.Hub.Account.Role(registration.HubRole()), Trusts: []string{registration.Managed.Account.Role(registration.ManagedRole())},
 			Permits: slices.Concat([]string{"the hub, as " + hub.ManagedClusterName},
 				added(drift, cloud.HubName.Role("hub"), status.PathPermits), added(drift, cloud.HubName.Of("entry"), status.PathPermits)),
+			Changed: changed(drift, cloud.HubName.Role("hub")),
 		})
 	}
 	trust.Drift = slices.DeleteFunc(slices.Clone(drift), func(d status.Drift) bool { return !bearsOnAccess(d) })
 	return trust
+}
+
+// WithUnfinished adds to a trust the roles and the links that some unfinished changes have otherwise.
+func WithUnfinished(trust status.Trust, unfinished []*spec.Resolved, drift []status.Drift) status.Trust {
+	for _, r := range unfinished {
+		begun := Trust(r, drift)
+		trust.UnfinishedRoles = append(trust.UnfinishedRoles, beyond(begun.Roles, slices.Concat(trust.Roles, trust.UnfinishedRoles))...)
+		trust.UnfinishedLinks = append(trust.UnfinishedLinks, beyond(begun.Links, slices.Concat(trust.Links, trust.UnfinishedLinks))...)
+		trust.Drift = begun.Drift
+	}
+	return trust
+}
+
+func beyond[T any](items, known []T) []T {
+	return slices.DeleteFunc(items, func(item T) bool {
+		return slices.ContainsFunc(known, func(other T) bool { return reflect.DeepEqual(item, other) })
+	})
+}
+
+// changed lists the properties of a resource that have drifted, other than tags.
+func changed(drift []status.Drift, name string) (paths []string) {
+	for _, d := range drift {
+		for _, p := range d.Properties {
+			if d.Kind == status.DriftChanged && d.Name == name && !strings.HasPrefix(p.Path, "tags") {
+				paths = append(paths, p.Path)
+			}
+		}
+	}
+	return paths
 }
 
 // added lists what others have granted through one of the cluster's resources.
@@ -108,6 +140,9 @@ func Reaching(trust status.Trust, policy string) status.Trust {
 	}
 	trust.Links = []status.TrustedLink{}
 	trust.InboundRules = nil
-	trust.Roles = slices.DeleteFunc(trust.Roles, func(role status.TrustedRole) bool { return !slices.ContainsFunc(role.Permits, matches) })
+	trust.UnfinishedLinks = nil
+	lacks := func(role status.TrustedRole) bool { return !slices.ContainsFunc(role.Permits, matches) }
+	trust.Roles = slices.DeleteFunc(trust.Roles, lacks)
+	trust.UnfinishedRoles = slices.DeleteFunc(trust.UnfinishedRoles, lacks)
 	return trust
 }

@@ -136,6 +136,7 @@ func (c *Cluster) noteApplied(m Moment, p Policy, op *Operation, o Outcome) {
 	c.Run.tagged(o.Applied.Resolved)
 	if op.Action.runsProviders() {
 		c.Run.Dropped = nil
+		c.Overtaken = nil
 		c.noteAdditions(m, p, o.Additions)
 	}
 	changed := op.Summary.Adopt + op.Summary.Create + op.Summary.Update + op.Summary.Replace

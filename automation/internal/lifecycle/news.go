@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec/status"
@@ -130,5 +131,13 @@ func (r *Rollout) NewsSince(old *Rollout) []status.FleetEvent {
 		event.Type = status.RolloutEnded
 		event.Message = fmt.Sprintf("%s: %d of %d succeeded, %d skipped, %d refused", r.State, r.Succeeded, r.Total, r.Skipped, r.Refused)
 	}
+	event.Message = strings.TrimSuffix(fmt.Sprintf("%s; it is %s: %s", event.Message, r.subject(), r.Note), ": ")
 	return []status.FleetEvent{event}
+}
+
+func (r *Rollout) subject() string {
+	if r.OfTags() {
+		return "of the platform tags"
+	}
+	return "over " + r.Selector
 }

@@ -12,6 +12,8 @@ type Refusal struct {
 	Code    string
 	Message string
 	Faults  spec.Faults
+	// Concealed is the true reason, where the caller is only told that there is no such cluster. It is for the audit record.
+	Concealed string
 }
 
 func (r *Refusal) Error() string { return r.Message }
@@ -27,6 +29,6 @@ func Invalid(faults spec.Faults) *Refusal {
 }
 
 // NoCluster is the refusal for a cluster that does not exist, or is hidden from the caller.
-func NoCluster(name string) error {
+func NoCluster(name string) *Refusal {
 	return Refuse(status.CodeNotFound, "there is no cluster %q", name)
 }

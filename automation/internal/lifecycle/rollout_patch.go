@@ -37,8 +37,7 @@ func (c *Cluster) JudgePatch(member status.Member, holds func() bool) status.Mem
 		return inState(member, status.Succeeded, "")
 	case c.Cancelled || len(c.Failures) == 0:
 		return inState(member, status.Failed, "the change was cancelled")
-	case c.Failures[0].Code == status.ReasonDestructiveChange:
-		return inState(member, status.Refused, c.Failures[0].Message)
 	}
+	// A loss that only the cloud showed is a failure too. The cluster has stalled with the patch, and the next may do the same.
 	return inState(member, status.Failed, c.Failures[0].Message)
 }

@@ -21,6 +21,8 @@ type Stack struct {
 	Resolved *spec.Resolved `json:"resolved,omitempty"`
 	// Applied is set once an up has run to its end.
 	Applied *Applied `json:"applied,omitempty"`
+	// Overtaken are the ups that began after the applied one, granted something else than their successors, and never ended.
+	Overtaken []*spec.Resolved `json:"overtaken,omitempty"`
 	// Outputs are those of the last successful up, or nil.
 	Outputs *spec.Outputs `json:"outputs,omitempty"`
 	// Existing mirrors the resources in the stack's state.
@@ -143,6 +145,7 @@ func (s *Stack) Commit(r *spec.Resolved) {
 		return
 	}
 	s.Run.Dropped = s.Run.Dropped.With(s.Resolved).without(r)
+	s.Overtaken = slices.DeleteFunc(s.Unfinished(), func(begun *spec.Resolved) bool { return sameGrants(begun, r) })
 	s.Resolved = r
 	s.EndVacating()
 	s.Observe(s.Existing)

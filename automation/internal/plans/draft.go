@@ -126,12 +126,13 @@ func (w *draft) addSource(ctx context.Context, tx *store.Tx, source document.Sou
 	entry := &lifecycle.PlanEntry{Basis: c.Basis(), ClusterChange: status.ClusterChange{Cluster: c.Name, File: source.File, Action: status.ActionCreate}}
 	old, existed, conditions := c.Cluster, c.Exists(), c.Status.Conditions
 	accepted := c.Accepted()
+	awaited := c.AwaitsRequest()
 	if err := w.Intake.Rehearse(ctx, tx, w.grant, c, source.Document); err != nil {
 		return err
 	}
 	w.entries = append(w.entries, entry)
 	w.plan.Cover(c.Labels)
-	if existed && maps.Equal(old.Labels, c.Labels) && change.Compare(c.Name, old.Spec, c.Spec) == change.Same {
+	if existed && !awaited && maps.Equal(old.Labels, c.Labels) && change.Compare(c.Name, old.Spec, c.Spec) == change.Same {
 		entry.Action = status.ActionNone
 		if conditions.Get(status.Ready).Status != status.True || conditions.Get(status.Drifted).Status == status.True {
 			w.plan.Unhealthy = append(w.plan.Unhealthy, c.Name)

@@ -151,7 +151,7 @@ func (c *convergence) previewUp(ctx context.Context, r *spec.Resolved, found *ad
 
 // planUp works out the steps and the losses of an up of r. Beside an error it has the steps that need no provider to foresee.
 func (c *convergence) planUp(ctx context.Context, r *spec.Resolved) (explain.Change, error) {
-	change := explain.Change{After: r, Losses: cloud.Losses(c.state.Resources(), r)}
+	change := explain.Change{After: r, Unfinished: c.owned().Unfinished(), Losses: cloud.Losses(c.state.Resources(), r)}
 	if c.owned().Applied != nil {
 		change.Before = c.owned().Applied.Resolved
 	}

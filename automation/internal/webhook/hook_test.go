@@ -23,6 +23,7 @@ func TestAFaultyFileNamesTheFieldAndRepeatsNoSecret(t *testing.T) {
 	for entry, field := range map[string]string{
 		"url: example.com/HIDDEN, format: slack": "url", "url: 'https://example.com/HIDDEN'": "secret", slack + ", secret: HIDDEN!": "secret",
 		slack + ", events: [drift]": "events", slack + ", events: []": "events", slack + ", selector: 'a in'": "selector", slack + ", secrett: HIDDEN": "secrett",
+		slack + ", secret:whsec_HIDDEN": "secret", "format: slack, url:https://example.com/HIDDEN": "url",
 	} {
 		_, err := load(t, "- {"+slack+"}\n- {"+entry+"}")
 		if err == nil || !strings.Contains(err.Error(), "[1]."+field+":") || strings.Contains(err.Error(), "HIDDEN") {

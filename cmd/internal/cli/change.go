@@ -127,7 +127,9 @@ func (r *remote) finishWrite(written client.Written) error {
 	cluster := written.Cluster
 	switch {
 	case written.OperationID == "":
-		return r.output.print(r.Command, cluster, func(w io.Writer) { printf(w, "%s needs no change%s\n", cluster.Name, sandboxNote(cluster.Sandbox)) })
+		return r.output.print(r.Command, cluster, func(w io.Writer) {
+			printf(w, "%s needs no change in the cloud%s\n", cluster.Name, sandboxNote(cluster.Sandbox))
+		})
 	case r.noWait:
 		return r.output.print(r.Command, cluster, func(w io.Writer) { printf(w, "%s\n", written.OperationID) })
 	}

@@ -31,7 +31,10 @@ has its whole spec. The history outlives the cluster.`,
 			return err
 		}
 		return printPage(r, revisions, func(w io.Writer) {
-			for _, revision := range revisions {
+			for i, revision := range revisions {
+				if i > 0 && revision.UID != revisions[i-1].UID {
+					printf(w, "\nAn earlier cluster of this name, since deleted:\n")
+				}
 				printRevision(w, revision)
 			}
 		})

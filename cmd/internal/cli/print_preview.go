@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
 	"github.com/berth-infra/berth/server/api"
@@ -80,16 +79,6 @@ func printPreview(w io.Writer, op api.Operation) {
 	printf(w, "%s%s: %s\n", op.Cluster, sandboxNote(op.Sandbox), plain(verdict(op)))
 }
 
-var (
-	markup    = regexp.MustCompile("[\\\\`*_\\[\\]<>|&#@~$!]")
-	backticks = regexp.MustCompile("`+")
-)
-
-// literal keeps text from being read as Markdown or HTML.
-func literal(text string) string {
-	return markup.ReplaceAllString(strings.ReplaceAll(plain(text), "\n", " "), `\$0`)
-}
-
 func printMarkdown(w io.Writer, op api.Operation) {
 	printf(w, "### berth preview of %s%s\n\n%s\n", literal(op.Cluster), sandboxNote(op.Sandbox), literal(verdict(op)))
 	if len(op.Effects) > 0 {
@@ -102,16 +91,4 @@ func printMarkdown(w io.Writer, op api.Operation) {
 		return
 	}
 	printf(w, "\n<details><summary>Steps</summary>\n\n%s\n\n</details>\n", fenced(stepLines(op)))
-}
-
-// fenced is a block of code whose fence is longer than any run of backticks in the lines, which would end the block.
-func fenced(lines []string) string {
-	text := plain(strings.Join(lines, "\n"))
-	fence := "```"
-	for _, run := range backticks.FindAllString(text, -1) {
-		if len(run) >= len(fence) {
-			fence = run + "`"
-		}
-	}
-	return fence + "diff\n" + text + "\n" + fence
 }

@@ -142,7 +142,8 @@ func describeRollout(r api.Rollout) string {
 	return text
 }
 
-// followRollout prints each wave until the rollout stops running, and fails unless it has succeeded.
+// followRollout prints each wave until the rollout stops running, and fails unless it has succeeded. A patch that was
+// only refused has not.
 func (r *remote) followRollout(rollout api.Rollout) error {
 	if r.noWait {
 		return r.printRollout(rollout)
@@ -163,7 +164,8 @@ func (r *remote) followRollout(rollout api.Rollout) error {
 	if err := cmp.Or(r.printPassedOver(rollout), r.printRollout(rollout)); err != nil {
 		return err
 	}
-	if rollout.State != status.Succeeded {
+	tookNowhere := rollout.Patch != nil && rollout.Refused > 0 && rollout.Succeeded == 0
+	if rollout.State != status.Succeeded || tookNowhere {
 		return errReported
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/berth-infra/berth/server/api"
+	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
 func trustCommand() *cobra.Command {
@@ -57,6 +58,9 @@ func printTrustNotes(w io.Writer, trust api.Trust) {
 	if trust.CheckedAt == nil {
 		printf(w, "# This has not been compared with the cloud; berth refresh does that.\n")
 	}
+	if len(trust.UnfinishedRoles)+len(trust.UnfinishedLinks) > 0 {
+		printf(w, "# WARNING: a change that has not finished may have granted more. See unfinishedRoles and unfinishedLinks.\n")
+	}
 	if len(trust.Drift) > 0 {
 		printf(w, "# WARNING: access in the cloud differs from what roles and links say. See drift.\n")
 	}
@@ -67,22 +71,31 @@ func (r *remote) listTrust(policy string, selectors []string) error {
 	if err != nil {
 		return err
 	}
-	return printList(r, entries, []string{"CLUSTER", "ROLE OR LINK", "LETS IN", "PERMITS", "NOTE"}, func(entry api.ClusterTrust) (rows [][]string) {
+	return printList(r, entries, []string{"CLUSTER", "ROLE OR LINK", "LETS IN", "PERMITS", "NOTE"}, func(entry api.ClusterTrust) [][]string {
 		note := "as last checked"
 		switch {
-		case entry.Unfinished:
-			note = "from a change that has not finished"
 		case len(entry.Drift) > 0:
-			note = "DRIFTED: see berth trust " + entry.Cluster
+			note = "the cluster's access has drifted; see berth trust " + entry.Cluster
 		case entry.CheckedAt == nil:
 			note = "not compared with the cloud"
 		}
-		for _, role := range entry.Roles {
-			rows = append(rows, []string{entry.Cluster, role.Name, strings.Join(role.Trusts, ", "), fmt.Sprintf("%.200s", strings.Join(role.Permits, ", ")), note})
-		}
-		for _, link := range entry.Links {
-			rows = append(rows, []string{entry.Cluster, link.Name, strings.Join(slices.Concat(link.Principals, link.CIDRs), ", "), fmt.Sprint("port ", link.Port), note})
-		}
-		return rows
+		return append(trustRows(entry.Cluster, entry.Roles, entry.Links, note),
+			trustRows(entry.Cluster, entry.UnfinishedRoles, entry.UnfinishedLinks, "from a change that has not finished")...)
 	})
+}
+
+func trustRows(cluster string, roles []status.TrustedRole, links []status.TrustedLink, note string) (rows [][]string) {
+	for _, role := range roles {
+		trusts := strings.Join(role.Trusts, ", ")
+		remark := note
+		if len(role.Changed) > 0 {
+			trusts = "UNKNOWN; the spec has " + trusts
+			remark = "CHANGED IN THE CLOUD: " + strings.Join(role.Changed, ", ") + "; see berth trust " + cluster
+		}
+		rows = append(rows, []string{cluster, role.Name, trusts, fmt.Sprintf("%.200s", strings.Join(role.Permits, ", ")), remark})
+	}
+	for _, link := range links {
+		rows = append(rows, []string{cluster, link.Name, strings.Join(slices.Concat(link.Principals, link.CIDRs), ", "), fmt.Sprint("port ", link.Port), note})
+	}
+	return rows
 }

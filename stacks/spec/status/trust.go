@@ -10,6 +10,8 @@ type Trust struct {
 	PermissionsBoundary string        `json:"permissionsBoundary,omitempty"`
 	Roles               []TrustedRole `json:"roles"`
 	Links               []TrustedLink `json:"links"`
+	UnfinishedRoles     []TrustedRole `json:"unfinishedRoles,omitempty" doc:"What changes that have not finished may have made of roles."`
+	UnfinishedLinks     []TrustedLink `json:"unfinishedLinks,omitempty" doc:"The same for private links."`
 	InboundRules        []string      `json:"inboundRules,omitempty" doc:"Others' rules in the cluster's own security group that let traffic in, as the last drift check saw them."`
 	Drift               []Drift       `json:"drift,omitempty" doc:"The cluster's drift that bears on access."`
 	CheckedAt           *time.Time    `json:"checkedAt,omitempty" doc:"When the cloud was last compared with this. Absent while that is unknown."`
@@ -18,8 +20,6 @@ type Trust struct {
 // ClusterTrust is one cluster's part in the trust of the fleet.
 type ClusterTrust struct {
 	Cluster string `json:"cluster"`
-	// Unfinished entries follow the cluster's own entry.
-	Unfinished bool `json:"unfinished,omitempty" doc:"This is what a change that has not finished may have granted so far."`
 	Trust
 }
 
@@ -28,6 +28,7 @@ type TrustedRole struct {
 	Name    string   `json:"name"`
 	Trusts  []string `json:"trusts" doc:"Service accounts as namespace/name, AWS services, and roles."`
 	Permits []string `json:"permits" doc:"Managed policies, Azure roles with their scopes, and a note of any inline policy."`
+	Changed []string `json:"changed,omitempty" doc:"The role's properties, other than tags, that the cloud has otherwise. It may then trust anyone."`
 }
 
 // TrustedLink is a PrivateLink chain.
