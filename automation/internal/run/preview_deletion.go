@@ -47,7 +47,7 @@ func (a *attempt) previewDeletion(ctx context.Context, cluster *lifecycle.Cluste
 		others = append(others, status.Effect{Kind: status.EffectLoss, Message: fmt.Sprintf("someone else's %s would go with %s", item, item.hostName())})
 	}
 	slices.SortFunc(plan.Steps, func(a, b status.Step) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID)) })
-	plan.Effects = append(others, explain.Deletion(cluster.Resolved, going)...)
+	plan.Effects = slices.Concat(others, explain.Deletion(cluster.Resolved, going))
 	if deletion.Force {
 		return plan, nil
 	}
