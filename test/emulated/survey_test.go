@@ -155,7 +155,7 @@ func (s survey) fill(account h.Cloud) (marked []inspect.Marked) {
 			s.hosts[item.name] = cloud.Resource{Type: item.typ, ID: id}
 		}
 		if item.marked {
-			marked = append(marked, inspect.Marked{Type: item.typ, Name: item.name, ID: id})
+			marked = append(marked, inspect.Marked{Type: item.typ, Name: item.name, ID: id, UID: "uid"})
 		}
 	}
 	return marked
@@ -213,7 +213,7 @@ func checkSurvey(t *testing.T, account h.Cloud, direct inspect.Cloud) {
 	marked := s.fill(account)
 	h.Equal(t, "what bears the mark", byName(h.Must(s.account.Marked(ctx, inspect.Mark{UID: "uid", InfraID: "x", Names: []string{"EKS cluster x-eks"}}))(t)), byName(marked))
 	h.Equal(t, "the marked zones", h.Must(s.account.Marked(ctx, inspect.Mark{UID: "uid", InfraID: "x", Types: []string{aws.TypeZone}}))(t),
-		[]inspect.Marked{{Type: aws.TypeZone, Name: "zone", ID: s.hosts["zone"].ID}})
+		[]inspect.Marked{{Type: aws.TypeZone, Name: "zone", ID: s.hosts["zone"].ID, UID: "uid"}})
 
 	create := inspect.Create{Type: aws.TypeZone, UID: "uid", Name: "new", Inputs: aws.Inputs{Name: "y.internal", VPCID: s.hosts["vpc"].ID}}
 	ours, others, err := inspect.Find(ctx, s.account, create, nil)
