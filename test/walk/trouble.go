@@ -66,6 +66,9 @@ func (w *Walker) interfere(s Step, id string) (struck bool) {
 	case s.Trouble == KilledInFlight:
 		// The write is held back only for a moment, so on a slow machine the run may be over.
 		w.t.Logf("the %s was there to be killed: %t", s.Victim, w.b.KillIfRunning(s.Victim))
+	case s.Write.Op == h.Delete && len(w.additions) > 0:
+		// The hung call may be the removal of an addition. The server makes that itself, and would go on waiting for it.
+		w.b.KillDuring(id, h.Server)
 	default:
 		w.b.KillDuring(id, s.Victim)
 	}
