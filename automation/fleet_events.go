@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/berth-infra/berth/automation/internal/authz"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -42,7 +43,7 @@ func (s *Service) FleetEvents(ctx context.Context, caller Caller, query EventQue
 		return nil, lifecycle.Refuse(status.CodeEventsExpired,
 			"the events after %d have expired, or the database was restored; read the clusters again, and start without an ID", query.After)
 	}
-	wanted := labels.NewSelector().Add(append(visibleTo(caller), requirements...)...)
+	wanted := labels.NewSelector().Add(append(authz.Visible(caller.Grant), requirements...)...)
 	return func(ctx context.Context, send func([]status.FleetEvent) error) error {
 		return s.store.Until(ctx, "", func() (bool, error) {
 			err := s.sendEvents(ctx, &query, wanted, send)

@@ -32,6 +32,9 @@ func (s *Service) Revisions(ctx context.Context, caller Caller, name string, pag
 	if err != nil {
 		return nil, "", fmt.Errorf("reading cluster %s: %w", name, err)
 	}
+	if authz.Hidden(caller.Grant, c) {
+		return nil, "", authz.NotSeen(name)
+	}
 	var found []store.Revision
 	err = s.eachRevision(ctx, caller, name, before, func(r store.Revision) bool {
 		found = append(found, r)
@@ -39,9 +42,6 @@ func (s *Service) Revisions(ctx context.Context, caller Caller, name string, pag
 	})
 	if err != nil {
 		return nil, "", err
-	}
-	if authz.Hidden(caller.Grant, c) {
-		return nil, "", authz.NotSeen(name)
 	}
 	if len(found) == 0 && page.Cursor == "" && !c.Exists() {
 		return nil, "", lifecycle.NoCluster(name)

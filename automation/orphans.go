@@ -19,7 +19,7 @@ func (s *Service) Orphans(ctx context.Context, caller Caller, page Page) (items 
 	if err := Viewers.Admit(caller); err != nil {
 		return nil, "", err
 	}
-	records, err := s.store.Tombstones(ctx, store.Selection{Requirements: visibleTo(caller), After: page.Cursor, Limit: page.Limit + 1})
+	records, err := s.store.Tombstones(ctx, store.Selection{Requirements: authz.Visible(caller.Grant), After: page.Cursor, Limit: page.Limit + 1})
 	if err != nil {
 		return nil, "", fmt.Errorf("listing the orphans: %w", err)
 	}

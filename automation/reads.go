@@ -67,7 +67,7 @@ func (s *Service) List(ctx context.Context, caller Caller, selectors []string, p
 	if err != nil {
 		return nil, "", err
 	}
-	records, err := s.store.Clusters(ctx, store.Selection{Requirements: append(visibleTo(caller), requirements...), After: page.Cursor, Limit: page.Limit + 1})
+	records, err := s.store.Clusters(ctx, store.Selection{Requirements: append(authz.Visible(caller.Grant), requirements...), After: page.Cursor, Limit: page.Limit + 1})
 	if err != nil {
 		return nil, "", fmt.Errorf("listing the clusters: %w", err)
 	}

@@ -54,9 +54,3 @@ func checkSelector(selector string) (faults spec.Faults) {
 	}
 	return faults
 }
-
-// visibleTo selects the clusters that a caller may see.
-func visibleTo(caller Caller) labels.Requirements {
-	requirements, _ := labels.SelectorFromValidatedSet(caller.Labels).Requirements() // A set is always selectable.
-	return requirements
-}

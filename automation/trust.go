@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/berth-infra/berth/automation/internal/authz"
 	"github.com/berth-infra/berth/automation/internal/explain"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/stacks/spec/status"
@@ -49,7 +50,7 @@ func (s *Service) FleetTrust(ctx context.Context, caller Caller, query TrustQuer
 		return nil, "", err
 	}
 	items = []status.ClusterTrust{}
-	err = s.store.EachClusterAfter(ctx, append(visibleTo(caller), requirements...), page.Cursor, func(c *lifecycle.Cluster) error {
+	err = s.store.EachClusterAfter(ctx, append(authz.Visible(caller.Grant), requirements...), page.Cursor, func(c *lifecycle.Cluster) error {
 		trust := explain.Reaching(trustOf(c), query.Policy)
 		if len(trust.Roles)+len(trust.Links)+len(trust.UnfinishedRoles)+len(trust.UnfinishedLinks) == 0 {
 			return nil

@@ -2,8 +2,6 @@ package client
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"net/http"
 	"net/url"
 
@@ -22,11 +20,7 @@ func (c *Client) Tokens(ctx context.Context) ([]api.Token, error) {
 
 // CreateToken makes a named token. Only this result has its secret.
 func (c *Client) CreateToken(ctx context.Context, wanted api.TokenRequest) (api.Token, error) {
-	body, err := json.Marshal(wanted)
-	if err != nil {
-		return api.Token{}, fmt.Errorf("encoding the request: %w", err)
-	}
-	return fetch[api.Token](ctx, c, request{method: http.MethodPost, route: "/v1/tokens", body: body})
+	return fetchWith[api.Token](ctx, c, request{method: http.MethodPost, route: "/v1/tokens"}, wanted)
 }
 
 // RevokeToken ends a named token.

@@ -13,11 +13,7 @@ import (
 
 // Import returns the cluster that adopts an existing network, with what it cannot express. It changes nothing.
 func (c *Client) Import(ctx context.Context, wanted api.ImportRequest) (api.Import, error) {
-	body, err := json.Marshal(wanted)
-	if err != nil {
-		return api.Import{}, fmt.Errorf("encoding the request: %w", err)
-	}
-	return fetch[api.Import](ctx, c, request{method: http.MethodPost, route: "/v1/imports", body: body})
+	return fetchWith[api.Import](ctx, c, request{method: http.MethodPost, route: "/v1/imports"}, wanted)
 }
 
 // Scan returns what bears a cluster's mark in an account, and belongs to no live cluster.

@@ -2,8 +2,6 @@ package client
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"net/http"
 	"net/url"
 	"time"
@@ -19,11 +17,7 @@ func planPath(id string) string { return "/v1/plans/" + url.PathEscape(id) }
 
 // CreatePlan stores a plan, and returns it while its previews may still run. AwaitPlan returns their results.
 func (c *Client) CreatePlan(ctx context.Context, wanted api.PlanRequest) (api.Plan, error) {
-	body, err := json.Marshal(wanted)
-	if err != nil {
-		return api.Plan{}, fmt.Errorf("encoding the request: %w", err)
-	}
-	return fetch[api.Plan](ctx, c, request{method: http.MethodPost, route: "/v1/plans", body: body})
+	return fetchWith[api.Plan](ctx, c, request{method: http.MethodPost, route: "/v1/plans"}, wanted)
 }
 
 // Plan returns a plan once berth has stopped working on it, or as it is after wait.
@@ -56,18 +50,10 @@ func (c *Client) ApplyPlan(ctx context.Context, id string) (api.Plan, error) {
 
 // StartRollout takes a patch to the clusters that a selector matches.
 func (c *Client) StartRollout(ctx context.Context, wanted api.RolloutRequest) (api.Rollout, error) {
-	return postRollout[api.Rollout](ctx, c, wanted, nil)
+	return fetchWith[api.Rollout](ctx, c, request{method: http.MethodPost, route: "/v1/rollouts"}, wanted)
 }
 
 // DryRunRollout says what StartRollout would do.
 func (c *Client) DryRunRollout(ctx context.Context, wanted api.RolloutRequest) (api.FleetChange, error) {
-	return postRollout[api.FleetChange](ctx, c, wanted, url.Values{"dryRun": {"true"}})
-}
-
-func postRollout[Answer any](ctx context.Context, c *Client, wanted api.RolloutRequest, query url.Values) (answer Answer, err error) {
-	body, err := json.Marshal(wanted)
-	if err != nil {
-		return answer, fmt.Errorf("encoding the request: %w", err)
-	}
-	return fetch[Answer](ctx, c, request{method: http.MethodPost, route: "/v1/rollouts", query: query, body: body})
+	return fetchWith[api.FleetChange](ctx, c, request{method: http.MethodPost, route: "/v1/rollouts", query: url.Values{"dryRun": {"true"}}}, wanted)
 }

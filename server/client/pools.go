@@ -2,8 +2,6 @@ package client
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"net/http"
 	"net/url"
 
@@ -24,11 +22,7 @@ func (c *Client) Pool(ctx context.Context, name string) (api.Pool, error) {
 
 // SetPool creates an address pool, or replaces its ranges.
 func (c *Client) SetPool(ctx context.Context, name string, ranges ...string) (api.Pool, error) {
-	body, err := json.Marshal(api.PoolRequest{Ranges: ranges})
-	if err != nil {
-		return api.Pool{}, fmt.Errorf("encoding the request: %w", err)
-	}
-	return fetch[api.Pool](ctx, c, request{method: http.MethodPut, route: poolPath(name), body: body})
+	return fetchWith[api.Pool](ctx, c, request{method: http.MethodPut, route: poolPath(name)}, api.PoolRequest{Ranges: ranges})
 }
 
 // DeletePool deletes an address pool from which no cluster has a range.

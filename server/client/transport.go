@@ -32,6 +32,15 @@ func fetch[T any](ctx context.Context, c *Client, r request) (answer T, err erro
 	return answer, err
 }
 
+// fetchWith is fetch for a request whose body is a value in JSON.
+func fetchWith[T any](ctx context.Context, c *Client, r request, value any) (answer T, err error) {
+	r.body, err = json.Marshal(value)
+	if err != nil {
+		return answer, fmt.Errorf("encoding the request: %w", err)
+	}
+	return fetch[T](ctx, c, r)
+}
+
 // call sends a request, decodes the body into answer, and returns the header and the status.
 func (c *Client) call(ctx context.Context, r request, answer any) (http.Header, int, error) {
 	response, err := c.send(ctx, r)

@@ -3,6 +3,8 @@
 package authz
 
 import (
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/stacks/cloud/confine"
 	"github.com/berth-infra/berth/stacks/document"
@@ -18,6 +20,12 @@ func Hidden(grant access.Grant, record lifecycle.Record) bool {
 	}
 	header := record.Header()
 	return header.UID != "" && !grant.Sees(header.Labels)
+}
+
+// Visible selects the clusters that the holder of a grant may see.
+func Visible(grant access.Grant) labels.Requirements {
+	requirements, _ := labels.SelectorFromValidatedSet(grant.Labels).Requirements() // A set is always selectable.
+	return requirements
 }
 
 // CheckAccount refuses to act on a cluster in an account that the grant does not cover.

@@ -81,7 +81,7 @@ func beyond[T any](items, known []T) []T {
 func changed(drift []status.Drift, name string) (paths []string) {
 	for _, d := range drift {
 		for _, p := range d.Properties {
-			if d.Kind == status.DriftChanged && d.Name == name && !strings.HasPrefix(p.Path, "tags") {
+			if d.Kind == status.DriftChanged && d.Name == name && !p.IsTag() {
 				paths = append(paths, p.Path)
 			}
 		}
@@ -106,7 +106,7 @@ func bearsOnAccess(d status.Drift) bool {
 	if d.Kind == status.DriftAdded && len(d.Properties) > 0 {
 		return true
 	}
-	onlyTags := len(d.Properties) > 0 && !slices.ContainsFunc(d.Properties, func(p status.Property) bool { return !strings.HasPrefix(p.Path, "tags") })
+	onlyTags := len(d.Properties) > 0 && !slices.ContainsFunc(d.Properties, func(p status.Property) bool { return !p.IsTag() })
 	phase := cloud.KindOf(d.Type).Phase
 	return !onlyTags && (phase == cloud.PhaseIdentity || phase == cloud.PhaseServices || phase == cloud.PhaseEndpoints || strings.HasPrefix(d.Name, "spec.identity"))
 }

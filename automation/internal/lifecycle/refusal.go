@@ -32,3 +32,6 @@ func Invalid(faults spec.Faults) *Refusal {
 func NoCluster(name string) *Refusal {
 	return Refuse(status.CodeNotFound, "there is no cluster %q", name)
 }
+
+// Lasts reports whether waiting would not mend the refusal.
+func (r *Refusal) Lasts() bool { return r.Code != status.CodeUnavailable }

@@ -1,7 +1,6 @@
 package lifecycle
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -60,10 +59,11 @@ type PlanEntry struct {
 	status.ClusterChange
 	// Basis is that of the cluster when the plan was made.
 	Basis string `json:"basis,omitempty"`
-	// Proposed is the cluster as the plan leaves it, or as it was if the plan deletes it. Generation and UID go with it.
+	// Proposed is the cluster as the plan leaves it, or as it was if the plan deletes it. Generation goes with it.
 	Proposed   spec.Cluster `json:"proposed,omitzero"`
 	Generation int64        `json:"generation,omitempty"`
-	UID        string       `json:"uid,omitempty"`
+	// NewUID is set only for a cluster that the plan creates.
+	NewUID string `json:"newUid,omitempty"`
 	// Check is the preview that ran again when the plan was applied.
 	Check string `json:"check,omitempty"`
 	// Consents are those that applying the plan has given.
@@ -94,14 +94,6 @@ func (e *PlanEntry) CheckBasis(c *Cluster) string {
 	return "the spec or the labels of " + c.Name + " have changed"
 }
 
-// NewUID is the UID of the cluster that the entry creates, or "".
-func (e *PlanEntry) NewUID() string {
-	if e.Action == status.ActionCreate {
-		return e.UID
-	}
-	return ""
-}
-
 // NewPreview makes the record of a preview of the entry.
 func (e *PlanEntry) NewPreview(m Moment, plan *SavedPlan) *Preview {
 	proposed := &Cluster{}
@@ -110,7 +102,7 @@ func (e *PlanEntry) NewPreview(m Moment, plan *SavedPlan) *Preview {
 	proposed.Sandbox = plan.Sandbox
 	preview := NewPreview(m, m.NewID(), cmp.Or(plan.AppliedBy, plan.RequestedBy), proposed)
 	preview.Selector = plan.Requester
-	preview.NewUID = e.NewUID()
+	preview.NewUID = e.NewUID
 	if e.Action == status.ActionDelete {
 		preview.Deletion = &Deletion{}
 	}
@@ -150,9 +142,12 @@ func (op *Operation) ownEffects() []status.Effect {
 // firstUnshared returns an item that only one of two lists has.
 func firstUnshared[T any](a, b []T) (item T, found bool) {
 	for _, pair := range [][2][]T{{a, b}, {b, a}} {
+		others := map[string]bool{}
+		for _, other := range pair[1] {
+			others[string(cloud.Encode(other))] = true
+		}
 		for _, item := range pair[0] {
-			encoded := cloud.Encode(item)
-			if !slices.ContainsFunc(pair[1], func(other T) bool { return bytes.Equal(cloud.Encode(other), encoded) }) {
+			if !others[string(cloud.Encode(item))] {
 				return item, true
 			}
 		}

@@ -31,7 +31,7 @@ func (d Driver) advance(ctx context.Context, plan *lifecycle.SavedPlan) (err err
 	for waiting := false; plan.Busy() && !waiting && err == nil; {
 		switch {
 		case plan.State == status.Applying:
-			err = d.applyBatch(ctx, plan)
+			err = d.applyBatches(ctx, plan)
 		case !plan.Started:
 			err = d.update(ctx, plan, func(tx *store.Tx, current *lifecycle.SavedPlan) error { return d.previewBatch(ctx, tx, current) })
 		default:

@@ -74,7 +74,7 @@ func (d Driver) checkBeforehand(ctx context.Context, by access.Caller, plan *lif
 		switch {
 		case refused && refusal.Code == status.CodeForbidden:
 			return "", lifecycle.Refuse(status.CodeForbidden, "%s: %s", entry.Cluster, refusal.Message)
-		case isVerdict(err):
+		case refused && refusal.Lasts():
 			return refusal.Message, nil
 		case err != nil:
 			return "", err
@@ -83,27 +83,20 @@ func (d Driver) checkBeforehand(ctx context.Context, by access.Caller, plan *lif
 	return "", nil
 }
 
-// isVerdict reports whether an error is a refusal that waiting does not mend.
-func isVerdict(err error) bool {
-	refusal, refused := errors.AsType[*lifecycle.Refusal](err)
-	return refused && refusal.Code != status.CodeUnavailable
-}
-
-// applyBatch stores the next changes of a plan, all or none. If one of them no longer holds, the plan ends there.
-func (d Driver) applyBatch(ctx context.Context, plan *lifecycle.SavedPlan) error {
+// applyBatches stores a plan's changes, each batch all or none. If one of them no longer holds, the plan ends there.
+func (d Driver) applyBatches(ctx context.Context, plan *lifecycle.SavedPlan) error {
 	previews, err := d.Store.Previews(ctx, plan.ID)
-	if err != nil {
-		return err
-	}
 	var reached string
-	err = d.update(ctx, plan, func(tx *store.Tx, current *lifecycle.SavedPlan) error {
-		reached = current.Reached
-		return d.storeChanges(ctx, tx, current, previews)
-	})
-	if !isVerdict(err) {
+	for err == nil && plan.State == status.Applying {
+		err = d.update(ctx, plan, func(tx *store.Tx, current *lifecycle.SavedPlan) error {
+			reached = current.Reached
+			return d.storeChanges(ctx, tx, current, previews)
+		})
+	}
+	refusal, refused := errors.AsType[*lifecycle.Refusal](err)
+	if !refused || !refusal.Lasts() {
 		return err
 	}
-	refusal, _ := errors.AsType[*lifecycle.Refusal](err)
 	if reached != "" {
 		refusal.Message += ", and the clusters up to " + reached + " had been changed by then"
 	}
@@ -165,7 +158,7 @@ func (d Driver) applyEntry(ctx context.Context, tx *store.Tx, plan *lifecycle.Sa
 	} else {
 		change := lifecycle.Change{Document: document.Document{Cluster: entry.Proposed}, By: plan.AppliedBy, Whole: true}
 		change.Message = plan.Note
-		change.Plan = &lifecycle.Reviewed{PlanID: plan.ID, UID: entry.NewUID(), Consents: entry.Consents}
+		change.Plan = &lifecycle.Reviewed{PlanID: plan.ID, UID: entry.NewUID, Consents: entry.Consents}
 		op, err = d.Intake.Anonymous().Accept(ctx, tx, plan.Applier, c, change)
 	}
 	if refusal, refused := errors.AsType[*lifecycle.Refusal](err); refused && refusal.Code != status.CodeForbidden {

@@ -141,11 +141,12 @@ func (w *draft) addSource(ctx context.Context, tx *store.Tx, source document.Sou
 	}
 	entry.Proposed = c.Cluster
 	entry.Generation = c.Generation
-	entry.UID = c.UID
 	if existed {
 		w.plan.Cover(old.Labels)
 		entry.Action = status.ActionUpdate
 		entry.Differences = change.Differences(old, c.Cluster)
+	} else {
+		entry.NewUID = c.UID
 	}
 	for _, added := range cloud.AddedRanges(c.Spec.Network, accepted...) {
 		w.Intake.Reserved = append(w.Intake.Reserved, added.Block)

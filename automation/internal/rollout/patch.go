@@ -35,18 +35,26 @@ func (p patch) changeOf(c *lifecycle.Cluster) lifecycle.Change {
 // holds reports whether a cluster has the patch already.
 func (p patch) holds(c *lifecycle.Cluster) bool {
 	doc := p.changeOf(c).Document
-	return len(doc.Check()) == 0 && maps.Equal(doc.Labels, c.Labels) && cloud.Equivalent(c.Name, c.Spec, doc.Spec)
+	return len(doc.Check()) == 0 && describes(doc, c)
+}
+
+// describes reports whether a valid document asks for what a cluster is already.
+func describes(doc document.Document, c *lifecycle.Cluster) bool {
+	return maps.Equal(doc.Labels, c.Labels) && cloud.Equivalent(c.Name, c.Spec, doc.Spec)
 }
 
 // try decides what the patch does to a cluster. It changes the copy that it is given.
 func (p patch) try(ctx context.Context, tx *store.Tx, copied *lifecycle.Cluster) (status.ClusterChange, error) {
 	verdict := status.ClusterChange{Cluster: copied.Name, Action: status.ActionNone}
-	if !copied.Exists() || copied.DeletionRequestedAt != nil || p.holds(copied) {
+	if !copied.Exists() || copied.DeletionRequestedAt != nil {
 		return verdict, nil
 	}
 	asked := p.changeOf(copied)
 	old := copied.Cluster
 	if len(asked.Document.Check()) == 0 {
+		if describes(asked.Document, copied) {
+			return verdict, nil
+		}
 		verdict.Message = copied.HoldsOff(asked.Document.Spec)
 	}
 	if verdict.Message != "" {
@@ -148,7 +156,7 @@ func (p patch) store(ctx context.Context, tx *store.Tx, member status.Member) (s
 		op, err = p.intake.Accept(ctx, tx, p.rollout.Grant, c, p.changeOf(c))
 		return err
 	})
-	if refusal, refused := errors.AsType[*lifecycle.Refusal](err); refused && refusal.Code != status.CodeUnavailable {
+	if refusal, refused := errors.AsType[*lifecycle.Refusal](err); refused && refusal.Lasts() {
 		member.State = status.Refused
 		member.Message = refusal.Message
 		return member, nil

@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/berth-infra/berth/automation/internal/authz"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/store"
 	"github.com/berth-infra/berth/stacks/spec/status"
@@ -52,12 +53,11 @@ func (d Driver) advance(ctx context.Context, r *lifecycle.Rollout, batches int) 
 
 // selection matches the clusters that a rollout is for, and that its requester sees.
 func selection(r *lifecycle.Rollout) (labels.Requirements, error) {
-	visible, _ := labels.SelectorFromValidatedSet(r.Grant.Labels).Requirements() // A set is always selectable.
 	requirements, err := labels.ParseToRequirements(r.Selector)
 	if err != nil {
 		return nil, fmt.Errorf("reading the rollout's selector: %w", err)
 	}
-	return append(visible, requirements...), nil
+	return append(authz.Visible(r.Grant), requirements...), nil
 }
 
 // lateTurns puts a cluster behind every healthy one, so that a canary's failure says something about the change.

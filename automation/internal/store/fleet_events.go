@@ -74,12 +74,7 @@ const webhookPatience = 7 * 24 * time.Hour
 
 // pruneFleetEvents keeps what a webhook has yet to get, and the newest event, from which the next ID follows.
 func (s *Store) pruneFleetEvents(ctx context.Context, before time.Time) error {
-	for {
-		pruned, err := column(ctx, s.writes, `DELETE FROM fleet_events WHERE id IN (SELECT id FROM fleet_events e
-			WHERE created_at < $1 AND id < `+newestEvent+` AND NOT EXISTS (SELECT 1 FROM webhooks WHERE delivered < e.id AND seen_at > $2)
-			ORDER BY id LIMIT 1000) RETURNING CAST(id AS TEXT)`, before.UnixMilli(), s.clock.Now().Add(-webhookPatience).UnixMilli())
-		if err != nil || len(pruned) == 0 {
-			return err
-		}
-	}
+	return s.deleteInBatches(ctx, `DELETE FROM fleet_events WHERE id IN (SELECT id FROM fleet_events e
+		WHERE created_at < $1 AND id < `+newestEvent+` AND NOT EXISTS (SELECT 1 FROM webhooks WHERE delivered < e.id AND seen_at > $2)
+		ORDER BY id LIMIT 1000) RETURNING CAST(id AS TEXT)`, before.UnixMilli(), s.clock.Now().Add(-webhookPatience).UnixMilli())
 }

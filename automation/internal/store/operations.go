@@ -138,11 +138,16 @@ func (s *Store) Prune(ctx context.Context, before time.Time) error {
 	if err := errors.Join(s.prunePlans(ctx, before), s.pruneFleetEvents(ctx, before)); err != nil {
 		return err
 	}
+	return s.deleteInBatches(ctx, `DELETE FROM operations WHERE id IN (SELECT id FROM operations o WHERE finished_at < $1 AND (
+		EXISTS (SELECT 1 FROM operations later WHERE later.cluster = o.cluster AND later.id > o.id)
+		OR NOT EXISTS (SELECT 1 FROM clusters WHERE name = o.cluster)) LIMIT 200) RETURNING id`, before.UnixMilli())
+}
+
+// deleteInBatches repeats a statement that deletes some rows and returns a text for each, until it finds none.
+func (s *Store) deleteInBatches(ctx context.Context, statement string, args ...any) error {
 	for {
-		pruned, err := column(ctx, s.writes, `DELETE FROM operations WHERE id IN (SELECT id FROM operations o WHERE finished_at < $1 AND (
-			EXISTS (SELECT 1 FROM operations later WHERE later.cluster = o.cluster AND later.id > o.id)
-			OR NOT EXISTS (SELECT 1 FROM clusters WHERE name = o.cluster)) LIMIT 200) RETURNING id`, before.UnixMilli())
-		if err != nil || len(pruned) == 0 {
+		deleted, err := column(ctx, s.writes, statement, args...)
+		if err != nil || len(deleted) == 0 {
 			return err
 		}
 	}

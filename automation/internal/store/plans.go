@@ -86,10 +86,5 @@ func (s *Store) Previews(ctx context.Context, plan string) (map[string]*lifecycl
 }
 
 func (s *Store) prunePlans(ctx context.Context, before time.Time) error {
-	for {
-		pruned, err := column(ctx, s.writes, `DELETE FROM plans WHERE id IN (SELECT id FROM plans WHERE created_at < $1 LIMIT 1) RETURNING id`, before.UnixMilli())
-		if err != nil || len(pruned) == 0 {
-			return err
-		}
-	}
+	return s.deleteInBatches(ctx, `DELETE FROM plans WHERE id IN (SELECT id FROM plans WHERE created_at < $1 LIMIT 1) RETURNING id`, before.UnixMilli())
 }

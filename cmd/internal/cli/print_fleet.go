@@ -113,11 +113,11 @@ func differenceLine(d status.Difference) string {
 	path := strings.ReplaceAll(d.Path, "\n", " ")
 	switch {
 	case d.From == nil:
-		return fmt.Sprintf("+ %s: %s", path, asJSON(d.To))
+		return fmt.Sprintf("+ %s: %s", path, cloud.Encode(d.To))
 	case d.To == nil:
-		return fmt.Sprintf("- %s: %s", path, asJSON(d.From))
+		return fmt.Sprintf("- %s: %s", path, cloud.Encode(d.From))
 	}
-	return fmt.Sprintf("~ %s: %s → %s", path, asJSON(d.From), asJSON(d.To))
+	return fmt.Sprintf("~ %s: %s → %s", path, cloud.Encode(d.From), cloud.Encode(d.To))
 }
 
 // groupLines gives how the spec changes, and then the steps. Many steps of one sort share a line.

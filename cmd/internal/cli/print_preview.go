@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -38,23 +37,18 @@ func adoptedCount(s status.Summary, verb string) string {
 
 var stepSigns = map[string]string{status.OpAdopt: "=", status.OpCreate: "+", status.OpUpdate: "~", status.OpReplace: "±", status.OpDelete: "-"}
 
-func asJSON(value any) string {
-	data, _ := json.Marshal(value) // It came from JSON.
-	return string(data)
-}
-
 // stepLines describes the steps of a preview. No line holds a line break, since every value is shown as JSON.
 func stepLines(op api.Operation) (lines []string) {
 	for _, step := range op.Steps {
 		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s %s %s %s %s", stepSigns[step.Op], step.Op, cloud.KindOf(step.Type).Noun, step.Name, step.ID)))
 		for _, p := range step.Properties {
-			want := asJSON(p.Want)
+			want := string(cloud.Encode(p.Want))
 			if p.Unknown {
 				want = "(known after the up)"
 			}
 			switch {
 			case step.Op != status.OpCreate:
-				lines = append(lines, fmt.Sprintf("      %s: %s → %s", p.Path, asJSON(p.Got), want))
+				lines = append(lines, fmt.Sprintf("      %s: %s → %s", p.Path, cloud.Encode(p.Got), want))
 			case !p.Unknown && p.Path != "tags":
 				lines = append(lines, fmt.Sprintf("      %s: %s", p.Path, want))
 			}
