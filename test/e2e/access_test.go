@@ -49,7 +49,8 @@ func TestConfinedTokenSeesNothingOfOtherClusters(t *testing.T) {
 		team.Raw("GET", path, "").Problem(t, 403, status.CodeForbidden)
 	}
 	refused := run(b, 0, "", "audit secret --by team-a")
-	h.Contains(t, refused, "REFUSED DELETE /v1/clusters/secret", "REFUSED PATCH /v1/clusters/secret", "REFUSED POST /v1/clusters/secret/repair")
+	h.Contains(t, refused, "REFUSED DELETE /v1/clusters/secret", "REFUSED PATCH /v1/clusters/secret", "REFUSED POST /v1/clusters/secret/repair",
+		"REFUSED POST /v1/clusters/secret/preview?of=delete")
 	takeover := "labels: {team: a}\n" + tiny("secret", "")
 	team.Raw("PUT", "/v1/clusters/secret", takeover).Problem(t, 403, status.CodeForbidden)
 	team.Raw("POST", "/v1/clusters/secret/preview", takeover).Problem(t, 403, status.CodeForbidden)

@@ -197,3 +197,18 @@ func TestALossThatShowsOnlyInTheCloudPausesARolloutAndAPlanCanConsentToIt(t *tes
 
 	h.Contains(t, run(b, 1, "spec: {identity: {roles: []}}", "rollouts start -l team=a -f -"), "2 refused", "$patch: delete")
 }
+
+func TestAPlanOfMoreThanOneBatchIsAppliedWhole(t *testing.T) {
+	b, _ := start(t)
+	// In an account that the server cannot reach, a cluster stalls before Pulumi runs, and new labels need no cloud.
+	const clusters = 55
+	var files []string
+	for i := range clusters {
+		text := fmt.Sprintf("name: c%02d\nspec: {aws: {region: us-east-1, account: '210987654321'}}", i)
+		b.Fails(b.Submit(text), status.ReasonWrongAccount)
+		files = append(files, "labels: {team: a}\n"+text)
+	}
+	plan := planOf(b, "", files...)
+	h.Equal(t, "the state after "+plan.Reason, h.Must(b.ApplyPlan(t.Context(), plan.ID))(t).State, status.Applied)
+	h.Equal(t, "the clusters with the label", len(h.Must(b.List(t.Context(), "team=a"))(t)), clusters)
+}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/berth-infra/berth/server/api"
 	"github.com/berth-infra/berth/stacks/aws"
+	"github.com/berth-infra/berth/stacks/spec/status"
 	h "github.com/berth-infra/berth/test/harness"
 )
 
@@ -76,6 +77,17 @@ func (r *receiver) await(t *testing.T, list *[]string, count int) (got []string)
 	return got
 }
 
+// told returns the cluster and the type of each event, once there are some number.
+func (r *receiver) told(t *testing.T, count int) (events []string) {
+	t.Helper()
+	for _, body := range r.await(t, &r.bodies, count) {
+		var payload struct{ Data api.FleetEvent }
+		h.OK(t, json.Unmarshal([]byte(body), &payload))
+		events = append(events, payload.Data.Cluster+" "+string(payload.Data.Type))
+	}
+	return events
+}
+
 func TestWebhooksSurviveAKillAndASlowReceiverHoldsUpNothing(t *testing.T) {
 	slow, down, slack := newReceiver(t, 0), newReceiver(t, http.StatusServiceUnavailable), newReceiver(t, http.StatusOK)
 	file := filepath.Join(t.TempDir(), "webhooks.yaml")
@@ -115,17 +127,25 @@ func TestWebhooksSurviveAKillAndASlowReceiverHoldsUpNothing(t *testing.T) {
 	sandboxed.Set(role, "tags.and", "again")
 	b.Drift("a")
 
-	told := func(r *receiver, count int) (events []string) {
-		for _, body := range r.await(t, &r.bodies, count) {
-			var payload struct{ Data api.FleetEvent }
-			h.OK(t, json.Unmarshal([]byte(body), &payload))
-			events = append(events, payload.Data.Cluster+" "+string(payload.Data.Type))
-		}
-		return events
-	}
-	h.Equal(t, "the troubles of the fleet", told(slow, 3), []string{"a drifted", "other failed", "a drifted"})
-	h.Equal(t, "those of the team", told(down, 2), []string{"a drifted", "a drifted"})
+	h.Equal(t, "the troubles of the fleet", slow.told(t, 3), []string{"a drifted", "other failed", "a drifted"})
+	h.Equal(t, "those of the team", down.told(t, 2), []string{"a drifted", "a drifted"})
 	h.Equal(t, "the ID of the repeated delivery", slow.await(t, &slow.ids, 1)[0], inFlight)
 	h.Equal(t, "whether the log has an address", strings.Contains(b.Log(), "hidden-path"), false)
 	h.Contains(t, b.Log(), "the receiver answered 503")
+}
+
+func TestAWebhookHearsOfAStallAPausedRolloutAndOrphansByDefault(t *testing.T) {
+	listener := newReceiver(t, http.StatusOK)
+	b, sandboxed := start(t, "--delete-timeout", "1s", "--retry-base", "1h", "--retry-max", "1h",
+		"--webhooks", file(t, "[{url: '"+listener.URL+"', secret: "+webhookSecret+"}]"))
+	b.Apply(withRoles("a", ""))
+	b.Apply(withRoles("b", ""))
+	b.Fails(b.Submit("{name: stalls, spec: {aws: {region: us-east-1, account: '210987654321'}}}"), status.ReasonWrongAccount)
+	sandboxed.DenyWrites(h.Create, aws.TypeRole)
+	run(b, 1, "spec: {identity: {roles: ["+webRole+"]}}", "rollouts start -l team=a -f -")
+	sandboxed.DenyWrites(h.Delete, aws.TypeVPC)
+	b.Ends(b.Remove("b"), status.Failed)
+
+	want := []string{"stalls failed", "stalls stalled", "a failed", " rollout-paused", "b failed", "b orphaned"}
+	h.Equal(t, "what it has heard", listener.told(t, len(want)), want)
 }

@@ -117,7 +117,10 @@ func (in Intake) Anonymous() Intake {
 
 // CheckDeletion returns the refusal that a deletion would get from the holder of a grant. It changes nothing.
 func CheckDeletion(grant access.Grant, c *lifecycle.Cluster) error {
-	if !c.Exists() || authz.Hidden(grant, c) {
+	if authz.Hidden(grant, c) {
+		return authz.NotSeen(c.Name)
+	}
+	if !c.Exists() {
 		return lifecycle.NoCluster(c.Name)
 	}
 	return cmp.Or(authz.CheckAccount(grant, c), c.CheckUnprotected())
