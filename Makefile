@@ -8,7 +8,7 @@ RACED = ./automation/internal/worker/... ./automation/internal/store/... ./stack
 
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build demo run preview schemas dist test test-console test-emulated test-live test-race test-recordings test-release chaos bench lint clean
+.PHONY: build demo run preview schemas dist test test-console test-emulated test-live test-race test-recordings test-release chaos bench lint lint-console clean
 
 build:
 	$(GO) build -ldflags '-s -w' -o bin/ ./cmd/...
@@ -38,7 +38,16 @@ test: build
 	$(GO) test -timeout 30m -parallel 6 ./...
 
 test-console: build
-	$(GO) test -tags browser -timeout 20m ./test/console
+	packages=$$(test/tools/install.sh console) && TEST_AXE=$$packages/axe-core/axe.min.js \
+		$(GO) test -tags browser -timeout 20m -parallel 3 ./test/console $(if $(SCREENSHOTS),-screenshots $(abspath $(SCREENSHOTS)))
+
+# The console's types come from the server's own OpenAPI document.
+lint-console: build
+	bin/berth schema openapi -o json >bin/openapi.json
+	packages=$$(test/tools/install.sh console) && \
+		"$$packages/.bin/openapi-typescript" bin/openapi.json --output bin/openapi.d.ts && \
+		"$$packages/.bin/tsc" --project server/internal/console && \
+		cd server/internal/console && "$$packages/.bin/biome" lint --error-on-warnings .
 
 test-race:
 	$(GO) test -race -vet=off $(RACED)

@@ -99,7 +99,9 @@ func (s *Service) Cancel(ctx context.Context, caller Caller, id string) (status.
 		if op == nil {
 			return nil, lifecycle.Refuse(status.CodeOperationEnded, "operation %s has already ended", id)
 		}
-		record.Cancel(s.moment(), op)
+		m := s.moment()
+		record.Work().NoteCancel(m.Now, op, caller.Name)
+		record.Cancel(m, op)
 		return op, nil
 	})
 }

@@ -21,6 +21,9 @@ type EventQuery struct {
 	Selectors []string
 	// Follow waits for more once the reader has every event.
 	Follow bool
+	// Watch names the subjects of the feed's pulses, as TOPIC or TOPIC/NAME. With any, a feed that is given no start
+	// begins after the newest event.
+	Watch []string
 }
 
 // EventFeed passes on events until ctx ends. It calls send at least every second, if need be with no events.
@@ -43,11 +46,20 @@ func (s *Service) FleetEvents(ctx context.Context, caller Caller, query EventQue
 		return nil, lifecycle.Refuse(status.CodeEventsExpired,
 			"the events after %d have expired, or the database was restored; read the clusters again, and start without an ID", query.After)
 	}
+	watched, err := s.newWatch(ctx, caller, query.Watch)
+	if err != nil {
+		return nil, err
+	}
+	if len(query.Watch) > 0 && query.After == 0 && query.Since.IsZero() {
+		query.After = newest
+	}
 	wanted := labels.NewSelector().Add(append(authz.Visible(caller.Grant), requirements...)...)
 	return func(ctx context.Context, send func([]status.FleetEvent) error) error {
 		return s.store.Until(ctx, "", func() (bool, error) {
-			err := s.sendEvents(ctx, &query, wanted, send)
-			return !query.Follow, err
+			if err := s.sendEvents(ctx, &query, wanted, send); err != nil {
+				return false, err
+			}
+			return !query.Follow, watched.sendPulse(ctx, s.store, send)
 		})
 	}, nil
 }

@@ -1,6 +1,7 @@
 package automation
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -23,8 +24,9 @@ func (s *Service) Revisions(ctx context.Context, caller Caller, name string, pag
 		return nil, "", err
 	}
 	before := latest
+	var later int64 // The generation of the revision that was listed last.
 	if page.Cursor != "" {
-		if _, err := fmt.Sscanf(page.Cursor, "%d-%d", &before.Created, &before.Count); err != nil {
+		if _, err := fmt.Sscanf(page.Cursor, "%d-%d-%d", &before.Created, &before.Count, &later); err != nil {
 			return nil, "", lifecycle.Refuse(status.CodeBadRequest, "the cursor is not of this list; give the nextCursor of the page before")
 		}
 	}
@@ -47,10 +49,17 @@ func (s *Service) Revisions(ctx context.Context, caller Caller, name string, pag
 		return nil, "", lifecycle.NoCluster(name)
 	}
 	items = []spec.Revision{}
-	shown, next := cut(found, page, func(r store.Revision) string { return fmt.Sprintf("%d-%d", r.Created, r.Count) })
+	shown, next := cut(found, page, func(r store.Revision) string { return fmt.Sprintf("%d-%d-%d", r.Created, r.Count, r.Generation) })
+	later = cmp.Or(later, c.Generation)
 	for i, r := range shown {
 		if i+1 < len(found) && found[i+1].Created == r.Created {
 			r.Differences = change.Differences(clusterOf(name, found[i+1]), clusterOf(name, r))
+		}
+		// A rollback goes to the last revision of its generation.
+		superseded := r.Generation == later
+		later = r.Generation
+		if !superseded && r.UID == c.UID && caller.mayStore(c, clusterOf(name, r)) {
+			r.Allowed = []status.Verb{status.VerbRollback}
 		}
 		items = append(items, r.Revision)
 	}

@@ -40,23 +40,17 @@ func (s *Service) Operations(ctx context.Context, caller Caller, cluster string,
 	if err := Viewers.Admit(caller); err != nil {
 		return nil, "", err
 	}
-	items = []status.Operation{}
-	for before := page.Cursor; len(items) <= page.Limit; {
-		batch, err := s.store.Operations(ctx, cluster, before, max(page.Limit+1, 100))
-		if err != nil {
-			return nil, "", fmt.Errorf("listing the operations: %w", err)
-		}
-		if len(batch) == 0 {
-			break
-		}
-		for _, op := range batch {
-			before = op.ID
-			if caller.Sees(op.Labels) {
-				items = append(items, authz.OperationFor(caller.Grant, op))
-			}
-		}
+	read := func(ctx context.Context, before string, limit int) ([]*lifecycle.Operation, error) {
+		return s.store.Operations(ctx, cluster, before, limit)
 	}
-	items, next = cut(items, page, func(op status.Operation) string { return op.ID })
+	records, next, err := newestSeen(ctx, caller, page, read, func(op *lifecycle.Operation) (string, map[string]string) { return op.ID, op.Labels })
+	if err != nil {
+		return nil, "", fmt.Errorf("listing the operations: %w", err)
+	}
+	items = make([]status.Operation, len(records))
+	for i, op := range records {
+		items[i] = authz.OperationFor(caller.Grant, op)
+	}
 	return items, next, nil
 }
 
@@ -70,9 +64,10 @@ func (s *Service) Wait(ctx, until context.Context, caller Caller, id string) (st
 		op, err = s.Operation(ctx, caller, id)
 		return !op.State.Live(), err
 	})
-	if errors.Is(err, until.Err()) {
-		return op, nil
+	if err != nil && !errors.Is(err, until.Err()) {
+		return op, err
 	}
+	op.Allowed, err = s.allowedOnOperation(ctx, caller, op)
 	return op, err
 }
 

@@ -26,6 +26,7 @@ func (s *Service) Orphans(ctx context.Context, caller Caller, page Page) (items 
 	items = make([]status.Orphans, len(records))
 	for i, t := range records {
 		items[i] = t.Report()
+		items[i].Allowed = caller.allowedOnOrphans(t)
 	}
 	items, next = cut(items, page, func(o status.Orphans) string { return o.Cluster })
 	return items, next, nil

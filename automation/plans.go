@@ -59,7 +59,31 @@ func (s *Service) Plan(ctx, until context.Context, caller Caller, id string) (st
 	if plan == nil || err != nil && !errors.Is(err, until.Err()) {
 		return status.Plan{}, err
 	}
+	plan.Allowed, err = s.allowedOnPlan(ctx, caller, plan)
+	if err != nil {
+		return status.Plan{}, err
+	}
 	return s.plans.Show(ctx, caller.Grant, plan)
+}
+
+// Plans lists the plans of which the caller sees every cluster, newest first.
+func (s *Service) Plans(ctx context.Context, caller Caller, page Page) (items []status.PlanSummary, next string, err error) {
+	if err := Viewers.Admit(caller); err != nil {
+		return nil, "", err
+	}
+	plans, next, err := newestSeen(ctx, caller, page, s.store.Plans, func(p *lifecycle.SavedPlan) (string, map[string]string) { return p.ID, p.Labels })
+	if err != nil {
+		return nil, "", fmt.Errorf("listing the plans: %w", err)
+	}
+	items = make([]status.PlanSummary, len(plans))
+	for i, p := range plans {
+		items[i] = status.PlanSummary{ID: p.ID, State: p.State, RequestedBy: p.RequestedBy, AppliedBy: p.AppliedBy, Message: p.Message, CreatedAt: p.CreatedAt}
+		items[i].Changes, err = s.store.CountChanges(ctx, p.ID)
+		if err != nil {
+			return nil, "", fmt.Errorf("counting the changes of plan %s: %w", p.ID, err)
+		}
+	}
+	return items, next, nil
 }
 
 // ApplyPlan applies a plan unless it is stale. If until ends while the plan is being checked against the cloud, the

@@ -32,6 +32,33 @@ func cut[T any](items []T, page Page, key func(T) string) ([]T, string) {
 	return items[:page.Limit], key(items[page.Limit-1])
 }
 
+// newestSeen returns a page of the records that the caller sees, from a list that is in the order of its IDs, newest first.
+func newestSeen[T any](ctx context.Context, caller Caller, page Page,
+	read func(ctx context.Context, before string, limit int) ([]T, error), describe func(T) (id string, labels map[string]string),
+) (seen []T, next string, err error) {
+	for before := page.Cursor; len(seen) <= page.Limit; {
+		batch, err := read(ctx, before, max(page.Limit+1, 100))
+		if err != nil {
+			return nil, "", err
+		}
+		if len(batch) == 0 {
+			break
+		}
+		for _, record := range batch {
+			id, labels := describe(record)
+			before = id
+			if caller.Sees(labels) {
+				seen = append(seen, record)
+			}
+		}
+	}
+	seen, next = cut(seen, page, func(record T) string {
+		id, _ := describe(record)
+		return id
+	})
+	return seen, next, nil
+}
+
 // record reads a cluster that exists for the caller.
 func (s *Service) record(ctx context.Context, caller Caller, name string) (*lifecycle.Cluster, error) {
 	if err := Viewers.Admit(caller); err != nil {

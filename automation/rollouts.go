@@ -77,7 +77,21 @@ func (s *Service) Rollout(ctx context.Context, caller Caller, id string) (status
 	if err != nil {
 		return status.Rollout{}, err
 	}
-	return r.Rollout, nil
+	return caller.rolloutOf(r), nil
+}
+
+// rolloutOf is a rollout as the caller reads it.
+func (c Caller) rolloutOf(r *lifecycle.Rollout) status.Rollout {
+	shown := r.Rollout
+	shown.Allowed = c.allowedOnRollout(r)
+	if !r.OfTags() {
+		return shown
+	}
+	for _, each := range cloud.All() {
+		traits := each.Traits()
+		shown.TagsByCloud = append(shown.TagsByCloud, status.CloudTags{Cloud: traits.Title, Tags: spec.FleetTagsOf(r.Rollout).On(traits.Platform)})
+	}
+	return shown
 }
 
 // Rollouts lists rollouts, newest first.
@@ -85,32 +99,23 @@ func (s *Service) Rollouts(ctx context.Context, caller Caller, page Page) (items
 	if err := Viewers.Admit(caller); err != nil {
 		return nil, "", err
 	}
-	items = []status.Rollout{}
-	for before := page.Cursor; len(items) <= page.Limit; {
-		batch, err := s.store.Rollouts(ctx, before, max(page.Limit+1, 100))
-		if err != nil {
-			return nil, "", fmt.Errorf("listing the rollouts: %w", err)
-		}
-		if len(batch) == 0 {
-			break
-		}
-		for _, r := range batch {
-			before = r.ID
-			if caller.Sees(r.Labels) {
-				items = append(items, r.Rollout)
-			}
-		}
+	records, next, err := newestSeen(ctx, caller, page, s.store.Rollouts, func(r *lifecycle.Rollout) (string, map[string]string) { return r.ID, r.Labels })
+	if err != nil {
+		return nil, "", fmt.Errorf("listing the rollouts: %w", err)
 	}
-	items, next = cut(items, page, func(r status.Rollout) string { return r.ID })
+	items = make([]status.Rollout, len(records))
+	for i, r := range records {
+		items[i] = caller.rolloutOf(r)
+	}
 	return items, next, nil
 }
 
-// Members lists a rollout's clusters by name.
-func (s *Service) Members(ctx context.Context, caller Caller, id string, page Page) (items []status.Member, next string, err error) {
+// Members lists a rollout's clusters by name. An empty state matches any.
+func (s *Service) Members(ctx context.Context, caller Caller, id string, state status.State, page Page) (items []status.Member, next string, err error) {
 	if _, err := s.rolloutRecord(ctx, caller, id); err != nil {
 		return nil, "", err
 	}
-	items, err = s.store.Members(ctx, id, page.Cursor, page.Limit+1)
+	items, err = s.store.Members(ctx, id, state, page.Cursor, page.Limit+1)
 	if err != nil {
 		return nil, "", fmt.Errorf("listing the rollout's clusters: %w", err)
 	}
@@ -129,8 +134,7 @@ func (s *Service) Steer(ctx context.Context, caller Caller, id string, state sta
 	if _, refused := errors.AsType[*Refusal](err); err != nil && !refused {
 		return status.Rollout{}, err
 	}
-	own := err == nil && !r.OfTags() && r.RequestedBy == caller.Name
-	if state != status.Paused && !own && Admins.Admit(caller) != nil {
+	if state != status.Paused && !caller.mayRestart(r) {
 		return status.Rollout{}, lifecycle.Refuse(status.CodeForbidden, "this needs the role admin, unless %s started the rollout; ask an admin", caller.Name)
 	}
 	if err != nil {

@@ -17,7 +17,7 @@ import (
 )
 
 // public are the routes that need no token, as echo knows them.
-var public = []string{"/healthz", "/readyz", "/openapi.json", "/", assetPath, sessionPath}
+var public = []string{"/healthz", "/readyz", "/openapi.json", "/", assetPath, pageAssetPath, startersPath, sessionPath}
 
 // anyone is the audience of a public route, for which no caller is identified.
 const anyone automation.Audience = 0

@@ -37,6 +37,7 @@ type fleetEventsRequest struct {
 	After  int64     `query:"after" minimum:"0" doc:"The ID of the last event that the client has. Without it the stream begins with the oldest."`
 	Since  time.Time `query:"since"`
 	Follow bool      `query:"follow" default:"true" doc:"With false, the stream ends after the newest event."`
+	Watch  []string  `query:"watch,explode" doc:"Adds pulses, which say whether one of these has changed: fleet, clusters, clusters/NAME, plans, plans/ID, rollouts, rollouts/ID, pools. Without after or since, the stream then begins with what is new."`
 }
 
 func (s *server) historyRoutes() {
@@ -59,7 +60,7 @@ func (s *server) historyRoutes() {
 	route(s, automation.Viewers, huma.Operation{
 		OperationID: "streamFleetEvents", Method: http.MethodGet, Path: "/v1/events", Summary: "Stream the fleet's events", Responses: streamOf[api.FleetEvent](s),
 	}, func(ctx context.Context, r *fleetEventsRequest) (*huma.StreamResponse, error) {
-		query := automation.EventQuery{After: cmp.Or(r.Last, r.After), Since: r.Since, Selectors: r.Labels, Follow: r.Follow}
+		query := automation.EventQuery{After: cmp.Or(r.Last, r.After), Since: r.Since, Selectors: r.Labels, Follow: r.Follow, Watch: r.Watch}
 		feed, err := s.Service.FleetEvents(ctx, callerOf(ctx), query)
 		if err == nil {
 			err = s.streams.open(ctx)

@@ -43,6 +43,10 @@ func (s *server) planRoutes() {
 	}, func(ctx context.Context, r *Text) (*planReply, error) {
 		return planned(s.Service.CreatePlan(ctx, callerOf(ctx), r.data))
 	})
+	route(s, automation.Viewers, huma.Operation{OperationID: "listPlans", Method: http.MethodGet, Path: plansPath, Summary: "List plans, newest first"},
+		func(ctx context.Context, r *Newest) (*reply[api.List[api.PlanSummary]], error) {
+			return list(s.Service.Plans(ctx, callerOf(ctx), r.page()))
+		})
 	route(s, automation.Viewers, huma.Operation{OperationID: "getPlan", Method: http.MethodGet, Path: planPath, Summary: "Get a plan"},
 		func(ctx context.Context, r *planRequest) (*reply[api.Plan], error) {
 			until, cancel, err := s.waiting(ctx, r.Wait)

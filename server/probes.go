@@ -21,10 +21,10 @@ type health struct {
 }
 
 func (s *server) probeRoutes() {
-	ok := &reply[health]{health{Status: "ok", Sandbox: s.Service.Sandbox()}}
+	ok := func() *reply[health] { return &reply[health]{health{Status: "ok", Sandbox: s.Service.Sandbox()}} }
 	writes := &writeProbe{limiter: rate.NewLimiter(writeProbesPerSecond, writeProbesPerSecond)}
 	route(s, anyone, huma.Operation{OperationID: "health", Method: http.MethodGet, Path: "/healthz", Summary: "Whether the process answers"},
-		func(context.Context, *struct{}) (*reply[health], error) { return ok, nil })
+		func(context.Context, *struct{}) (*reply[health], error) { return ok(), nil })
 	route(s, anyone, huma.Operation{OperationID: "ready", Method: http.MethodGet, Path: "/readyz", Summary: "Whether work can run"},
 		func(ctx context.Context, _ *struct{}) (*reply[health], error) {
 			if s.Service.Ready(ctx) != nil {
@@ -33,7 +33,7 @@ func (s *server) probeRoutes() {
 			if !s.writable(ctx, writes) {
 				return nil, newProblem(status.CodeUnavailable, "the server cannot write to its disk or its database; make room there")
 			}
-			return ok, nil
+			return ok(), nil
 		})
 }
 

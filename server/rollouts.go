@@ -25,6 +25,7 @@ type rolloutRequest struct {
 type membersRequest struct {
 	Identified
 	Paged
+	State status.State `query:"state" enum:"pending,running,succeeded,failed,skipped,refused"`
 }
 
 func (s *server) startRollout(ctx context.Context, r *rolloutRequest) (*eitherReply, error) {
@@ -56,7 +57,7 @@ func (s *server) rolloutRoutes() {
 		})
 	route(s, automation.Viewers, huma.Operation{OperationID: "listRolloutClusters", Method: http.MethodGet, Path: rolloutPath + "/clusters", Summary: "List a rollout's clusters"},
 		func(ctx context.Context, r *membersRequest) (*reply[api.List[api.Member]], error) {
-			return list(s.Service.Members(ctx, callerOf(ctx), r.ID, r.page()))
+			return list(s.Service.Members(ctx, callerOf(ctx), r.ID, r.State, r.page()))
 		})
 	for verb, state := range map[string]status.State{"pause": status.Paused, "resume": status.Running, "abort": status.Aborted} {
 		op := huma.Operation{OperationID: verb + "Rollout", Method: http.MethodPost, Path: rolloutPath + "/" + verb, Summary: "Make a rollout " + string(state)}

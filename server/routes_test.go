@@ -53,7 +53,7 @@ var leastRole = map[string]string{
 	"viewer": `GET /metrics, GET /v1/whoami, GET /v1/clusters, GET /v1/clusters/x, GET /v1/clusters/x/outputs, GET /v1/clusters/x/resources, GET /v1/clusters/x/trust,
 		GET /v1/operations, GET /v1/operations/x, GET /v1/operations/x/events, GET /v1/orphans, GET /v1/platform/tags,
 		GET /v1/rollouts, GET /v1/rollouts/x, GET /v1/rollouts/x/clusters, GET /v1/pools, GET /v1/pools/x,
-		GET /v1/plans/x, GET /v1/clusters/x/revisions, GET /v1/trust, GET /v1/events?follow=false`,
+		GET /v1/fleet, GET /v1/clusters/x/picture, GET /v1/plans, GET /v1/plans/x, GET /v1/clusters/x/revisions, GET /v1/trust, GET /v1/events?follow=false`,
 	"planner": `POST /v1/clusters/x/preview, POST /v1/clusters/x/preview?of=delete, POST /v1/plans, POST /v1/rollouts?dryRun=true`,
 	"auditor": `GET /v1/audit`,
 	"operator": `PUT /v1/clusters/x, PATCH /v1/clusters/x, DELETE /v1/clusters/x, DELETE /v1/clusters/x?force=true, POST /v1/clusters, POST /v1/clusters/x/refresh,

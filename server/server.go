@@ -63,6 +63,30 @@ func New(config Config) *http.Server {
 	})
 	e.Use(s.observe, decodeParams, recoverPanics, s.guard)
 
+	s.declareRoutes(e)
+	s.consoleRoutes(e)
+	metrics := echo.WrapHandler(promhttp.HandlerFor(config.Service.Metrics(), promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}))
+	e.GET("/metrics", func(c echo.Context) error {
+		if err := automation.FleetViewers.Admit(callerOf(c.Request().Context())); err != nil {
+			return err
+		}
+		return metrics(c)
+	})
+	return &http.Server{
+		Handler: e, ReadHeaderTimeout: min(config.ClientTimeout, 10*time.Second), ReadTimeout: config.ClientTimeout,
+		IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10, ErrorLog: slog.NewLogLogger(config.Log.Handler(), slog.LevelDebug),
+	}
+}
+
+// OpenAPI is the document that a server gives at /openapi.json.
+func OpenAPI() *huma.OpenAPI {
+	s := &server{}
+	s.declareRoutes(echo.New())
+	return s.api.OpenAPI()
+}
+
+// declareRoutes declares the routes of the API. It must not use the service, which only their handlers have.
+func (s *server) declareRoutes(e *echo.Echo) {
 	description := huma.DefaultConfig("berth", "1")
 	description.Info.Description = "Provisions, keeps and tears down the cloud ground under Kubernetes clusters."
 	description.CreateHooks = nil
@@ -75,6 +99,7 @@ func New(config Config) *http.Server {
 
 	s.clusterRoutes()
 	s.resultRoutes()
+	s.fleetRoutes()
 	s.actionRoutes()
 	s.operationRoutes()
 	s.orphanRoutes()
@@ -86,19 +111,7 @@ func New(config Config) *http.Server {
 	s.importRoutes()
 	s.tokenRoutes()
 	s.probeRoutes()
-	s.consoleRoutes(e)
 	describeStrings(s.api.OpenAPI().Components.Schemas)
-	metrics := echo.WrapHandler(promhttp.HandlerFor(config.Service.Metrics(), promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}))
-	e.GET("/metrics", func(c echo.Context) error {
-		if err := automation.FleetViewers.Admit(callerOf(c.Request().Context())); err != nil {
-			return err
-		}
-		return metrics(c)
-	})
-	return &http.Server{
-		Handler: e, ReadHeaderTimeout: min(config.ClientTimeout, 10*time.Second), ReadTimeout: config.ClientTimeout,
-		IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10, ErrorLog: slog.NewLogLogger(config.Log.Handler(), slog.LevelDebug),
-	}
 }
 
 // route declares one route and who may call it. Its handler's errors become problem documents.

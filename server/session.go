@@ -15,22 +15,16 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/berth-infra/berth/server/internal/console"
 	"github.com/berth-infra/berth/stacks/spec/access"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
 const (
-	assetPath   = "/console/:file"
-	sessionPath = "/console/session"
 	cookieName  = "berth_session"
 	csrfHeader  = "Berth-Csrf"
 	sessionLife = 12 * time.Hour
 	// maxCookie is what browsers keep.
 	maxCookie = 4000
-
-	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-		"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 )
 
 // session is what the cookie holds, sealed. It holds the token itself, so revoking the token ends the session.
@@ -44,6 +38,8 @@ type sessionReply struct {
 	Caller  *access.Caller `json:"caller"`
 	CSRF    string         `json:"csrf,omitempty"`
 	Sandbox bool           `json:"sandbox"`
+	// Ended is true if the browser holds the cookie of a session that no longer counts.
+	Ended bool `json:"ended,omitempty"`
 }
 
 func (s *server) sealer() cipher.AEAD {
@@ -99,22 +95,17 @@ func setCookie(c echo.Context, value string, maxAge int) {
 	})
 }
 
-func (s *server) consoleRoutes(e *echo.Echo) {
-	e.GET("/", func(c echo.Context) error { return echo.StaticFileHandler("index.html", console.Files)(c) })
-	e.GET(assetPath, func(c echo.Context) error { return echo.StaticFileHandler(c.Param("file"), console.Files)(c) })
-	e.GET(sessionPath, func(c echo.Context) error {
-		opened, err := s.sessionOf(c.Request())
-		if err != nil {
-			return err
-		}
-		caller, err := s.holderOf(c.Request().Context(), opened.Token)
-		if err != nil {
-			return err
-		}
-		return c.JSON(http.StatusOK, sessionReply{caller, opened.CSRF, s.Service.Sandbox()})
-	})
-	e.POST(sessionPath, s.signIn)
-	e.DELETE(sessionPath, s.signOut)
+func (s *server) getSession(c echo.Context) error {
+	opened, err := s.sessionOf(c.Request())
+	if err != nil {
+		return err
+	}
+	caller, err := s.holderOf(c.Request().Context(), opened.Token)
+	if err != nil {
+		return err
+	}
+	ended := caller == nil && len(c.Request().CookiesNamed(cookieName)) > 0
+	return c.JSON(http.StatusOK, sessionReply{Caller: caller, CSRF: opened.CSRF, Sandbox: s.Service.Sandbox(), Ended: ended})
 }
 
 func (s *server) signOut(c echo.Context) error {
@@ -165,5 +156,5 @@ func (s *server) signIn(c echo.Context) error {
 		return err
 	}
 	setCookie(c, value, int(sessionLife.Seconds()))
-	return c.JSON(http.StatusOK, sessionReply{caller, begun.CSRF, s.Service.Sandbox()})
+	return c.JSON(http.StatusOK, sessionReply{Caller: caller, CSRF: begun.CSRF, Sandbox: s.Service.Sandbox()})
 }

@@ -46,6 +46,6 @@ func TestSigningOutEndsEveryCopyOfTheCookie(t *testing.T) {
 	b.Raw("DELETE", "/v1/clusters/a", "", copied...).Problem(t, 401, status.CodeUnauthorized)
 	b.Restart()
 	b.Raw("DELETE", "/v1/clusters/a", "", copied...).Problem(t, 401, status.CodeUnauthorized)
-	h.Equal(t, "the session", b.Raw("GET", "/console/session", "", copied...).Body, `{"caller":null,"sandbox":true}`+"\n")
+	h.Equal(t, "the session", b.Raw("GET", "/console/session", "", copied...).Body, `{"caller":null,"sandbox":true,"ended":true}`+"\n")
 	b.Raw("DELETE", "/v1/clusters/a", "", other...).Problem(t, 404, status.CodeNotFound)
 }

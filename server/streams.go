@@ -50,7 +50,7 @@ func streamOf[Event any](s *server) map[string]*huma.Response {
 }
 
 // stream answers with a feed's events until it ends, or until the request's token is no longer valid. head gives an
-// event's ID and type.
+// event's type, and its ID or 0.
 func stream[Event any](s *server, head func(Event) (int64, string), feed func(context.Context, func([]Event) error) error) *huma.StreamResponse {
 	return &huma.StreamResponse{Body: func(ctx huma.Context) {
 		ctx.SetHeader("Content-Type", "text/event-stream")
@@ -91,7 +91,11 @@ func writeEvents[Event any](out io.Writer, head func(Event) (int64, string), eve
 		if err != nil {
 			return fmt.Errorf("encoding event %d: %w", id, err)
 		}
-		if _, err := fmt.Fprintf(out, "id: %d\nevent: %s\ndata: %s\n\n", id, typ, data); err != nil {
+		var idLine string
+		if id != 0 {
+			idLine = fmt.Sprintf("id: %d\n", id)
+		}
+		if _, err := fmt.Fprintf(out, "%sevent: %s\ndata: %s\n\n", idLine, typ, data); err != nil {
 			return fmt.Errorf("writing event %d: %w", id, err)
 		}
 	}

@@ -27,7 +27,7 @@ const (
 
 var (
 	// repeatable are the parameters that may be given more than once.
-	repeatable = []string{"query.label"}
+	repeatable = []string{"query.label", "query.watch"}
 	// parameterHeaders are the headers that routes take as parameters.
 	parameterHeaders = []string{ifMatch, ifNoneMatch, "Idempotency-Key", "Last-Event-ID"}
 )

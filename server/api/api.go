@@ -55,6 +55,14 @@ type (
 	FleetEvent = status.FleetEvent
 	// ClusterTrust is one cluster's part in the trust of the fleet.
 	ClusterTrust = status.ClusterTrust
+	// Fleet is a page of the clusters by health, with their counts.
+	Fleet = status.Fleet
+	// ClusterHealth is one cluster in that page.
+	ClusterHealth = status.ClusterHealth
+	// Picture is the cloud under a cluster as berth last saw it.
+	Picture = status.Picture
+	// PlanSummary is a plan as a list shows it.
+	PlanSummary = status.PlanSummary
 	// Orphans are what a deleted cluster left behind.
 	Orphans = status.Orphans
 	// PoolRequest sets the ranges of an address pool.

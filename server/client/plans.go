@@ -20,6 +20,11 @@ func (c *Client) CreatePlan(ctx context.Context, wanted api.PlanRequest) (api.Pl
 	return fetchWith[api.Plan](ctx, c, request{method: http.MethodPost, route: "/v1/plans"}, wanted)
 }
 
+// Plans lists the plans, newest first.
+func (c *Client) Plans(ctx context.Context) ([]api.PlanSummary, error) {
+	return all[api.PlanSummary](ctx, c, "/v1/plans", url.Values{}, 0)
+}
+
 // Plan returns a plan once berth has stopped working on it, or as it is after wait.
 func (c *Client) Plan(ctx context.Context, id string, wait time.Duration) (api.Plan, error) {
 	return fetch[api.Plan](ctx, c, request{method: http.MethodGet, route: planPath(id), query: url.Values{"wait": {wait.String()}}})

@@ -27,6 +27,16 @@ var (
 	_ inspect.Inspector = Cloud{}
 )
 
+const starter = `name: dev
+labels: {env: dev}
+spec:
+  aws:
+    region: us-east-1
+    account: "123456789012"
+  network:
+    cidr: 10.20.0.0/16
+`
+
 // Traits implements cloud.Cloud.
 func (Cloud) Traits() cloud.Traits { return traits() }
 
@@ -40,6 +50,8 @@ var traits = sync.OnceValue(func() cloud.Traits {
 	return cloud.Traits{
 		Platform:              spec.PlatformAWS,
 		Title:                 "AWS",
+		AccountNoun:           "Account",
+		Starter:               starter,
 		BlockFields:           "its region and account",
 		Plugin:                "aws",
 		PluginVersion:         PluginVersion,

@@ -23,6 +23,16 @@ var (
 	_ inspect.Inspector = Cloud{}
 )
 
+const starter = `name: dev
+labels: {env: dev}
+spec:
+  azure:
+    location: eastus
+    subscription: 00000000-0000-0000-0000-000000000001
+  network:
+    cidr: 10.30.0.0/16
+`
+
 // Traits implements cloud.Cloud.
 func (Cloud) Traits() cloud.Traits { return traits() }
 
@@ -36,6 +46,8 @@ var traits = sync.OnceValue(func() cloud.Traits {
 	return cloud.Traits{
 		Platform:        spec.PlatformAzure,
 		Title:           "Azure",
+		AccountNoun:     "Subscription",
+		Starter:         starter,
 		BlockFields:     "its location and subscription",
 		Plugin:          "azure-native",
 		PluginVersion:   PluginVersion,

@@ -3,7 +3,6 @@ package azure
 import (
 	"strings"
 
-	"github.com/berth-infra/berth/components/plan/names"
 	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 )
@@ -27,8 +26,7 @@ func (Cloud) Fittings(r *spec.Resolved) []cloud.Fitting {
 			if scope, own := scopes[strings.ToLower(assignment.Scope)]; own {
 				hosts = append(hosts, scope)
 			}
-			hash := names.Hash(strings.ToLower(assignment.RoleDefinitionID + " " + assignment.Scope))
-			list.Add(cloud.TrustName.Of("assignment", role.Key, hash), hosts...)
+			list.Add(cloud.TrustName.Assignment(role.Key, assignment.RoleDefinitionID, assignment.Scope), hosts...)
 		}
 	}
 	return list

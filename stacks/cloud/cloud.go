@@ -27,6 +27,10 @@ type Traits struct {
 	Platform string
 	// Title is the cloud's name in a message.
 	Title string
+	// AccountNoun is what the cloud calls an account, at the start of a title.
+	AccountNoun string
+	// Starter is the file of a small cluster, for someone who has none yet.
+	Starter string
 	// BlockFields says what the block must hold, such as "its region and account".
 	BlockFields string
 	// Plugin is the name of the cloud's Pulumi provider, and PluginVersion the version that every stack asks for.

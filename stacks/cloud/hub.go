@@ -1,10 +1,13 @@
 package cloud
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/berth-infra/berth/components/plan/policy"
 	"github.com/berth-infra/berth/stacks/spec"
+	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
 // HubDriver is one way for a cluster's agent to prove itself to a hub.
@@ -79,6 +82,22 @@ func (s Spec) HubBinding(uid string) string {
 		parts = append(parts, string(spec.ManagedExternally))
 	}
 	return strings.Join(parts, " ")
+}
+
+// RegistrationFacts word what HubBinding holds, for the person who decides. They are empty without a hub.
+func (s Spec) RegistrationFacts() []status.Fact {
+	if s.Hub == nil {
+		return nil
+	}
+	facts := []status.Fact{
+		{Label: "issuer", Text: cmp.Or(s.Identity.IssuerURL, "(none)")},
+		{Label: "name on the hub", Text: s.Hub.ManagedClusterName},
+		{Label: "managed cluster", Text: s.Hub.ManagedClusterARN},
+		{Label: "hub", Text: s.Hub.ClusterARN},
+		{Label: "hub's context", Text: s.Hub.Context},
+		{Label: "driver", Text: s.Hub.Driver},
+	}
+	return slices.DeleteFunc(facts, func(fact status.Fact) bool { return fact.Text == "" })
 }
 
 // CheckedManagedARN returns hub.managedClusterArn if a pattern may accept the cluster by that ARN, and otherwise "".

@@ -22,6 +22,16 @@ var (
 	_ inspect.Inspector = Cloud{}
 )
 
+const starter = `name: dev
+labels: {env: dev}
+spec:
+  ibm:
+    region: us-south
+    account: 0123456789abcdef0123456789abcdef
+  network:
+    cidr: 10.40.0.0/16
+`
+
 // Traits implements cloud.Cloud.
 func (Cloud) Traits() cloud.Traits { return traits() }
 
@@ -29,6 +39,8 @@ var traits = sync.OnceValue(func() cloud.Traits {
 	return cloud.Traits{
 		Platform:        spec.PlatformIBM,
 		Title:           "IBM Cloud",
+		AccountNoun:     "Account",
+		Starter:         starter,
 		BlockFields:     "its region and account",
 		Plugin:          names.IBMPlugin,
 		PluginVersion:   names.IBMPluginVersion,

@@ -38,4 +38,5 @@ type Revision struct {
 	Plan        string              `json:"plan,omitempty" doc:"The plan that made the change."`
 	Rollout     string              `json:"rollout,omitempty" doc:"The rollout that made the change."`
 	Differences []status.Difference `json:"differences,omitempty" doc:"How it differs from the revision before it."`
+	Allowed     []status.Verb       `json:"allowed,omitempty" doc:"What the caller may ask for now."`
 }

@@ -3,7 +3,6 @@
 package bench
 
 import (
-	"database/sql"
 	"fmt"
 	"io"
 	"io/fs"
@@ -58,13 +57,7 @@ func TestBenchLatency(t *testing.T) {
 func stocked(t *testing.T, count int) *h.Berth {
 	b := serve(t, "--drift-interval", "0")
 	b.Apply(private(t, "original"))
-	b.Kill()
-	db := h.Must(sql.Open("sqlite", filepath.Join(b.DataDir, "berth.db")))(t)
-	h.Must(db.ExecContext(t.Context(), `WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i + 1 < ?)
-		INSERT INTO clusters SELECT 'c' || i, orphaned, due_at, background, enqueued_at, replace(doc, 'original', 'c' || i), account, version FROM n, clusters WHERE name = 'original';
-		INSERT INTO labels SELECT name, 'shard', substr(name, 2) % 4 FROM clusters WHERE name <> 'original'`, count))(t)
-	h.OK(t, db.Close())
-	b.Restart()
+	b.Stock("original", count)
 	return b
 }
 

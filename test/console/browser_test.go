@@ -1,19 +1,19 @@
 //go:build browser
 
-// Package console tests the web console in headless Chromium.
+// Package console tests the web console in headless Chromium, on a desk and on a phone.
 package console
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"os"
-	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
@@ -23,24 +23,56 @@ import (
 	h "github.com/berth-infra/berth/test/harness"
 )
 
-var screenshots = flag.String("screenshots", "", "a directory for a picture of each page")
-
 func TestMain(m *testing.M) { h.Main(m, nil) }
+
+// The widths of the window, in pixels.
+const (
+	desk  = 1280
+	phone = 390
+)
+
+// atBothWidths runs a test twice, side by side with other tests.
+func atBothWidths(t *testing.T, test func(t *testing.T, width int64)) {
+	t.Parallel()
+	for _, width := range []int64{desk, phone} {
+		t.Run(fmt.Sprint(width), func(t *testing.T) {
+			t.Parallel()
+			test(t, width)
+		})
+	}
+}
 
 // browser is one tab. Its test fails on a script's exception, a breach of the content policy, or a request to another server.
 type browser struct {
-	t *testing.T
+	t     *testing.T
+	url   string
+	width int64
 	// text is what the page last showed.
 	text string
 	ctx  context.Context //nolint:containedctx // It is how chromedp names a tab.
 }
 
-func open(t *testing.T, url string) *browser {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.WindowSize(1280, 800), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+func open(t *testing.T, url string, width int64) *browser {
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
 	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
-	ctx, closeTab := chromedp.NewContext(ctx)
+	t.Cleanup(stop)
+	return (&browser{t: t, url: url, width: width, ctx: ctx}).newTab()
+}
+
+// signedIn opens the fleet with a token.
+func signedIn(t *testing.T, url string, width int64, token string) *browser {
+	page := open(t, url, width)
+	page.signIn(token)
+	return page
+}
+
+// newTab opens the console once more in the same browser.
+func (b *browser) newTab() *browser {
+	t := b.t
+	ctx, closeTab := chromedp.NewContext(b.ctx)
+	tab := &browser{t: t, url: b.url, width: b.width, ctx: ctx}
 	var mu sync.Mutex
 	var faults []string
 	h.OK(t, chromedp.Listen(ctx, func(event any) {
@@ -54,61 +86,101 @@ func open(t *testing.T, url string) *browser {
 				faults = append(faults, e.Entry.Text)
 			}
 		case *network.EventRequestWillBeSent:
-			if !strings.HasPrefix(e.Request.URL, url) && !strings.HasPrefix(e.Request.URL, "data:") {
+			if !strings.HasPrefix(e.Request.URL, b.url) && !strings.HasPrefix(e.Request.URL, "data:") {
 				faults = append(faults, "a request to "+e.Request.URL)
 			}
 		}
 	}))
 	t.Cleanup(func() {
 		closeTab()
-		stop()
+		if t.Failed() {
+			t.Log("the page last showed: " + strings.Join(strings.Fields(tab.text), " "))
+		}
+		mu.Lock()
+		defer mu.Unlock()
 		h.Equal(t, "faults in the browser", faults, nil)
 	})
-	h.OK(t, chromedp.Do(ctx, chromedp.Navigate(url)))
-	b := &browser{t: t, ctx: ctx}
-	t.Cleanup(func() {
-		if t.Failed() {
-			t.Log("the page last showed:\n" + b.text)
-		}
-	})
-	return b
+	h.OK(t, chromedp.Do(ctx, chromedp.EmulateViewport(b.width, 844), chromedp.Navigate(b.url)))
+	// Only the tab in front has the focus otherwise, and the others count as hidden.
+	h.Must(chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true}))(t)
+	return tab
 }
 
 func eval[T any](b *browser, script string) T {
 	b.t.Helper()
-	return h.Must(chromedp.Run(b.ctx, chromedp.Evaluate[T](script)))(b.t)
+	return h.Must(chromedp.Run(b.ctx, chromedp.Evaluate[T](script, chromedp.EvalAwaitPromise)))(b.t)
 }
 
-// sees waits until the page shows every text.
+// run evaluates a script for its effect.
+func (b *browser) run(script string) {
+	b.t.Helper()
+	eval[bool](b, script+"; true")
+}
+
+func (b *browser) shows(text string) bool {
+	b.text = eval[string](b, "document.body.innerText")
+	return strings.Contains(strings.Join(strings.Fields(b.text), " "), text)
+}
+
+// sees waits until the page shows every text. All white space counts as one space.
 func (b *browser) sees(texts ...string) {
 	b.t.Helper()
 	for _, text := range texts {
-		h.Eventually(b.t, fmt.Sprintf("the page shows %q", text), func() bool {
-			b.text = eval[string](b, "document.body.innerText")
-			return strings.Contains(b.text, text)
-		})
+		h.Eventually(b.t, fmt.Sprintf("the page shows %q", text), func() bool { return b.shows(text) })
 	}
 }
 
-func (b *browser) keys(keys string) { h.OK(b.t, chromedp.Do(b.ctx, chromedp.KeyEvent(keys))) }
+// lacks waits until the page does not show a text.
+func (b *browser) lacks(text string) {
+	b.t.Helper()
+	h.Eventually(b.t, fmt.Sprintf("the page does not show %q", text), func() bool { return !b.shows(text) })
+}
+
+func (b *browser) texts(selector string) []string {
+	return eval[[]string](b, fmt.Sprintf(`[...document.querySelectorAll(%q)].map(node => node.innerText.replace(/\s+/g, ' ').trim())`, selector))
+}
+
+// has waits until the elements that a selector matches have exactly some texts.
+func (b *browser) has(selector string, want ...string) {
+	b.t.Helper()
+	h.Eventually(b.t, fmt.Sprintf("%s is %q", selector, want), func() bool {
+		got := b.texts(selector)
+		b.text = fmt.Sprintf("%q", got)
+		return slices.Equal(got, want)
+	})
+}
+
+func (b *browser) keys(keys string) {
+	h.OK(b.t, chromedp.Do(b.ctx, chromedp.KeyEvent(keys)))
+}
+
+// fill replaces the text of the field with an ID.
+func (b *browser) fill(id, text string) {
+	b.t.Helper()
+	b.run(fmt.Sprintf("document.getElementById(%q).focus(); document.activeElement.select()", id))
+	b.keys(kb.Backspace)
+	h.Must(chromedp.Call(b.ctx, input.InsertText, input.InsertTextParams{Text: text}))(b.t)
+}
 
 func (b *browser) signIn(token string) {
-	b.sees("Sign in")
+	b.t.Helper()
+	b.sees("Use a token")
 	b.keys(token + kb.Enter)
+	b.sees("Sign out")
 }
 
 func (b *browser) visit(hash string, texts ...string) {
 	b.t.Helper()
-	eval[string](b, fmt.Sprintf("location.hash = %q", hash))
+	b.run(fmt.Sprintf("location.hash = %q", hash))
 	b.sees(texts...)
 }
 
-// choose reaches a link or a button with the Tab key alone, and presses Enter.
-func (b *browser) choose(text string) {
+// reach moves the focus to a link, a button or a summary with the Tab key alone.
+func (b *browser) reach(text string) {
 	b.t.Helper()
-	for range 100 {
-		if eval[string](b, "document.activeElement.textContent") == text {
-			b.keys(kb.Enter)
+	b.sees(text)
+	for range 150 {
+		if eval[string](b, `document.activeElement.textContent.trim()`) == text {
 			return
 		}
 		b.keys(kb.Tab)
@@ -116,32 +188,23 @@ func (b *browser) choose(text string) {
 	b.t.Fatalf("the keyboard does not reach %q", text)
 }
 
-// confirm chooses a button, and then its twin in the dialog.
-func (b *browser) confirm(text string) {
+func (b *browser) choose(text string) {
 	b.t.Helper()
-	b.choose(text)
-	b.sees("Back")
-	b.choose(text)
+	b.reach(text)
+	b.keys(kb.Enter)
 }
 
-func (b *browser) texts(selector string) []string {
-	return eval[[]string](b, fmt.Sprintf("[...document.querySelectorAll(%q)].map(node => node.textContent)", selector))
+// ask chooses a button that asks first, and waits until its question shows some texts.
+func (b *browser) ask(text string, texts ...string) {
+	b.t.Helper()
+	b.choose(text)
+	b.has("dialog[open] button", "Back", text)
+	h.Contains(b.t, b.texts("dialog")[0], texts...)
 }
 
-// look demands that a page has a light and a dark form, and that no markup in it came alive.
-func (b *browser) look(name string) {
+// confirm is ask, followed by the dialog's own button.
+func (b *browser) confirm(text string, texts ...string) {
 	b.t.Helper()
-	h.Equal(b.t, "elements that came from text", b.texts("main img, main script, main i"), nil)
-	colours := map[string]bool{}
-	for _, scheme := range []string{"dark", "light"} {
-		h.Must(chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
-			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
-		}))(b.t)
-		colours[eval[string](b, "getComputedStyle(document.body).backgroundColor")] = true
-		if *screenshots != "" {
-			picture := h.Must(chromedp.Run(b.ctx, chromedp.FullScreenshot(100)))(b.t)
-			h.OK(b.t, os.WriteFile(filepath.Join(*screenshots, name+"-"+scheme+".png"), picture, 0o600))
-		}
-	}
-	h.Equal(b.t, "backgrounds", len(colours), 2)
+	b.ask(text, texts...)
+	b.choose(text)
 }

@@ -1,6 +1,6 @@
 #!/bin/sh
-# Installs the programs that the linter, the emulated rig and the tests with OpenTofu need into the user's cache, each under its
-# version, and prints the directory. Usage: install.sh lint|rig|tofu
+# Installs the programs that the linters, the console's tests, the emulated rig and the tests with OpenTofu need into the user's
+# cache, each under its version, and prints the directory. Usage: install.sh lint|console|rig|tofu
 set -eu
 here=$(cd "$(dirname "$0")" && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/berth
@@ -32,6 +32,14 @@ conda() {
 	echo "$out"
 }
 
+# npm_packages FROM TO installs the packages that are locked in one directory into another.
+npm_packages() {
+	command -v npm >/dev/null || { echo "The console's checks need Node.js and npm on PATH." >&2; exit 1; }
+	mkdir -p "$2"
+	cp "$1"/package*.json "$2"
+	npm ci --prefix "$2" --ignore-scripts --no-audit --no-fund
+}
+
 case ${1:-} in
 lint)
 	version=v2.15.0
@@ -53,11 +61,16 @@ rig)
 	ln -sfn "$servers/bin" "$out/postgres"
 	echo "$out"
 	;;
+console)
+	out=$cache/console-$(cat "$here"/console/package*.json | cksum | cut -d' ' -f1)
+	once "$out" npm_packages "$here/console" "$out"
+	echo "$out/node_modules"
+	;;
 tofu)
 	echo "$(conda opentofu=1.11.5)/bin/tofu"
 	;;
 *)
-	echo "usage: $0 lint|rig|tofu" >&2
+	echo "usage: $0 lint|console|rig|tofu" >&2
 	exit 2
 	;;
 esac

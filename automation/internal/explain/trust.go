@@ -33,30 +33,11 @@ func Trust(r *spec.Resolved, drift []status.Drift) status.Trust {
 		for _, issuer := range id.Additional {
 			trust.AdditionalIssuers = append(trust.AdditionalIssuers, issuer.URL)
 		}
-		for _, role := range id.Roles {
-			var pods []string
-			for _, account := range role.Pods {
-				pods = append(pods, account+byPodIdentity(id))
-			}
-			name := cloud.TrustName.Role(role.Key)
-			trust.Roles = append(trust.Roles, status.TrustedRole{
-				Name:    role.Name,
-				Trusts:  slices.Concat(role.ServiceAccounts, pods, role.Services, added(drift, name, status.PathTrusts)),
-				Permits: append(permits(id, role), added(drift, name, status.PathPermits)...),
-				Changed: changed(drift, name),
-			})
-		}
 	}
-	if hub := r.Hub; hub != nil && hub.Granted {
-		registration := hub.Registration
-		trust.Roles = append(trust.Roles, status.TrustedRole{
-			Name: registration.Hub.Account.Role(registration.HubRole()), Trusts: []string{registration.Managed.Account.Role(registration.ManagedRole())},
-			Permits: slices.Concat([]string{"the hub, as " + hub.ManagedClusterName},
-				added(drift, cloud.HubName.Role("hub"), status.PathPermits), added(drift, cloud.HubName.Of("entry"), status.PathPermits)),
-			Changed: changed(drift, cloud.HubName.Role("hub")),
-		})
+	for _, role := range Roles(r) {
+		trust.Roles = append(trust.Roles, role.trusted(drift))
 	}
-	trust.Drift = slices.DeleteFunc(slices.Clone(drift), func(d status.Drift) bool { return !bearsOnAccess(d) })
+	trust.Drift = slices.DeleteFunc(slices.Clone(drift), func(d status.Drift) bool { return !BearsOnAccess(d) })
 	return trust
 }
 
@@ -101,28 +82,13 @@ func added(drift []status.Drift, name, path string) (labels []string) {
 	return labels
 }
 
-// bearsOnAccess is true of others' grants, and of all drift but that of tags in identity and in private links.
-func bearsOnAccess(d status.Drift) bool {
+// BearsOnAccess is true of others' grants, and of all drift but that of tags in identity and in private links.
+func BearsOnAccess(d status.Drift) bool {
 	if d.Kind == status.DriftAdded && len(d.Properties) > 0 {
 		return true
 	}
-	onlyTags := len(d.Properties) > 0 && !slices.ContainsFunc(d.Properties, func(p status.Property) bool { return !p.IsTag() })
 	phase := cloud.KindOf(d.Type).Phase
-	return !onlyTags && (phase == cloud.PhaseIdentity || phase == cloud.PhaseServices || phase == cloud.PhaseEndpoints || strings.HasPrefix(d.Name, "spec.identity"))
-}
-
-func permits(id *spec.ResolvedIdentity, role spec.ResolvedRole) []string {
-	list := append([]string{}, role.PolicyARNs...)
-	for _, assignment := range role.Assignments {
-		list = append(list, arm.RoleName(assignment.RoleDefinitionID)+" on "+assignment.Scope)
-	}
-	for _, statement := range role.Policy.Statement {
-		list = append(list, "inline: "+statementText(statement))
-	}
-	if id.IsOperator(role) {
-		list = append(list, operatorPolicy)
-	}
-	return list
+	return !d.OnlyTags() && (phase == cloud.PhaseIdentity || phase == cloud.PhaseServices || phase == cloud.PhaseEndpoints || strings.HasPrefix(d.Name, "spec.identity"))
 }
 
 // Reaching keeps of a trust only the roles that have a policy, unless that is empty. The policy is given by its ARN or its

@@ -125,3 +125,12 @@ func CheckDeletion(grant access.Grant, c *lifecycle.Cluster) error {
 	}
 	return cmp.Or(authz.CheckAccount(grant, c), c.CheckUnprotected())
 }
+
+// CheckLimits returns the refusal with which the limits of a grant would meet a proposed spec and labels. It changes nothing.
+func CheckLimits(grant access.Grant, c *lifecycle.Cluster, proposed spec.Cluster) error {
+	doc := document.Document{Cluster: proposed, Provisioned: c.Resolved != nil, Accepted: c.Accepted()}
+	if err := checkAdoption(grant, c, &doc); err != nil || !grant.Confined() {
+		return err
+	}
+	return authz.CheckDocument(grant, doc)
+}

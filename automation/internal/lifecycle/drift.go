@@ -116,6 +116,7 @@ func (c *Cluster) RescheduleDriftCheck(m Moment, p Policy) bool {
 func (c *Cluster) finishRefresh(m Moment, p Policy, op *Operation, o Outcome) {
 	if o.Reading != nil {
 		c.InboundRules = o.Reading.InboundRules
+		op.Drift = slices.Clone(o.Reading.Drift)
 	}
 	if len(o.Failures) > 0 {
 		c.failRefresh(m, p, op, o.Failures[0], o.Reading)

@@ -41,6 +41,21 @@ func (c *Cluster) Deny(m Moment, by string) (*Operation, error) {
 	return c.decide(m, by, Acceptance{Denied: true, Decided: true})
 }
 
+// OpenDecisions lists the decisions on the cluster's registration that would change something.
+func (c *Cluster) OpenDecisions() (verbs []status.Verb) {
+	s := cloud.Defaulted(c.Name, c.Spec)
+	if s.Hub == nil || s.Hub.ManagedBy == spec.ManagedExternally {
+		return nil
+	}
+	if !c.Hub.Accepts(s.HubBinding(c.UID)) {
+		verbs = append(verbs, status.VerbAccept)
+	}
+	if !c.Hub.Denied {
+		verbs = append(verbs, status.VerbDeny)
+	}
+	return verbs
+}
+
 func (c *Cluster) decide(m Moment, by string, decided Acceptance) (*Operation, error) {
 	switch {
 	case c.DeletionRequestedAt != nil:

@@ -66,6 +66,15 @@ func (q *Queue) Emit(now time.Time, op *Operation, event status.Event) {
 	}
 }
 
+// NoteCancel records who has asked to cancel an operation, unless someone has asked before.
+func (q *Queue) NoteCancel(now time.Time, op *Operation, by string) {
+	if op.CancelledBy != "" {
+		return
+	}
+	op.CancelledBy = by
+	q.Emit(now, op, status.Event{Type: status.EventWarning, Message: by + " has asked to cancel; any steps in flight finish first"})
+}
+
 func (q *Queue) find(match func(*Operation) bool) *Operation {
 	if i := slices.IndexFunc(q.Live, match); i >= 0 {
 		return q.Live[i]

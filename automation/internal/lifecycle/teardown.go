@@ -1,9 +1,7 @@
 package lifecycle
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -23,6 +21,8 @@ type Teardown struct {
 	Cleanup string `json:"cleanup,omitempty"`
 	// Codes holds, by logical name, the code of each resource's last failure.
 	Codes map[string]string `json:"codes,omitempty"`
+	// Messages go with Codes.
+	Messages map[string]string `json:"messages,omitempty"`
 	// Failure is the worst failure of the last pass that had any.
 	Failure *cloud.Failure `json:"failure,omitempty"`
 }
@@ -40,8 +40,8 @@ type Deadlines struct {
 // Remains is what is left after one pass of a teardown.
 type Remains struct {
 	Resources []Node
-	// Codes holds, by logical name, why each resource that was tried in this pass is still there.
-	Codes map[string]string
+	// Codes and Messages hold, by logical name, why each resource that was tried in this pass is still there.
+	Codes, Messages map[string]string
 	// Left is what the operation leaves in place on purpose.
 	Left []status.Resource
 }
@@ -183,8 +183,14 @@ func (s *Stack) notePass(o Outcome) []Node {
 	if t.Codes == nil {
 		t.Codes = map[string]string{}
 	}
+	if t.Messages == nil {
+		t.Messages = map[string]string{}
+	}
 	if o.Remains != nil {
-		maps.Copy(t.Codes, o.Remains.Codes)
+		for name, code := range o.Remains.Codes {
+			t.Codes[name] = code
+			t.Messages[name] = o.Remains.Messages[name]
+		}
 		return o.Remains.Resources
 	}
 	var left []Node
@@ -197,6 +203,7 @@ func (s *Stack) notePass(o Outcome) []Node {
 	}
 	for _, n := range left {
 		t.Codes[n.Name] = o.Failures[0].Code
+		t.Messages[n.Name] = o.Failures[0].Message
 	}
 	return left
 }
@@ -205,12 +212,27 @@ func (s *Stack) notePass(o Outcome) []Node {
 func (s *Stack) giveUp(m Moment, p Policy, op *Operation, leftovers *Leftovers, code string, left []Node) {
 	var orphans []status.Orphan
 	for _, n := range left {
-		orphans = append(orphans, status.Orphan{Type: n.Type, Name: n.Name, ID: n.ID, Code: cmp.Or(s.Teardown.Codes[n.Name], status.CodeBlocked)})
+		orphan := status.Orphan{Type: n.Type, Name: n.Name, ID: n.ID, Code: s.Teardown.Codes[n.Name], Message: s.Teardown.Messages[n.Name]}
+		if orphan.Code == "" {
+			orphan.Code = status.CodeBlocked
+			orphan.Message = whyBlocked(n, left)
+		}
+		orphans = append(orphans, orphan)
 	}
 	leftovers.Orphans.Resources = orphans
+	leftovers.Orphans.Operation = op.ID
 	s.fail(m, op, cloud.Failure{Code: code, Message: fmt.Sprintf(
 		"%d resources of %s could not be deleted; /v1/orphans lists them, and berth goes on trying", len(left), s.Name)})
 	if len(s.Live) == 0 {
 		leftovers.retryLater(m, p)
 	}
+}
+
+// whyBlocked says what keeps a resource from being tried.
+func whyBlocked(blocked Node, left []Node) string {
+	first := "others of these resources"
+	if i := slices.IndexFunc(left, func(n Node) bool { return slices.Contains(n.Dependencies, blocked.URN) }); i >= 0 {
+		first = left[i].Name
+	}
+	return "berth has not tried to delete it, since " + first + " must go first"
 }

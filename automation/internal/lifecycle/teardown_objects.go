@@ -17,14 +17,17 @@ func resourceOf(o cloud.Object) cloud.Resource {
 // access off its hub. It is nil if there is no such access.
 func (s *Stack) RemainingBindings() *Remains {
 	code := status.CodeUnreachable
+	message := "berth could not reach the hub"
 	if s.Sync.Failure != nil {
 		code = cmp.Or(s.Sync.Failure.Code, code)
+		message = s.Sync.Failure.Message
 	}
-	remains := &Remains{Codes: map[string]string{}}
+	remains := &Remains{Codes: map[string]string{}, Messages: map[string]string{}}
 	for _, o := range s.Sync.Known {
 		if o.Binds() {
 			remains.Resources = append(remains.Resources, Node{Resource: resourceOf(o), URN: o.Logical()})
 			remains.Codes[o.Logical()] = code
+			remains.Messages[o.Logical()] = message
 		}
 	}
 	if len(remains.Resources) == 0 {

@@ -108,7 +108,9 @@ func (t *Tombstone) stall(m Moment, op *Operation, f cloud.Failure) {
 	t.Teardown.Failure = new(f)
 	for i := range t.Orphans.Resources {
 		t.Orphans.Resources[i].Code = f.Code
+		t.Orphans.Resources[i].Message = f.Message
 	}
+	t.Orphans.Operation = op.ID
 	t.RetryAt = time.Time{}
 	f.Message += " (for orphans, retry or abandon them in place of applying)"
 	t.fail(m, op, f)
@@ -159,13 +161,20 @@ func (t *Tombstone) Abandon(m Moment, by string) *Operation {
 	return op
 }
 
+// Abandoning reports whether someone has given up on the orphans, and that has yet to be carried out.
+func (t *Tombstone) Abandoning() bool { return t.has(doing(Abandon)) }
+
 // Report is the orphans as users see them.
 func (t *Tombstone) Report() status.Orphans {
 	report := t.Orphans
 	if at, _, due := t.Due(); due {
 		report.NextAttempt = &at
 	}
-	for _, access := range cloud.Defaulted(t.Name, t.Spec).Accesses() {
+	s := cloud.Defaulted(t.Name, t.Spec)
+	report.Cloud = s.Cloud.Traits().Title
+	report.Region = s.Accesses()[spec.ForCluster].Region
+	report.Account = t.Header().Account()
+	for _, access := range s.Accesses() {
 		if access.RoleARN != "" && !slices.Contains(report.Roles, access.RoleARN) {
 			report.Roles = append(report.Roles, access.RoleARN)
 		}

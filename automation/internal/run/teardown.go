@@ -41,9 +41,10 @@ func (a *attempt) destroy(ctx context.Context, openErr error) (*lifecycle.Remain
 		return nil, err
 	}
 	if nodes := t.nodes(); len(nodes) > 0 {
-		remains := &lifecycle.Remains{Resources: nodes, Codes: map[string]string{}}
+		remains := &lifecycle.Remains{Resources: nodes, Codes: map[string]string{}, Messages: map[string]string{}}
 		for name, f := range t.stuck {
 			remains.Codes[name] = f.Code
+			remains.Messages[name] = f.Message
 		}
 		return remains, t.failures()
 	}

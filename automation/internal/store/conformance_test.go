@@ -55,6 +55,8 @@ func conform(t *testing.T, fresh func(*testing.T) string) {
 		"when it prunes events, it should keep those that a webhook lacks":    keepsUndeliveredEvents,
 		"when a name is used again, it should keep each cluster's history":    keepsRevisions,
 		"when the audit record is narrowed, it should match the whole name":   narrowsAudit,
+		"when the fleet is searched, it should match words as text":           searchesHealths,
+		"when a subject is written, it should tell only its watchers":         countsActivity,
 		"when servers start together, it should agree on settings":            opensTogether,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -48,7 +48,11 @@ func index(record lifecycle.Record) indexed {
 
 // save writes a record with its index, and enqueues a job if work has become due. A nil record is deleted.
 func (t *Tx) save(ctx context.Context, name string, record lifecycle.Record, before indexed) error {
+	t.touch(TopicClusters, lifecycle.Subject(name))
 	if record == nil {
+		if err := t.saveHealth(ctx, name, nil); err != nil {
+			return err
+		}
 		return t.exec(ctx, `DELETE FROM clusters WHERE name = $1`, name)
 	}
 	now := index(record)
@@ -79,6 +83,9 @@ func (t *Tx) save(ctx context.Context, name string, record lifecycle.Record, bef
 		if err := t.saveConditions(ctx, name, now.conditions); err != nil {
 			return fmt.Errorf("indexing the conditions: %w", err)
 		}
+	}
+	if err := t.saveHealth(ctx, name, record); err != nil {
+		return err
 	}
 	due := now.dueAt.Valid && now.dueAt.Int64 <= t.store.clock.Now().UnixMilli()
 	if due && (now.dueAt != before.dueAt || now.background != before.background) {

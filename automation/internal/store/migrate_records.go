@@ -28,8 +28,9 @@ type step struct {
 var steps = [recordVersion]step{
 	1: {record: recordToVersion2, operation: operationToVersion2},
 	2: {record: recordToVersion3, operation: operationToVersion3},
-	3: {record: unchanged, operation: unchanged}, // Versions 4 and 5 only add fields.
+	3: {record: unchanged, operation: unchanged}, // Versions 4 to 6 only add fields.
 	4: {record: unchanged, operation: unchanged},
+	5: {record: unchanged, operation: unchanged},
 }
 
 func unchanged(object) {}

@@ -135,7 +135,7 @@ func (t *Tx) Remember(ctx context.Context, key string, r Replay) {
 // events of that age go too.
 func (s *Store) Prune(ctx context.Context, before time.Time) error {
 	// Plans go first, since they refer to their previews.
-	if err := errors.Join(s.prunePlans(ctx, before), s.pruneFleetEvents(ctx, before)); err != nil {
+	if err := errors.Join(s.prunePlans(ctx, before), s.pruneFleetEvents(ctx, before), s.pruneActivity(ctx)); err != nil {
 		return err
 	}
 	return s.deleteInBatches(ctx, `DELETE FROM operations WHERE id IN (SELECT id FROM operations o WHERE finished_at < $1 AND (

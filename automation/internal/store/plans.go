@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -30,6 +31,7 @@ func (t *Tx) SavePlan(ctx context.Context, plan *lifecycle.SavedPlan) error {
 	if err := t.checkVersion(ctx, "plan "+plan.ID, planRecord, plan.ID); err != nil {
 		return err
 	}
+	t.touch(TopicPlans, plan.ID)
 	return t.exec(ctx, `INSERT INTO plans VALUES ($1, $2, $3, $4) ON CONFLICT (id) DO UPDATE SET busy = excluded.busy, doc = excluded.doc`,
 		plan.ID, plan.Busy(), plan.CreatedAt.UnixMilli(), encodeRecord(plan))
 }
@@ -49,6 +51,16 @@ func (s *Store) Plan(ctx context.Context, id string) (*lifecycle.SavedPlan, erro
 // Plan returns one plan.
 func (t *Tx) Plan(ctx context.Context, id string) (*lifecycle.SavedPlan, error) {
 	return oneDocument[*lifecycle.SavedPlan](ctx, t.sql, planRecord, id)
+}
+
+// Plans returns a page of plans, newest first.
+func (s *Store) Plans(ctx context.Context, before string, limit int) ([]*lifecycle.SavedPlan, error) {
+	return documents[*lifecycle.SavedPlan](ctx, s.reads, `SELECT doc FROM plans WHERE id < $1 ORDER BY id DESC LIMIT $2`, cmp.Or(before, afterEveryID), limit)
+}
+
+// CountChanges counts the clusters that a plan changes.
+func (s *Store) CountChanges(ctx context.Context, plan string) (int, error) {
+	return oneDocument[int](ctx, s.reads, `SELECT CAST(count(*) AS TEXT) FROM plan_entries WHERE plan_id = $1 AND changes`, plan)
 }
 
 // BusyPlans returns the plans for this server to move on.

@@ -65,6 +65,7 @@ func (s *Store) ChangePools(ctx context.Context, change func(*Tx, Pools) (change
 			t.audit = nil
 			return err
 		}
+		t.touch(TopicPools, "")
 		return t.pruneForgotten(ctx)
 	})
 }

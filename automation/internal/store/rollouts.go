@@ -89,6 +89,9 @@ func (t *Tx) SaveRollout(ctx context.Context, r *lifecycle.Rollout) error {
 		return err
 	}
 	t.news = append(t.news, r.NewsSince(old)...)
+	if encode(old) != encode(r) {
+		t.touch(TopicRollouts, r.ID)
+	}
 	return t.exec(ctx, `INSERT INTO rollouts VALUES ($1, $2, $3) ON CONFLICT (id) DO UPDATE
 		SET settled = excluded.settled, doc = excluded.doc WHERE rollouts.doc <> excluded.doc`, r.ID, r.Final(), encodeRecord(r))
 }
@@ -100,6 +103,7 @@ func (t *Tx) AddMember(ctx context.Context, rollout string, turn int, m status.M
 
 // SaveMember writes a cluster's part in a rollout.
 func (t *Tx) SaveMember(ctx context.Context, rollout string, m status.Member) error {
+	t.touch(TopicRollouts, rollout)
 	return t.exec(ctx, `UPDATE members SET state = $1, doc = $2 WHERE rollout = $3 AND cluster = $4`, string(m.State), encode(m), rollout, m.Cluster)
 }
 
@@ -118,9 +122,10 @@ func (s *Store) StartedMembers(ctx context.Context, rollout string) ([]status.Me
 	return documents[status.Member](ctx, s.reads, `SELECT doc FROM members WHERE rollout = $1 AND state IN ('running', 'failed') ORDER BY turn`, rollout)
 }
 
-// Members returns a page of a rollout's clusters, by name.
-func (s *Store) Members(ctx context.Context, rollout, after string, limit int) ([]status.Member, error) {
-	return documents[status.Member](ctx, s.reads, `SELECT doc FROM members WHERE rollout = $1 AND cluster > $2 ORDER BY cluster LIMIT $3`, rollout, after, limit)
+// Members returns a page of a rollout's clusters, by name. An empty state matches any.
+func (s *Store) Members(ctx context.Context, rollout string, state status.State, after string, limit int) ([]status.Member, error) {
+	return documents[status.Member](ctx, s.reads,
+		`SELECT doc FROM members WHERE rollout = $1 AND $2 IN ('', state) AND cluster > $3 ORDER BY cluster LIMIT $4`, rollout, string(state), after, limit)
 }
 
 // Counts counts a rollout's clusters.

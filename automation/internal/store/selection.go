@@ -29,9 +29,40 @@ type labelTest struct {
 
 func (t labelTest) equality() bool { return !t.negated && len(t.values) == 1 }
 
-func (sel Selection) tests() ([]labelTest, error) {
+// match is the SQL that a row of labels under an alias passes if it is the label, on the cluster whose name is in a column.
+func (t labelTest) match(alias, column string, args *arguments) string {
+	match := fmt.Sprintf(`%s.cluster = %s AND %[1]s.name = %[3]s`, alias, column, args.add(t.key))
+	var values []string
+	for _, value := range t.values {
+		values = append(values, args.add(value))
+	}
+	if len(values) > 0 {
+		match += fmt.Sprintf(` AND %s.value IN (%s)`, alias, strings.Join(values, ", "))
+	}
+	return match
+}
+
+// passed is the SQL that is true if the cluster whose name is in a column passes the test.
+func (t labelTest) passed(column string, args *arguments) string {
+	exists := `EXISTS (SELECT 1 FROM labels l WHERE ` + t.match("l", column, args) + `)`
+	if t.negated {
+		return `NOT ` + exists
+	}
+	return exists
+}
+
+// arguments are those of a query that is being put together.
+type arguments []any
+
+// add returns the placeholder for one more argument.
+func (a *arguments) add(value any) string {
+	*a = append(*a, value)
+	return fmt.Sprintf("$%d", len(*a))
+}
+
+func labelTests(requirements labels.Requirements) ([]labelTest, error) {
 	var tests []labelTest
-	for _, requirement := range sel.Requirements {
+	for _, requirement := range requirements {
 		test := labelTest{key: requirement.Key(), values: requirement.ValuesUnsorted()}
 		switch requirement.Operator() {
 		case selection.Equals, selection.DoubleEquals, selection.In, selection.Exists:
@@ -52,14 +83,10 @@ const (
 )
 
 // query returns the SQL for a selection among one kind of record, and its arguments.
-func (sel Selection) query(kind string) (query string, args []any, err error) {
-	tests, err := sel.tests()
+func (sel Selection) query(kind string) (query string, args arguments, err error) {
+	tests, err := labelTests(sel.Requirements)
 	if err != nil {
 		return "", nil, err
-	}
-	placeholder := func(value any) string {
-		args = append(args, value)
-		return fmt.Sprintf("$%d", len(args))
 	}
 	from := `clusters c`
 	order := `c.name`
@@ -67,27 +94,16 @@ func (sel Selection) query(kind string) (query string, args []any, err error) {
 	// The index of one label's value is in the order of names, so with it a page reads only as many rows as it needs.
 	leading := slices.IndexFunc(tests, labelTest.equality)
 	for i, test := range tests {
-		match := fmt.Sprintf(`l%d.cluster = c.name AND l%[1]d.name = %s`, i, placeholder(test.key))
-		var values []string
-		for _, value := range test.values {
-			values = append(values, placeholder(value))
+		if i != leading {
+			where = append(where, test.passed("c.name", &args))
+			continue
 		}
-		if len(values) > 0 {
-			match += fmt.Sprintf(` AND l%d.value IN (%s)`, i, strings.Join(values, ", "))
-		}
-		switch {
-		case i == leading:
-			from = fmt.Sprintf(`labels l%d CROSS JOIN clusters c`, i)
-			order = fmt.Sprintf(`l%d.cluster`, i)
-		case test.negated:
-			match = fmt.Sprintf(`NOT EXISTS (SELECT 1 FROM labels l%d WHERE %s)`, i, match)
-		default:
-			match = fmt.Sprintf(`EXISTS (SELECT 1 FROM labels l%d WHERE %s)`, i, match)
-		}
-		where = append(where, match)
+		from = `labels chosen CROSS JOIN clusters c`
+		order = `chosen.cluster`
+		where = append(where, test.match("chosen", "c.name", &args))
 	}
-	where = append(where, order+` > `+placeholder(sel.After))
-	query = fmt.Sprintf(`SELECT %s FROM %s WHERE %s ORDER BY %s LIMIT %s`, rowColumns, from, strings.Join(where, " AND "), order, placeholder(sel.Limit))
+	where = append(where, order+` > `+args.add(sel.After))
+	query = fmt.Sprintf(`SELECT %s FROM %s WHERE %s ORDER BY %s LIMIT %s`, rowColumns, from, strings.Join(where, " AND "), order, args.add(sel.Limit))
 	return query, args, nil
 }
 

@@ -22,6 +22,8 @@ type Tx struct {
 	audit *access.Record
 	// news are the fleet's events that the transaction will add.
 	news []status.FleetEvent
+	// touched are the subjects whose watchers are to hear of the transaction.
+	touched []Subject
 }
 
 func (s *Store) transact(ctx context.Context, change func(*Tx) error) error {
@@ -36,6 +38,9 @@ func (s *Store) transact(ctx context.Context, change func(*Tx) error) error {
 	}
 	if err := t.saveAudit(ctx); err != nil {
 		return fmt.Errorf("saving the audit record: %w", err)
+	}
+	if err := t.saveActivity(ctx); err != nil {
+		return fmt.Errorf("counting the writes: %w", err)
 	}
 	if err := t.saveNews(ctx); err != nil {
 		return fmt.Errorf("saving the fleet's events: %w", err)

@@ -16,7 +16,7 @@ import (
 // release writes. A record without a version has version 1. Raise it, and add to steps, with every release that
 // changes a record's JSON, if only by a new field: a write replaces the whole record, so an older server would
 // drop the field.
-const recordVersion = 5
+const recordVersion = 6
 
 // newerWarningEvery is how often a server says that it is passing over newer records.
 const newerWarningEvery = 10 * time.Minute

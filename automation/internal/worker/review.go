@@ -19,6 +19,9 @@ func (p *Pool) review(ctx context.Context) {
 	if err := p.Store.MigrateRecords(ctx); err != nil && ctx.Err() == nil {
 		p.Log.Error("could not migrate every record", "error", err)
 	}
+	if err := p.Store.IndexHealths(ctx); err != nil && ctx.Err() == nil {
+		p.Log.Error("could not list every cluster by its health", "error", err)
+	}
 	if err := p.rescheduleDriftChecks(ctx); err != nil && ctx.Err() == nil {
 		p.Log.Error("could not reschedule every drift check", "error", err)
 	}

@@ -67,18 +67,21 @@ it needs.`,
 
 func schemaCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "schema cluster|outputs",
-		Short: "Print the JSON Schema of a cluster's file, or of its outputs",
+		Use:   "schema cluster|outputs|openapi",
+		Short: "Print the JSON Schema of a cluster's file or its outputs, or the API's OpenAPI document",
 		Long: `Print a JSON Schema, for an editor or a code generator. The schema describes only the shape of a
 document; berth validate checks the rest.`,
 		Example: `  berth schema cluster >cluster.schema.json
   berth schema outputs -o yaml`,
 		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
-		ValidArgs: []string{"cluster", "outputs"},
+		ValidArgs: []string{"cluster", "outputs", "openapi"},
 	}
 	var out output
 	out.register(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if args[0] == "openapi" {
+			return out.printDocument(cmd, server.OpenAPI())
+		}
 		return out.printDocument(cmd, server.Schemas()[args[0]])
 	}
 	return cmd

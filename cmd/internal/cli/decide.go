@@ -67,22 +67,9 @@ func decisionCommand(cmd *cobra.Command, decision client.Decision) *cobra.Comman
 
 // printRegistration lists all that an acceptance vouches for.
 func printRegistration(w io.Writer, c api.Cluster) {
-	s := cloud.Defaulted(c.Name, c.Spec)
-	if s.Hub == nil {
-		return
-	}
 	var rows [][]string
-	for _, row := range [][]string{
-		{"  issuer", cmp.Or(s.Identity.IssuerURL, "(none)")},
-		{"  name on the hub", s.Hub.ManagedClusterName},
-		{"  managed cluster", s.Hub.ManagedClusterARN},
-		{"  hub", s.Hub.ClusterARN},
-		{"  hub's context", s.Hub.Context},
-		{"  driver", s.Hub.Driver},
-	} {
-		if row[1] != "" {
-			rows = append(rows, row)
-		}
+	for _, fact := range cloud.Defaulted(c.Name, c.Spec).RegistrationFacts() {
+		rows = append(rows, []string{"  " + fact.Label, fact.Text})
 	}
 	printTable(w, rows)
 }

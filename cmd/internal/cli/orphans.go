@@ -10,7 +10,7 @@ func orphansCommand() *cobra.Command {
 	cmd := clientCommand(&cobra.Command{
 		Use:   "orphans",
 		Short: "List what deleted clusters left behind",
-		Long: `List the resources that a deletion could not remove, each with the code of its last failure. berth
+		Long: `List the resources that a deletion could not remove, each with its last failure. berth
 keeps trying to delete them, and the cluster's name cannot be used again until they are gone.`,
 		Example: "  berth orphans",
 		Args:    cobra.NoArgs,
@@ -25,9 +25,9 @@ func listOrphans(r *remote) error {
 	if err != nil {
 		return err
 	}
-	return printList(r, orphans, []string{"CLUSTER", "TYPE", "ID", "CODE"}, func(o api.Orphans) (rows [][]string) {
+	return printList(r, orphans, []string{"CLUSTER", "TYPE", "ID", "CODE", "MESSAGE"}, func(o api.Orphans) (rows [][]string) {
 		for _, resource := range o.Resources {
-			rows = append(rows, []string{o.Cluster, resource.Type, resource.ID, resource.Code})
+			rows = append(rows, []string{o.Cluster, resource.Type, resource.ID, resource.Code, resource.Message})
 		}
 		return rows
 	})

@@ -41,10 +41,11 @@ func root(w Wiring) *cobra.Command {
 	addGroup(cmd, "change", "Change clusters:",
 		applyCommand(), patchCommand(), previewCommand(), planCommand(), rollbackCommand(), refreshCommand(),
 		repairCommand(), deleteCommand(), acceptCommand(), denyCommand())
-	addGroup(cmd, "inspect", "Inspect clusters:", getCommand(), historyCommand(), outputsCommand(), resourcesCommand(), trustCommand())
+	addGroup(cmd, "inspect", "Inspect clusters:",
+		getCommand(), pictureCommand(), historyCommand(), outputsCommand(), resourcesCommand(), trustCommand())
 	addGroup(cmd, "existing", "Take over what exists:", importCommand(w), scanCommand())
 	addGroup(cmd, "operations", "Follow operations:", operationsCommand(), logsCommand(), cancelCommand(), eventsCommand())
-	addGroup(cmd, "fleet", "Manage the fleet:", tagsCommand(), rolloutsCommand(), poolsCommand(), orphansCommand())
+	addGroup(cmd, "fleet", "Manage the fleet:", fleetCommand(), plansCommand(), tagsCommand(), rolloutsCommand(), poolsCommand(), orphansCommand())
 	addGroup(cmd, "access", "Control access:", tokensCommand(), whoamiCommand(), auditCommand())
 	addGroup(cmd, "files", "Work with files, without a server:", validateCommand(), permissionsCommand(w), schemaCommand())
 	addGroup(cmd, "server", "Run a server, and work in its data directory:",

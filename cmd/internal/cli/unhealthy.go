@@ -4,10 +4,6 @@ import (
 	"cmp"
 	"io"
 	"slices"
-	"strings"
-
-	"github.com/berth-infra/berth/server/api"
-	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
 // cause is one kind of trouble, with the clusters that have it.
@@ -22,42 +18,6 @@ type affected struct {
 	Message string `json:"message"`
 }
 
-// trouble returns a cluster's gravest condition that is neither healthy nor merely in progress. The console has the
-// same rule.
-func trouble(conditions status.Conditions) (status.Condition, bool) {
-	// An alarm means trouble when it is true, and it names the cause of whatever else is wrong.
-	alarms := []string{status.Stalled, status.DeletionBlocked}
-	for _, typ := range alarms {
-		if alarm := conditions.Get(typ); alarm.Status == status.True {
-			return alarm, true
-		}
-	}
-	harmless := []string{status.ReasonProgressing, status.ReasonDeleting, status.ReasonNotChecked, status.ReasonManagedExternally, status.ReasonDenied}
-	for _, c := range conditions {
-		if slices.Contains(alarms, c.Type) || c.Type == status.Reconciling || slices.Contains(harmless, c.Reason) {
-			continue
-		}
-		healthy := status.True
-		if c.Type == status.Drifted {
-			healthy = status.False
-		}
-		if c.Status != healthy {
-			return c, true
-		}
-	}
-	return status.Condition{}, false
-}
-
-// troubleMessage returns a condition's message, followed by the first addition in the cluster's drift. Additions are
-// spelled out because they may let others in.
-func troubleMessage(cluster api.Cluster, c status.Condition) string {
-	i := slices.IndexFunc(cluster.Status.Drift, func(d status.Drift) bool { return d.Kind == status.DriftAdded })
-	if i < 0 || strings.Contains(c.Message, cluster.Status.Drift[i].Message) {
-		return c.Message
-	}
-	return c.Message + "; added: " + cluster.Status.Drift[i].Message
-}
-
 func (r *remote) listUnhealthy(labels []string) error {
 	clusters, err := r.List(r.Context(), labels...)
 	if err != nil {
@@ -65,8 +25,8 @@ func (r *remote) listUnhealthy(labels []string) error {
 	}
 	causes := []cause{}
 	for _, cluster := range clusters {
-		c, troubled := trouble(cluster.Status.Conditions)
-		if !troubled {
+		c := cluster.Status.Conditions.Gravest()
+		if !c.Health().Troubled() {
 			continue
 		}
 		i := slices.IndexFunc(causes, func(known cause) bool { return known.Condition == c.Type && known.Reason == c.Reason })
@@ -74,7 +34,7 @@ func (r *remote) listUnhealthy(labels []string) error {
 			i = len(causes)
 			causes = append(causes, cause{Condition: c.Type, Reason: c.Reason})
 		}
-		causes[i].Clusters = append(causes[i].Clusters, affected{Name: cluster.Name, Message: troubleMessage(cluster, c)})
+		causes[i].Clusters = append(causes[i].Clusters, affected{Name: cluster.Name, Message: cluster.Status.Explain(c)})
 	}
 	slices.SortStableFunc(causes, func(a, b cause) int { return cmp.Compare(len(b.Clusters), len(a.Clusters)) })
 	return printPage(r, causes, func(w io.Writer) {

@@ -164,6 +164,11 @@ func (c Child) Credential(role, account, hashedIssuer string) string {
 	return c.Of("credential", role+"/"+account+"/"+Hash(hashedIssuer))
 }
 
+// Assignment names what gives an Azure identity a role, by the whole ID of the role's definition, on a scope.
+func (c Child) Assignment(identity, definition, scope string) string {
+	return c.Of("assignment", identity, Hash(strings.ToLower(definition+" "+scope)))
+}
+
 // AzureDelegation is the name that berth gives a subnet's delegation, and by which it tells its own from others'.
 const AzureDelegation = "berth"
 

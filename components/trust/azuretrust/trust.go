@@ -144,7 +144,7 @@ func (b builder) assignments(identity Identity) error {
 		role := string(arm.RoleDefinition(arm.ID(a.Scope), a.RoleDefinitionID))
 		what := strings.ToLower(role + " " + a.Scope)
 		// With the principal's type given, Azure does not wait for a new identity to be known everywhere.
-		_, err := authorization.NewRoleAssignment(b.ctx, b.child.Of("assignment", identity.Key, names.Hash(what)), &authorization.RoleAssignmentArgs{
+		_, err := authorization.NewRoleAssignment(b.ctx, b.child.Assignment(identity.Key, role, a.Scope), &authorization.RoleAssignmentArgs{
 			RoleAssignmentName: pulumi.String(uuid.NewSHA1(uuid.NameSpaceURL, []byte(b.args.Tagging.Owner+" "+identity.Name+" "+what)).String()),
 			Scope:              b.scope(a.Scope),
 			RoleDefinitionId:   pulumi.String(role),

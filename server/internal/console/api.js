@@ -1,72 +1,97 @@
 // Talks to the server. Paths are relative, so the console also works under a proxy's prefix.
-import {el} from './dom.js';
 
-export const session = {caller: null, csrf: '', sandbox: false};
+/** A read that takes longer is given up. A write may take longer, since giving up on orphans waits for its operation. */
+const readPatience = 10_000;
+const writePatience = 35_000;
 
-async function exchange(method, path, body, etag) {
-  const headers = {'Content-Type': 'application/json', ...session.csrf && {'Berth-Csrf': session.csrf}, ...etag && {'If-Match': etag}};
-  const response = await fetch(path, {method, body: body && JSON.stringify(body), headers});
-  const answer = response.status === 204 ? null : await response.json();
-  if (!response.ok) throw Object.assign(new Error(answer.detail), {status: response.status});
-  return {answer, etag: response.headers.get('ETag')};
-}
+/** @type {Session} */
+export const session = {caller: null, sandbox: false};
 
-export const call = async (...request) => (await exchange(...request)).answer;
-export const get = path => call('GET', path);
-
-/** getVersioned adds the answer's ETag to it. */
-export const getVersioned = path => exchange('GET', path).then(({answer, etag}) => ({...answer, etag}));
-
-/** route`v1/clusters/${name}` escapes what is put into it. */
-export const route = (parts, ...values) => String.raw(parts, ...values.map(encodeURIComponent));
-
-/** pageQuery is the query for a page of a list. The first has no cursor, and the server refuses an empty one. */
-export const pageQuery = (limit, cursor) => `?${new URLSearchParams({limit, ...cursor && {cursor}})}`;
-
-export async function all(path) {
-  const items = [];
-  for (let cursor = ''; ;) {
-    const answer = await get(path + pageQuery(1000, cursor));
-    items.push(...answer.items);
-    if (!(cursor = answer.nextCursor)) return items;
+/** Failure is a request that did not succeed. */
+export class Failure extends Error {
+  /**
+   * @param {string} message
+   * @param {Api<'Problem'>} [problem] berth's refusal. Without it, nobody knows whether berth got the request.
+   */
+  constructor(message, problem) {
+    super(message);
+    this.problem = problem;
   }
 }
 
-// A planner or an auditor is not listed, and so gets none of the buttons, which are all for the last two.
-const roles = ['viewer', 'operator', 'admin'];
+/** @param {unknown} error */
+export const problemOf = error => error instanceof Failure ? error.problem : undefined;
 
-export function notify(text) {
-  Object.assign(document.querySelector('#notice'), {textContent: text, hidden: !text});
+/** @param {unknown} error */
+export const messageOf = error => error instanceof Error ? error.message : String(error);
+
+/** @typedef {{body?: string, etag?: string}} Options */
+
+/**
+ * @param {string} method
+ * @param {string} path
+ * @param {Options} options
+ */
+async function exchange(method, path, {body, etag}) {
+  const headers = new Headers({'Berth-Csrf': session.csrf ?? ''});
+  if (etag) headers.set('If-Match', `"${etag}"`);
+  const signal = AbortSignal.timeout(method === 'GET' ? readPatience : writePatience);
+  try {
+    const response = await fetch(path, {method, body, headers, signal});
+    return {response, text: await response.text()};
+  } catch {
+    throw new Failure(signal.aborted ? 'The server does not answer' : 'The server cannot be reached');
+  }
 }
 
-function confirmed(question, label) {
-  const dialog = document.querySelector('dialog');
-  dialog.replaceChildren(el('p', {id: 'question'}, question), el('.actions',
-    el('button', {type: 'button', onclick: () => dialog.close('')}, 'Back'),
-    el('button.primary', {type: 'button', onclick: () => dialog.close('yes')}, label)));
-  dialog.returnValue = '';
-  dialog.showModal();
-  return new Promise(resolve => dialog.addEventListener('close', () => resolve(dialog.returnValue === 'yes'), {once: true}));
+/**
+ * @template T
+ * @param {string} method
+ * @param {string} path
+ * @param {Options} [options]
+ * @returns {Promise<T>}
+ */
+export async function call(method, path, options = {}) {
+  const {response, text} = await exchange(method, path, options);
+  const type = response.headers.get('Content-Type') ?? '';
+  if (type.startsWith('application/problem+json')) {
+    /** @type {Api<'Problem'>} */
+    const problem = JSON.parse(text);
+    throw new Failure(problem.detail, problem);
+  }
+  if (response.status !== 204 && !(response.ok && type.startsWith('application/json'))) {
+    throw new Failure(`A proxy answered in place of the server, with status ${response.status}`);
+  }
+  return JSON.parse(text || 'null');
 }
 
-/** action is a button for those who have a role. If the request starts an operation, it leads there, unless the user has moved on. */
-export function action(role, label, method, path, {body, question, etag} = {}) {
-  return roles.indexOf(session.caller.role) >= roles.indexOf(role) && el('button', {
-    type: 'button',
-    'data-action': label,
-    // A redraw keeps a button that looks the same, so the version that it acts on must be part of its look.
-    'data-etag': etag,
-    onclick: async () => {
-      if (question && !await confirmed(question, label)) return;
-      const page = location.hash;
-      try {
-        const answer = await call(method, path, body, etag);
-        notify('');
-        if (answer?.kind && location.hash === page) location.hash = route`#/operations/${answer.id}`;
-        dispatchEvent(new Event('stale'));
-      } catch (error) {
-        notify(error.status === 412 ? 'Nothing was done, since the cluster has changed. Look at it again.' : error.message);
-      }
-    },
-  }, label);
+/**
+ * @template T
+ * @param {string} path
+ * @returns {Promise<T>}
+ */
+export const get = path => call('GET', path);
+
+/**
+ * route`v1/clusters/${name}` escapes what is put into it.
+ * @param {TemplateStringsArray} parts
+ * @param {...(string | number)} values
+ */
+export const route = (parts, ...values) => String.raw(parts, ...values.map(encodeURIComponent));
+
+/**
+ * query leaves out the parameters that have no value, since the server refuses those.
+ * @param {Record<string, string | number | null | undefined>} parameters
+ */
+export function query(parameters) {
+  const given = Object.entries(parameters).map(([name, value]) => [name, String(value ?? '')]).filter(([, value]) => /[^\s,"]/.test(value));
+  return given.length > 0 ? `?${new URLSearchParams(given)}` : '';
 }
+
+/**
+ * hasRole is for what is about no one cluster. For the rest, the server says what is allowed.
+ * @param {...Api<'Caller'>['role']} roles
+ */
+export const hasRole = (...roles) => session.caller !== null && roles.includes(session.caller.role);
+
+export const mayPlan = () => hasRole('planner', 'operator', 'admin');

@@ -1,106 +1,159 @@
-// Signs in, and shows the page that the address names. A page is an async function that returns its
-// content; it is called again every few seconds.
-import {call, get, notify, session} from './api.js';
-import {badge, el, empty, heading} from './dom.js';
-import {cluster} from './cluster.js';
-import {fleet} from './fleet.js';
-import {operation, operations} from './operations.js';
-import {orphans} from './orphans.js';
-import {rollout, rollouts} from './rollouts.js';
+// Keeps track of who is signed in, and shows the page that the address names.
+import {forgetAction, notify} from './actions.js';
+import {call, get, messageOf, problemOf, session} from './api.js';
+import {byId, draw, el} from './dom.js';
+import {cluster} from './pages/cluster.js';
+import {fleet, lastFleetAddress} from './pages/fleet.js';
+import {history} from './pages/history.js';
+import {newPlan} from './pages/new-plan.js';
+import {newRollout} from './pages/new-rollout.js';
+import {operation} from './pages/operation.js';
+import {operations} from './pages/operations.js';
+import {orphans} from './pages/orphans.js';
+import {plan, plans} from './pages/plans.js';
+import {pool, pools} from './pages/pools.js';
+import {rollout, rollouts} from './pages/rollouts.js';
+import {signInForm} from './pages/sign-in.js';
+import {PageVisit, showTrouble} from './visit.js';
+import {badge, empty, heading} from './widgets.js';
 
-const pages = {clusters: [fleet, cluster], operations: [operations, operation], rollouts: [rollouts, rollout], orphans: [orphans]};
-const main = document.querySelector('main');
-const focusable = () => [...main.querySelectorAll('a, button, input, select, summary')];
+/** The pages, by their addresses. A star stands for a name or an ID. */
+const pages = new Map(Object.entries({
+  clusters: fleet, 'clusters/*': cluster, 'clusters/*/history': history,
+  operations, 'operations/*': operation,
+  plans, 'plans/new': newPlan, 'plans/*': plan,
+  rollouts, 'rollouts/new': newRollout, 'rollouts/*': rollout,
+  pools, 'pools/*': pool,
+  orphans,
+}));
+
+const sections = {clusters: 'Fleet', operations: 'Operations', plans: 'Plans', rollouts: 'Rollouts', pools: 'Pools', orphans: 'Orphans'};
+
+/** @returns {Page} */
+const noSuchPage = () => ({
+  title: 'Not available', watch: ['pools'],
+  load: async () => () => [heading('Not available', null), empty('There is no such page. ', el('a', {href: '#/'}, 'Go to the fleet'))],
+});
+
+const sessionEnded = 'Your session has ended: it expired, its token was revoked, or you signed out in another tab. Sign in again to return to this page.';
+const retryAfter = 2000;
+const main = byId('main');
+/** The tabs of one browser share a cookie, and so must tell each other when it changes. */
+const otherTabs = new BroadcastChannel('session');
 let visit = new AbortController();
+/** known is false until the server has first said who is signed in. */
+let known = false;
+let checking = false;
+let whySignedOut = '';
 
-/** show replaces the parts of the page that have changed, and keeps the focus, the caret and what was unfolded. */
-function show(content) {
-  const page = el('div', content);
-  const unfolded = [...main.querySelectorAll('details')].map(details => details.open);
-  page.querySelectorAll('details').forEach((details, i) => { details.open = unfolded[i] ?? false; });
-  const focused = document.activeElement;
-  const [index, caret] = [focusable().indexOf(focused), [focused.selectionStart, focused.selectionEnd]];
-  const [shown, parts] = [[...main.childNodes], [...page.childNodes]];
-  if (shown.length !== parts.length) main.replaceChildren(...parts);
-  else parts.forEach((part, i) => part.isEqualNode(shown[i]) || shown[i].replaceWith(part));
-  if (index < 0 || focused.isConnected) return;
-  // The focus must not land on another button than the one that the user chose.
-  const key = node => node.id || node.getAttribute('href') || node.textContent;
-  const same = [focusable()[index], ...focusable()].find(node => node && key(node) === key(focused)) ?? main;
-  same.focus({preventScroll: true});
-  if (caret[0] != null) same.setSelectionRange?.(...caret);
+function address() {
+  const [path, query] = location.hash.slice(2).split('?');
+  const [section, escaped, ...rest] = (path || 'clusters').split('/');
+  const page = pages.get(path || 'clusters') ?? pages.get([section, '*', ...rest].join('/'));
+  const id = new URLSearchParams(`id=${escaped ?? ''}`).get('id') ?? ''; // Unlike decodeURIComponent, it puts up with a stray %.
+  return {section, id, query: new URLSearchParams(query), page: path.includes('/') && !id ? undefined : page};
 }
 
-function signIn() {
-  const input = el('input', {id: 'token', type: 'password', autocomplete: 'off', required: ''});
-  const onsubmit = async event => {
-    event.preventDefault();
-    try {
-      await begin(await call('POST', 'console/session', {token: input.value}));
-    } catch (error) {
-      notify(error.status === 401 ? 'That token is not valid.' : error.message);
-    }
-  };
-  main.replaceChildren(el('form.card.sign-in', {onsubmit}, el('h1', 'Sign in'), el('label', {for: 'token'}, 'Token'), input,
-    el('button.primary', 'Sign in'),
-    el('p.muted', 'Use a token from ', el('code', 'berth tokens create'), ', or the one in ', el('code', 'admin-token'), ' in the data directory.')));
-  input.focus();
+/** @param {string} current */
+function drawHeader(current) {
+  const {caller, sandbox} = session;
+  byId('sandbox').hidden = !sandbox;
+  draw(byId('sections'), caller && Object.entries(sections).map(([section, title]) =>
+    el('a', {id: `to-${section}`, href: section === 'clusters' ? lastFleetAddress() : `#/${section}`, 'aria-current': section === current && 'page'}, title)));
+  draw(byId('who'), caller && [el('span', caller.name), badge('idle', caller.role), el('button', {type: 'button', onclick: signOut}, 'Sign out')]);
+}
+
+/** @param {string} title */
+function setTitle(title) {
+  document.title = `${title} · berth${session.sandbox ? ' sandbox' : ''}`;
 }
 
 function navigate() {
+  if (!known) return;
   visit.abort();
-  const {signal} = visit = new AbortController();
-  notify('');
-  if (!session.caller) return signIn();
-  const [path, query] = location.hash.slice(2).split('?');
-  const [section, id] = (path || 'clusters').split('/');
-  for (const item of document.querySelectorAll('nav a')) item.ariaCurrent = item.dataset.section === section ? 'page' : null;
-  const page = Object.hasOwn(pages, section) && pages[section][id ? 1 : 0] || (() => empty('There is no such page.'));
-  // redraw shows what the page has without asking the server. memory lasts as long as the visit.
-  const context = {query: new URLSearchParams(query), signal, memory: {}, redraw: content => signal.aborted || show(content)};
-  let timer, broken;
-  const load = async () => {
-    clearTimeout(timer);
-    try {
-      context.redraw(await page({...context, id: decodeURIComponent(id ?? '')}));
-      if (broken) notify('');
-      broken = false;
-    } catch (error) {
-      if (signal.aborted) return;
-      if (error.status === 401) return begin({caller: null});
-      broken = true;
-      [403, 404].includes(error.status) ? show([heading('Not available'), empty(error.message)]) : notify(`This page may be out of date: ${error.message}`);
-    }
-    document.title = `${main.querySelector('h1')?.firstChild.textContent ?? ''} · berth${session.sandbox ? ' sandbox' : ''}`;
-    clearTimeout(timer);
-    if (!signal.aborted) timer = setTimeout(load, document.hidden ? 30000 : 3000);
-  };
-  addEventListener('stale', load, {signal});
-  signal.addEventListener('abort', () => clearTimeout(timer));
-  main.replaceChildren();
+  visit = new AbortController();
+  forgetAction();
+  showTrouble(null);
+  draw(main, null);
+  const {section, id, query, page} = address();
+  drawHeader(section);
+  if (!session.caller) {
+    setTitle('Sign in');
+    draw(main, signInForm(whySignedOut, signIn));
+    byId('token').focus();
+    return;
+  }
+  const begun = new PageVisit(page ?? noSuchPage, {id, query, signal: visit.signal, checkSession});
+  setTitle(begun.title);
   main.focus({preventScroll: true});
-  return load();
+  begun.begin();
 }
 
-function begin(answer) {
-  const {caller, sandbox} = Object.assign(session, answer);
-  const signOut = () => call('DELETE', 'console/session').then(() => begin({caller: null}), error => notify(error.message));
-  document.querySelector('#sandbox').hidden = !sandbox;
-  document.querySelector('nav').hidden = !caller;
-  document.querySelector('[data-section=rollouts]').hidden = Boolean(caller?.labels);
-  document.querySelector('#who').replaceChildren(...caller ? [
-    el('span', caller.name), badge('idle', caller.role), el('button', {type: 'button', onclick: signOut}, 'Sign out'),
-  ] : []);
-  return navigate();
+/**
+ * @param {Session} answer
+ * @param {string} why Shown if nobody is signed in.
+ */
+function adopt(answer, why) {
+  const same = known && JSON.stringify(answer.caller) === JSON.stringify(session.caller);
+  known = true;
+  Object.assign(session, {csrf: ''}, answer);
+  if (same) return;
+  whySignedOut = why;
+  navigate();
 }
 
-document.querySelector('#skip').addEventListener('click', () => main.focus());
+/** checkSession asks who is signed in. Until the first answer, it goes on asking. */
+async function checkSession() {
+  if (checking) return;
+  checking = true;
+  const asked = visit;
+  try {
+    /** @type {Session} */
+    const answer = await get('console/session');
+    // An answer from before the user signed in or out here no longer holds.
+    if (!known || asked === visit) adopt(answer, answer.ended || session.caller ? sessionEnded : '');
+  } catch (error) {
+    if (problemOf(error)?.status === 401) {
+      adopt({caller: null, sandbox: session.sandbox}, messageOf(error));
+    } else if (!known) {
+      showTrouble(`${messageOf(error)}. The console keeps trying.`);
+      draw(main, [heading('Not connected', null), empty('This page will load once the server answers.')]);
+      setTimeout(checkSession, retryAfter);
+    }
+  }
+  checking = false;
+}
+
+/** @param {string} token */
+async function signIn(token) {
+  try {
+    adopt(await call('POST', 'console/session', {body: JSON.stringify({token})}), '');
+    otherTabs.postMessage('changed');
+  } catch (error) {
+    notify(messageOf(error).startsWith('send a valid token') ? 'That token is not valid.' : messageOf(error));
+  }
+}
+
+async function signOut() {
+  try {
+    await call('DELETE', 'console/session');
+    adopt({caller: null, sandbox: session.sandbox}, '');
+    otherTabs.postMessage('changed');
+  } catch (error) {
+    notify(`You are still signed in. ${messageOf(error)}.`);
+  }
+}
+
+byId('skip').addEventListener('click', () => main.focus());
+otherTabs.addEventListener('message', checkSession);
 addEventListener('hashchange', navigate);
 addEventListener('keydown', event => {
-  const filter = document.querySelector('#filter');
-  if (event.key === '/' && filter && event.target.tagName !== 'INPUT') {
+  const typing = event.target instanceof HTMLInputElement || event.target instanceof HTMLTextAreaElement;
+  const filter = document.getElementById('filter');
+  if (event.key === '/' && filter && !typing) {
     event.preventDefault();
     filter.focus();
   }
 });
-get('console/session').then(begin, error => notify(error.message));
+draw(main, empty('Connecting…'));
+checkSession();

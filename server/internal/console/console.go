@@ -6,7 +6,7 @@ import (
 	"io/fs"
 )
 
-//go:embed *.html *.css *.js *.svg
+//go:embed *.html *.css *.js *.svg pages/*.js
 var files embed.FS
 
 // Files are the console's.

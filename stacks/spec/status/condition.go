@@ -126,6 +126,16 @@ type Status struct {
 	Drift              []Drift    `json:"drift,omitzero"`
 }
 
+// Explain returns a condition's message, followed by the first addition in the drift. Additions are spelled out because
+// they may let others in.
+func (s Status) Explain(c Condition) string {
+	i := slices.IndexFunc(s.Drift, func(d Drift) bool { return d.Kind == DriftAdded })
+	if i < 0 || strings.Contains(c.Message, s.Drift[i].Message) {
+		return c.Message
+	}
+	return c.Message + "; added: " + s.Drift[i].Message
+}
+
 // The kinds of drift.
 const (
 	DriftChanged = "changed"
@@ -149,6 +159,11 @@ type Drift struct {
 	Kind       string     `json:"kind" enum:"changed,missing,added"`
 	Properties []Property `json:"properties,omitempty"`
 	Message    string     `json:"message,omitempty" doc:"What was added, or is wrong with something borrowed, in plain words."`
+}
+
+// OnlyTags reports whether tags differ, and nothing else does.
+func (d Drift) OnlyTags() bool {
+	return len(d.Properties) > 0 && !slices.ContainsFunc(d.Properties, func(p Property) bool { return !p.IsTag() })
 }
 
 // Property is one value that differs. A side that lacks the value has null.
@@ -181,12 +196,18 @@ type Orphans struct {
 	NextAttempt *time.Time `json:"nextAttempt,omitempty"`
 	Roles       []string   `json:"roles,omitempty" doc:"The roles that berth assumes to remove them."`
 	Resources   []Orphan   `json:"resources"`
+	Cloud       string     `json:"cloud,omitempty" doc:"The cloud's name, for people."`
+	Region      string     `json:"region,omitempty"`
+	Account     string     `json:"account,omitempty" doc:"The cluster's account or subscription."`
+	Operation   string     `json:"operation,omitempty" doc:"The deletion or the retry that failed last."`
+	Allowed     []Verb     `json:"allowed,omitempty" doc:"What the caller may ask for now."`
 }
 
 // Orphan is a resource that could not be deleted, with the code of the error that prevented it.
 type Orphan struct {
-	Type string `json:"type"`
-	Name string `json:"name"`
-	ID   string `json:"id"`
-	Code string `json:"code"`
+	Type    string `json:"type"`
+	Name    string `json:"name"`
+	ID      string `json:"id"`
+	Code    string `json:"code"`
+	Message string `json:"message,omitempty" doc:"Why it is still there."`
 }

@@ -18,13 +18,15 @@ const (
 	RolloutPaused   FleetEventType = "rollout-paused"
 	RolloutFailed   FleetEventType = "rollout-failed"
 	RolloutEnded    FleetEventType = "rollout-ended"
+	// Pulse is not stored, and has no ID. Only a stream with a watch has pulses.
+	Pulse FleetEventType = "pulse"
 )
 
 // FleetEvent is something that happened to a cluster or a rollout.
 type FleetEvent struct {
 	ID        int64             `json:"id" doc:"Rises in the order in which the events were committed."`
 	Time      time.Time         `json:"time"`
-	Type      FleetEventType    `json:"type" enum:"changed,ready,deleted,failed,stalled,drifted,orphaned,rollout-started,rollout-paused,rollout-failed,rollout-ended"`
+	Type      FleetEventType    `json:"type" enum:"changed,ready,deleted,failed,stalled,drifted,orphaned,rollout-started,rollout-paused,rollout-failed,rollout-ended,pulse"`
 	Cluster   string            `json:"cluster,omitempty"`
 	Rollout   string            `json:"rollout,omitempty"`
 	Labels    map[string]string `json:"labels,omitempty" doc:"The cluster's, or those that all of the rollout's clusters have."`
@@ -32,4 +34,5 @@ type FleetEvent struct {
 	Reason    string            `json:"reason,omitempty" doc:"The code of a failure."`
 	Message   string            `json:"message"`
 	Sandbox   bool              `json:"sandbox,omitempty"`
+	Changed   bool              `json:"changed,omitempty" doc:"In a pulse: something watched has been written since the pulse before."`
 }

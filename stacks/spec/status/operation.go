@@ -40,9 +40,11 @@ type Operation struct {
 	Attempt      int        `json:"attempt"`
 	State        State      `json:"state" enum:"queued,running,succeeded,failed,cancelled,superseded"`
 	SupersededBy string     `json:"supersededBy,omitempty"`
+	CancelledBy  string     `json:"cancelledBy,omitempty" doc:"Set from the request to cancel. The steps in flight still finish, and may complete the operation."`
 	Summary      Summary    `json:"summary"`
 	Steps        []Step     `json:"steps"`
 	Effects      []Effect   `json:"effects,omitzero" doc:"What a preview's steps mean."`
+	Drift        []Drift    `json:"drift,omitempty" doc:"What a refresh found."`
 	Conditions   Conditions `json:"conditions,omitempty"`
 	Error        *Error     `json:"error,omitempty"`
 	Left         []Resource `json:"left,omitempty" doc:"What a destroy left in place: borrowed things, or with retain everything."`
@@ -50,6 +52,7 @@ type Operation struct {
 	CreatedAt    time.Time  `json:"createdAt"`
 	StartedAt    *time.Time `json:"startedAt,omitempty"`
 	FinishedAt   *time.Time `json:"finishedAt,omitempty"`
+	Allowed      []Verb     `json:"allowed,omitempty" doc:"What the caller may ask for now. Lists leave it out."`
 }
 
 // Summary counts an operation's cloud resources by what happened to them.

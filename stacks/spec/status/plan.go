@@ -40,6 +40,18 @@ type Plan struct {
 	Unhealthy []string  `json:"unhealthy,omitempty" doc:"The unchanged clusters that were not ready, or had drifted. The plan leaves them so."`
 	Sandbox   bool      `json:"sandbox,omitempty"`
 	CreatedAt time.Time `json:"createdAt"`
+	Allowed   []Verb    `json:"allowed,omitempty" doc:"What the caller may ask for now."`
+}
+
+// PlanSummary is a plan as a list shows it.
+type PlanSummary struct {
+	ID          string    `json:"id"`
+	State       State     `json:"state" enum:"planning,planned,failed,checking,applying,applied,stale"`
+	Changes     int       `json:"changes" doc:"How many clusters it creates, updates or deletes."`
+	RequestedBy string    `json:"requestedBy"`
+	AppliedBy   string    `json:"appliedBy,omitempty"`
+	Message     string    `json:"message,omitempty"`
+	CreatedAt   time.Time `json:"createdAt"`
 }
 
 // Busy reports whether berth is working on the plan.

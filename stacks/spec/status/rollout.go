@@ -31,9 +31,17 @@ type Rollout struct {
 	IBMTags      map[string]string `json:"ibmTags,omitempty" doc:"Those of clusters on IBM Cloud."`
 	Wave         int               `json:"wave"`
 	Counts
-	Sandbox    bool       `json:"sandbox,omitempty"`
-	CreatedAt  time.Time  `json:"createdAt"`
-	FinishedAt *time.Time `json:"finishedAt,omitempty"`
+	Sandbox     bool        `json:"sandbox,omitempty"`
+	CreatedAt   time.Time   `json:"createdAt"`
+	FinishedAt  *time.Time  `json:"finishedAt,omitempty"`
+	TagsByCloud []CloudTags `json:"tagsByCloud,omitempty" doc:"The platform tags again, under each cloud's name. Only reads have it."`
+	Allowed     []Verb      `json:"allowed,omitempty" doc:"What the caller may ask for now. Only reads have it."`
+}
+
+// CloudTags are all the platform tags that the clusters on one cloud get.
+type CloudTags struct {
+	Cloud string            `json:"cloud"`
+	Tags  map[string]string `json:"tags"`
 }
 
 // Counts says how many of a rollout's clusters are in each state.
