@@ -78,6 +78,7 @@ var reads = []struct {
 	{"get", func(count int) string { return fmt.Sprint("/v1/clusters/c", rand.IntN(count)) }},
 	{"outputs", func(count int) string { return fmt.Sprint("/v1/clusters/c", rand.IntN(count), "/outputs") }},
 	{"a filtered list", func(int) string { return "/v1/clusters?label=shard=0&limit=20" }},
+	{"the console's fleet, searched", func(int) string { return "/v1/fleet?search=us-east+shard=0&limit=50" }},
 }
 
 func p99s(b *h.Berth, count int, into [][]float64) {

@@ -86,7 +86,7 @@ func TestPreviewsPlansAndRollbacksShowOldAndNewValues(t *testing.T) {
 		page.choose("History")
 		page.sees("Generation 3 current", "s3:PutObject", "plan "+first.ID[len(first.ID)-8:])
 		page.choose("Preview a rollback to 1")
-		page.sees("Rolling back to generation 1 succeeded", "delete trust-role-web")
+		page.sees("What a rollback to generation 1 would do", "delete trust-role-web")
 		page.look("history")
 		page.confirm("Roll back", "generation 1")
 		page.sees("This rollback deletes or replaces resources")

@@ -59,6 +59,7 @@ func TestOrphansSayWhyAndWhatStaysAfterGivingUp(t *testing.T) {
 		page.choose("Orphans")
 		page.confirm("Give up", vpc)
 		page.sees("Left in the cloud", "may go on being billed", vpc)
+		page.has("h1", "destroy of a left resources")
 		page.look("left")
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/berth-infra/berth/components/plan/arm"
+	"github.com/berth-infra/berth/components/plan/policy"
 	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
@@ -22,6 +23,8 @@ type Role struct {
 type Grant struct {
 	// Label says which of those it is, such as status.PathTrusts or status.PathPermits.
 	Label, Text string
+	// Statement is set for a statement of an inline policy.
+	Statement *policy.Statement
 	// Carriers are the logical names of the resources that the grant rests on. No cloud has all of them.
 	Carriers []string
 	// Withheld is true if the spec wants the grant, and berth cannot make it yet.
@@ -92,7 +95,9 @@ func (r *Role) addPermitted(id *spec.ResolvedIdentity, role spec.ResolvedRole) {
 			cloud.TrustName.Assignment(role.Key, assignment.RoleDefinitionID, assignment.Scope))
 	}
 	for _, statement := range role.Policy.Statement {
-		r.grant(status.PathPermits, "inline: "+statementText(statement), cloud.TrustName.InlinePolicy(role.Key))
+		r.Grants = append(r.Grants, Grant{
+			Label: status.PathPermits, Text: "inline: " + statementText(statement), Statement: &statement, Carriers: []string{cloud.TrustName.InlinePolicy(role.Key)},
+		})
 	}
 	if id.IsOperator(role) {
 		r.grant(status.PathPermits, operatorPolicy, cloud.TrustName.InlinePolicy(role.Key))

@@ -28,6 +28,9 @@ func (d drawing) grants(of func(*spec.Resolved) []explain.Grant) (facts []status
 	for i, r := range d.versions {
 		for _, grant := range of(r) {
 			fact := d.fact(grant.Label, grant.Text, grant.Carriers...)
+			if grant.Statement != nil {
+				fact.Label, fact.Text = inWords(*grant.Statement)
+			}
 			if slices.ContainsFunc(facts, func(known status.Fact) bool { return known.Label == fact.Label && known.Text == fact.Text }) {
 				continue
 			}

@@ -163,3 +163,16 @@ func TestThePictureSaysWhyItMayBeOutOfDate(t *testing.T) {
 	c.Conclude(time.Unix(3, 0))
 	equal(t, "the caveats", picture.Of(c).Caveats, []string{"the last drift check failed: could not read the VPC", "the cluster is paused, so berth does not check it"})
 }
+
+func TestAnInlinePolicyIsWorded(t *testing.T) {
+	c := applied(t, strings.Replace(onAWS, "policyArns: ['"+readOnly+"']", `policy: {Statement: [
+		{Effect: Allow, Action: ['s3:Get*', 's3:List*'], Resource: '*', Condition: {Bool: {'aws:SecureTransport': 'true'}}},
+		{Effect: Deny, NotAction: 's3:List*', NotResource: 'arn:aws:s3:::data/*'}]}`, 1))
+	var facts []string
+	for _, fact := range picture.Of(c).Access[0].Boxes[0].Facts {
+		facts = append(facts, fact.Label+" "+fact.Text)
+	}
+	equal(t, "the role", facts, []string{
+		"trusts ns/one", "permits s3:Get*, s3:List* on * if aws:SecureTransport Bool true", "denies all but s3:List* on all but arn:aws:s3:::data/*",
+	})
+}

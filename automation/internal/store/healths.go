@@ -36,7 +36,7 @@ func searchable(c *lifecycle.Cluster, health status.ClusterHealth) (words, pairs
 		shown = append(shown, status.HealthPaused.Title())
 	}
 	if cause := health.Cause; cause != nil {
-		shown = append(shown, cause.Condition+":", cause.Reason, "("+cause.Code+")", cause.Message)
+		shown = append(shown, cause.Reason, "("+cause.Code+")", cause.Message)
 	}
 	whole := slices.Clone(shown)
 	for _, condition := range c.Status.Conditions {

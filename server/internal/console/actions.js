@@ -14,7 +14,7 @@ export function notify(content) {
     notify(null);
     byId('main').focus({preventScroll: true});
   };
-  draw(byId('notice'), content && el('.banner', el('div', content), el('button', {type: 'button', onclick: dismiss}, 'Dismiss')));
+  draw(byId('notice'), content && el('.banner', el('div', {tabindex: 0}, content), el('button', {type: 'button', onclick: dismiss}, 'Dismiss')));
 }
 
 /**

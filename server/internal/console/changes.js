@@ -57,7 +57,7 @@ function someNames(names) {
 
 /** @param {(Api<'Effect'> & {clusters?: string[] | null})[] | null | undefined} effects */
 export const effectList = effects => el('ul.entries', each(effects, ({kind, message, clusters}) =>
-  el('li', el('.entry', badge(effectTones[kind], kind), el('span', message)), clusters && el('p.muted', someNames(clusters)))));
+  el('li', el('.entry', badge(effectTones[kind], kind), el('span', message)), clusters && el('p.muted', `in ${someNames(clusters)}`))));
 
 /**
  * grave keeps the effects that lose something or change access.

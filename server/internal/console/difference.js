@@ -1,7 +1,10 @@
 // Shows how one value differs from another, in lines that read like YAML. A policy is compared statement by statement.
 import {el} from './dom.js';
 
-/** @typedef {{sign: ' ' | '-' | '+', text: string}} Line */
+/**
+ * A line is pinned if a change cannot be understood without it, such as the effect of a statement that has changed.
+ * @typedef {{sign: ' ' | '-' | '+', text: string, pinned?: boolean}} Line
+ */
 
 /** @type {(value: unknown) => value is Record<string, unknown>} */
 const isMap = value => typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -40,7 +43,7 @@ function same(a, b) {
 const scalar = value => typeof value === 'string' && /^\S(.*\S)?$/.test(value) && !/^(true|false|null|\*|[\d.]+)$/.test(value) ? value : JSON.stringify(value);
 
 /** @type {(lines: Line[], first: string) => Line[]} */
-const indented = (lines, first) => lines.map(({sign, text}, i) => ({sign, text: (i === 0 ? first : '  ') + text}));
+const indented = (lines, first) => lines.map((line, i) => ({...line, text: (i === 0 ? first : '  ') + line.text}));
 
 /**
  * whole writes a value with one sign on every line.
@@ -107,9 +110,9 @@ export function compare(from, to) {
     return same(before, after) ? whole(to, ' ') : compareLists(before, after);
   }
   return Object.keys({...from, ...to}).flatMap(key => {
-    if (same(from[key], to[key])) return field(key, from[key], ' ');
+    if (same(from[key], to[key])) return field(key, from[key], ' ').map((line, i) => ({...line, pinned: i === 0}));
     if (!comparable(from[key], to[key])) return [...field(key, from[key], '-'), ...field(key, to[key], '+')];
-    return [{sign: ' ', text: `${key}:`}, ...indented(compare(from[key], to[key]), '  ')];
+    return [{sign: ' ', text: `${key}:`, pinned: true}, ...indented(compare(from[key], to[key]), '  ')];
   });
 }
 
@@ -123,7 +126,7 @@ const longestContext = 12;
 function abridged(lines) {
   const changes = lines.flatMap((line, i) => line.sign === ' ' ? [] : [i]);
   const reach = longestContext / 2;
-  const kept = lines.map((_, i) => changes.length === 0 || changes.some(change => Math.abs(change - i) <= reach));
+  const kept = lines.map(({pinned}, i) => pinned || changes.length === 0 || changes.some(change => Math.abs(change - i) <= reach));
   return lines.flatMap((line, i) => {
     if (kept[i]) return [line];
     return i === 0 || kept[i - 1] ? [{sign: ' ', text: '…'}] : [];

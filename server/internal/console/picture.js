@@ -40,20 +40,21 @@ function markOf({mark, drift, parts}) {
 function parts(box) {
   const intact = (box.parts ?? []).filter(part => !marked(part));
   return [
-    each(box.parts?.filter(marked), part => resource(part, true)),
-    any(intact) && el('details.parts', el('summary', count(intact.length, 'part'), box.parts?.some(marked) && ' more'), intact.map(part => resource(part, true))),
+    each(box.parts?.filter(marked), part => resource(part, {named: true})),
+    any(intact) && el('details.parts', el('summary', count(intact.length, 'part'), box.parts?.some(marked) && ' more'), intact.map(part => resource(part, {named: true}))),
   ];
 }
 
 /**
  * @param {Box} box
- * @param {boolean} [named] A part's title says little, so it also gets its logical name.
+ * @param {{named?: boolean, follows?: boolean}} [options] A part's title says little, so a part is named too. A box
+ *   follows the one before it unless they are of one sort.
  * @returns {View}
  */
-function resource(box, named) {
-  return el(`.node.${box.shape}`, {key: `${box.name ?? box.title} ${box.id}`, 'data-name': box.name, 'data-mark': box.mark},
+function resource(box, {named, follows} = {}) {
+  return el(`.node.${box.shape}`, {key: `${box.name ?? box.title} ${box.id}`, 'data-name': box.name, 'data-mark': box.mark, 'data-follows': follows},
     el('.title', el('b', box.title), named && el('span.muted', box.name), box.borrowed && badge('idle', 'borrowed'), markOf(box)),
-    box.id && box.id !== box.title && el('.mono.id', box.id), facts(box.facts), each(box.drift, driftDetails), contents(box), parts(box));
+    facts(box.facts), box.id && box.id !== box.title && el('.mono.id', box.id), each(box.drift, driftDetails), contents(box), parts(box));
 }
 
 /**
@@ -63,11 +64,11 @@ function resource(box, named) {
  */
 function contents({boxes}) {
   const {zones, others} = Object.groupBy(boxes ?? [], ({shape}) => shape === 'zone' ? 'zones' : 'others');
-  return [others && el('.inside', others.map(draw)), zones && el('.zones', zones.map(draw))];
+  return [others && el('.inside', others.map((box, i) => draw(box, i > 0 && others[i - 1].title !== box.title))), zones && el('.zones', zones.map(zone => draw(zone)))];
 }
 
-/** @type {(box: Box) => View} */
-function draw(box) {
+/** @type {(box: Box, follows?: boolean) => View} */
+function draw(box, follows) {
   const key = box.title;
   switch (box.shape) {
     case 'section':
@@ -78,9 +79,9 @@ function draw(box) {
     case 'zone':
       return el(`.${box.shape}`, {key}, el('p.place', box.title), contents(box));
     default:
-      return resource(box);
+      return resource(box, {follows});
   }
 }
 
 /** @param {Box[] | null} boxes */
-export const drawing = boxes => el('.picture', each(boxes, draw));
+export const drawing = boxes => el('.picture', each(boxes, box => draw(box)));

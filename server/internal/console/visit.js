@@ -122,7 +122,8 @@ export class PageVisit {
   #failed(error) {
     const status = problemOf(error)?.status ?? 0;
     if (status === 401 || status === 403) this.#checkSession();
-    if (![400, 403, 404].includes(status)) return messageOf(error);
+    // A page that refuses what was typed into it stays, so that the text can be corrected.
+    if (![403, 404].includes(status) && (status !== 400 || this.#view)) return messageOf(error);
     return () => [heading('Not available', null), empty(messageOf(error), '. ', el('a', {href: '#/'}, 'Go to the fleet'))];
   }
 

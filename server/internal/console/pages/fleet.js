@@ -22,7 +22,7 @@ function row(cluster) {
   const {cause} = cluster;
   return [
     el('strong', link('clusters', cluster.name)), healthBadges(cluster),
-    cause && [el('div', `${cause.condition}: ${cause.reason}`, cause.code && ` (${cause.code})`), el('.muted.clamp', cause.message)],
+    cause && [el('div', cause.reason, cause.code && ` (${cause.code})`), el('.muted.clamp', cause.message)],
     [el('.nowrap', place(cluster)), el('.muted', mono(cluster.account))], chips(cluster.labels), when(cluster.since),
   ];
 }
@@ -57,7 +57,7 @@ export function fleet(visit) {
     }))),
     el('input', {
       id: 'filter', type: 'search', value: firstFilter, maxlength: 700, 'aria-label': 'Filter', autocapitalize: 'off', oninput,
-      placeholder: 'Filter by any word, or env=prod, or Drifted=True',
+      placeholder: 'Filter by any word, or env=prod',
     }),
     el('section.card.flush', any(page.items)
       ? table(['Cluster', 'Health', 'Cause', 'Where', 'Labels', 'Since'], page.items, cluster => cluster.name, row)

@@ -5,7 +5,7 @@ import {effectList, grave, specDifferences} from '../changes.js';
 import {difference} from '../difference.js';
 import {byId, el} from '../dom.js';
 import {when} from '../time.js';
-import {any, badge, callout, code, each, heading, link, muted, pager, shortID, state} from '../widgets.js';
+import {any, badge, callout, code, each, heading, link, muted, pager, shortID} from '../widgets.js';
 import {previewResult} from './operation.js';
 
 /**
@@ -32,11 +32,13 @@ async function rollBack(name, {to, etag}) {
 /** @type {(visit: Visit, review: Review, preview: Api<'Operation'>, now: Current) => View} */
 function reviewCard(visit, review, preview, now) {
   const {generation, spec, labels} = review.to;
+  // A rollback lifts no protection, and gives nothing back that was adopted.
+  const kept = {deletionProtection: spec.deletionProtection || now.cluster.spec.deletionProtection, adopt: spec.adopt ?? now.cluster.spec.adopt};
   const outdated = review.etag !== now.etag;
   return el('section.card.review', {id: 'review', tabindex: -1},
-    el('h2', `Rolling back to generation ${generation} `, state(preview.state)),
+    el('h2', `What a rollback to generation ${generation} would do`),
     outdated && callout('warn', 'The cluster has changed since this preview. Preview the rollback again.'),
-    difference('', {labels: now.cluster.labels ?? {}, spec: now.cluster.spec}, {labels: labels ?? {}, spec}),
+    difference('', {labels: now.cluster.labels ?? {}, spec: now.cluster.spec}, {labels: labels ?? {}, spec: {...spec, ...kept}}),
     el('p.legend', '− now, + afterwards'),
     preview.error && callout('bad', el('strong', `${preview.error.code}. `), preview.error.message),
     previewResult(preview),

@@ -2,13 +2,16 @@
 import {call, get, query, route} from '../api.js';
 import {el} from '../dom.js';
 import {span, when} from '../time.js';
-import {any, count, empty, heading, link, muted, pager, state, table} from '../widgets.js';
+import {any, badge, count, empty, heading, link, muted, pager, state, table} from '../widgets.js';
 
 /** @param {Api<'Operation'>} op */
 export const live = op => op.state === 'queued' || op.state === 'running';
 
 /** @param {Api<'Operation'>} op */
-export const stateOf = op => state(live(op) && op.cancelledBy ? 'cancelling' : op.state);
+export function stateOf(op) {
+  if (op.state === 'succeeded' && any(abandoned(op))) return badge('warn', 'left resources');
+  return state(live(op) && op.cancelledBy ? 'cancelling' : op.state);
+}
 
 /** @param {Api<'Operation'>} op */
 export const took = ({startedAt, finishedAt}) => startedAt && finishedAt && span(Date.parse(finishedAt) - Date.parse(startedAt));

@@ -66,7 +66,7 @@ export function pool(visit) {
     const shown = await get(route`v1/pools/${visit.id}`);
     return () => [
       heading(`Pool ${shown.name}`, rangeChips(shown.ranges)),
-      card('Free', use(shown), el('p.note', any(shown.free) ? rangeChips(shown.free) : 'The pool is full.')),
+      card('Use', use(shown), el('p.note', any(shown.free) ? ['Free: ', rangeChips(shown.free)] : 'The pool is full.')),
       card('Taken', any(shown.taken) ? someTaken(shown.taken ?? [], takenTable) : empty('Nothing is taken.')),
     ];
   };
