@@ -34,7 +34,7 @@ var layers = []struct{ pkg, may string }{
 	{`stacks/.+`, seam + `|stacks/(OWN|internal/fieldpath)`},
 	{`stacks`, seam + `|stacks/(clouds|[^/]+/program)`},
 	{`automation/internal/(change|kube|explain|export)`, seam + `|stacks/document`},
-	{`automation/internal/picture`, seam + `|stacks/document|automation/internal/(lifecycle|explain)`},
+	{`automation/internal/picture`, seam + `|stacks/document|automation/internal/(change|lifecycle|explain)`},
 	{`automation/internal/lifecycle`, seam + `|stacks/document|automation/internal/change`},
 	{`automation/internal/engine`, seam + `|stacks/document|automation/internal/(lifecycle|engine/backend|engine/state)`},
 	{`automation/internal/run`, seam + `|stacks/document|automation/internal/(change|lifecycle|engine|engine/state|explain)`},

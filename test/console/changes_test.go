@@ -99,6 +99,28 @@ func TestPreviewsPlansAndRollbacksShowOldAndNewValues(t *testing.T) {
 	})
 }
 
+func TestQuestionsNameAllThatGoesWithAnAction(t *testing.T) {
+	const admin = "arn:aws:iam::aws:policy/AdministratorAccess"
+	role := func(name string) string {
+		return "{name: " + name + ", services: [ec2.amazonaws.com], policyArns: ['" + admin + "']}"
+	}
+	atBothWidths(t, func(t *testing.T, width int64) {
+		b := h.Start(t, h.NewLeanSandbox, "--retry-base", "1h", "--retry-max", "1h")
+		b.Apply(small("a", "dev", "deletionProtection: true, identity: {roles: ["+role("web")+"]}"))
+		b.Sandbox().Remove(b.Sandbox().List().Of(aws.TypeRoleAttachment).One(t))
+		b.Sandbox().DenyWrites(h.Create, aws.TypeRole)
+		next := small("a", "prod", "deletionProtection: false, identity: {roles: ["+role("web")+", "+role("second")+"]}")
+		plan := h.Must(b.CreatePlan(t.Context(), api.PlanRequest{Files: []api.File{{Name: "a.yaml", Text: next}}}))(t)
+
+		page := signedIn(t, b.URL, width, operator(b))
+		page.visit("#/plans/"+plan.ID, "Apply")
+		page.confirm("Apply", "is missing in the cloud, and is made again: a-web permits "+admin, "labels.env", "spec.deletionProtection")
+		page.sees("The change did not finish in 1 cluster: a", "The operation on a failed")
+		page.visit("#/clusters/a", "Conditions")
+		page.confirm("Repair", "It also carries out this change", "spec.identity.roles[second]")
+	})
+}
+
 func TestRolloutsAreStartedSteeredAndPaged(t *testing.T) {
 	atBothWidths(t, func(t *testing.T, width int64) {
 		b := h.Start(t, h.NewLeanSandbox, "--retry-base", "1h", "--retry-max", "1h")
@@ -121,6 +143,12 @@ func TestRolloutsAreStartedSteeredAndPaged(t *testing.T) {
 		page.choose("Dry run")
 		page.sees("update 2", "access-gained")
 		page.look("new-rollout")
+		b.Apply(small("late", "dev", ""))
+		page.confirm("Start the rollout", "update 2")
+		page.sees("Nothing was done, since the fleet has changed", "update 3")
+		b.Succeeds(b.Remove("late"))
+		page.choose("Dry run")
+		page.sees("update 2")
 		page.confirm("Start the rollout")
 		page.sees("1 failed", "Resume", "name: web")
 		page.look("rollout")
@@ -134,6 +162,8 @@ func TestRolloutsAreStartedSteeredAndPaged(t *testing.T) {
 		// Only an admin, or whoever started it, may resume it.
 		page.choose("Sign out")
 		page.signIn(token(b, "another", access.Grant{Role: access.Operator}))
+		page.visit("#/rollouts/new", "New rollout")
+		h.Equal(t, "whether the last user's draft is kept", strings.Contains(eval[string](page, "document.getElementById('document').value"), "name: web"), false)
 		page.visit(address, "paused", "Progress")
 		page.has("[data-action]")
 		page.choose("Sign out")

@@ -85,6 +85,14 @@ func TestTabsShareASessionAndSayWhyItEnded(t *testing.T) {
 		second.look("session-ended")
 		second.signIn(h.Token)
 		second.sees("New plan")
-		h.Equal(t, "the draft", eval[string](second, "document.getElementById('document').value"), "name: half-typed")
+		const draft = "document.getElementById('document').value"
+		h.Equal(t, "another person's draft", eval[string](second, draft), "")
+
+		second.fill("document", "name: half-typed")
+		first.choose("Sign out")
+		second.sees("Your session has ended")
+		second.signIn(h.Token)
+		second.sees("New plan")
+		h.Equal(t, "the same person's draft", eval[string](second, draft), "name: half-typed")
 	})
 }

@@ -23,6 +23,8 @@ type Change struct {
 	// Rejected are the connections that the change ends. Additions are others' grants and the strays that it leaves.
 	Rejected  []Connection
 	Additions []status.Drift
+	// Drift is what the last drift check found.
+	Drift []status.Drift
 }
 
 // Connection is someone else's endpoint to one of the cluster's services.
@@ -32,7 +34,7 @@ type Connection struct {
 
 // Effects lists what the change means, the gravest first.
 func (c Change) Effects() []status.Effect {
-	return slices.Concat(c.cuts(), c.losses(), c.adoptions(), c.access(), c.surveyed(), c.costs())
+	return slices.Concat(c.cuts(), c.losses(), c.adoptions(), c.access(), c.restored(), c.surveyed(), c.costs())
 }
 
 func (c Change) surveyed() (effects []status.Effect) {

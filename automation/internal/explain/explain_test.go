@@ -71,3 +71,38 @@ func TestTheFreeEndpointCostsNothing(t *testing.T) {
 		t.Errorf("have %+v", effects)
 	}
 }
+
+func TestAccessThatTheCloudHasLostIsSaidToBeRestored(t *testing.T) {
+	const admin = "arn:aws:iam::aws:policy/AdministratorAccess"
+	with := func(accounts, more string) *spec.Resolved {
+		return resolved(t, "endpointAccess: Private, privateLink: {services: [{name: api, port: 443}]}, identity: {issuerUrl: 'https://oidc.example.com/a', "+
+			"roles: [{name: r, serviceAccounts: ["+accounts+"], "+more+"}]}")
+	}
+	plain, mighty, wider := with("ns/one", ""), with("ns/one", "policyArns: ['"+admin+"']"), with("ns/one, ns/two", "")
+	attach := status.Step{Op: status.OpCreate, Name: cloud.TrustName.Attachment("r", admin)}
+	update := func(name, path string) status.Step {
+		return status.Step{Op: status.OpUpdate, Name: name, Properties: []status.Property{{Path: path}}}
+	}
+	retrust := update("trust-role-r", "assumeRolePolicy")
+	edited := []status.Drift{{Name: retrust.Name, Kind: status.DriftChanged, Properties: retrust.Properties}}
+	for name, c := range map[string]struct {
+		before, after *spec.Resolved
+		step          status.Step
+		drift         []status.Drift
+		says          string
+	}{
+		"a detached policy":               {mighty, mighty, attach, nil, "permits " + admin},
+		"a new policy":                    {plain, mighty, attach, nil, ""},
+		"an edited trust":                 {plain, plain, retrust, nil, "trusts ns/one"},
+		"a wider trust":                   {plain, wider, retrust, nil, ""},
+		"an edited trust that is widened": {plain, wider, retrust, edited, "trusts ns/one"},
+		"a tag":                           {plain, plain, update("trust-role-r", "tags.team"), nil, ""},
+		"a closed service":                {plain, plain, update("link-api-service", "allowedPrincipals"), nil, "trusts arn:aws:iam::123456789012:root"},
+	} {
+		effects := explain.Change{Before: c.before, After: c.after, Steps: []status.Step{c.step}, Drift: c.drift}.Effects()
+		restored := slices.DeleteFunc(effects, func(e status.Effect) bool { return e.Kind != status.EffectRestored })
+		if (c.says == "") != (len(restored) == 0) || len(restored) > 0 && !strings.Contains(restored[0].Message, c.says) {
+			t.Errorf("%s: want %q restored, have %+v", name, c.says, restored)
+		}
+	}
+}

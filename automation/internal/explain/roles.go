@@ -69,7 +69,7 @@ func (r *Role) addTrusted(resolved *spec.Resolved, role spec.ResolvedRole) {
 	for _, account := range role.ServiceAccounts {
 		carriers := []string{r.Resource, cloud.TrustName.Credential(role.Key, account, "")}
 		for _, issuer := range resolved.Issuers() {
-			carriers = append(carriers, cloud.TrustName.Credential(role.Key, account, issuer.URL))
+			carriers = append(carriers, cloud.TrustName.Credential(role.Key, account, issuer.URL), cloud.TrustName.Provider(issuer.URL))
 		}
 		r.grant(status.PathTrusts, account, carriers...)
 	}
@@ -105,6 +105,18 @@ func (r *Role) addPermitted(id *spec.ResolvedIdentity, role spec.ResolvedRole) {
 	if id.Boundary != "" {
 		r.grant("bounded by", id.Boundary, r.Resource)
 	}
+}
+
+// LinkGrants lists who may use a private link.
+func LinkGrants(service spec.ResolvedService) (grants []Grant) {
+	link := cloud.LinkName(service.Name)
+	for _, principal := range service.Principals {
+		grants = append(grants, Grant{Label: status.PathTrusts, Text: principal, Carriers: []string{link.Service()}})
+	}
+	for _, block := range service.IngressCIDRs {
+		grants = append(grants, Grant{Label: "reachable from", Text: block, Carriers: []string{link.Endpoint(), link.Of("group")}})
+	}
+	return grants
 }
 
 // trusted is the role as the route trust lists it, with what others have added.

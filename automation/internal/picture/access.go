@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/berth-infra/berth/automation/internal/explain"
-	"github.com/berth-infra/berth/components/plan/names"
 	"github.com/berth-infra/berth/components/plan/policy"
 	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
@@ -82,6 +81,9 @@ func (d drawing) issuers() (boxes []status.Box) {
 			}
 			return grants
 		})
+		if d.changed(about("issuer"), d.carriersOfTrust()...) {
+			facts[0].Mark = status.MarkChanged
+		}
 		provider := d.take(name, look{facts: facts})
 		if len(provider) == 0 { // Not every cloud has a resource for an issuer.
 			provider = []status.Box{{Shape: status.ShapeOther, Title: "issuer", Facts: facts}}
@@ -89,6 +91,16 @@ func (d drawing) issuers() (boxes []status.Box) {
 		boxes = append(boxes, provider...)
 	}
 	return boxes
+}
+
+// carriersOfTrust names the resources on which the roles' grants rest. Some of them may each name an issuer.
+func (d drawing) carriersOfTrust() (carriers []string) {
+	for _, role := range explain.Roles(d.versions[0]) {
+		for _, grant := range role.Grants {
+			carriers = append(carriers, grant.Carriers...)
+		}
+	}
+	return carriers
 }
 
 func issuerGrants(issuer spec.AdditionalIssuer, provider string) []explain.Grant {
@@ -107,7 +119,7 @@ func (d drawing) linkAccess() (boxes []status.Box) {
 		link := cloud.LinkName(service.Name)
 		carriers := []string{link.Service(), link.Endpoint(), link.Of("group")}
 		box := status.Box{Shape: status.ShapeEndpoint, Title: linkTitle(service), Mark: d.fact("", "", carriers...).Mark}
-		box.Facts = d.grants(func(r *spec.Resolved) []explain.Grant { return linkGrants(r.Service(service.Name), link) })
+		box.Facts = d.grants(func(r *spec.Resolved) []explain.Grant { return explain.LinkGrants(r.Service(service.Name)) })
 		box.Facts = append(box.Facts, d.additions(carriers...)...)
 		for _, drift := range d.cluster.Status.Drift {
 			if slices.Contains(carriers, drift.Name) && explain.BearsOnAccess(drift) {
@@ -122,16 +134,6 @@ func (d drawing) linkAccess() (boxes []status.Box) {
 	return boxes
 }
 
-func linkGrants(service spec.ResolvedService, link names.Child) (grants []explain.Grant) {
-	for _, principal := range service.Principals {
-		grants = append(grants, explain.Grant{Label: status.PathTrusts, Text: principal, Carriers: []string{link.Service()}})
-	}
-	for _, block := range service.IngressCIDRs {
-		grants = append(grants, explain.Grant{Label: "reachable from", Text: block, Carriers: []string{link.Endpoint(), link.Of("group")}})
-	}
-	return grants
-}
-
 // otherAccess has others' inbound rules, and the drift that bears on access and that no box has shown.
 func (d drawing) otherAccess(shown []status.Box) (boxes []status.Box) {
 	rules := status.Box{Shape: status.ShapeOther, Title: "others' inbound rules"}
@@ -142,7 +144,7 @@ func (d drawing) otherAccess(shown []status.Box) (boxes []status.Box) {
 		boxes = append(boxes, rules)
 	}
 	for _, drift := range d.cluster.Status.Drift {
-		if explain.BearsOnAccess(drift) && !shows(shown, drift) {
+		if (explain.BearsOnAccess(drift) || d.redirects(drift)) && !shows(shown, drift) {
 			boxes = append(boxes, status.Box{Shape: status.ShapeOther, Title: drift.Name, Mark: status.Mark(drift.Kind), Drift: []status.Drift{drift}})
 		}
 	}

@@ -1,6 +1,7 @@
 package picture
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -40,23 +41,22 @@ func ofNetwork(i *item) bool { return !i.apart && strings.HasPrefix(i.Name, netw
 
 func (d drawing) networkFacts(r *spec.Resolved) (facts []status.Fact) {
 	for _, block := range r.Network.Ranges {
-		facts = append(facts, d.fact("", block, network.Range(block)))
+		fact := d.fact("", block, network.Range(block))
+		if d.changed(lacks(block), network.VPC()) {
+			fact.Mark = status.MarkMissing
+		}
+		facts = append(facts, fact)
 	}
 	if pool := d.cluster.Spec.Network.Pool; pool != "" {
 		facts = append(facts, status.Fact{Label: "from the pool", Text: pool})
 	}
-	if outputs := d.cluster.Outputs; outputs != nil && len(outputs.Network.EgressIPs) > 0 {
-		carriers := []string{network.Gateway(), network.GatewayAddress()}
-		for _, zone := range d.versions[0].Network.NATZones {
-			carriers = append(carriers, network.NAT(zone), network.Address(zone), network.PublicGateway(zone))
-		}
-		egress := d.fact("egress from", strings.Join(outputs.Network.EgressIPs, ", "), carriers...)
-		if egress.Mark != "" {
-			egress.Mark = status.MarkChanged // The other gateways may still work.
-		}
-		facts = append(facts, egress)
-	}
-	return facts
+	return append(facts, d.egress()...)
+}
+
+// lacks is a test for the properties that should hold a block, and do not.
+func lacks(block string) func(status.Property) bool {
+	holds := func(value any) bool { return bytes.Contains(cloud.Encode(value), cloud.Encode(block)) }
+	return func(p status.Property) bool { return holds(p.Want) && !holds(p.Got) }
 }
 
 // edge draws the network's resources that lie in no zone, apart from those that only serve another.
@@ -117,6 +117,7 @@ func (d drawing) subnet(subnet topology.Subnet) []status.Box {
 	if subnet.Delegation != "" {
 		l.facts = append(l.facts, d.fact("delegated to", subnet.Delegation, name))
 	}
+	l.facts = append(l.facts, d.misrouted(subnet)...)
 	boxes := d.take(name, l)
 	holdsGateway := slices.ContainsFunc(d.versions, func(r *spec.Resolved) bool {
 		return slices.Contains(r.Network.NATZones, subnet.Zone) && r.Network.NATSubnet(subnet.Zone) == subnet.Key

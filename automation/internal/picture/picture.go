@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/berth-infra/berth/automation/internal/change"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
@@ -32,6 +33,9 @@ func Of(c *lifecycle.Cluster) status.Picture {
 	}
 	if !c.Drift.At.IsZero() && c.Applied != nil {
 		picture.SeenAt = new(c.Drift.At)
+	}
+	if !c.GroundApplied() {
+		picture.Unapplied = change.Differences(spec.Cluster{Spec: cloud.OrZero(c.Applied).Spec}, spec.Cluster{Spec: c.Spec})
 	}
 	for _, condition := range c.Status.Conditions {
 		picture.Healths[condition.Type] = condition.Health()

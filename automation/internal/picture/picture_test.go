@@ -12,6 +12,8 @@ import (
 
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/picture"
+	"github.com/berth-infra/berth/components/plan/names"
+	"github.com/berth-infra/berth/components/plan/topology"
 	"github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/document"
@@ -122,6 +124,8 @@ func TestAGrantIsMarkedWithWhatCarriesIt(t *testing.T) {
 		"a group":        {onAWS, changed("link-api-group", "ingress"), []string{"10.0.0.0/16: changed"}},
 		"an attachment":  {onAWS, status.Drift{Name: cloud.TrustName.Attachment("r", readOnly), Kind: status.DriftMissing}, []string{readOnly + ": missing"}},
 		"one credential": {onAzure, status.Drift{Name: cloud.TrustName.Credential("r", "ns/two", ""), Kind: status.DriftMissing}, []string{"ns/two: missing"}},
+		"its issuer":     {onAzure, changed(cloud.TrustName.Credential("r", "ns/two", ""), "issuer"), []string{"ns/two: changed", "https://oidc.example.com/a: changed"}},
+		"a provider":     {onAWS, status.Drift{Name: cloud.TrustName.Provider("https://oidc.example.com/a"), Kind: status.DriftMissing}, []string{"ns/one: missing", "https://oidc.example.com/a: missing"}},
 		"others' policy": {onAWS, status.Drift{Name: "trust-role-r", Kind: status.DriftAdded, Properties: []status.Property{{Path: status.PathPermits, Got: "admin"}}}, []string{"admin: added"}},
 	} {
 		cluster := applied(t, c.spec)
@@ -175,4 +179,57 @@ func TestAnInlinePolicyIsWorded(t *testing.T) {
 	equal(t, "the role", facts, []string{
 		"trusts ns/one", "permits s3:Get*, s3:List* on * if aws:SecureTransport Bool true", "denies all but s3:List* on all but arn:aws:s3:::data/*",
 	})
+}
+
+func TestWhatIsBorrowedIsUncheckedOnceOneSuchThingHasFailed(t *testing.T) {
+	c := applied(t, strings.Replace(onAWS, "issuerUrl: 'https://oidc.example.com/a'", "providerArn: 'arn:aws:iam::123456789012:oidc-provider/oidc.example.com/a'", 1))
+	c.Resolved.PublicZoneID = "Z123"
+	c.Status.Drift = []status.Drift{{Name: "spec.dns.publicZoneId", Kind: status.DriftMissing, Message: "the zone Z123 no longer exists"}}
+	resources, facts := marks(c)
+	equal(t, "the resources", resources, []string{"dns-public missing", cloud.TrustName.Provider("https://oidc.example.com/a") + " unchecked"})
+	equal(t, "the facts", facts, []string{"ns/one: unchecked", "https://oidc.example.com/a: unchecked"})
+}
+
+func TestDriftOfTheWayOutMarksTheSubnetsThatUseIt(t *testing.T) {
+	const zone = "us-east-1a"
+	network := cloud.NetworkName
+	oneZone := "{name: a, spec: {aws: {region: us-east-1, account: '123456789012'}, network: {zones: [" + zone + "]}}}"
+	var private topology.Table
+	for _, table := range applied(t, oneZone).Resolved.Network.RouteTables() {
+		if !table.Public {
+			private = table
+		}
+	}
+	route := network.Route(private.Key, names.DefaultRoute)
+	changed := func(name, path string) status.Drift {
+		return status.Drift{Name: name, Kind: status.DriftChanged, Properties: []status.Property{{Path: path}}}
+	}
+	added := status.Drift{Name: network.RouteTable(private.Key), Kind: status.DriftAdded, Properties: []status.Property{{Path: "routes", Got: "::/0"}}}
+	for name, c := range map[string]struct {
+		spec  string
+		drift status.Drift
+		want  []string
+	}{
+		"another target":      {oneZone, changed(route, "gatewayId"), []string{"192.0.2.1: changed", route + ": changed"}},
+		"an added route":      {oneZone, added, []string{"::/0: added"}},
+		"no internet gateway": {oneZone, status.Drift{Name: network.InternetGateway(), Kind: status.DriftMissing}, []string{"192.0.2.1: changed"}},
+		"a subnet's gateway":  {onAzure, changed(network.Subnet(applied(t, onAzure).Resolved.Network.Subnets[0].Key), "natGateway.id"), []string{"192.0.2.1: changed"}},
+		"a lost range": {onAzure, status.Drift{Name: network.VPC(), Kind: status.DriftChanged, Properties: []status.Property{
+			{Path: "addressSpace.addressPrefixes", Want: []any{"10.0.0.0/16", "10.99.0.0/16"}, Got: []any{"10.99.0.0/16"}},
+		}}, []string{"10.0.0.0/16: missing"}},
+	} {
+		cluster := applied(t, c.spec)
+		cluster.Outputs = &spec.Outputs{}
+		cluster.Outputs.Network.EgressIPs = []string{"192.0.2.1"}
+		cluster.Status.Drift = []status.Drift{c.drift}
+		_, facts := marks(cluster)
+		equal(t, name, facts, c.want)
+	}
+
+	c := applied(t, oneZone)
+	c.Status.Drift = []status.Drift{changed(route, "gatewayId")}
+	access := picture.Of(c).Access
+	if len(access) != 1 || access[0].Boxes[0].Title != route {
+		t.Errorf("the route is no other way in: %+v", access)
+	}
 }

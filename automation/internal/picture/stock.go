@@ -18,7 +18,9 @@ type item struct {
 	// absence is set for a resource that is not in the stack: it is missing, or pending.
 	absence status.Mark
 	drift   []status.Drift
-	taken   bool
+	// unchecked is true if the last drift check may have stopped before it came to the item.
+	unchecked bool
+	taken     bool
 	// apart is true for an item that has no claim to the place of its logical name, such as a stray.
 	apart bool
 }
@@ -33,12 +35,15 @@ func (i *item) mark() status.Mark {
 			return mark
 		}
 	}
+	if i.unchecked {
+		return status.MarkUnchecked
+	}
 	return ""
 }
 
-// noun falls back on the type's own name, for the kinds that berth only borrows.
+// noun falls back on the type's own name, for the kinds that berth only borrows, and then on the field of the spec.
 func (i *item) noun() string {
-	noun := cmp.Or(i.Kind().Noun, i.Type[strings.LastIndex(i.Type, ":")+1:], "something borrowed")
+	noun := cmp.Or(i.Kind().Noun, i.Type[strings.LastIndex(i.Type, ":")+1:], i.Name)
 	if i.Replaced {
 		return "replaced " + noun
 	}
@@ -82,9 +87,18 @@ func newStock(c *lifecycle.Cluster, versions []*spec.Resolved) *stock {
 	for _, drift := range c.Status.Drift {
 		s.addDrift(drift)
 	}
+	// The checks of what is borrowed stop at the first that fails.
+	if slices.ContainsFunc(c.Status.Drift, isOfBorrowed) {
+		for _, i := range s.items {
+			i.unchecked = i.borrowed
+		}
+	}
 	slices.SortStableFunc(s.items, func(a, b *item) int { return cmp.Compare(a.Name, b.Name) })
 	return s
 }
+
+// isOfBorrowed goes by the type, which the drift of the cluster's own resources always has.
+func isOfBorrowed(drift status.Drift) bool { return drift.Type == "" && drift.Message != "" }
 
 func (s *stock) find(name string) *item {
 	return s.findFunc(func(i *item) bool { return i.Name == name && !i.apart })
@@ -140,9 +154,25 @@ func (s *stock) fact(label, text string, carriers ...string) status.Fact {
 			return fact
 		case slices.ContainsFunc(carrier.drift, changesMoreThanTags):
 			fact.Mark = status.MarkChanged
+		case carrier.mark() == status.MarkUnchecked && fact.Mark == "":
+			fact.Mark = status.MarkUnchecked
 		}
 	}
 	return fact
+}
+
+// changed reports whether a property of some resources has drifted, and a test is true of it.
+func (s *stock) changed(test func(status.Property) bool, names ...string) bool {
+	return slices.ContainsFunc(s.items, func(i *item) bool {
+		return slices.Contains(names, i.Name) && slices.ContainsFunc(i.drift, func(d status.Drift) bool {
+			return d.Kind == status.DriftChanged && slices.ContainsFunc(d.Properties, test)
+		})
+	})
+}
+
+// about is a test for the properties whose paths have a word.
+func about(word string) func(status.Property) bool {
+	return func(p status.Property) bool { return !p.IsTag() && strings.Contains(strings.ToLower(p.Path), word) }
 }
 
 func changesMoreThanTags(d status.Drift) bool { return d.Kind == status.DriftChanged && !d.OnlyTags() }

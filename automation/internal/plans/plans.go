@@ -53,6 +53,10 @@ func (d Driver) Show(ctx context.Context, grant access.Grant, plan *lifecycle.Sa
 			change.Effects = authz.OperationFor(grant, preview).Effects
 			change.Message = preview.Trouble()
 		}
+		change.Outcome, err = d.stateOf(ctx, change.Operation)
+		if err != nil {
+			return status.Plan{}, fmt.Errorf("reading the operation on %s: %w", change.Cluster, err)
+		}
 		if change.Action != status.ActionNone {
 			changes = append(changes, change)
 		}
@@ -60,6 +64,21 @@ func (d Driver) Show(ctx context.Context, grant access.Grant, plan *lifecycle.Sa
 	shown := plan.Plan
 	shown.FleetChange = explain.Fleet(changes, len(entries)-len(changes))
 	return shown, nil
+}
+
+// stateOf is empty if there is no such operation.
+func (d Driver) stateOf(ctx context.Context, id string) (status.State, error) {
+	if id == "" {
+		return "", nil
+	}
+	op, err := d.Store.Operation(ctx, id)
+	if errors.Is(err, store.ErrNotFound) {
+		return "", nil
+	}
+	if err != nil {
+		return "", err
+	}
+	return op.State, nil
 }
 
 // update changes a plan in a transaction, unless it has left the state in which it was read.

@@ -154,6 +154,7 @@ func (c *convergence) planUp(ctx context.Context, r *spec.Resolved) (explain.Cha
 	change := explain.Change{After: r, Unfinished: c.owned().Unfinished(), Losses: cloud.Losses(c.state.Resources(), r)}
 	if c.owned().Applied != nil {
 		change.Before = c.owned().Applied.Resolved
+		change.Drift = c.cluster().Status.Drift
 	}
 	planned, err := c.previewSteps(ctx, r, change.Losses)
 	change.Losses = append(change.Losses, unforeseenLosses(c.state.Nodes(), planned, change.Losses)...)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -14,8 +15,12 @@ import (
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
+// looseComparison matches the ways in which people write KEY=VALUE and KEY!=VALUE.
+var looseComparison = regexp.MustCompile(`\s*(!?)==?\s*`)
+
 // SearchWords splits a text as both the index and a search do. No word holds a NUL, which PostgreSQL refuses.
 func SearchWords(text string) []string {
+	text = looseComparison.ReplaceAllString(text, "${1}=")
 	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) || r == ',' })
 }
 

@@ -35,7 +35,7 @@ func searchesHealths(f *fixture) {
 	f.update(s, "c", f.applying(""))
 	f.update(s, "c", failing("UnauthorizedOperation", "100% of a_b \x00 C:\\x"))
 	for search, want := range map[string]string{
-		"": "c a b", "ENV": "a b", "env=prod": "a", "env=": "a b", "env!=prod": "c b", "env=production, tier": "b", "prod edge": "b",
+		"": "c a b", "ENV": "a b", "env=prod": "a", "env == prod": "a", "env != prod": "c b", "env=": "a b", "env!=prod": "c b", "env=production, tier": "b", "prod edge": "b",
 		"aws us-east-1 111111111111": "c a b", "failing accessdenied unauthorizedoperation": "c", "changing": "a b",
 		"Reconciling=True": "c a b", "drifted": "", "%": "c", "a_b": "c", "_": "c", `c:\x`: "c", "'; --": "",
 	} {

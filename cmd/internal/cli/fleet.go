@@ -32,6 +32,9 @@ cause, place or labels. KEY=VALUE tests a label or a condition.`,
 			if c.Cause != nil {
 				cause = c.Cause.Reason + ": " + c.Cause.Message
 			}
+			if c.Paused && c.Health != status.HealthPaused {
+				c.Title += ", paused"
+			}
 			return [][]string{{c.Name, c.Title, c.Cloud + " " + c.Region, cause}}
 		})
 	})

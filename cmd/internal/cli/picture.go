@@ -44,7 +44,11 @@ func printBoxes(w io.Writer, indent string, boxes []status.Box) {
 		if box.Borrowed {
 			borrowed = "(borrowed)"
 		}
-		printWords(w, indent, markText(box.Mark), box.Title, box.ID, borrowed)
+		mark := markText(box.Mark)
+		if box.Mark == status.MarkAdded && len(box.Drift) > 0 && len(box.Drift[0].Properties) > 0 {
+			mark = "HAS ADDITIONS:"
+		}
+		printWords(w, indent, mark, box.Title, box.ID, borrowed)
 		inner := indent + "  "
 		for _, fact := range box.Facts {
 			printWords(w, inner, "-", markText(fact.Mark), fact.Label, fact.Text)

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/berth-infra/berth/server/api"
+	"github.com/berth-infra/berth/stacks/cloud"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -108,6 +109,14 @@ func printDrift(w io.Writer, drift status.Drift) {
 		printf(w, "%s (%s) is %s\n", drift.Name, plain(drift.ID), drift.Kind)
 	}
 	for _, p := range drift.Properties {
-		printf(w, "%s\n", plain(fmt.Sprintf("  %s: want %v, got %v", p.Path, p.Want, p.Got)))
+		printf(w, "%s\n", plain(fmt.Sprintf("  %s: want %s, got %s", p.Path, valueText(p.Want), valueText(p.Got))))
 	}
+}
+
+// valueText writes a text as it is, and any other value as JSON.
+func valueText(value any) string {
+	if text, isText := value.(string); isText {
+		return text
+	}
+	return string(cloud.Encode(value))
 }

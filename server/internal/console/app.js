@@ -2,6 +2,7 @@
 import {forgetAction, notify} from './actions.js';
 import {call, get, messageOf, problemOf, session} from './api.js';
 import {byId, draw, el} from './dom.js';
+import {forgetDrafts} from './editor.js';
 import {cluster} from './pages/cluster.js';
 import {fleet, lastFleetAddress} from './pages/fleet.js';
 import {history} from './pages/history.js';
@@ -45,6 +46,8 @@ let visit = new AbortController();
 let known = false;
 let checking = false;
 let whySignedOut = '';
+/** Who was last signed in here. */
+let lastCaller = '';
 
 function address() {
   const [path, query] = location.hash.slice(2).split('?');
@@ -98,6 +101,10 @@ function adopt(answer, why) {
   known = true;
   Object.assign(session, {csrf: ''}, answer);
   if (same) return;
+  if (answer.caller) {
+    if (lastCaller !== JSON.stringify(answer.caller)) forgetDrafts();
+    lastCaller = JSON.stringify(answer.caller);
+  }
   whySignedOut = why;
   navigate();
 }
@@ -137,6 +144,7 @@ async function signIn(token) {
 async function signOut() {
   try {
     await call('DELETE', 'console/session');
+    forgetDrafts();
     adopt({caller: null, sandbox: session.sandbox}, '');
     otherTabs.postMessage('changed');
   } catch (error) {

@@ -1,18 +1,18 @@
 // Shows drift, and what a preview, a plan or a rollout would change.
 import {difference} from './difference.js';
 import {el} from './dom.js';
-import {any, badge, card, count, each, empty, growing, link, mono, muted, table, typeName} from './widgets.js';
+import {any, badge, card, count, each, empty, growing, link, mono, muted, state, table, typeName} from './widgets.js';
 
 /** @type {Record<string, Tone>} */
 const tones = {
-  missing: 'bad', changed: 'warn', added: 'bad', pending: 'busy',
+  missing: 'bad', changed: 'warn', added: 'bad', pending: 'busy', unchecked: 'warn',
   create: 'good', adopt: 'busy', update: 'warn', replace: 'bad', delete: 'bad', refuse: 'bad', skip: 'idle',
 };
 
 /** @type {Record<Api<'Effect'>['kind'], Tone>} */
 const effectTones = {
   'link-cut': 'bad', 'subnet-removed': 'bad', loss: 'bad', adopted: 'warn', 'access-gained': 'warn', 'access-lost': 'warn',
-  added: 'warn', overlap: 'warn', range: 'idle', cost: 'idle',
+  restored: 'warn', added: 'warn', overlap: 'warn', range: 'idle', cost: 'idle',
 };
 
 /** @param {string} word A mark, a step's op or a plan's action. */
@@ -25,7 +25,7 @@ export const changeBadge = word => badge(tones[word] ?? 'idle', word);
  */
 export function driftDetails({kind, message, properties}) {
   const differences = kind === 'added' ? [] : each(properties, p => difference(p.path, p.want, p.got));
-  return [message && el('p', message), any(differences) && [differences, el('p.legend', '− as applied, + in the cloud')]];
+  return [message && el('p', message), any(differences) && [differences, el('p.legend', '− as berth would have it, + in the cloud')]];
 }
 
 /** @param {Api<'Drift'>[] | null | undefined} list */
@@ -50,7 +50,7 @@ export const stepList = steps => el('ul.entries', each(steps, ({op, name, type, 
 export const specDifferences = list => each(list, ({path, from, to}) => difference(path, from, to));
 
 /** @param {string[]} names */
-function someNames(names) {
+export function someNames(names) {
   const shown = 5;
   return names.slice(0, shown).join(', ') + (names.length > shown ? ` and ${names.length - shown} more` : '');
 }
@@ -65,6 +65,18 @@ export const effectList = effects => el('ul.entries', each(effects, ({kind, mess
  * @param {T[] | null | undefined} effects
  */
 export const grave = effects => (effects ?? []).filter(({kind}) => effectTones[kind] !== 'idle');
+
+/**
+ * weighty lists the changes that touch no resource, but decide who sees a cluster or what may happen to it.
+ * @param {Api<'FleetChange'>} change
+ */
+export function weighty({groups}) {
+  const decisive = /^(labels|spec\.(deletion|drift|paused))/;
+  return each(groups, ({clusters, differences}) => {
+    const shown = (differences ?? []).filter(({path}) => decisive.test(path));
+    return any(shown) && el('div', el('p', `In ${someNames(clusters ?? [])}:`), specDifferences(shown));
+  }).filter(Boolean);
+}
 
 /**
  * tally says how many clusters each action is for.
@@ -98,7 +110,7 @@ export function fleetChangeView(visit) {
       el('details', {open: alone, ontoggle}, el('summary', changeBadge(change.action), ' ', change.cluster),
         (unfolded.get(change.cluster) ?? alone) && [specDifferences(change.differences), !alone && effectList(change.effects), stepList(change.steps)]),
       change.message && el('p', change.message),
-      change.operation && el('p', link('operations', change.operation, `The operation on ${change.cluster}`)));
+      change.operation && el('p', link('operations', change.operation, `The operation on ${change.cluster}`), ' ', change.outcome && state(change.outcome)));
   };
 
   /** @param {Api<'Group'>[]} groups */

@@ -1,4 +1,4 @@
-// A form in which the user types a document. The draft outlasts a visit to another page, and the end of a session.
+// A form in which the user types a document. The draft outlasts a visit to another page, and a session that expires.
 import {el} from './dom.js';
 
 /** @typedef {{text: string, message: string}} Draft */
@@ -16,6 +16,9 @@ export function draftOf(name, text) {
   drafts.set(name, draft);
   return draft;
 }
+
+/** forgetDrafts keeps what one person has typed from the next. */
+export const forgetDrafts = () => drafts.clear();
 
 /**
  * editor returns a function that draws the fields of a draft.

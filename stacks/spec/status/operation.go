@@ -92,6 +92,7 @@ const (
 	EffectAdopted       = "adopted"
 	EffectAccessGained  = "access-gained"
 	EffectAccessLost    = "access-lost"
+	EffectRestored      = "restored"
 	EffectAdded         = "added"
 	EffectOverlap       = "overlap"
 	EffectRange         = "range"
@@ -100,7 +101,7 @@ const (
 
 // Effect is something that a change would mean, in plain words.
 type Effect struct {
-	Kind    string `json:"kind" enum:"link-cut,subnet-removed,loss,adopted,access-gained,access-lost,added,overlap,range,cost"`
+	Kind    string `json:"kind" enum:"link-cut,subnet-removed,loss,adopted,access-gained,access-lost,restored,added,overlap,range,cost"`
 	Message string `json:"message"`
 }
 

@@ -11,6 +11,7 @@ type Picture struct {
 	Ground       []Box             `json:"ground" doc:"The network, the private links and DNS."`
 	Access       []Box             `json:"access" doc:"Who is let in, and to what."`
 	Registration []Fact            `json:"registration,omitempty" doc:"All that an acceptance by the hub vouches for."`
+	Unapplied    []Difference      `json:"unapplied,omitempty" doc:"What the spec asks beyond the last change that finished. A repair carries it out."`
 	Healths      map[string]Health `json:"healths" doc:"What each condition means for the cluster's health, by its type."`
 	Allowed      []Verb            `json:"allowed,omitempty" doc:"What the caller may ask for now."`
 }
@@ -44,6 +45,8 @@ const (
 	MarkAdded   Mark = DriftAdded
 	// MarkPending belongs to a change that has not finished.
 	MarkPending Mark = "pending"
+	// MarkUnchecked is for something borrowed that the last drift check may not have reached.
+	MarkUnchecked Mark = "unchecked"
 )
 
 // Box is a resource, or a place that holds resources.
@@ -53,7 +56,7 @@ type Box struct {
 	Name     string  `json:"name,omitempty" doc:"The resource's logical name."`
 	ID       string  `json:"id,omitempty"`
 	Borrowed bool    `json:"borrowed,omitempty"`
-	Mark     Mark    `json:"mark,omitempty" enum:"missing,changed,added,pending"`
+	Mark     Mark    `json:"mark,omitempty" enum:"missing,changed,added,pending,unchecked"`
 	Facts    []Fact  `json:"facts,omitempty"`
 	Drift    []Drift `json:"drift,omitempty" doc:"The entries of the cluster's drift that are about this resource."`
 	Parts    []Box   `json:"parts,omitempty" doc:"The resources that only serve this one, such as routes and policies."`
@@ -64,7 +67,7 @@ type Box struct {
 type Fact struct {
 	Label string `json:"label,omitempty"`
 	Text  string `json:"text"`
-	Mark  Mark   `json:"mark,omitempty" enum:"missing,changed,added,pending"`
+	Mark  Mark   `json:"mark,omitempty" enum:"missing,changed,added,pending,unchecked"`
 }
 
 // Verb is a request that a caller can make about a cluster, an operation, orphans, a revision, a plan or a rollout.

@@ -76,6 +76,7 @@ type ClusterChange struct {
 	Steps       []Step       `json:"steps,omitempty"`
 	Preview     string       `json:"preview,omitempty" doc:"The operation that found the steps."`
 	Operation   string       `json:"operation,omitempty" doc:"The operation that applying the plan has started, if any."`
+	Outcome     State        `json:"outcome,omitempty" doc:"The state of that operation, until it expires."`
 }
 
 // Group is some clusters to which the like happens. If there are several, NAME stands for each one's name.

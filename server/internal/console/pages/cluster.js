@@ -1,7 +1,7 @@
 // One cluster: the cloud under it as last seen, who is trusted, and what can be done about it.
 import {action, allows} from '../actions.js';
 import {call, get, problemOf, route} from '../api.js';
-import {driftList} from '../changes.js';
+import {driftList, specDifferences} from '../changes.js';
 import {el} from '../dom.js';
 import {age, drawing, facts} from '../picture.js';
 import {when} from '../time.js';
@@ -26,9 +26,10 @@ function actions(visit, {cluster, picture}) {
   return [
     allows(picture, 'refresh') && action(visit, {label: 'Refresh', send: () => started('POST', `${path}/refresh`)}),
     allows(picture, 'repair') && action(visit, {
-      label: 'Repair', question: `Repair ${name}?`, basis: [picture.etag, drift], send: () => started('POST', `${path}/repair`),
+      label: 'Repair', question: `Repair ${name}?`, basis: [picture.etag, drift, picture.unapplied], send: () => started('POST', `${path}/repair`),
       details: [
         el('p', 'berth reads the cloud again, undoes all drift, removes what was added, and makes again whatever has vanished.'),
+        any(picture.unapplied) && [el('p', el('strong', 'It also carries out this change, which has not finished:')), specDifferences(picture.unapplied)],
         any(drift) && [el('p', condition(cluster, 'Drifted')?.message), driftList(drift)],
       ],
     }),
@@ -50,15 +51,17 @@ function actions(visit, {cluster, picture}) {
  */
 function registration(visit, {cluster, picture}) {
   const {etag} = picture;
-  /** @type {(label: string, verb: string) => Content} */
-  const decision = (label, verb) => allows(picture, verb) && action(visit, {
-    label, question: `${label} this registration of ${visit.id}?`, details: facts(picture.registration), basis: etag,
+  /** @type {(label: string, verb: string, meaning: string) => Content} */
+  const decision = (label, verb, meaning) => allows(picture, verb) && action(visit, {
+    label, question: `${label} this registration of ${visit.id}?`, details: [el('p', meaning), facts(picture.registration)], basis: etag,
     send: () => started('POST', route`v1/clusters/${visit.id}/${verb}`, {etag}),
   });
   const registered = condition(cluster, 'HubRegistered');
   return any(picture.registration) && card('Hub registration',
     el('p', el('strong', `${registered?.reason}. `), registered?.message), facts(picture.registration),
-    el('.actions', decision('Accept', 'accept'), decision('Deny', 'deny')));
+    el('.actions',
+      decision('Accept', 'accept', 'berth makes the role on the hub and its access entry.'),
+      decision('Deny', 'deny', 'berth removes the role on the hub and its access entry, until someone accepts the cluster.')));
 }
 
 /** @param {Seen} seen */

@@ -1,7 +1,7 @@
 // The form that starts a rollout. Only a text whose dry run has been shown can be started.
-import {action} from '../actions.js';
+import {action, notify} from '../actions.js';
 import {call, hasRole, mayPlan, query, route} from '../api.js';
-import {effectList, fleetChangeView, grave, tally} from '../changes.js';
+import {effectList, fleetChangeView, grave, tally, weighty} from '../changes.js';
 import {el} from '../dom.js';
 import {draftOf, editor} from '../editor.js';
 import {any, empty, heading} from '../widgets.js';
@@ -34,8 +34,14 @@ export function newRollout(visit) {
   /** @param {{text: string, change: Api<'FleetChange'>}} shown */
   const startButton = ({text, change}) => hasRole('operator', 'admin') && change.clusters?.some(one => one.action === 'update') && action(visit, {
     label: 'Start the rollout', primary: true, question: `Start this rollout: ${tally(change)}?`,
-    details: [el('p', 'It goes in waves, to the clusters that match when it starts.'), any(grave(change.effects)) && effectList(grave(change.effects))],
+    details: [el('p', 'It goes in waves.'), any(grave(change.effects)) && effectList(grave(change.effects)), weighty(change)],
     send: async () => {
+      // A rollout takes the clusters that match when it starts, so the dry run must still hold.
+      await dryRun();
+      if (JSON.stringify(tried) !== JSON.stringify({text, change})) {
+        notify('Nothing was done, since the fleet has changed. Look at the new dry run.');
+        return undefined;
+      }
       /** @type {Api<'Rollout'>} */
       const rollout = await call('POST', `v1/rollouts${query({message: draft.message})}`, {body: text});
       return route`#/rollouts/${rollout.id}`;

@@ -1,7 +1,7 @@
 // The list of plans, and one plan to review and apply.
 import {action, allows} from '../actions.js';
 import {call, get, mayPlan, query, route} from '../api.js';
-import {effectList, fleetChangeView, grave, tally} from '../changes.js';
+import {effectList, fleetChangeView, grave, someNames, tally, weighty} from '../changes.js';
 import {el} from '../dom.js';
 import {when} from '../time.js';
 import {any, callout, count, empty, heading, link, mono, pager, shortID, state, stateTone, table} from '../widgets.js';
@@ -56,18 +56,20 @@ export function plan(visit) {
   const load = async () => {
     /** @type {Api<'Plan'>} */
     const shown = await get(path);
-    const serious = grave(shown.effects);
+    const serious = [any(grave(shown.effects)) && effectList(grave(shown.effects)), ...weighty(shown)].filter(Boolean);
+    const failed = (shown.clusters ?? []).filter(({outcome}) => outcome === 'failed' || outcome === 'cancelled');
     return () => [
       heading([`${title} `, state(shown.state)], [`asked for by ${shown.requestedBy} `, when(shown.createdAt), shown.message && ` · ${shown.message}`],
         allows(shown, 'apply') && any(shown.clusters) && action(visit, {
           label: 'Apply', primary: true, question: `Apply this plan: ${tally(shown)}?`, send,
-          details: any(serious) ? [el('p', 'Applying it is your consent to all of this:'), effectList(serious)] : 'It deletes nothing that needs consent, and changes no access.',
+          details: any(serious) ? [el('p', 'Applying it is your consent to all of this:'), serious] : 'The page lists all that it changes.',
         })),
       standing(shown) && callout(stateTone(shown.state), standing(shown)),
+      any(failed) && callout('bad', `The change did not finish in ${count(failed.length, 'cluster')}: ${someNames(failed.map(({cluster}) => cluster))}.`),
       shown.selector && el('p.note', 'It deletes the clusters that match ', mono(shown.selector), ' and are in none of its files.'),
       any(shown.unhealthy) && callout('warn', `Not ready or drifted, and left so: ${shown.unhealthy?.join(', ')}`),
       fleetChange(shown),
     ];
   };
-  return {title, watch: [`plans/${visit.id}`], load};
+  return {title, watch: [`plans/${visit.id}`, 'fleet'], load};
 }
