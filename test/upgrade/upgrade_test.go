@@ -96,7 +96,7 @@ func (u *upgrade) recordsAreWhole() {
 	}
 	paths := slices.Collect(maps.Keys(before))
 	for path := range after {
-		if _, known := before[path]; !known && usersFields.MatchString(path) {
+		if _, known := before[path]; !known && usersFields.MatchString(path) && !strings.Contains(path, ".tagsByCloud[") { // berth works those out.
 			paths = append(paths, path)
 		}
 	}
