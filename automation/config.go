@@ -50,6 +50,8 @@ type Config struct {
 	StopGrace, RunTimeout time.Duration
 	// DriftInterval is zero to check for drift only on request.
 	DriftInterval time.Duration
+	// FullCheckInterval is the longest time for which drift checks go without the provider. With zero, none does.
+	FullCheckInterval time.Duration
 
 	// Retention is how long an operation and its events are kept after its end.
 	Retention time.Duration
@@ -76,18 +78,19 @@ type Config struct {
 // DefaultConfig has the default of every setting that has a default.
 func DefaultConfig() Config {
 	return Config{
-		Workers:        4,
-		AccountWorkers: 8,
-		Lease:          15 * time.Second,
-		RetryBase:      5 * time.Second,
-		RetryMax:       5 * time.Minute,
-		CleanupTimeout: 10 * time.Minute,
-		DeleteTimeout:  time.Hour,
-		StopGrace:      5 * time.Minute,
-		RunTimeout:     45 * time.Minute,
-		DriftInterval:  time.Hour,
-		Retention:      30 * 24 * time.Hour,
-		HubDrivers:     cloud.HubDrivers(),
+		Workers:           4,
+		AccountWorkers:    8,
+		Lease:             15 * time.Second,
+		RetryBase:         5 * time.Second,
+		RetryMax:          5 * time.Minute,
+		CleanupTimeout:    10 * time.Minute,
+		DeleteTimeout:     time.Hour,
+		StopGrace:         5 * time.Minute,
+		RunTimeout:        45 * time.Minute,
+		DriftInterval:     10 * time.Minute,
+		FullCheckInterval: 24 * time.Hour,
+		Retention:         30 * 24 * time.Hour,
+		HubDrivers:        cloud.HubDrivers(),
 	}
 }
 
@@ -106,6 +109,7 @@ func (c Config) policy() (lifecycle.Policy, error) {
 	require(c.MemoryMiB >= 0, "--memory-mib is negative; give 0 for the container's limit")
 	require(c.Lease >= 500*time.Millisecond, "--lease is %s; give at least 500ms", c.Lease)
 	require(c.DriftInterval >= 0, "--drift-interval is negative; give 0 to turn it off")
+	require(c.FullCheckInterval >= 0, "--full-check-interval is negative; give 0 to have the provider judge every drift check")
 	for _, flag := range []struct {
 		name  string
 		value time.Duration
@@ -120,7 +124,8 @@ func (c Config) policy() (lifecycle.Policy, error) {
 	}
 	require(!slices.Contains(c.KeepTagPrefixes, ""), "--keep-tag-prefix is empty, which would keep every tag; give a prefix")
 	policy := lifecycle.Policy{
-		RetryBase: c.RetryBase, RetryMax: c.RetryMax, CleanupTimeout: c.CleanupTimeout, DeleteTimeout: c.DeleteTimeout, DriftInterval: c.DriftInterval,
+		RetryBase: c.RetryBase, RetryMax: c.RetryMax, CleanupTimeout: c.CleanupTimeout, DeleteTimeout: c.DeleteTimeout,
+		DriftInterval: c.DriftInterval, FullCheckInterval: c.FullCheckInterval,
 	}
 	for _, text := range c.AutoApprove {
 		pattern, err := lifecycle.WholeMatch(text)

@@ -66,6 +66,7 @@ func (c Config) replicaSettings() worker.Settings {
 		HubDrivers:            c.HubDrivers,
 		Retention:             c.Retention,
 		DriftInterval:         c.DriftInterval,
+		FullCheckInterval:     c.FullCheckInterval,
 		CleanupTimeout:        c.CleanupTimeout,
 		DeleteTimeout:         c.DeleteTimeout,
 	}

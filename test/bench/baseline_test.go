@@ -5,6 +5,7 @@ package bench
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -82,12 +83,12 @@ func TestBenchCPU(t *testing.T) {
 	h.OK(t, p.up("first", nil))
 	measure.Alternate(func(round int) {
 		name := fmt.Sprint("c", round)
-		cpu(t, &create.Ours, func() { b.Apply(private(t, name)) })
-		cpu(t, &retag.Ours, func() { b.Change(name, "{tags: {round: x}}") })
+		measure.CPU(t, os.Getpid(), &create.Ours, func() { b.Apply(private(t, name)) })
+		measure.CPU(t, os.Getpid(), &retag.Ours, func() { b.Change(name, "{tags: {round: x}}") })
 	}, func(round int) {
 		name := fmt.Sprint("c", round)
-		cpu(t, &create.Theirs, func() { h.OK(t, p.up(name, nil)) })
-		cpu(t, &retag.Theirs, func() { h.OK(t, p.up(name, map[string]string{"round": "x"})) })
+		measure.CPU(t, os.Getpid(), &create.Theirs, func() { h.OK(t, p.up(name, nil)) })
+		measure.CPU(t, os.Getpid(), &retag.Theirs, func() { h.OK(t, p.up(name, map[string]string{"round": "x"})) })
 	})
 	same(t, b.Cloud, p.cloud)
 	measure.Report(t, create, retag)

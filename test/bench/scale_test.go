@@ -158,7 +158,7 @@ func TestBenchSize(t *testing.T) {
 	create := func(name string, times int, took, memory *[]float64) {
 		var seconds []float64
 		var resources float64
-		most := peak(t, b.PID(), func() {
+		most := measure.Peak(t, b.PID(), func() {
 			measure.Wall(&seconds, func() { resources = float64(b.Apply(sized(name, times)).Summary.Create) })
 		})
 		*took, *memory = append(*took, 1000*seconds[0]/resources), append(*memory, most/resources)

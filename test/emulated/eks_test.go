@@ -58,7 +58,7 @@ func TestAPrivateEKSClusterGetsItsGround(t *testing.T) {
 	}})
 	b.Cloud.HangCreate(aws.TypePodIdentity)
 	// The check finds the EKS cluster, and starts the repair.
-	if drift := b.Drift(name); len(drift) != 1 || drift[0].Type != aws.TypePodIdentity || drift[0].Kind != status.DriftMissing {
+	if drift := b.SettledDrift(name); len(drift) != 1 || drift[0].Type != aws.TypePodIdentity || drift[0].Kind != status.DriftMissing {
 		t.Fatalf("want only the association to be missing, have %+v", drift)
 	}
 	h.Eventually(t, "the association's create has hung", func() bool { return b.Cloud.Hung() > 0 })
@@ -75,6 +75,6 @@ func TestAPrivateEKSClusterGetsItsGround(t *testing.T) {
 	h.Equal(t, "what has the new tag", made.With("tags.team", "a").IDs(), made.Marked().IDs())
 	h.Equal(t, "the association is among them", slices.Contains(made.Marked().IDs(), association.ID), true)
 	h.Equal(t, "steps of a preview", b.Do(b.Preview(t.Context(), name, nil)).Steps, nil)
-	h.Equal(t, "drift with the association", b.Drift(name), nil)
+	h.Equal(t, "drift with the association", b.SettledDrift(name), nil)
 	b.Destroy(name, gateway, cluster)
 }

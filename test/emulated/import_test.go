@@ -53,7 +53,7 @@ func TestWhatOpenTofuMadeIsAdoptedWithNoWriteButTags(t *testing.T) {
 			h.Equal(t, "the import's writes", cloud.berthsWrites(), nil)
 
 			h.Equal(t, "the adoption", b.Apply(text).Summary, status.Summary{Adopt: c.adopted})
-			h.Equal(t, "drift", b.Drift("shop"), nil)
+			h.Equal(t, "drift", b.SettledDrift("shop"), nil)
 			h.Equal(t, "writes other than tags", slices.DeleteFunc(cloud.berthsWrites(), tagWrite.MatchString), nil)
 			h.Equal(t, "tag writes", len(cloud.berthsWrites()), len(cloud.List().Marked()))
 			theirs.run("plan -detailed-exitcode") // OpenTofu, too, finds all as it left it.
@@ -68,7 +68,7 @@ func TestWhatOpenTofuMadeIsAdoptedWithNoWriteButTags(t *testing.T) {
 			h.Equal(t, "what a zone adds", added, c.added)
 			now := cloud.List()
 			h.Equal(t, "what has the new tag", now.With("tags.cost", "one").IDs(), now.Marked().IDs())
-			h.Equal(t, "drift with the zone", b.Drift("shop"), nil)
+			h.Equal(t, "drift with the zone", b.SettledDrift("shop"), nil)
 
 			for _, group := range now.Of(aws.TypeSecurityGroup) {
 				if group.Properties.Tags()[tags.KeyUID] == "" {

@@ -87,6 +87,15 @@ func (m *moto) Env() []string {
 	}
 }
 
+// serveThisProcess points the SDK in the test's own process at the rig.
+func (m *moto) serveThisProcess() {
+	for _, variable := range m.Env() {
+		if name, value, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
+			m.t.Setenv(name, value)
+		}
+	}
+}
+
 // config reaches an account as someone other than berth.
 func (m *moto) config(p place) aws.Config {
 	if cfg, ok := m.configs[p]; ok {

@@ -24,12 +24,15 @@ const (
 	hubEntry     = `"clusterName": "hub", "principalArn": "arn:aws:iam::123456789012:role/x-role"`
 )
 
-// surveyed is a cloud's contents. In properties and in answers, <name> stands for the ID of the resource of that name.
-// A resource that is marked has its name as its logical name.
-var surveyed = []struct {
+// surveyedResource is one to add to a cloud. In properties and in answers, <name> stands for the ID of the resource of that
+// name. A resource that is marked has its name as its logical name.
+type surveyedResource struct {
 	name, typ, properties string
 	marked                bool
-}{
+}
+
+// surveyed is a cloud's contents.
+var surveyed = []surveyedResource{
 	{"vpc", aws.TypeVPC, `"cidrBlock": "10.0.0.0/16"`, true},
 	{"peer", aws.TypeVPC, `"cidrBlock": "10.1.0.0/16", "enableDnsHostnames": false, "tags": {"` + tags.KeyUID + `": "another"}`, false},
 	{"subnet", aws.TypeSubnet, `"vpcId": "<vpc>", "cidrBlock": "10.0.0.0/24", "availabilityZone": "us-east-1a"`, true},
@@ -143,8 +146,8 @@ func (s survey) lines(found []inspect.Attachment, err error) []string {
 }
 
 // fill returns the resources that it marked.
-func (s survey) fill(account h.Cloud) (marked []inspect.Marked) {
-	for _, item := range surveyed {
+func (s survey) fill(account h.Cloud, items []surveyedResource) (marked []inspect.Marked) {
+	for _, item := range items {
 		r := h.Resource{Type: item.typ}
 		h.OK(s.t, json.Unmarshal([]byte("{"+s.expand(item.properties)[0]+"}"), &r.Properties))
 		if item.marked {
@@ -210,8 +213,10 @@ func (s survey) checkFittings() {
 func checkSurvey(t *testing.T, account h.Cloud, direct inspect.Cloud) {
 	ctx := t.Context()
 	s := survey{t: t, account: h.Must(direct.Open(ctx, spec.Access{Platform: spec.PlatformAWS, Account: ambientAccount, Region: "us-east-1"}))(t), hosts: map[string]cloud.Resource{}}
-	marked := s.fill(account)
+	marked := s.fill(account, surveyed)
 	h.Equal(t, "what bears the mark", byName(h.Must(s.account.Marked(ctx, inspect.Mark{UID: "uid", InfraID: "x", Names: []string{"EKS cluster x-eks"}}))(t)), byName(marked))
+	batched := inspect.WithBatch(ctx, &inspect.Batch{UIDs: []string{"another", "uid"}})
+	h.Equal(t, "the same in a batch", byName(h.Must(s.account.Marked(batched, inspect.Mark{UID: "uid", InfraID: "x", Names: []string{"EKS cluster x-eks"}}))(t)), byName(marked))
 	h.Equal(t, "the marked zones", h.Must(s.account.Marked(ctx, inspect.Mark{UID: "uid", InfraID: "x", Types: []string{aws.TypeZone}}))(t),
 		[]inspect.Marked{{Type: aws.TypeZone, Name: "zone", ID: s.hosts["zone"].ID, UID: "uid"}})
 
@@ -252,12 +257,8 @@ func TestTheSDKAndTheSandboxSurveyAlike(t *testing.T) {
 		checkSurvey(t, account, account.Cloud)
 	})
 	t.Run("moto", func(t *testing.T) {
-		account := newMoto(t, "")
-		for _, variable := range account.Env() {
-			if name, value, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
-				t.Setenv(name, value)
-			}
-		}
+		account := newMoto(t, "").(*moto)
+		account.serveThisProcess()
 		checkSurvey(t, account, awsinspect.Cloud{})
 	})
 }

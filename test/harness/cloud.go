@@ -168,7 +168,10 @@ func handle(r Resource) string {
 func (s *Sandbox) Remove(r Resource) { OK(s.t, s.Cloud.Remove(s.t.Context(), handle(r))) }
 
 // Set implements Cloud.
-func (s *Sandbox) Set(r Resource, property, value string) {
+func (s *Sandbox) Set(r Resource, property, value string) { s.Put(r, property, value) }
+
+// Put is Set for any property and any value. nil removes the property.
+func (s *Sandbox) Put(r Resource, property string, value any) {
 	OK(s.t, s.Cloud.Set(s.t.Context(), handle(r), map[string]any{property: value}))
 }
 

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -43,4 +44,18 @@ func (a Answer) Problem(t testing.TB, wantStatus int, wantCode string) api.Probl
 	Equal(t, "the answer "+a.Body, []any{a.Status, problem.Status, problem.Code, a.Header.Get("Content-Type")},
 		[]any{wantStatus, wantStatus, wantCode, "application/problem+json"})
 	return problem
+}
+
+// Metric adds up the series whose names and labels begin with a text. It fails the test if there is none.
+func (b *Berth) Metric(prefix string) (sum float64) {
+	b.T.Helper()
+	found := false
+	for line := range strings.Lines(b.Raw("GET", "/metrics", "").Body) {
+		if strings.HasPrefix(line, prefix) {
+			found = true
+			sum += Must(strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndex(line, " "):]), 64))(b.T)
+		}
+	}
+	Equal(b.T, "whether there is a metric "+prefix, found, true)
+	return sum
 }

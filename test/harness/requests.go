@@ -2,6 +2,7 @@ package harness
 
 import (
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -142,6 +143,23 @@ func (b *Berth) Drift(name string) []status.Drift {
 	b.T.Helper()
 	b.Do(b.Refresh(b.T.Context(), name))
 	return b.Cluster(name).Status.Drift
+}
+
+// RefreshesQuietly refreshes a cluster, and reports whether that needed no provider.
+func (b *Berth) RefreshesQuietly(name string) (quiet bool) {
+	b.T.Helper()
+	op := b.Do(b.Refresh(b.T.Context(), name))
+	Must(b.Follow(b.T.Context(), op.ID, func(e api.Event) { quiet = quiet || strings.Contains(e.Message, "no provider was started") }))(b.T)
+	return quiet
+}
+
+// SettledDrift is Drift, and demands that a second check finds the same with no provider.
+func (b *Berth) SettledDrift(name string) []status.Drift {
+	b.T.Helper()
+	drift := b.Drift(name)
+	Equal(b.T, "whether the second check is quiet", b.RefreshesQuietly(name), true)
+	Equal(b.T, "what the second check finds", b.Cluster(name).Status.Drift, drift)
+	return drift
 }
 
 // Mend repairs a cluster.

@@ -31,7 +31,7 @@ func network(t *testing.T, b *h.Berth) {
 
 	subnet := cloud.Named(t, "network-private-us-east-1a")
 	b.Cloud.Set(subnet, "tags.karpenter.sh/discovery", "minimal")
-	h.Equal(t, "drift after another's tag", b.Drift("minimal"), nil)
+	h.Equal(t, "drift after another's tag", b.SettledDrift("minimal"), nil)
 	op := b.Change("minimal", "{tags: {team: a}, network: {zones: [us-east-1d, us-east-1c, us-east-1b, us-east-1a]}}")
 	h.Equal(t, "replaced and deleted", op.Summary.Replace+op.Summary.Delete, 0)
 	h.Equal(t, "the first subnets", b.Output("minimal").Network.WorkerSubnets[:3], outputs.WorkerSubnets)

@@ -40,7 +40,7 @@ func privateCluster(t *testing.T, b *h.Berth) {
 	h.Equal(t, "anything but updates", op.Summary.Create+op.Summary.Replace+op.Summary.Delete, 0)
 	everyTag(t, b, "tier", "1.10")
 	everyTag(t, b, "team", "")
-	h.Equal(t, "drift", b.Drift("prod-1"), nil)
+	h.Equal(t, "drift", b.SettledDrift("prod-1"), nil)
 
 	theirs := AddNetwork(b, "444444444444", "10.9", nil, "a")
 	visitor := b.Cloud.Add(h.Resource{Type: aws.TypeEndpoint, Account: "444444444444", Properties: h.Properties{

@@ -50,7 +50,7 @@ func hyperShift(t *testing.T, b *h.Berth) {
 	role = cloud.Named(t, "trust-role-openshift-ingress")
 	admits(t, role, token("oidc.example.com/moved", ingress, "openshift"), true)
 	admits(t, role, token("oidc.example.com/hosted-1", ingress, "openshift"), false)
-	h.Equal(t, "drift", b.Drift("hosted-1"), nil)
+	h.Equal(t, "drift", b.SettledDrift("hosted-1"), nil)
 	b.Destroy("hosted-1")
 }
 
@@ -80,7 +80,7 @@ func hub(t *testing.T, b *h.Berth) {
 
 	trust := role.Properties.Text("assumeRolePolicy")
 	b.Cloud.Set(role, "assumeRolePolicy", strings.Replace(trust, `"spoke"`, `"intruder"`, 1))
-	drift := b.Drift("spoke")
+	drift := b.SettledDrift("spoke")
 	if len(drift) != 1 || drift[0].ID != role.ID || drift[0].Properties[0].Path != "assumeRolePolicy" {
 		t.Fatalf("want the hub role's trust as the only drift, have %+v", drift)
 	}

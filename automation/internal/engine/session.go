@@ -57,6 +57,11 @@ func (e *Engine) OpenAside(stack, id string, recorder Recorder) (*Session, error
 	return e.open(stack, stack+"+"+id, recorder)
 }
 
+// OpenToRead starts a session that can start no process, and so needs no lease and no Close. It is only for Load.
+func (e *Engine) OpenToRead(stack string) *Session {
+	return &Session{engine: e, stack: stack, aborted: true}
+}
+
 // UseScratch moves a session to a backend of its own, which is empty and ends with it.
 func (s *Session) UseScratch() error {
 	dir := s.scratchDir()

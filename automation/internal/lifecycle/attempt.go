@@ -10,12 +10,12 @@ import (
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
-// Due implements Record. Live operations come first, and then the earlier of a retry and a drift check.
+// Due implements Record. Live operations come first, and then the earlier of a retry and a drift check that is no look.
 func (c *Cluster) Due() (at time.Time, background, due bool) {
 	if len(c.Live) > 0 || c.resting() {
 		return c.due()
 	}
-	checksDrift := c.Converged && !c.Drift.Next.IsZero()
+	checksDrift := c.checksDrift() && !c.looksNext()
 	retry := c.Retries.next()
 	if retry != nil && (!checksDrift || retry.At.Before(c.Drift.Next)) {
 		return retry.At, true, true

@@ -25,6 +25,12 @@ type DriftCheck struct {
 	At time.Time `json:"at,omitzero"`
 	// Fingerprint is of the state and the spec from which a refresh worked out the status's drift.
 	Fingerprint string `json:"fingerprint,omitempty"`
+	// Snapshot is the digest of the cloud for which the provider found the status's drift. FullBy is when the provider
+	// must judge again, whatever the digest.
+	Snapshot string    `json:"snapshot,omitempty"`
+	FullBy   time.Time `json:"fullBy,omitzero"`
+	// Referred is true if a look has left the next check to a refresh.
+	Referred bool `json:"referred,omitempty"`
 	// Awaited is what the last refresh found in the way of resources that wait for a Kubernetes cluster.
 	Awaited string `json:"awaited,omitempty"`
 	// Failure is why the last refresh could not tell.
@@ -40,6 +46,9 @@ type Reading struct {
 	Compared    bool
 	Drift       []status.Drift
 	Fingerprint string
+	// Snapshot is empty unless later checks can go by it. Unchanged is true if this check did.
+	Snapshot  string
+	Unchanged bool
 	// Awaited says why some resources could not be made now.
 	Awaited string
 	// InboundRules describe others' rules that let traffic into the network. They are no drift.
@@ -96,10 +105,23 @@ func (p Policy) nextDriftCheck(m Moment) time.Time {
 	return m.Now.Add(time.Duration(float64(p.DriftInterval) * (0.9 + 0.2*m.Chance())))
 }
 
+// nextFullCheck is in the second half of the interval, since full checks are costly and must spread out sooner.
+func (p Policy) nextFullCheck(m Moment) time.Time {
+	return m.Now.Add(time.Duration(float64(p.FullCheckInterval) * (0.5 + 0.5*m.Chance())))
+}
+
 // RescheduleDriftCheck fits the next check to an interval that may have changed since the check was scheduled, and
 // reports whether that changed the record. The check may come at any time within the new interval, so that a fleet
 // is not checked all at once.
 func (c *Cluster) RescheduleDriftCheck(m Moment, p Policy) bool {
+	tooLate := c.Drift.FullBy.After(m.Now.Add(p.FullCheckInterval))
+	if tooLate {
+		c.Drift.FullBy = p.nextFullCheck(m)
+	}
+	return c.rescheduleNext(m, p) || tooLate
+}
+
+func (c *Cluster) rescheduleNext(m Moment, p Policy) bool {
 	scheduled := !c.Drift.Next.IsZero()
 	if p.DriftInterval <= 0 {
 		c.Drift.Next = time.Time{}
@@ -124,7 +146,15 @@ func (c *Cluster) finishRefresh(m Moment, p Policy, op *Operation, o Outcome) {
 	}
 	waited := c.awaited() != ""
 	c.Status.Drift = o.Reading.Drift
+	fullBy := c.Drift.FullBy
+	if !o.Reading.Unchanged {
+		fullBy = p.nextFullCheck(m)
+	}
 	c.Drift = DriftCheck{Checked: o.Reading.Compared, At: m.Now, Fingerprint: o.Reading.Fingerprint, Next: p.nextDriftCheck(m)}
+	if o.Reading.Snapshot != "" {
+		c.Drift.Snapshot = o.Reading.Snapshot
+		c.Drift.FullBy = fullBy
+	}
 	c.Drift.Awaited = o.Reading.Awaited
 	c.hastenDriftCheck(m.Now)
 	op.Summary.Same = 0
@@ -147,6 +177,7 @@ func (c *Cluster) failRefresh(m Moment, p Policy, op *Operation, f cloud.Failure
 	if reading != nil && reading.Compared {
 		c.Status.Drift = reading.Drift
 		c.Drift.Fingerprint = reading.Fingerprint
+		c.Drift.Snapshot = ""
 	}
 	if reading != nil && reading.Missing != nil {
 		c.stall(*reading.Missing)

@@ -20,7 +20,9 @@ type Policy struct {
 	CleanupTimeout, DeleteTimeout time.Duration
 	// DriftInterval is zero if drift is checked only on request.
 	DriftInterval time.Duration
-	AutoApprove   []*regexp.Regexp
+	// FullCheckInterval is how long the survey alone may vouch that nothing has changed. With zero it never does.
+	FullCheckInterval time.Duration
+	AutoApprove       []*regexp.Regexp
 }
 
 // Backoff is the wait after the nth consecutive failure. It doubles up to the maximum, and its second half

@@ -19,12 +19,16 @@ import (
 // Attempt makes one attempt at the operation that deps.Record has begun. When ctx ends, the steps in flight
 // finish and no new step starts. The caller records the outcome.
 func Attempt(ctx context.Context, deps Deps) lifecycle.Outcome {
-	inspector, err := inspect.Of(cloud.Of(deps.Record.Current().Header().Spec.Platform()))
+	a, err := newAttempt(deps)
 	if err != nil {
 		return lifecycle.Outcome{Failures: FailuresOf(err)}
 	}
-	a := &attempt{Deps: deps, inspector: inspector, accounts: inspect.NewAccounts(deps.Cloud), events: deps.Record}
 	return a.execute(ctx)
+}
+
+func newAttempt(deps Deps) (*attempt, error) {
+	inspector, err := inspect.Of(cloud.Of(deps.Record.Current().Header().Spec.Platform()))
+	return &attempt{Deps: deps, inspector: inspector, accounts: inspect.NewAccounts(deps.Cloud), events: deps.Record}, err
 }
 
 // attempt is one try at one operation, under the cluster's lease.

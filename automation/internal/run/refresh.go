@@ -3,6 +3,7 @@ package run
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"slices"
@@ -23,13 +24,48 @@ var build = sync.OnceValue(func() string {
 	return names.Hash(fmt.Sprint(info))
 })
 
-// refresh reads the cloud into the state, and then previews the last applied spec: whatever an up would
-// change is drift. That way the provider itself judges what counts as a difference. The survey adds what
-// no provider sees.
+// refresh checks for drift. It starts the provider only if the survey cannot tell that nothing has changed.
 func (a *attempt) refresh(ctx context.Context) (*lifecycle.Reading, error) {
 	if err := a.recoverCreates(awaitUntraced); err != nil {
 		return nil, err
 	}
+	if a.owned().Applied == nil || a.Policy.FullCheckInterval <= 0 {
+		return a.checkInFull(ctx)
+	}
+	batched := a.ownBatch(ctx)
+	before, err := a.takeSnapshot(batched)
+	if err == nil {
+		var reading *lifecycle.Reading
+		reading, err = a.readUnchanged(batched, before)
+		if err == nil {
+			return reading, a.emit(status.EventInfo, unchangedMessage)
+		}
+	}
+	// A cloud that is down or throttled would fail the provider too, and for a whole fleet at once.
+	if a.cluster().Drift.Vouches(a.now()) && !errors.Is(err, errChanged) && isTransient(err) {
+		return nil, err
+	}
+	a.described = nil
+	reading, err := a.checkInFull(ctx)
+	if err == nil && before != nil {
+		reading.Snapshot = a.vouchFor(ctx, before)
+	}
+	return reading, err
+}
+
+// unchangedMessage is the event of a refresh that needed no provider.
+const unchangedMessage = "the cloud is as it was at the last full check, so no provider was started"
+
+func isTransient(err error) bool {
+	return !slices.ContainsFunc(FailuresOf(err), func(f cloud.Failure) bool {
+		_, severity := lifecycle.Classify(f)
+		return severity != lifecycle.Transient
+	})
+}
+
+// checkInFull reads the cloud into the state, and then previews the last applied spec: whatever an up would
+// change is drift. That way the provider itself judges what counts as a difference.
+func (a *attempt) checkInFull(ctx context.Context) (*lifecycle.Reading, error) {
 	seen, err := a.refreshAll(ctx)
 	if err != nil {
 		return nil, err
@@ -38,11 +74,22 @@ func (a *attempt) refresh(ctx context.Context) (*lifecycle.Reading, error) {
 		missing, err := a.missingNetwork(ctx)
 		return &lifecycle.Reading{Missing: missing}, err
 	}
+	return a.read(ctx, seen, func(r *spec.Resolved) ([]status.Drift, error) {
+		result, err := a.runPulumi(ctx, engine.Request{Action: engine.Preview, Resolved: r, Excludes: a.state.Held(r.Held)})
+		return driftOf(result.Planned, a.owned().Applied.Existing), err
+	})
+}
+
+// judge says how the state differs from what a resolved spec wants.
+type judge func(*spec.Resolved) ([]status.Drift, error)
+
+// read works out the drift from a state that is up to date. The survey adds what no provider sees.
+func (a *attempt) read(ctx context.Context, seen []Described, ask judge) (*lifecycle.Reading, error) {
 	// A read that fails must not hide what the others found, so the reading is returned with the error.
 	reading := &lifecycle.Reading{Compared: true, InboundRules: inboundRules(seen)}
 	r, resolveErr := a.resolveApplied(ctx, reading)
 	reading.Awaited = r.Awaited()
-	if err := a.compare(ctx, r, seen, reading); err != nil {
+	if err := a.compare(r, seen, reading, ask); err != nil {
 		return nil, cmp.Or(resolveErr, err)
 	}
 	down, endpointsErr := a.downEndpoints(ctx)
@@ -117,7 +164,7 @@ func (a *attempt) resolveApplied(ctx context.Context, reading *lifecycle.Reading
 }
 
 // compare notes in reading what an up of r would change.
-func (a *attempt) compare(ctx context.Context, r *spec.Resolved, seen []Described, reading *lifecycle.Reading) error {
+func (a *attempt) compare(r *spec.Resolved, seen []Described, reading *lifecycle.Reading, ask judge) error {
 	r = a.keeper().Over(r, asStored(a.state), seen)
 	// Most refreshes read what the last refresh did, and so need no second run to judge it.
 	unstamped := *r
@@ -128,11 +175,11 @@ func (a *attempt) compare(ctx context.Context, r *spec.Resolved, seen []Describe
 		reading.Drift = slices.DeleteFunc(slices.Clone(a.cluster().Status.Drift), func(d status.Drift) bool { return d.Message != "" })
 		return nil
 	}
-	result, err := a.runPulumi(ctx, engine.Request{Action: engine.Preview, Resolved: r, Excludes: a.state.Held(r.Held)})
+	drift, err := ask(r)
 	if err != nil {
 		return err
 	}
-	reading.Drift = brokenDrift(driftOf(result.Planned, a.owned().Applied.Existing), seen)
+	reading.Drift = brokenDrift(drift, seen)
 	return nil
 }
 

@@ -57,6 +57,7 @@ func conform(t *testing.T, fresh func(*testing.T) string) {
 		"when the audit record is narrowed, it should match the whole name":   narrowsAudit,
 		"when the fleet is searched, it should match words as text":           searchesHealths,
 		"when a subject is written, it should tell only its watchers":         countsActivity,
+		"when a check can be quiet, it should be a look and no job":           schedulesLooks,
 		"when servers start together, it should agree on settings":            opensTogether,
 	} {
 		t.Run(name, func(t *testing.T) {

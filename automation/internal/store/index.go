@@ -20,7 +20,8 @@ type indexed struct {
 	dueAt  sql.NullInt64
 	// background is true if no user is waiting.
 	background bool
-	// Only a cluster has conditions and a decision here.
+	// Only a cluster has a look, conditions and a decision here.
+	lookAt     sql.NullInt64
 	conditions []ConditionKey
 	decision   lifecycle.Decision
 }
@@ -39,6 +40,9 @@ func index(record lifecycle.Record) indexed {
 	}
 	if c, ok := record.(*lifecycle.Cluster); ok {
 		i.decision = c.HubDecision()
+		if at, due := c.LookDue(); due {
+			i.lookAt = sql.NullInt64{Int64: at.UnixMilli(), Valid: true}
+		}
 		for _, condition := range c.Status.Conditions {
 			i.conditions = append(i.conditions, ConditionKey{Type: condition.Type, Status: string(condition.Status), Reason: condition.Reason})
 		}
@@ -82,6 +86,11 @@ func (t *Tx) save(ctx context.Context, name string, record lifecycle.Record, bef
 	if !slices.Equal(before.conditions, now.conditions) {
 		if err := t.saveConditions(ctx, name, now.conditions); err != nil {
 			return fmt.Errorf("indexing the conditions: %w", err)
+		}
+	}
+	if now.lookAt != before.lookAt {
+		if err := t.saveLook(ctx, name, record.Header().Account(), now.lookAt); err != nil {
+			return fmt.Errorf("scheduling the next look: %w", err)
 		}
 	}
 	if err := t.saveHealth(ctx, name, record); err != nil {

@@ -11,6 +11,7 @@ import (
 type metrics struct {
 	registry                               *prometheus.Registry
 	operations, deliveries                 *prometheus.CounterVec
+	looks, surveyCalls                     *prometheus.CounterVec
 	duration, wait                         *prometheus.HistogramVec
 	cleanupTimeouts, recoveries, adoptions prometheus.Counter
 }
@@ -35,6 +36,12 @@ func newMetrics() *metrics {
 		deliveries: factory.NewCounterVec(prometheus.CounterOpts{
 			Name: "berth_webhook_deliveries_total", Help: "This server's tries to post an event to a webhook, by result.",
 		}, []string{"result"}),
+		looks: factory.NewCounterVec(prometheus.CounterOpts{
+			Name: "berth_quiet_checks_total", Help: "Scheduled drift checks that this server began without a provider, by result.",
+		}, []string{"result"}),
+		surveyCalls: factory.NewCounterVec(prometheus.CounterOpts{
+			Name: "berth_quiet_check_calls_total", Help: "The calls to a cloud that those checks made, by service.",
+		}, []string{"service"}),
 		duration:        seconds("berth_operation_duration_seconds", "From an operation's first attempt to its end."),
 		wait:            seconds("berth_queue_wait_seconds", "From an operation's acceptance to its first attempt."),
 		cleanupTimeouts: counter("berth_cleanup_timeouts_total", "Deletions that gave up waiting for private connectivity to go."),
@@ -51,6 +58,8 @@ func newMetrics() *metrics {
 	}
 	m.deliveries.WithLabelValues(string(status.Succeeded))
 	m.deliveries.WithLabelValues(string(status.Failed))
+	m.looks.WithLabelValues(unchanged)
+	m.looks.WithLabelValues(referred)
 	return m
 }
 
@@ -74,4 +83,24 @@ func (t *Telemetry) CountDelivery(delivered bool) {
 		result = status.Succeeded
 	}
 	t.metrics.deliveries.WithLabelValues(string(result)).Inc()
+}
+
+// The results of a look.
+const (
+	unchanged = "unchanged"
+	referred  = "referred"
+)
+
+// CountLook counts a scheduled drift check that began without a provider. One that is not settled goes on as a refresh.
+func (t *Telemetry) CountLook(settled bool) {
+	result := referred
+	if settled {
+		result = unchanged
+	}
+	t.metrics.looks.WithLabelValues(result).Inc()
+}
+
+// CountSurveyCall counts one call that a look made to a cloud's service.
+func (t *Telemetry) CountSurveyCall(service string) {
+	t.metrics.surveyCalls.WithLabelValues(service).Inc()
 }

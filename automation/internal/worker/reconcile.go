@@ -97,10 +97,11 @@ func (p *Pool) attempt(stop context.Context, record *fencedRecord, heartbeat *He
 	return record.Update(func(r lifecycle.Record, op *lifecycle.Operation) { r.Finish(p.Moment(), p.Policy, op, outcome) })
 }
 
-func (p *Pool) deps(record *fencedRecord, stacks *stacks, addresses *addressEffects) run.Deps {
-	deps := run.Deps{
+// sharedDeps are what an attempt and a look have alike.
+func (p *Pool) sharedDeps(record run.Record, stack run.Stack) run.Deps {
+	return run.Deps{
 		Record:     record,
-		Stack:      stacks.cloud,
+		Stack:      stack,
 		Cloud:      p.Cloud,
 		Fleet:      fleet{p.Store, p.Replicas},
 		Ledger:     p.Ledger,
@@ -111,6 +112,10 @@ func (p *Pool) deps(record *fencedRecord, stacks *stacks, addresses *addressEffe
 		Redactor:   p.Redactor,
 		OnAdopted:  p.Telemetry.CountAdoptions,
 	}
+}
+
+func (p *Pool) deps(record *fencedRecord, stacks *stacks, addresses *addressEffects) run.Deps {
+	deps := p.sharedDeps(record, stacks.cloud)
 	if preview, ok := record.current.(*lifecycle.Preview); ok {
 		deps.Proposal = proposal{record: record, preview: preview, addresses: addresses}
 	} else {

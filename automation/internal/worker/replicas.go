@@ -33,9 +33,10 @@ type Settings struct {
 	// DataDir tells apart the servers of one host.
 	DataDir string
 
-	Kubeconfig, InfrastructureContext                       string
-	KeepTagPrefixes, AutoApprove, HubDrivers                []string
-	Retention, DriftInterval, CleanupTimeout, DeleteTimeout time.Duration
+	Kubeconfig, InfrastructureContext        string
+	KeepTagPrefixes, AutoApprove, HubDrivers []string
+	Retention, CleanupTimeout, DeleteTimeout time.Duration
+	DriftInterval, FullCheckInterval         time.Duration
 }
 
 // Replicas keeps a server whose flags differ from its peers' from losing what they would keep. Refusing to
@@ -74,6 +75,7 @@ func (r *Replicas) self() store.Replica {
 			"--hub-drivers":            sorted(s.HubDrivers),
 			"--infrastructure-context": s.InfrastructureContext,
 			"--drift-interval":         s.DriftInterval.String(),
+			"--full-check-interval":    s.FullCheckInterval.String(),
 			"--cleanup-timeout":        s.CleanupTimeout.String(),
 			"--delete-timeout":         s.DeleteTimeout.String(),
 		},

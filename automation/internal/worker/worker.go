@@ -63,7 +63,7 @@ func (p *Pool) Run(ctx context.Context, loops ...func(context.Context)) error {
 	}
 	p.running.Store(true)
 	var background sync.WaitGroup
-	for _, loop := range append(loops, p.sweep, p.prune, p.Ledger.Maintain, p.Replicas.announce) {
+	for _, loop := range append(loops, p.sweep, p.watch, p.prune, p.Ledger.Maintain, p.Replicas.announce) {
 		background.Go(func() { loop(ctx) })
 	}
 	<-ctx.Done()

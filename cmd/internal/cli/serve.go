@@ -94,6 +94,8 @@ func registerConfig(flags *pflag.FlagSet, config *automation.Config) {
 	flags.DurationVar(&config.StopGrace, "stop-grace", config.StopGrace, "how long steps in flight get after a cancel or a signal")
 	flags.DurationVar(&config.RunTimeout, "run-timeout", config.RunTimeout, "how long one run of Pulumi may take")
 	flags.DurationVar(&config.DriftInterval, "drift-interval", config.DriftInterval, "how often each cluster is checked for drift; 0 for never")
+	flags.DurationVar(&config.FullCheckInterval, "full-check-interval", config.FullCheckInterval,
+		"how long drift checks may go without the provider while nothing changes; 0 for never")
 	flags.DurationVar(&config.Retention, "retention", config.Retention, "how long ended operations and their events are kept")
 	flags.StringVar(&config.Webhooks, "webhooks", "", "a file that lists where to post the fleet's events")
 	flags.StringVar(&config.Kubeconfig, "kubeconfig", "", "a file with the Kubernetes contexts that specs may name")

@@ -42,6 +42,7 @@ func (Cloud) Open(ctx context.Context, access spec.Access) (inspect.Account, err
 	if err != nil {
 		return nil, &inspect.Error{Code: status.CodeNoCredentials, Err: err}
 	}
+	cfg.APIOptions = append(cfg.APIOptions, paced(access))
 	if access.RoleARN != "" {
 		cfg.Credentials = assumeRole(cfg, access)
 	}

@@ -43,7 +43,7 @@ func (a *account) zoneContents(ctx context.Context, zoneID string) ([]inspect.At
 }
 
 func (a *account) subnetAssociations(ctx context.Context, tableID string) ([]inspect.Attachment, error) {
-	tables, err := a.routeTables(ctx, filter("route-table-id", tableID))
+	tables, err := tableList.read(ctx, a, filter("route-table-id", tableID))
 	var list []inspect.Attachment
 	for _, table := range tables {
 		for _, association := range table.Associations {

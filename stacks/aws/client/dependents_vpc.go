@@ -50,7 +50,7 @@ func (a *account) addedGroups(ctx context.Context, vpcID string) ([]inspect.Atta
 }
 
 func (a *account) addedRouteTables(ctx context.Context, vpcID string) ([]inspect.Attachment, error) {
-	tables, err := a.routeTables(ctx, filter("vpc-id", vpcID))
+	tables, err := tableList.read(ctx, a, filter("vpc-id", vpcID))
 	return byID(awscloud.TypeRouteTable, tables, func(table types.RouteTable) *string {
 		main := slices.ContainsFunc(table.Associations, func(r types.RouteTableAssociation) bool { return aws.ToBool(r.Main) })
 		return when(!main, table.RouteTableId)

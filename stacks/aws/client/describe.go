@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/ec2"
-	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/route53"
 	route53types "github.com/aws/aws-sdk-go-v2/service/route53/types"
 
@@ -94,29 +92,26 @@ func healthOf[State ~string](state State) inspect.Health {
 }
 
 func (a *account) describeNAT(ctx context.Context, id string) (*inspect.Description, error) {
-	out, err := a.ec2.DescribeNatGateways(ctx, &ec2.DescribeNatGatewaysInput{NatGatewayIds: []string{id}})
-	if err != nil || len(out.NatGateways) == 0 || gone(out.NatGateways[0].State) {
-		return nil, classify(err, "NatGatewayNotFound")
+	nat, err := natList.one(ctx, a, id)
+	if nat == nil || gone(nat.State) {
+		return nil, err
 	}
-	nat := out.NatGateways[0]
 	return &inspect.Description{Tags: ec2Tags(nat.Tags), Health: healthOf(nat.State)}, nil
 }
 
 func (a *account) describeFlowLog(ctx context.Context, id string) (*inspect.Description, error) {
-	out, err := a.ec2.DescribeFlowLogs(ctx, &ec2.DescribeFlowLogsInput{Filter: filter("flow-log-id", id)})
-	if err != nil || len(out.FlowLogs) == 0 {
-		return nil, classify(err)
+	log, err := flowLogList.one(ctx, a, id)
+	if log == nil {
+		return nil, err
 	}
-	log := out.FlowLogs[0]
 	return &inspect.Description{Tags: ec2Tags(log.Tags), Health: healthOf(aws.ToString(log.DeliverLogsStatus))}, nil
 }
 
 func (a *account) describeService(ctx context.Context, id string) (*inspect.Description, error) {
-	out, err := a.ec2.DescribeVpcEndpointServiceConfigurations(ctx, &ec2.DescribeVpcEndpointServiceConfigurationsInput{ServiceIds: []string{id}})
-	if err != nil || len(out.ServiceConfigurations) == 0 || gone(out.ServiceConfigurations[0].ServiceState) {
-		return nil, classify(err, cloud.KindOf(awscloud.TypeEndpointService).Gone...)
+	service, err := serviceList.one(ctx, a, id)
+	if service == nil || gone(service.ServiceState) {
+		return nil, err
 	}
-	service := out.ServiceConfigurations[0]
 	return &inspect.Description{Tags: ec2Tags(service.Tags), Health: healthOf(service.ServiceState)}, nil
 }
 
@@ -139,18 +134,20 @@ func (a *account) describeBalancing(ctx context.Context, arn string) (*inspect.D
 
 // zoneTags is nil for a zone that is gone.
 func (a *account) zoneTags(ctx context.Context, id string) (map[string]string, error) {
-	out, err := a.route53.ListTagsForResource(ctx, &route53.ListTagsForResourceInput{
-		ResourceId:   &id,
-		ResourceType: route53types.TagResourceTypeHostedzone,
+	return inspect.Shared(ctx, a.key("zone's tags", id), func() (map[string]string, error) {
+		out, err := a.route53.ListTagsForResource(ctx, &route53.ListTagsForResourceInput{
+			ResourceId:   &id,
+			ResourceType: route53types.TagResourceTypeHostedzone,
+		})
+		if err != nil {
+			return nil, classify(err, "NoSuchHostedZone")
+		}
+		tags := map[string]string{}
+		for _, tag := range out.ResourceTagSet.Tags {
+			tags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
+		}
+		return tags, nil
 	})
-	if err != nil {
-		return nil, classify(err, "NoSuchHostedZone")
-	}
-	tags := map[string]string{}
-	for _, tag := range out.ResourceTagSet.Tags {
-		tags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
-	}
-	return tags, nil
 }
 
 func (a *account) describeZone(ctx context.Context, id string) (*inspect.Description, error) {
@@ -158,9 +155,9 @@ func (a *account) describeZone(ctx context.Context, id string) (*inspect.Descrip
 	if tags == nil {
 		return nil, err
 	}
-	zone, err := a.route53.GetHostedZone(ctx, &route53.GetHostedZoneInput{Id: &id})
-	if err != nil {
-		return nil, classify(err, "NoSuchHostedZone")
+	zone, err := a.hostedZone(ctx, id)
+	if zone == nil {
+		return nil, err
 	}
 	associations := &spec.ZoneAssociations{Name: domain(zone.HostedZone.Name)}
 	for _, vpc := range zone.VPCs {
@@ -170,9 +167,9 @@ func (a *account) describeZone(ctx context.Context, id string) (*inspect.Descrip
 }
 
 func (a *account) describeProvider(ctx context.Context, arn string) (*inspect.Description, error) {
-	out, err := a.iam.GetOpenIDConnectProvider(ctx, &iam.GetOpenIDConnectProviderInput{OpenIDConnectProviderArn: &arn})
-	if err != nil {
-		return nil, classify(err, noSuchEntity)
+	out, err := a.provider(ctx, arn)
+	if out == nil {
+		return nil, err
 	}
 	return &inspect.Description{Tags: iamTags(out.Tags)}, nil
 }

@@ -16,7 +16,7 @@ import (
 )
 
 func (a *account) VPCDetails(ctx context.Context, vpcID string) (*awscloud.VPCDetails, error) {
-	tables, err := a.routeTables(ctx, filter("vpc-id", vpcID))
+	tables, err := tableList.read(ctx, a, filter("vpc-id", vpcID))
 	if err != nil {
 		return nil, err
 	}

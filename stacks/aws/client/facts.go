@@ -11,8 +11,6 @@ import (
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
-	"github.com/aws/aws-sdk-go-v2/service/iam"
-	"github.com/aws/aws-sdk-go-v2/service/route53"
 
 	awscloud "github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/cloud"
@@ -32,7 +30,9 @@ func ec2Tags(list []ec2types.Tag) map[string]string {
 }
 
 func (a *account) Zones(ctx context.Context) ([]cloud.Zone, error) {
-	out, err := a.ec2.DescribeAvailabilityZones(ctx, &ec2.DescribeAvailabilityZonesInput{})
+	out, err := inspect.Shared(ctx, a.regionalKey("zones"), func() (*ec2.DescribeAvailabilityZonesOutput, error) {
+		return a.ec2.DescribeAvailabilityZones(ctx, &ec2.DescribeAvailabilityZonesInput{})
+	})
 	if err != nil {
 		return nil, classify(err)
 	}
@@ -61,11 +61,10 @@ func (a *account) source(ctx context.Context, id string, zoneNames []string) (*c
 }
 
 func (a *account) Network(ctx context.Context, id string) (*inspect.Network, error) {
-	out, err := a.ec2.DescribeVpcs(ctx, &ec2.DescribeVpcsInput{VpcIds: []string{id}})
-	if err != nil || len(out.Vpcs) == 0 {
-		return nil, classify(err, "InvalidVpcID.NotFound")
+	vpc, err := vpcList.one(ctx, a, id)
+	if vpc == nil {
+		return nil, err
 	}
-	vpc := out.Vpcs[0]
 	network := &inspect.Network{ID: id, Owner: aws.ToString(vpc.OwnerId), Ranges: []string{aws.ToString(vpc.CidrBlock)}}
 	for _, block := range vpc.CidrBlockAssociationSet {
 		associated := block.CidrBlockState != nil && block.CidrBlockState.State == ec2types.VpcCidrBlockStateCodeAssociated
@@ -74,7 +73,7 @@ func (a *account) Network(ctx context.Context, id string) (*inspect.Network, err
 		}
 	}
 	slices.Sort(network.Ranges[1:])
-	subnets, err := a.subnets(ctx, filter("vpc-id", id))
+	subnets, err := subnetList.read(ctx, a, filter("vpc-id", id))
 	if err != nil {
 		return nil, err
 	}
@@ -90,15 +89,18 @@ func (a *account) Network(ctx context.Context, id string) (*inspect.Network, err
 	return network, err
 }
 
-func (a *account) subnets(ctx context.Context, filters []ec2types.Filter) ([]ec2types.Subnet, error) {
-	return all(ctx, ec2.NewDescribeSubnetsPaginator(a.ec2, &ec2.DescribeSubnetsInput{Filters: filters}),
-		func(page *ec2.DescribeSubnetsOutput) []ec2types.Subnet { return page.Subnets })
-}
-
 func (a *account) loadBalancer(ctx context.Context, nameOrARN string) (*elbtypes.LoadBalancer, error) {
 	in := &elb.DescribeLoadBalancersInput{Names: []string{nameOrARN}}
 	if strings.HasPrefix(nameOrARN, "arn:") {
 		in = &elb.DescribeLoadBalancersInput{LoadBalancerArns: []string{nameOrARN}}
+	}
+	if inspect.BatchOf(ctx) != nil {
+		balancers, err := a.balancers(ctx) // The search for marks lists them all anyway.
+		for _, balancer := range balancers {
+			if aws.ToString(balancer.LoadBalancerArn) == nameOrARN {
+				return &balancer, err
+			}
+		}
 	}
 	out, err := a.elb.DescribeLoadBalancers(ctx, in)
 	if err != nil || len(out.LoadBalancers) == 0 {
@@ -162,9 +164,9 @@ func (a *account) DisabledDNS(ctx context.Context, vpcID string) ([]string, erro
 }
 
 func (a *account) HostedZone(ctx context.Context, id string) (*cloud.HostedZone, error) {
-	out, err := a.route53.GetHostedZone(ctx, &route53.GetHostedZoneInput{Id: &id})
-	if err != nil {
-		return nil, classify(err, "NoSuchHostedZone")
+	out, err := a.hostedZone(ctx, id)
+	if out == nil {
+		return nil, err
 	}
 	zone := &cloud.HostedZone{
 		Name:    domain(out.HostedZone.Name),
@@ -182,9 +184,9 @@ func domain(name *string) string {
 }
 
 func (a *account) OIDCProvider(ctx context.Context, arn string) (*awscloud.OIDCProvider, error) {
-	out, err := a.iam.GetOpenIDConnectProvider(ctx, &iam.GetOpenIDConnectProviderInput{OpenIDConnectProviderArn: &arn})
-	if err != nil {
-		return nil, classify(err, noSuchEntity)
+	out, err := a.provider(ctx, arn)
+	if out == nil {
+		return nil, err
 	}
 	return &awscloud.OIDCProvider{Audiences: out.ClientIDList}, nil
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	awscloud "github.com/berth-infra/berth/stacks/aws"
@@ -41,78 +40,56 @@ func unlessGone[State ~string](id *string, state State) *string {
 }
 
 func (a *account) vpcs(ctx context.Context, filters []types.Filter) ([]inspect.Candidate, error) {
-	pages := ec2.NewDescribeVpcsPaginator(a.ec2, &ec2.DescribeVpcsInput{Filters: filters})
-	return all(ctx, pages, func(page *ec2.DescribeVpcsOutput) []inspect.Candidate {
-		return described(page.Vpcs, func(v types.Vpc) (*string, []types.Tag) { return v.VpcId, v.Tags })
-	})
+	items, err := vpcList.read(ctx, a, filters)
+	return described(items, vpcList.identify), err
 }
 
 func (a *account) taggedSubnets(ctx context.Context, filters []types.Filter) ([]inspect.Candidate, error) {
-	subnets, err := a.subnets(ctx, filters)
-	return described(subnets, func(s types.Subnet) (*string, []types.Tag) { return s.SubnetId, s.Tags }), err
+	items, err := subnetList.read(ctx, a, filters)
+	return described(items, subnetList.identify), err
 }
 
 func (a *account) gateways(ctx context.Context, filters []types.Filter) ([]inspect.Candidate, error) {
-	pages := ec2.NewDescribeInternetGatewaysPaginator(a.ec2, &ec2.DescribeInternetGatewaysInput{Filters: filters})
-	return all(ctx, pages, func(page *ec2.DescribeInternetGatewaysOutput) []inspect.Candidate {
-		return described(page.InternetGateways, func(g types.InternetGateway) (*string, []types.Tag) {
-			return g.InternetGatewayId, g.Tags
-		})
-	})
+	items, err := gatewayList.read(ctx, a, filters)
+	return described(items, gatewayList.identify), err
 }
 
 func (a *account) addresses(ctx context.Context, filters []types.Filter) ([]inspect.Candidate, error) {
-	out, err := a.ec2.DescribeAddresses(ctx, &ec2.DescribeAddressesInput{Filters: filters})
-	if err != nil {
-		return nil, classify(err)
-	}
-	return described(out.Addresses, func(a types.Address) (*string, []types.Tag) { return a.AllocationId, a.Tags }), nil
+	items, err := addressList.read(ctx, a, filters)
+	return described(items, addressList.identify), err
 }
 
 func (a *account) nats(ctx context.Context, filters []types.Filter) ([]inspect.Candidate, error) {
-	pages := ec2.NewDescribeNatGatewaysPaginator(a.ec2, &ec2.DescribeNatGatewaysInput{Filter: filters})
-	return all(ctx, pages, func(page *ec2.DescribeNatGatewaysOutput) []inspect.Candidate {
-		// AWS removes a gateway that failed to come up by itself.
-		working := slices.DeleteFunc(page.NatGateways, func(n types.NatGateway) bool { return n.State == types.NatGatewayStateFailed })
-		return describedWithState(working, func(n types.NatGateway) (*string, []types.Tag, types.NatGatewayState) {
-			return n.NatGatewayId, n.Tags, n.State
-		})
-	})
-}
-
-func (a *account) routeTables(ctx context.Context, filters []types.Filter) ([]types.RouteTable, error) {
-	return all(ctx, ec2.NewDescribeRouteTablesPaginator(a.ec2, &ec2.DescribeRouteTablesInput{Filters: filters}),
-		func(page *ec2.DescribeRouteTablesOutput) []types.RouteTable { return page.RouteTables })
+	items, err := natList.read(ctx, a, filters)
+	// AWS removes a gateway that failed to come up by itself.
+	working := slices.DeleteFunc(items, func(n types.NatGateway) bool { return n.State == types.NatGatewayStateFailed })
+	return describedWithState(working, func(n types.NatGateway) (*string, []types.Tag, types.NatGatewayState) {
+		return n.NatGatewayId, n.Tags, n.State
+	}), err
 }
 
 func (a *account) taggedRouteTables(ctx context.Context, filters []types.Filter) ([]inspect.Candidate, error) {
-	tables, err := a.routeTables(ctx, filters)
-	return described(tables, func(t types.RouteTable) (*string, []types.Tag) { return t.RouteTableId, t.Tags }), err
+	items, err := tableList.read(ctx, a, filters)
+	return described(items, tableList.identify), err
 }
 
 func (a *account) endpoints(ctx context.Context, filters []types.Filter) ([]inspect.Candidate, error) {
-	pages := ec2.NewDescribeVpcEndpointsPaginator(a.ec2, &ec2.DescribeVpcEndpointsInput{Filters: filters})
-	return all(ctx, pages, func(page *ec2.DescribeVpcEndpointsOutput) []inspect.Candidate {
-		return describedWithState(page.VpcEndpoints, func(e types.VpcEndpoint) (*string, []types.Tag, types.State) {
-			return e.VpcEndpointId, e.Tags, e.State
-		})
-	})
+	items, err := endpointList.read(ctx, a, filters)
+	return describedWithState(items, func(e types.VpcEndpoint) (*string, []types.Tag, types.State) {
+		return e.VpcEndpointId, e.Tags, e.State
+	}), err
 }
 
 func (a *account) services(ctx context.Context, filters []types.Filter) ([]inspect.Candidate, error) {
-	pages := ec2.NewDescribeVpcEndpointServiceConfigurationsPaginator(a.ec2, &ec2.DescribeVpcEndpointServiceConfigurationsInput{Filters: filters})
-	return all(ctx, pages, func(page *ec2.DescribeVpcEndpointServiceConfigurationsOutput) []inspect.Candidate {
-		return describedWithState(page.ServiceConfigurations, func(s types.ServiceConfiguration) (*string, []types.Tag, types.ServiceState) {
-			return s.ServiceId, s.Tags, s.ServiceState
-		})
-	})
+	items, err := serviceList.read(ctx, a, filters)
+	return describedWithState(items, func(s types.ServiceConfiguration) (*string, []types.Tag, types.ServiceState) {
+		return s.ServiceId, s.Tags, s.ServiceState
+	}), err
 }
 
 func (a *account) flowLogs(ctx context.Context, filters []types.Filter) ([]inspect.Candidate, error) {
-	pages := ec2.NewDescribeFlowLogsPaginator(a.ec2, &ec2.DescribeFlowLogsInput{Filter: filters})
-	return all(ctx, pages, func(page *ec2.DescribeFlowLogsOutput) []inspect.Candidate {
-		return described(page.FlowLogs, func(f types.FlowLog) (*string, []types.Tag) { return f.FlowLogId, f.Tags })
-	})
+	items, err := flowLogList.read(ctx, a, filters)
+	return described(items, flowLogList.identify), err
 }
 
 func (a *account) findGroup(ctx context.Context, create awscloud.Create) ([]inspect.Candidate, error) {
@@ -120,14 +97,12 @@ func (a *account) findGroup(ctx context.Context, create awscloud.Create) ([]insp
 }
 
 func (a *account) groups(ctx context.Context, filters []types.Filter) ([]inspect.Candidate, error) {
-	pages := ec2.NewDescribeSecurityGroupsPaginator(a.ec2, &ec2.DescribeSecurityGroupsInput{Filters: filters})
-	return all(ctx, pages, func(page *ec2.DescribeSecurityGroupsOutput) []inspect.Candidate {
-		return described(page.SecurityGroups, func(g types.SecurityGroup) (*string, []types.Tag) { return g.GroupId, g.Tags })
-	})
+	items, err := groupList.read(ctx, a, filters)
+	return described(items, groupList.identify), err
 }
 
 func (a *account) findRoute(ctx context.Context, create awscloud.Create) ([]inspect.Candidate, error) {
-	tables, err := a.routeTables(ctx, filter("route-table-id", create.Inputs.RouteTableID))
+	tables, err := tableList.read(ctx, a, filter("route-table-id", create.Inputs.RouteTableID))
 	wanted := func(route types.Route) bool {
 		return aws.ToString(route.DestinationCidrBlock) == create.Inputs.Destination
 	}
@@ -138,7 +113,7 @@ func (a *account) findRoute(ctx context.Context, create awscloud.Create) ([]insp
 }
 
 func (a *account) findAssociation(ctx context.Context, create awscloud.Create) ([]inspect.Candidate, error) {
-	tables, err := a.routeTables(ctx, filter("route-table-id", create.Inputs.RouteTableID))
+	tables, err := tableList.read(ctx, a, filter("route-table-id", create.Inputs.RouteTableID))
 	wanted := func(association types.RouteTableAssociation) bool {
 		return aws.ToString(association.SubnetId) == create.Inputs.SubnetID
 	}
@@ -149,7 +124,7 @@ func (a *account) findAssociation(ctx context.Context, create awscloud.Create) (
 }
 
 func (a *account) findTag(ctx context.Context, create awscloud.Create) ([]inspect.Candidate, error) {
-	subnets, err := a.subnets(ctx, filter("subnet-id", create.Inputs.ResourceID))
+	subnets, err := subnetList.read(ctx, a, filter("subnet-id", create.Inputs.ResourceID))
 	if len(subnets) == 0 {
 		return nil, err
 	}

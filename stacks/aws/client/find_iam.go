@@ -26,19 +26,19 @@ func iamTags(list []types.Tag) map[string]string {
 
 func (a *account) findProvider(ctx context.Context, create awscloud.Create) ([]inspect.Candidate, error) {
 	arn := policy.Account{Partition: policy.Partition(a.region), ID: a.id}.Provider(create.Inputs.URL)
-	out, err := a.iam.GetOpenIDConnectProvider(ctx, &iam.GetOpenIDConnectProviderInput{OpenIDConnectProviderArn: &arn})
-	if err != nil {
-		return nil, classify(err, noSuchEntity)
+	out, err := a.provider(ctx, arn)
+	if out == nil {
+		return nil, err
 	}
 	return one(arn, iamTags(out.Tags)), nil
 }
 
 func (a *account) findRole(ctx context.Context, create awscloud.Create) ([]inspect.Candidate, error) {
-	out, err := a.iam.GetRole(ctx, &iam.GetRoleInput{RoleName: &create.Inputs.Name})
-	if err != nil {
-		return nil, classify(err, noSuchEntity)
+	role, err := a.role(ctx, create.Inputs.Name)
+	if role == nil {
+		return nil, err
 	}
-	return one(create.Inputs.Name, iamTags(out.Role.Tags)), nil
+	return one(create.Inputs.Name, iamTags(role.Tags)), nil
 }
 
 func (a *account) findRolePolicy(ctx context.Context, create awscloud.Create) ([]inspect.Candidate, error) {
@@ -59,11 +59,11 @@ func (a *account) findAttachment(ctx context.Context, create awscloud.Create) ([
 }
 
 func (a *account) findProfile(ctx context.Context, create awscloud.Create) ([]inspect.Candidate, error) {
-	out, err := a.iam.GetInstanceProfile(ctx, &iam.GetInstanceProfileInput{InstanceProfileName: &create.Inputs.Name})
-	if err != nil {
-		return nil, classify(err, noSuchEntity)
+	profile, err := a.profile(ctx, create.Inputs.Name)
+	if profile == nil {
+		return nil, err
 	}
-	return one(create.Inputs.Name, iamTags(out.InstanceProfile.Tags)), nil
+	return one(create.Inputs.Name, iamTags(profile.Tags)), nil
 }
 
 func (a *account) findAccessEntry(ctx context.Context, create awscloud.Create) ([]inspect.Candidate, error) {

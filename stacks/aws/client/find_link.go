@@ -8,7 +8,6 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
-	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 	"github.com/aws/aws-sdk-go-v2/service/route53"
 	route53types "github.com/aws/aws-sdk-go-v2/service/route53/types"
 
@@ -19,17 +18,31 @@ import (
 
 // withBalancerTags returns nothing if any of the resources is gone.
 func (a *account) withBalancerTags(ctx context.Context, arns ...string) ([]inspect.Candidate, error) {
-	out, err := a.elb.DescribeTags(ctx, &elb.DescribeTagsInput{ResourceArns: arns})
+	// A batch keeps each resource's tags apart, since its checks ask for them in different company.
+	var found []inspect.Candidate
+	var unknown []string
+	for _, arn := range arns {
+		if tags, known := inspect.Recall[map[string]string](ctx, a.key("tags", arn)); known {
+			found = append(found, inspect.Candidate{ID: arn, Tags: tags})
+		} else {
+			unknown = append(unknown, arn)
+		}
+	}
+	if len(unknown) == 0 {
+		return found, nil
+	}
+	out, err := a.elb.DescribeTags(ctx, &elb.DescribeTagsInput{ResourceArns: unknown})
 	if err != nil {
 		return nil, classify(err, "LoadBalancerNotFound", "TargetGroupNotFound", "ListenerNotFound")
 	}
-	var found []inspect.Candidate
 	for _, description := range out.TagDescriptions {
 		tags := map[string]string{}
 		for _, tag := range description.Tags {
 			tags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
 		}
-		found = append(found, inspect.Candidate{ID: aws.ToString(description.ResourceArn), Tags: tags})
+		arn := aws.ToString(description.ResourceArn)
+		inspect.Keep(ctx, a.key("tags", arn), tags)
+		found = append(found, inspect.Candidate{ID: arn, Tags: tags})
 	}
 	return found, nil
 }
@@ -51,10 +64,7 @@ func (a *account) findTargetGroup(ctx context.Context, create awscloud.Create) (
 }
 
 func (a *account) findListener(ctx context.Context, create awscloud.Create) ([]inspect.Candidate, error) {
-	pages := elb.NewDescribeListenersPaginator(a.elb, &elb.DescribeListenersInput{LoadBalancerArn: &create.Inputs.LoadBalancerARN})
-	listeners, err := all(ctx, pages, func(page *elb.DescribeListenersOutput) []elbtypes.Listener {
-		return page.Listeners
-	}, "LoadBalancerNotFound")
+	listeners, err := a.listenersOf(ctx, create.Inputs.LoadBalancerARN)
 	for _, listener := range listeners {
 		if aws.ToInt32(listener.Port) == create.Inputs.Port {
 			return one(aws.ToString(listener.ListenerArn), nil), nil
@@ -120,10 +130,12 @@ func (a *account) zonesOf(ctx context.Context, vpcID string) ([]route53types.Hos
 }
 
 func (a *account) recordSets(ctx context.Context, zoneID string) ([]route53types.ResourceRecordSet, error) {
-	pages := route53.NewListResourceRecordSetsPaginator(a.route53, &route53.ListResourceRecordSetsInput{HostedZoneId: &zoneID})
-	return all(ctx, pages, func(page *route53.ListResourceRecordSetsOutput) []route53types.ResourceRecordSet {
-		return page.ResourceRecordSets
-	}, "NoSuchHostedZone")
+	return inspect.Shared(ctx, a.key("records", zoneID), func() ([]route53types.ResourceRecordSet, error) {
+		pages := route53.NewListResourceRecordSetsPaginator(a.route53, &route53.ListResourceRecordSetsInput{HostedZoneId: &zoneID})
+		return all(ctx, pages, func(page *route53.ListResourceRecordSetsOutput) []route53types.ResourceRecordSet {
+			return page.ResourceRecordSets
+		}, "NoSuchHostedZone")
+	})
 }
 
 func (a *account) findRecord(ctx context.Context, create awscloud.Create) ([]inspect.Candidate, error) {

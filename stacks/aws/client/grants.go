@@ -18,13 +18,15 @@ import (
 )
 
 func (a *account) managedPolicies(ctx context.Context, role string) ([]inspect.Attachment, error) {
-	pages := iam.NewListAttachedRolePoliciesPaginator(a.iam, &iam.ListAttachedRolePoliciesInput{RoleName: &role})
-	return all(ctx, pages, func(page *iam.ListAttachedRolePoliciesOutput) (list []inspect.Attachment) {
-		for _, policy := range page.AttachedPolicies {
-			list = append(list, awscloud.ManagedPolicy(role, aws.ToString(policy.PolicyArn)))
-		}
-		return list
-	}, noSuchEntity)
+	return inspect.Shared(ctx, a.key("attached", role), func() ([]inspect.Attachment, error) {
+		pages := iam.NewListAttachedRolePoliciesPaginator(a.iam, &iam.ListAttachedRolePoliciesInput{RoleName: &role})
+		return all(ctx, pages, func(page *iam.ListAttachedRolePoliciesOutput) (list []inspect.Attachment) {
+			for _, policy := range page.AttachedPolicies {
+				list = append(list, awscloud.ManagedPolicy(role, aws.ToString(policy.PolicyArn)))
+			}
+			return list
+		}, noSuchEntity)
+	})
 }
 
 func (a *account) detachPolicy(ctx context.Context, role, id string) error {
@@ -78,14 +80,12 @@ func (a *account) disassociateAccessPolicy(ctx context.Context, entryID, id stri
 	return classify(err, cloud.KindOf(awscloud.TypeAccessEntry).Gone...)
 }
 
-func (a *account) listeners(ctx context.Context, balancerARN string) ([]inspect.Attachment, error) {
-	pages := elb.NewDescribeListenersPaginator(a.elb, &elb.DescribeListenersInput{LoadBalancerArn: &balancerARN})
-	return all(ctx, pages, func(page *elb.DescribeListenersOutput) (list []inspect.Attachment) {
-		for _, listener := range page.Listeners {
-			list = append(list, awscloud.Listener(aws.ToString(listener.ListenerArn), aws.ToInt32(listener.Port)))
-		}
-		return list
-	}, "LoadBalancerNotFound")
+func (a *account) listeners(ctx context.Context, balancerARN string) (list []inspect.Attachment, err error) {
+	listeners, err := a.listenersOf(ctx, balancerARN)
+	for _, listener := range listeners {
+		list = append(list, awscloud.Listener(aws.ToString(listener.ListenerArn), aws.ToInt32(listener.Port)))
+	}
+	return list, err
 }
 
 func (a *account) deleteListener(ctx context.Context, _, arn string) error {
@@ -120,7 +120,7 @@ func (a *account) internetRoutes(ctx context.Context, tableID string) ([]inspect
 
 // routes lists the chosen routes of the tables that match a filter.
 func (a *account) routes(ctx context.Context, filters []ec2types.Filter, chosen func(awscloud.Route) bool) ([]inspect.Attachment, error) {
-	tables, err := a.routeTables(ctx, filters)
+	tables, err := tableList.read(ctx, a, filters)
 	var list []inspect.Attachment
 	for _, table := range tables {
 		for _, route := range routesOf(table) {

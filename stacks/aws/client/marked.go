@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 
 	"github.com/berth-infra/berth/components/plan/tags"
@@ -70,13 +69,13 @@ func byUID(list ec2Lister) searcher {
 		if mark.UID == "" {
 			return list(a, ctx, filter("tag-key", tags.KeyUID))
 		}
-		return list(a, ctx, filter("tag:"+tags.KeyUID, mark.UID))
+		return list(a, ctx, filter(uidFilter, mark.UID))
 	}
 }
 
 // searchZones reads the tags of the zones whose comment has the mark, and in an exhaustive search those of all.
 func (a *account) searchZones(ctx context.Context, typ string, mark awscloud.Mark) ([]inspect.Candidate, error) {
-	zones, err := a.allZones(ctx)
+	zones, err := inspect.Shared(ctx, a.key(typ), func() ([]inspect.Candidate, error) { return a.allZones(ctx) })
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +114,7 @@ func examined(entries []entry, typ string, mark awscloud.Mark) []string {
 // oneByOne serves IAM, which gives the tags of one resource in a call.
 func oneByOne(list entryLister) searcher {
 	return func(a *account, ctx context.Context, typ string, mark awscloud.Mark) ([]inspect.Candidate, error) {
-		entries, err := list(a, ctx)
+		entries, err := inspect.Shared(ctx, a.key(typ), func() ([]entry, error) { return list(a, ctx) })
 		if err != nil {
 			return nil, err
 		}
@@ -177,24 +176,20 @@ const (
 	iamPage       = 1000
 )
 
-func (a *account) allBalancers(ctx context.Context) ([]entry, error) {
-	pages := elb.NewDescribeLoadBalancersPaginator(a.elb, &elb.DescribeLoadBalancersInput{PageSize: aws.Int32(balancingPage)})
-	return all(ctx, pages, func(page *elb.DescribeLoadBalancersOutput) (list []entry) {
-		for _, balancer := range page.LoadBalancers {
-			list = append(list, entry{id: aws.ToString(balancer.LoadBalancerArn), name: aws.ToString(balancer.LoadBalancerName)})
-		}
-		return list
-	})
+func (a *account) allBalancers(ctx context.Context) (list []entry, err error) {
+	balancers, err := a.balancers(ctx)
+	for _, balancer := range balancers {
+		list = append(list, entry{id: aws.ToString(balancer.LoadBalancerArn), name: aws.ToString(balancer.LoadBalancerName)})
+	}
+	return list, err
 }
 
-func (a *account) allTargetGroups(ctx context.Context) ([]entry, error) {
-	pages := elb.NewDescribeTargetGroupsPaginator(a.elb, &elb.DescribeTargetGroupsInput{PageSize: aws.Int32(balancingPage)})
-	return all(ctx, pages, func(page *elb.DescribeTargetGroupsOutput) (list []entry) {
-		for _, group := range page.TargetGroups {
-			list = append(list, entry{id: aws.ToString(group.TargetGroupArn), name: aws.ToString(group.TargetGroupName)})
-		}
-		return list
-	})
+func (a *account) allTargetGroups(ctx context.Context) (list []entry, err error) {
+	groups, err := a.targetGroups(ctx)
+	for _, group := range groups {
+		list = append(list, entry{id: aws.ToString(group.TargetGroupArn), name: aws.ToString(group.TargetGroupName)})
+	}
+	return list, err
 }
 
 func (a *account) allProviders(ctx context.Context) ([]entry, error) {

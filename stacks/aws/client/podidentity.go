@@ -51,12 +51,14 @@ func (a *account) searchPodIdentities(ctx context.Context, typ string, mark awsc
 }
 
 func (a *account) podIdentity(ctx context.Context, id string) (*types.PodIdentityAssociation, error) {
-	cluster, association := awscloud.SplitPodIdentityID(id)
-	out, err := a.eks.DescribePodIdentityAssociation(ctx, &eks.DescribePodIdentityAssociationInput{ClusterName: &cluster, AssociationId: &association})
-	if err != nil {
-		return nil, err
-	}
-	return out.Association, nil
+	return inspect.Shared(ctx, a.regionalKey("pod identity", id), func() (*types.PodIdentityAssociation, error) {
+		cluster, association := awscloud.SplitPodIdentityID(id)
+		out, err := a.eks.DescribePodIdentityAssociation(ctx, &eks.DescribePodIdentityAssociationInput{ClusterName: &cluster, AssociationId: &association})
+		if err != nil {
+			return nil, err
+		}
+		return out.Association, nil
+	})
 }
 
 func (a *account) describePodIdentity(ctx context.Context, id string) (*inspect.Description, error) {

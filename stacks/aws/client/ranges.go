@@ -49,7 +49,7 @@ func (a *account) subnetsInRange(ctx context.Context, id string) ([]inspect.Atta
 			continue
 		}
 		within, _ := netip.ParsePrefix(r.block) // EC2 wrote it.
-		subnets, err := a.subnets(ctx, filter("vpc-id", r.vpcID))
+		subnets, err := subnetList.read(ctx, a, filter("vpc-id", r.vpcID))
 		return byID(awscloud.TypeSubnet, subnets, func(s types.Subnet) *string {
 			block, _ := netip.ParsePrefix(aws.ToString(s.CidrBlock)) // A subnet for IPv6 alone has none, and overlaps nothing.
 			return when(within.Overlaps(block), s.SubnetId)

@@ -42,7 +42,7 @@ func (a *account) Endpoints(ctx context.Context, vpcID string) ([]awscloud.Endpo
 }
 
 func (a *account) RouteTables(ctx context.Context, vpcID string) (awscloud.RouteTables, error) {
-	tables, err := a.routeTables(ctx, filter("vpc-id", vpcID))
+	tables, err := tableList.read(ctx, a, filter("vpc-id", vpcID))
 	found := awscloud.RouteTables{BySubnet: map[string]string{}}
 	for _, table := range tables {
 		wired := tableOf(table)
@@ -75,7 +75,7 @@ func (a *account) TransitGateway(ctx context.Context, id, vpcID string) (*awsclo
 	if vpcID == "" {
 		return gateway, nil
 	}
-	attachments, err := a.transitAttachments(ctx, slices.Concat(filter("transit-gateway-id", id), filter("vpc-id", vpcID)))
+	attachments, err := transitList.read(ctx, a, slices.Concat(filter("transit-gateway-id", id), filter("vpc-id", vpcID)))
 	if err != nil {
 		return nil, err
 	}

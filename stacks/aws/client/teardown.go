@@ -88,11 +88,11 @@ func (a *account) holders(ctx context.Context, vpcID string) (map[string]inspect
 }
 
 func (a *account) EndpointState(ctx context.Context, id string) (string, error) {
-	out, err := a.ec2.DescribeVpcEndpoints(ctx, &ec2.DescribeVpcEndpointsInput{VpcEndpointIds: []string{id}})
-	if err != nil || len(out.VpcEndpoints) == 0 || gone(out.VpcEndpoints[0].State) {
-		return "", classify(err, "InvalidVpcEndpointId.NotFound")
+	endpoint, err := endpointList.one(ctx, a, id)
+	if endpoint == nil || gone(endpoint.State) {
+		return "", err
 	}
-	return strings.ToLower(string(out.VpcEndpoints[0].State)), nil
+	return strings.ToLower(string(endpoint.State)), nil
 }
 
 // gone reads a state in any letter case: the API's model and its answers disagree on that.

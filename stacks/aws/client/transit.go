@@ -5,23 +5,15 @@ import (
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	awscloud "github.com/berth-infra/berth/stacks/aws"
 	"github.com/berth-infra/berth/stacks/cloud/inspect"
 )
 
-func (a *account) transitAttachments(ctx context.Context, filters []types.Filter) ([]types.TransitGatewayVpcAttachment, error) {
-	pages := ec2.NewDescribeTransitGatewayVpcAttachmentsPaginator(a.ec2, &ec2.DescribeTransitGatewayVpcAttachmentsInput{Filters: filters})
-	return all(ctx, pages, func(page *ec2.DescribeTransitGatewayVpcAttachmentsOutput) []types.TransitGatewayVpcAttachment {
-		return page.TransitGatewayVpcAttachments
-	})
-}
-
 // liveAttachments leaves out the attachments that the provider takes for gone.
 func (a *account) liveAttachments(ctx context.Context, filters []types.Filter) ([]types.TransitGatewayVpcAttachment, error) {
-	attachments, err := a.transitAttachments(ctx, filters)
+	attachments, err := transitList.read(ctx, a, filters)
 	return slices.DeleteFunc(attachments, func(t types.TransitGatewayVpcAttachment) bool { return awscloud.TransitEnded(string(t.State)) }), err
 }
 

@@ -25,11 +25,17 @@ type account struct {
 
 func (a *account) ID() string { return a.account }
 
-// read returns the visible resources of a type that match, subject to that type's read faults.
-func (a *account) read(ctx context.Context, typ string, match func(*tx, *sandbox.Resource) bool) (found []*sandbox.Resource, err error) {
+// search lists some resources of a type, in any account.
+type search func(t *tx, typ string) []*sandbox.Resource
+
+// read returns what a search finds and the caller sees, subject to that type's read faults.
+func (a *account) read(ctx context.Context, typ string, find search) (found []*sandbox.Resource, err error) {
 	query := func(t *tx) error {
-		found = slices.DeleteFunc(t.OfType(typ), func(r *sandbox.Resource) bool { return !match(t, r) || !a.sees(t, r) })
+		found = sandbox.Keep(find(t, typ), func(r *sandbox.Resource) bool { return r.Type == typ && a.sees(t, r) })
 		return nil
+	}
+	if err := a.pace(ctx, typ, 1); err != nil {
+		return nil, err
 	}
 	if err := a.cloud.atomically(ctx, query); err != nil {
 		return nil, err
@@ -38,13 +44,20 @@ func (a *account) read(ctx context.Context, typ string, match func(*tx, *sandbox
 	return found, err
 }
 
-func withID(id string) func(*tx, *sandbox.Resource) bool {
-	return func(_ *tx, r *sandbox.Resource) bool { return r.ID == id }
+func withID(id string) search {
+	return func(t *tx, _ string) []*sandbox.Resource { return t.WithID(id) }
 }
 
-func with(path string, values ...string) func(*tx, *sandbox.Resource) bool {
-	return func(_ *tx, r *sandbox.Resource) bool {
-		return slices.ContainsFunc(r.Properties.Texts(path), func(value string) bool { return slices.Contains(values, value) })
+func with(path, value string) search {
+	return func(t *tx, _ string) []*sandbox.Resource {
+		return sandbox.Keep(t.Mentioning(value), func(r *sandbox.Resource) bool { return slices.Contains(r.Properties.Texts(path), value) })
+	}
+}
+
+// own searches the caller's account alone.
+func (a *account) own(match func(*tx, *sandbox.Resource) bool) search {
+	return func(t *tx, typ string) []*sandbox.Resource {
+		return sandbox.Keep(t.OfTypeIn(typ, a.account), func(r *sandbox.Resource) bool { return match(t, r) })
 	}
 }
 
@@ -97,9 +110,9 @@ func (t *tx) tagsSeenBy(who caller, subnet *sandbox.Resource) map[string]string 
 }
 
 func (a *account) LoadBalancer(ctx context.Context, nameOrARN string) (*cloud.Source, error) {
-	found, err := a.read(ctx, typeLoadBalancer, func(_ *tx, r *sandbox.Resource) bool {
+	found, err := a.read(ctx, typeLoadBalancer, a.own(func(_ *tx, r *sandbox.Resource) bool {
 		return (r.ID == nameOrARN || r.Properties.Text("name") == nameOrARN) && r.Properties.Text("loadBalancerType") == "network"
-	})
+	}))
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}
@@ -175,7 +188,7 @@ func (a *account) candidates(ctx context.Context, c aws.Create) ([]*sandbox.Reso
 		return nil, fmt.Errorf("decoding the inputs of %s: %w", c.Name, err)
 	}
 	named := !strings.Contains(strings.ToLower(k.id), "{hex}")
-	return a.read(ctx, c.Type, func(t *tx, r *sandbox.Resource) bool {
+	return a.read(ctx, c.Type, a.own(func(t *tx, r *sandbox.Resource) bool {
 		marked := r.Properties.Tags()[tags.KeyUID] == c.UID && r.Properties.Tags()[tags.KeyResource] == c.Name
 		// EKS lists associations by cluster, and EC2's attachments are sought by their VPC and their gateway.
 		marked = marked && c.Type != typePodIdentity && c.Type != typeTransit
@@ -187,7 +200,7 @@ func (a *account) candidates(ctx context.Context, c aws.Create) ([]*sandbox.Reso
 		}
 		twin := twinOf(t, a.caller, c.Type, wanted.Properties)
 		return twin != nil && twin.ID == r.ID && (c.Inputs.RouteTableID == "" || r.Properties.Text("routeTableId") == c.Inputs.RouteTableID)
-	})
+	}))
 }
 
 // zoneCandidates are the zones with the create's comment, and those of any account that hold its name in its VPC.

@@ -102,7 +102,7 @@ func twinOf(t *tx, who caller, typ string, p sandbox.Properties) *sandbox.Resour
 	if len(names) == 0 {
 		return nil
 	}
-	return sandbox.First(t.OfType(typ), func(other *sandbox.Resource) bool {
+	return sandbox.First(t.OfTypeIn(typ, who.account), func(other *sandbox.Resource) bool {
 		return who.owns(other) && !failedGateway(other) && !endedAttachment(other) && !slices.ContainsFunc(names, func(name string) bool {
 			return p[name] == nil || !strings.EqualFold(sandbox.Canonical(p[name]), sandbox.Canonical(other.Properties[name]))
 		})

@@ -18,7 +18,7 @@ func (c *backend) storedID(ctx context.Context, who caller, typ, id string) (str
 		return id, nil
 	}
 	err := c.atomically(ctx, func(t *tx) error {
-		if found := sandbox.First(t.OfType(typ), func(r *sandbox.Resource) bool { return who.owns(r) && importID(r) == id }); found != nil {
+		if found := sandbox.First(t.OfTypeIn(typ, who.account), func(r *sandbox.Resource) bool { return who.owns(r) && importID(r) == id }); found != nil {
 			id = found.ID
 		}
 		return nil

@@ -67,7 +67,7 @@ func (t *tx) tableOf(r, vpc *sandbox.Resource) aws.RouteTable {
 }
 
 func (a *account) Role(ctx context.Context, name string) (*aws.Role, error) {
-	found, err := a.read(ctx, typeRole, func(_ *tx, r *sandbox.Resource) bool { return strings.EqualFold(r.ID, name) })
+	found, err := a.read(ctx, typeRole, a.own(func(_ *tx, r *sandbox.Resource) bool { return strings.EqualFold(r.ID, name) }))
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}

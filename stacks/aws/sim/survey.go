@@ -59,6 +59,9 @@ func (a *account) survey(ctx context.Context, typ string, list func(*tx) []*sand
 		found = list(t)
 		return nil
 	}
+	if err := a.pace(ctx, typ, 1); err != nil {
+		return nil, err
+	}
 	if err := a.cloud.atomically(ctx, query); err != nil {
 		return nil, err
 	}
@@ -74,7 +77,7 @@ func (a *account) Marked(ctx context.Context, sought inspect.Mark) ([]inspect.Ma
 		if !mark.Covers(typ) {
 			continue
 		}
-		found, err := a.survey(ctx, typ, func(t *tx) []*sandbox.Resource { return a.withMark(t, typ, mark) })
+		found, err := a.searchFor(ctx, typ, mark)
 		if err != nil {
 			return nil, err
 		}
@@ -86,8 +89,16 @@ func (a *account) Marked(ctx context.Context, sought inspect.Mark) ([]inspect.Ma
 	return list, nil
 }
 
-func (a *account) withMark(t *tx, typ string, mark aws.Mark) []*sandbox.Resource {
-	own := slices.DeleteFunc(t.OfType(typ), func(r *sandbox.Resource) bool {
+func (a *account) searchFor(ctx context.Context, typ string, mark aws.Mark) ([]*sandbox.Resource, error) {
+	if inspect.BatchOf(ctx) == nil {
+		return a.survey(ctx, typ, func(t *tx) []*sandbox.Resource { return a.withMark(t.OfTypeIn(typ, a.account), typ, mark) })
+	}
+	owned, err := a.ownedOfType(ctx, typ)
+	return a.withMark(slices.Clone(owned), typ, mark), err
+}
+
+func (a *account) withMark(resources []*sandbox.Resource, typ string, mark aws.Mark) []*sandbox.Resource {
+	own := slices.DeleteFunc(resources, func(r *sandbox.Resource) bool {
 		elsewhere := typ == typePodIdentity && r.Properties.Text("clusterName") != mark.EKSCluster()
 		return !a.owns(r) || elsewhere || aws.AmazonsPath(pathOf(r.Properties))
 	})
@@ -191,7 +202,7 @@ func (a *account) relying(
 
 func (a *account) rolesTrusting(ctx context.Context, providerARN string) ([]inspect.Attachment, error) {
 	roles, err := a.survey(ctx, typeRole, func(t *tx) []*sandbox.Resource {
-		return sandbox.Keep(t.OfType(typeRole), func(r *sandbox.Resource) bool {
+		return sandbox.Keep(t.OfTypeIn(typeRole, a.account), func(r *sandbox.Resource) bool {
 			return a.owns(r) && aws.NamesProvider(r.Properties.Text("assumeRolePolicy"), providerARN)
 		})
 	})

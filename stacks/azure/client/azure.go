@@ -3,6 +3,9 @@ package client
 
 import (
 	"context"
+	"fmt"
+	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -48,9 +51,11 @@ func (c Cloud) Open(ctx context.Context, access spec.Access) (_ inspect.Account,
 	if err != nil {
 		return nil, &inspect.Error{Code: status.CodeNoCredentials, Err: err}
 	}
+	c.Options.PerRetryPolicies = append(slices.Clip(c.Options.PerRetryPolicies), paced(access.Account))
 	// The SDK would otherwise register resource providers, which is a write.
 	return &subscription{
 		id:         access.Account,
+		access:     access,
 		credential: c.Credential,
 		options:    &sdk.ClientOptions{ClientOptions: c.Options, DisableRPRegistration: true},
 	}, nil
@@ -58,6 +63,7 @@ func (c Cloud) Open(ctx context.Context, access spec.Access) (_ inspect.Account,
 
 type subscription struct {
 	id         string
+	access     spec.Access
 	credential azcore.TokenCredential
 	options    *sdk.ClientOptions
 
@@ -69,3 +75,16 @@ type subscription struct {
 var _ azure.Account = (*subscription)(nil)
 
 func (s *subscription) ID() string { return s.id }
+
+// key names a read by these credentials, for inspect.Shared.
+func (s *subscription) key(read ...string) string { return fmt.Sprint(s.access, read) }
+
+// paced makes each attempt at a call in a subscription wait for its turn.
+type paced string
+
+func (p paced) Do(request *policy.Request) (*http.Response, error) {
+	if err := inspect.Pace(request.Raw().Context(), azure.Allowance(string(p))); err != nil {
+		return nil, err
+	}
+	return request.Next()
+}

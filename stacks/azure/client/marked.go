@@ -3,8 +3,11 @@ package client
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/resources/armresources/v3"
 
 	"github.com/berth-infra/berth/components/plan/arm"
 	"github.com/berth-infra/berth/components/plan/tags"
@@ -35,9 +38,13 @@ func (s *subscription) Marked(ctx context.Context, mark inspect.Mark) ([]inspect
 		if _, declared := cloud.LookupKind(typ); !declared {
 			return nil, nil
 		}
-		found, err := s.get(ctx, id, cmp.Or(versions[typ], networkVersion))
-		if found == nil || err != nil {
+		payload, err := s.payload(ctx, id, cmp.Or(versions[typ], networkVersion))
+		if payload == nil || err != nil {
 			return nil, err
+		}
+		var found armresources.GenericResource
+		if err := json.Unmarshal(payload, &found); err != nil {
+			return nil, fmt.Errorf("decoding %s: %w", id, err)
 		}
 		marked, ok := azure.MarkOn(id, texts(found.Tags), mark)
 		if !ok || deleting(found.Properties) {

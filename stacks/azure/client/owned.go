@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/resources/armresources/v3"
 
 	"github.com/berth-infra/berth/components/plan/arm"
 	"github.com/berth-infra/berth/stacks/azure"
@@ -18,6 +21,22 @@ import (
 
 var _ inspect.Owned = (*subscription)(nil)
 
+// payload is the body of a GET, or nil. It is read once in a batch for each identity, since each sees other resources.
+func (s *subscription) payload(ctx context.Context, id arm.ID, version string) ([]byte, error) {
+	return inspect.Shared(ctx, s.key(strings.ToLower(string(id)), version), func() ([]byte, error) {
+		var response *http.Response
+		found, err := s.get(policy.WithCaptureResponse(ctx, &response), id, version)
+		if found == nil || err != nil {
+			return nil, err
+		}
+		return runtime.Payload(response)
+	})
+}
+
+func (s *subscription) Snapshot(ctx context.Context, resources []inspect.Stored) ([]string, error) {
+	return azure.Snapshot(ctx, s, resources)
+}
+
 // Describe reads with the API version that the provider writes with. It decodes the response's own body,
 // because the SDK's generic model has no place for some fields, such as zones.
 func (s *subscription) Describe(ctx context.Context, resource cloud.Resource) (*inspect.Description, error) {
@@ -25,17 +44,13 @@ func (s *subscription) Describe(ctx context.Context, resource cloud.Resource) (*
 	if resource.IsSubnet() {
 		version = subnetVersion
 	}
-	var response *http.Response
-	found, err := s.get(policy.WithCaptureResponse(ctx, &response), arm.ID(resource.ID), version)
-	if found == nil || err != nil {
+	payload, err := s.payload(ctx, arm.ID(resource.ID), version)
+	if payload == nil || err != nil {
 		return nil, err
 	}
 	var body map[string]any
-	payload, err := runtime.Payload(response)
-	if err == nil {
-		err = json.Unmarshal(payload, &body)
-	}
-	if err != nil {
+	var found armresources.GenericResource
+	if err := errors.Join(json.Unmarshal(payload, &body), json.Unmarshal(payload, &found)); err != nil {
 		return nil, fmt.Errorf("decoding %s: %w", resource.ID, err)
 	}
 	properties, _ := body["properties"].(map[string]any)

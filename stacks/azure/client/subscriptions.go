@@ -11,6 +11,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 
 	"github.com/berth-infra/berth/components/plan/arm"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 )
 
 // subscriptions lists the subscriptions that the credentials can see, the cluster's own first. It asks Azure once.
@@ -21,8 +22,10 @@ func (s *subscription) subscriptions(ctx context.Context) ([]arm.ID, error) {
 		return s.visible, nil
 	}
 	own := subscriptionScope(s.id)
-	found, err := with(s, own, newPlainClient, func(c *sdk.Client) ([]listedSubscription, error) {
-		return collect(ctx, subscriptionPager(c), func(page subscriptionPage) []listedSubscription { return page.Value })
+	found, err := inspect.Shared(ctx, s.key("subscriptions"), func() (*[]listedSubscription, error) {
+		return with(s, own, newPlainClient, func(c *sdk.Client) ([]listedSubscription, error) {
+			return collect(ctx, subscriptionPager(c), func(page subscriptionPage) []listedSubscription { return page.Value })
+		})
 	})
 	if err != nil {
 		return nil, err

@@ -3,6 +3,9 @@ package sim
 import (
 	"context"
 
+	"github.com/berth-infra/berth/components/plan/arm"
+	"github.com/berth-infra/berth/stacks/azure"
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
 )
 
@@ -17,6 +20,9 @@ func (c *backend) atomically(ctx context.Context, work func(*tx) error) error {
 }
 
 func (c *backend) call(ctx context.Context, op string, about []*sandbox.Resource, effect func(*tx) error) error {
+	if err := inspect.Pace(ctx, azure.Allowance(arm.ID(about[0].ID).Subscription())); err != nil {
+		return err
+	}
 	return c.api.Call(ctx, op, about, func(t *sandbox.Tx) error { return effect(&tx{t}) })
 }
 

@@ -71,3 +71,7 @@ func spellingOf(r *sandbox.Resource, key string) string {
 	}
 	return key
 }
+
+func (s subscription) Snapshot(ctx context.Context, resources []inspect.Stored) ([]string, error) {
+	return azure.Snapshot(ctx, s, resources)
+}

@@ -28,6 +28,7 @@ type Cloud interface {
 type Account interface {
 	Owned
 	Surveyor
+	Snapshotter
 	// ID is the account that the credentials really belong to.
 	ID() string
 	// HostedZone takes the ID of a private or a public zone. VPCIDs are the networks that it serves.

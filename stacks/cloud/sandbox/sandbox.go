@@ -31,6 +31,25 @@ CREATE TABLE IF NOT EXISTS calls (seq INTEGER PRIMARY KEY, doc TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS faults (seq INTEGER PRIMARY KEY, doc TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS settings (name TEXT PRIMARY KEY, value REAL NOT NULL);`
 
+// indexes keep a call's time the same however many resources other clusters have. The table texts has every string of every
+// resource. Triggers maintain it, so it stays right whichever release writes to the file.
+const indexes = `
+CREATE INDEX IF NOT EXISTS resources_by_account ON resources (type, account);
+CREATE TABLE IF NOT EXISTS texts (text TEXT NOT NULL, seq INTEGER NOT NULL, PRIMARY KEY (text, seq)) WITHOUT ROWID;
+CREATE TRIGGER IF NOT EXISTS texts_added AFTER INSERT ON resources BEGIN
+	INSERT INTO texts SELECT DISTINCT atom, new.seq FROM json_tree(new.doc) WHERE type = 'text';
+END;
+CREATE TRIGGER IF NOT EXISTS texts_changed AFTER UPDATE ON resources BEGIN
+	DELETE FROM texts WHERE seq = old.seq AND text IN (SELECT atom FROM json_tree(old.doc) WHERE type = 'text');
+	INSERT INTO texts SELECT DISTINCT atom, new.seq FROM json_tree(new.doc) WHERE type = 'text';
+END;
+CREATE TRIGGER IF NOT EXISTS texts_dropped AFTER DELETE ON resources BEGIN
+	DELETE FROM texts WHERE seq = old.seq AND text IN (SELECT atom FROM json_tree(old.doc) WHERE type = 'text');
+END;
+INSERT INTO texts SELECT DISTINCT atom, resources.seq FROM resources, json_tree(resources.doc) AS node
+	WHERE node.type = 'text' AND NOT EXISTS (SELECT 1 FROM texts);
+PRAGMA user_version = 1;`
+
 // Cloud is one sandbox, with the resources of all its simulations. Any number of processes may have it open.
 type Cloud struct {
 	db   *sql.DB
@@ -65,10 +84,20 @@ func openDatabase(ctx context.Context, dir string) (*sql.DB, error) {
 		return nil, err
 	}
 	db.SetMaxOpenConns(1)
-	if _, err := db.ExecContext(ctx, schema); err != nil {
+	if err := prepare(ctx, db); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil
+}
+
+// prepare makes the tables and the indexes, unless the file has them.
+func prepare(ctx context.Context, db *sql.DB) error {
+	var version int
+	if err := db.QueryRowContext(ctx, `PRAGMA user_version`).Scan(&version); err != nil || version > 0 {
+		return err
+	}
+	_, err := db.ExecContext(ctx, `BEGIN IMMEDIATE;`+schema+indexes+`COMMIT;`)
+	return err
 }
 
 // Close stops the simulations' servers, and releases the file.

@@ -81,14 +81,19 @@ func (t *Tx) eachRow(query string, args []any, use func(doc []byte) error) error
 	return rows.Err()
 }
 
-// resources lists the resources that meet an SQL condition with one parameter.
-func (t *Tx) resources(condition, value string) []*Resource {
-	found := documents[*Resource](t, `SELECT doc FROM resources WHERE `+condition+` ORDER BY seq`, value)
+// resources lists the resources that meet an SQL condition.
+func (t *Tx) resources(condition string, args ...any) []*Resource {
+	found := documents[*Resource](t, `SELECT doc FROM resources WHERE `+condition+` ORDER BY seq`, args...)
 	return Keep(found, func(r *Resource) bool { return t.profile == nil || t.profile.has(r.Type) })
 }
 
 // OfType lists the resources of a type, in every account.
 func (t *Tx) OfType(typ string) []*Resource { return t.resources(`type = ?`, typ) }
+
+// OfTypeIn lists the resources of a type in one account.
+func (t *Tx) OfTypeIn(typ, account string) []*Resource {
+	return t.resources(`type = ? AND account = ?`, typ, account)
+}
 
 // WithID lists the resources that have an ID. Several accounts or types may use the same ID.
 func (t *Tx) WithID(id string) []*Resource { return t.resources(`id = ?`, id) }
@@ -101,9 +106,9 @@ func (t *Tx) BeneathFold(path string) []*Resource {
 	return t.resources(`instr(lower(id) || '/', lower(?) || '/') = 1`, path)
 }
 
-// Mentioning narrows a search to the resources that hold a whole string anywhere.
+// Mentioning narrows a search to the resources that hold a whole string as a value, at any depth.
 func (t *Tx) Mentioning(value string) []*Resource {
-	return t.resources(`instr(doc, ?) > 0`, Encode(value))
+	return t.resources(`seq IN (SELECT seq FROM texts WHERE text = ?)`, value)
 }
 
 // ContainingFold narrows a search to the resources that hold a text in any letter case, even within a string.

@@ -18,6 +18,7 @@ import (
 	"github.com/IBM/platform-services-go-sdk/resourcemanagerv2"
 	"github.com/golang-jwt/jwt/v5"
 
+	"github.com/berth-infra/berth/stacks/cloud/inspect"
 	"github.com/berth-infra/berth/stacks/ibm"
 	"github.com/berth-infra/berth/stacks/spec"
 	"github.com/berth-infra/berth/stacks/spec/status"
@@ -45,6 +46,19 @@ const (
 	// longestWait is the longest Retry-After that a call waits for. A longer wait is for berth's queue, which frees the worker.
 	longestWait = 30 * time.Second
 )
+
+// callsPerSecond is how fast berth's own checks may call one service in an account. It rests on no published limit.
+const callsPerSecond = 10
+
+// paced makes each attempt at a call wait for its turn.
+type paced inspect.Allowance
+
+func (p paced) RoundTrip(request *http.Request) (*http.Response, error) {
+	if err := inspect.Pace(request.Context(), inspect.Allowance(p)); err != nil {
+		return nil, err
+	}
+	return transport.RoundTrip(request)
+}
 
 // transport is shared by all sessions, so that they share connections. It holds no credentials.
 var transport = core.DefaultHTTPClient().Transport
@@ -85,7 +99,7 @@ func Connect(getenv func(string) string, access spec.Access) (*Session, error) {
 	service := func(url string) *core.BaseService {
 		return &core.BaseService{
 			Options:   &core.ServiceOptions{URL: url, Authenticator: source},
-			Client:    &http.Client{Transport: transport, Timeout: 2 * time.Minute},
+			Client:    &http.Client{Transport: paced{Service: "IBM Cloud", Bucket: account + " " + url, PerSecond: callsPerSecond}, Timeout: 2 * time.Minute},
 			UserAgent: "berth",
 		}
 	}

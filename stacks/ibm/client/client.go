@@ -4,6 +4,7 @@ package client
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/berth-infra/berth/components/plan/topology"
@@ -26,20 +27,28 @@ func (c Cloud) Open(_ context.Context, access spec.Access) (inspect.Account, err
 	if err != nil {
 		return nil, err
 	}
-	return account{session}, nil
+	return account{Session: session, access: access}, nil
 }
 
 // ConsistencyDelay implements inspect.Cloud. IBM gives no bound. Its lists are expected to show a create at once.
 func (Cloud) ConsistencyDelay() time.Duration { return 5 * time.Second }
 
-type account struct{ *api.Session }
+type account struct {
+	*api.Session
+	access spec.Access
+}
+
+// shared makes a read once in a batch for each identity, since each sees other resources.
+func shared[T any](ctx context.Context, a account, what string, read func() (T, error)) (T, error) {
+	return inspect.Shared(ctx, fmt.Sprint(a.access, what), read)
+}
 
 var _ ibm.Account = account{}
 
 func (a account) ID() string { return a.Account }
 
 func (a account) Zones(ctx context.Context) ([]cloud.Zone, error) {
-	listed, err := a.Session.Zones(ctx)
+	listed, err := shared(ctx, a, "zones", func() ([]api.Object, error) { return a.Session.Zones(ctx) })
 	var zones []cloud.Zone
 	for _, zone := range listed {
 		zones = append(zones, cloud.Zone{Name: zone.Name, ID: zone.Name, Unavailable: zone.Status != api.StatusAvailable})
@@ -92,6 +101,21 @@ func (a account) Describe(ctx context.Context, resource cloud.Resource) (*inspec
 	}
 	description.Tags, err = a.Tags(ctx, object.CRN)
 	return &description, err
+}
+
+// Snapshot reads what the provider does: the object, and its tags.
+func (a account) Snapshot(ctx context.Context, resources []inspect.Stored) ([]string, error) {
+	return inspect.Digests(resources, func(inspect.Stored) []string { return nil }, func(resource inspect.Stored) (any, error) {
+		object, err := a.Get(ctx, api.PathOf(resource.Type, resource.ID))
+		if object == nil || object.CRN == "" {
+			return object, err
+		}
+		tags, err := a.Tags(ctx, object.CRN)
+		return struct {
+			Object *api.Object
+			Tags   map[string]string
+		}{object, tags}, err
+	})
 }
 
 func (a account) Retag(ctx context.Context, resource cloud.Resource, change inspect.TagChange) error {

@@ -67,7 +67,7 @@ func (a account) Marked(ctx context.Context, mark inspect.Mark) (_ []inspect.Mar
 		if !mark.Covers(typ) {
 			continue
 		}
-		objects, err := a.List(ctx, api.Collection(typ, ""), nil)
+		objects, err := shared(ctx, a, typ, func() ([]api.Object, error) { return a.List(ctx, api.Collection(typ, ""), nil) })
 		if err != nil {
 			return nil, err
 		}

@@ -179,7 +179,7 @@ func (t tx) begin(op string, r *sandbox.Resource) {
 }
 
 func finishDue(t *sandbox.Tx) error {
-	for _, r := range t.Mentioning(until) {
+	for _, r := range t.ContainingFold(until) {
 		p := r.Properties
 		due := func(property string) bool {
 			end, err := time.Parse(time.RFC3339Nano, p.Joined(property+"."+until))

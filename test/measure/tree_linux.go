@@ -1,23 +1,13 @@
-//go:build bench && linux
-
-// Package bench measures berth beside its peers on the sandbox. make bench runs it, with the comparison on the rig.
-package bench
+package measure
 
 import (
-	"os"
 	"testing"
 	"time"
 
 	"github.com/prometheus/procfs"
-	"golang.org/x/sys/unix"
 
 	h "github.com/berth-infra/berth/test/harness"
 )
-
-func TestMain(m *testing.M) {
-	// Orphans then stay in this process's tree, and as zombies keep their CPU time.
-	h.Main(m, func() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) })
-}
 
 // tree is a process and all beneath it.
 func tree(t *testing.T, root int) (stats []procfs.ProcStat) {
@@ -35,11 +25,11 @@ func tree(t *testing.T, root int) (stats []procfs.ProcStat) {
 	return stats
 }
 
-// cpu adds to some samples the CPU seconds that this process and all beneath it spend on some work.
-func cpu(t *testing.T, samples *[]float64, work func()) {
+// CPU adds to some samples the CPU seconds that a process and all beneath it spend on some work.
+func CPU(t *testing.T, root int, samples *[]float64, work func()) {
 	spent := func() (ticks float64) {
 		time.Sleep(300 * time.Millisecond) // Whatever is ending has been reaped by then, or is a zombie for good.
-		for _, stat := range tree(t, os.Getpid()) {
+		for _, stat := range tree(t, root) {
 			ticks += float64(stat.UTime+stat.STime) + float64(stat.CUTime+stat.CSTime)
 		}
 		return ticks / 100
@@ -61,8 +51,8 @@ func megabytes(t *testing.T, root int) (total float64) {
 	return total
 }
 
-// peak is the most memory that a process's tree has during some work.
-func peak(t *testing.T, root int, work func()) float64 {
+// Peak is the most memory that a process's tree has during some work.
+func Peak(t *testing.T, root int, work func()) float64 {
 	done, result := make(chan struct{}), make(chan float64, 1)
 	go func() {
 		for most := 0.0; ; most = max(most, megabytes(t, root)) {
@@ -77,4 +67,15 @@ func peak(t *testing.T, root int, work func()) float64 {
 	work()
 	close(done)
 	return <-result
+}
+
+// ChildrensCPU adds to some samples the CPU seconds of the processes that some work starts and waits for.
+func ChildrensCPU(t *testing.T, samples *[]float64, work func()) {
+	spent := func() float64 {
+		stat := h.Must(h.Must(procfs.Self())(t).Stat())(t)
+		return float64(stat.CUTime+stat.CSTime) / 100
+	}
+	before := spent()
+	work()
+	*samples = append(*samples, spent()-before)
 }
