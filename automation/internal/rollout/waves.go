@@ -6,10 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
-	"k8s.io/apimachinery/pkg/labels"
-
-	"github.com/berth-infra/berth/automation/internal/authz"
 	"github.com/berth-infra/berth/automation/internal/lifecycle"
 	"github.com/berth-infra/berth/automation/internal/store"
 	"github.com/berth-infra/berth/stacks/spec/status"
@@ -33,7 +31,7 @@ func (d Driver) AdvanceAll(ctx context.Context) error {
 // advance enlists up to some batches of clusters, judges those that have started, and starts the next wave if it is due.
 func (d Driver) advance(ctx context.Context, r *lifecycle.Rollout, batches int) error {
 	for ; r.Enlisting && batches > 0; batches-- {
-		if err := d.update(ctx, r, func(tx *store.Tx, current *lifecycle.Rollout) error { return d.enlistBatch(ctx, tx, current) }); err != nil {
+		if err := d.enlistBatch(ctx, r); err != nil {
 			return err
 		}
 	}
@@ -47,48 +45,27 @@ func (d Driver) advance(ctx context.Context, r *lifecycle.Rollout, batches int) 
 		if err != nil || r.Unstarted == 0 && (!overAtOnce || batches <= 0) {
 			return err
 		}
-		batches--
+		if r.Unstarted == 0 {
+			batches--
+		}
 	}
 }
 
-// selection matches the clusters that a rollout is for, and that its requester sees.
-func selection(r *lifecycle.Rollout) (labels.Requirements, error) {
-	requirements, err := labels.ParseToRequirements(r.Selector)
-	if err != nil {
-		return nil, fmt.Errorf("reading the rollout's selector: %w", err)
-	}
-	return append(authz.Visible(r.Grant), requirements...), nil
-}
+// stint is how long a transaction goes on taking more clusters. On SQLite every other write waits for it.
+const stint = 8 * time.Millisecond
 
-// lateTurns puts a cluster behind every healthy one, so that a canary's failure says something about the change.
-const lateTurns = 1 << 30
-
-func (d Driver) enlistBatch(ctx context.Context, tx *store.Tx, r *lifecycle.Rollout) error {
-	requirements, err := selection(r)
-	if err != nil || !r.Enlisting {
-		return err
-	}
-	clusters, err := d.Store.Clusters(ctx, store.Selection{Requirements: requirements, After: r.LastSeen, Limit: store.BatchSize})
-	if err != nil {
-		return fmt.Errorf("listing the clusters: %w", err)
-	}
-	for _, c := range clusters {
-		turn := r.Enlisted
-		if !c.Converged {
-			turn += lateTurns
+// forAStint does some work on one item after another, for a stint and at least once. It returns the items that are left.
+func forAStint[T any](items []T, work func(T) error) (left []T, err error) {
+	began := time.Now()
+	for i, item := range items {
+		if i > 0 && time.Since(began) > stint {
+			return items[i:], nil
 		}
-		r.LastSeen = c.Name
-		member, takesPart, err := d.cargoOf(r).enlist(ctx, tx, c)
-		if err == nil && takesPart {
-			r.Enlisted++
-			err = tx.AddMember(ctx, r.ID, turn, member)
-		}
-		if err != nil {
-			return fmt.Errorf("adding %s to the rollout: %w", r.LastSeen, err)
+		if err := work(item); err != nil {
+			return nil, err
 		}
 	}
-	r.Enlisting = len(clusters) == store.BatchSize
-	return nil
+	return nil, nil
 }
 
 // judgeStarted takes in how the clusters are doing. One that has failed goes on trying by itself, and counts as a
@@ -157,15 +134,14 @@ func (d Driver) startBatch(ctx context.Context, tx *store.Tx, r *lifecycle.Rollo
 	if err := tx.LockForSpecs(ctx, names); err != nil {
 		return err
 	}
-	for _, member := range members {
+	left, err := forAStint(members, func(member status.Member) error {
 		member.Wave = cmp.Or(member.Wave, r.Wave)
 		member, err := d.cargoOf(r).start(ctx, tx, member)
 		if err != nil {
 			return fmt.Errorf("starting %s: %w", member.Cluster, err)
 		}
-		if err := tx.SaveMember(ctx, r.ID, member); err != nil {
-			return err
-		}
-	}
-	return nil
+		return tx.SaveMember(ctx, r.ID, member)
+	})
+	r.Unstarted += len(left)
+	return err
 }
