@@ -20,8 +20,3 @@ func Snapshot(ctx context.Context, account inspect.Owned, resources []inspect.St
 	restless := func(resource inspect.Stored) []string { return restlessFields[resource.Type] }
 	return inspect.Digests(resources, restless, func(resource inspect.Stored) (any, error) { return account.Describe(ctx, resource.Resource) })
 }
-
-// Allowance is how fast berth's own checks may read a subscription. Resource Manager allows one identity 25 reads a second.
-func Allowance(subscription string) inspect.Allowance {
-	return inspect.Allowance{Service: "Azure Resource Manager", Bucket: "subscription " + subscription, PerSecond: 15}
-}

@@ -1,8 +1,10 @@
 package e2e
 
 import (
+	"database/sql"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -171,4 +173,20 @@ func TestScheduledChecksStartNoProcessUntilSomethingChanges(t *testing.T) {
 	b.Restart()
 	h.Eventually(t, "the provider judges every check", func() bool { return refreshes() >= 3 })
 	h.Equal(t, "the quiet checks", b.Metric(quiet), 0)
+}
+
+func TestADamagedRecordStopsNoOtherClustersChecks(t *testing.T) {
+	b, sim := start(t, "--drift-interval", "2s")
+	for _, name := range []string{"a", "b"} {
+		b.Apply(small(name, ""))
+		b.SettledDrift(name)
+	}
+	db := h.Must(sql.Open("sqlite", filepath.Join(b.DataDir, "berth.db")+"?_pragma=busy_timeout(10000)"))(t)
+	h.Must(db.ExecContext(t.Context(), `UPDATE clusters SET doc = json_set(doc, '$.generation', 'one') WHERE name = 'a'`))(t)
+	h.OK(t, db.Close())
+	h.Eventually(t, "the damage is noticed", func() bool { return strings.Contains(b.Log(), "could not check") })
+	for _, vpc := range sim.List().Of(aws.TypeVPC) {
+		sim.Put(vpc, "enableDnsSupport", false)
+	}
+	b.Becomes("b", status.Drifted)
 }

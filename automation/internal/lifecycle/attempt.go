@@ -10,17 +10,20 @@ import (
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
 
-// Due implements Record. Live operations come first, and then the earlier of a retry and a drift check that is no look.
+// Due implements Record. Live operations come first, and then the earlier of a retry and a refresh. Looks need no worker.
 func (c *Cluster) Due() (at time.Time, background, due bool) {
 	if len(c.Live) > 0 || c.resting() {
 		return c.due()
 	}
-	checksDrift := c.checksDrift() && !c.looksNext()
+	refreshAt := c.Drift.Next
+	if c.looksNext() {
+		refreshAt = c.Drift.FullBy
+	}
 	retry := c.Retries.next()
-	if retry != nil && (!checksDrift || retry.At.Before(c.Drift.Next)) {
+	if retry != nil && (!c.checksDrift() || retry.At.Before(refreshAt)) {
 		return retry.At, true, true
 	}
-	return c.Drift.Next, true, checksDrift
+	return refreshAt, true, c.checksDrift()
 }
 
 // Begin implements Record.

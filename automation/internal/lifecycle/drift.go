@@ -177,7 +177,7 @@ func (c *Cluster) failRefresh(m Moment, p Policy, op *Operation, f cloud.Failure
 	if reading != nil && reading.Compared {
 		c.Status.Drift = reading.Drift
 		c.Drift.Fingerprint = reading.Fingerprint
-		c.Drift.Snapshot = ""
+		c.Drift.Snapshot = reading.Snapshot
 	}
 	if reading != nil && reading.Missing != nil {
 		c.stall(*reading.Missing)

@@ -51,6 +51,9 @@ func (c *Cluster) NoteLook(m Moment, p Policy, looked Looked) (settled bool) {
 	c.Drift.At = slices.MaxFunc([]time.Time{c.Drift.At, looked.At}, time.Time.Compare)
 	// An account's clusters come due together, so that they go on sharing their reads.
 	c.Drift.Next = looked.Round.Add(p.DriftInterval)
+	if p.DriftInterval <= 0 {
+		c.Drift.Next = time.Time{}
+	}
 	c.hastenDriftCheck(m.Now)
 	return true
 }

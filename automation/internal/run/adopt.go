@@ -68,7 +68,7 @@ func (c *convergence) findAdoption(ctx context.Context) (*adoption, error) {
 	if err := c.readAdopted(ctx, found); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, CloudTimeout)
+	ctx, cancel := forCloud(ctx)
 	defer cancel()
 	account, failure := c.accounts.Open(ctx, spec.ForCluster, forecast.Access.For(spec.ForCluster))
 	if failure != nil {

@@ -70,7 +70,7 @@ func (c *convergence) checkFeasible(ctx context.Context, r *spec.Resolved, losse
 	if err := c.checkUnobstructed(ctx, toDelete); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, CloudTimeout)
+	ctx, cancel := forCloud(ctx)
 	defer cancel()
 	if failure := inspect.CheckNames(ctx, c.accounts, r, staying, c.ownedIDs()); failure != nil {
 		return failure

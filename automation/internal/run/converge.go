@@ -117,7 +117,7 @@ func (c *convergence) resolve(ctx context.Context) (*spec.Resolved, error) {
 		return nil, c.createIdentityAnyway(ctx, err)
 	}
 	if r.Hub != nil && r.Hub.Granted && len(c.hub) == 0 {
-		ctx, cancel := context.WithTimeout(ctx, CloudTimeout)
+		ctx, cancel := forCloud(ctx)
 		defer cancel()
 		if _, failure := c.accounts.Open(ctx, spec.ForHub, r.Access[spec.ForHub]); failure != nil {
 			c.hub = append(c.hub, *failure)
@@ -131,7 +131,7 @@ func (c *convergence) resolve(ctx context.Context) (*spec.Resolved, error) {
 
 // resolveInput asks the cloud for the facts that an input needs, and resolves the input against them.
 func (a *attempt) resolveInput(ctx context.Context, in cloud.Input) (*spec.Resolved, error) {
-	ctx, cancel := context.WithTimeout(ctx, CloudTimeout)
+	ctx, cancel := forCloud(ctx)
 	defer cancel()
 	facts, err := inspect.Gather(ctx, a.accounts, in)
 	if err != nil {

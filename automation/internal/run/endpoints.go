@@ -21,7 +21,7 @@ type downEndpoint struct {
 
 // downEndpoints asks the cloud for the state of each endpoint. Beside an error it returns those found so far.
 func (a *attempt) downEndpoints(ctx context.Context) (down []downEndpoint, err error) {
-	ctx, cancel := context.WithTimeout(ctx, CloudTimeout)
+	ctx, cancel := forCloud(ctx)
 	defer cancel()
 	for _, n := range a.state.Nodes() {
 		if !n.IsInterface() || n.Replaced {

@@ -27,7 +27,7 @@ func (d Described) kind() cloud.Kind { return cloud.KindOf(d.Type) }
 // Describe reads resources straight from the cloud. It leaves out the resources that are gone or replaced, and
 // gives a failure for each that it could not read.
 func Describe(ctx context.Context, accounts *inspect.Accounts, accesses spec.Accesses, nodes []lifecycle.Node) ([]Described, Failures) {
-	ctx, cancel := context.WithTimeout(ctx, CloudTimeout)
+	ctx, cancel := forCloud(ctx)
 	defer cancel()
 	var list []Described
 	var failed Failures

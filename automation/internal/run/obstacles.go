@@ -110,7 +110,7 @@ func (a *attempt) occupants(ctx context.Context, toDelete []lifecycle.Node) ([]o
 	if len(subnets) == 0 {
 		return nil, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, CloudTimeout)
+	ctx, cancel := forCloud(ctx)
 	defer cancel()
 	account, failure := a.accountOf(ctx, subnets[0])
 	if failure != nil {

@@ -29,7 +29,7 @@ func (a *attempt) refreshURNs(ctx context.Context, urns []string) error {
 // accessible returns the resources whose accounts berth can access, and why it cannot access the other accounts.
 // A provider would fail too, but with a message that names neither the role nor the code.
 func (a *attempt) accessible(ctx context.Context) (nodes []lifecycle.Node, denied Failures) {
-	ctx, cancel := context.WithTimeout(ctx, CloudTimeout)
+	ctx, cancel := forCloud(ctx)
 	defer cancel()
 	for _, n := range a.state.Nodes() {
 		if _, failure := a.accountOf(ctx, n); failure != nil {

@@ -18,6 +18,14 @@ import (
 // CloudTimeout bounds the direct calls of one step, so that a call that hangs cannot hold a worker for ever.
 const CloudTimeout = 2 * time.Minute
 
+// forCloud bounds the direct calls of one step. Paced calls get longer, since they mostly wait for their turn and hold no worker.
+func forCloud(ctx context.Context) (context.Context, context.CancelFunc) {
+	if inspect.Paced(ctx) {
+		return context.WithTimeout(ctx, 5*CloudTimeout)
+	}
+	return context.WithTimeout(ctx, CloudTimeout)
+}
+
 // untracedPolicy says what recovery does with a create that has left no trace in the cloud.
 type untracedPolicy int
 

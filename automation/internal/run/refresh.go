@@ -34,8 +34,8 @@ func (a *attempt) refresh(ctx context.Context) (*lifecycle.Reading, error) {
 	}
 	batched := a.ownBatch(ctx)
 	before, err := a.takeSnapshot(batched)
+	var reading *lifecycle.Reading
 	if err == nil {
-		var reading *lifecycle.Reading
 		reading, err = a.readUnchanged(batched, before)
 		if err == nil {
 			return reading, a.emit(status.EventInfo, unchangedMessage)
@@ -43,10 +43,10 @@ func (a *attempt) refresh(ctx context.Context) (*lifecycle.Reading, error) {
 	}
 	// A cloud that is down or throttled would fail the provider too, and for a whole fleet at once.
 	if a.cluster().Drift.Vouches(a.now()) && !errors.Is(err, errChanged) && isTransient(err) {
-		return nil, err
+		return reading, err
 	}
 	a.described = nil
-	reading, err := a.checkInFull(ctx)
+	reading, err = a.checkInFull(ctx)
 	if err == nil && before != nil {
 		reading.Snapshot = a.vouchFor(ctx, before)
 	}
@@ -214,7 +214,7 @@ func (a *attempt) refreshAll(ctx context.Context) ([]Described, error) {
 
 // missingNetwork returns a failure if the network or a subnet is gone.
 func (a *attempt) missingNetwork(ctx context.Context) (*cloud.Failure, error) {
-	ctx, cancel := context.WithTimeout(ctx, CloudTimeout)
+	ctx, cancel := forCloud(ctx)
 	defer cancel()
 	// The spec may have changed since, and name things that this run does not use, but its roles are the current ones.
 	in := a.in

@@ -175,3 +175,18 @@ func TestDriftIsFoundOnScheduleAndRepairedByPolicy(t *testing.T) {
 		})
 	}
 }
+
+func TestAThrottledQuietCheckKeepsWhatItFoundAndStartsNoProvider(t *testing.T) {
+	f := start(t)
+	f.policy.FullCheckInterval = 24 * time.Hour
+	f.apply(linked)
+	h.Equal(t, "the drift at first", f.drift(), nil)
+	const admin = "arn:aws:iam::aws:policy/AdministratorAccess"
+	f.cloud.Add(h.Resource{Type: aws.TypeRoleAttachment, Properties: h.Properties{"role": f.cloud.List().Of(aws.TypeRole).One(t).ID, "policyArn": admin}})
+	f.cloud.Fault(sandbox.Fault{Op: sandbox.OpRead, Type: aws.TypeOIDCProvider, Error: "Throttling"})
+	f.request(lifecycle.Refresh)
+	f.workFor(time.Minute)
+	h.Equal(t, "how much drift is known", len(f.cluster().Status.Drift), 1)
+	h.Contains(t, f.cluster().Status.Drift[0].Message, admin)
+	h.Equal(t, "whether later checks can be quiet", f.cluster().Drift.Vouches(f.now()), true)
+}

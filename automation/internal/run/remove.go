@@ -90,7 +90,7 @@ func (r *removal) deleteUntil(ctx context.Context, deadline time.Time, wanted fu
 
 // prepare marks as stuck what must not or cannot be deleted now, and frees endpoint services of their connections.
 func (r *removal) prepare(ctx context.Context, targets []lifecycle.Node) error {
-	bounded, cancel := context.WithTimeout(ctx, CloudTimeout)
+	bounded, cancel := forCloud(ctx)
 	defer cancel()
 	for _, n := range targets {
 		account, failure := r.accountOf(bounded, n)

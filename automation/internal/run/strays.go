@@ -41,7 +41,7 @@ func strayNodes(strays []stray) (nodes []lifecycle.Node) {
 // searchStrays searches for the cluster's mark with each set of credentials that the stack has used, but the hub's, and for
 // the results of untraced creates.
 func (a *attempt) searchStrays(ctx context.Context) (found []stray, failed Failures) {
-	ctx, cancel := context.WithTimeout(ctx, CloudTimeout)
+	ctx, cancel := forCloud(ctx)
 	defer cancel()
 	accesses := a.state.Accesses()
 	own := a.ownedIDs()

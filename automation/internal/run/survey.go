@@ -64,7 +64,7 @@ type attachmentLister func(inspect.Account, context.Context, cloud.Resource) ([]
 
 // attachedTo lists others' attachments to some resources, with a failure for each that it could not ask about.
 func (a *attempt) attachedTo(ctx context.Context, hosts []lifecycle.Node, list attachmentLister) (found []attachment, failed Failures) {
-	ctx, cancel := context.WithTimeout(ctx, CloudTimeout)
+	ctx, cancel := forCloud(ctx)
 	defer cancel()
 	accounts := make([]inspect.Account, len(hosts))
 	for i, host := range hosts {
@@ -137,7 +137,7 @@ func (a *attempt) detach(ctx context.Context, grants []attachment) error {
 		if err := a.noteStep(status.EventStepStarted, grant.step()); err != nil {
 			return err
 		}
-		bounded, cancel := context.WithTimeout(ctx, CloudTimeout)
+		bounded, cancel := forCloud(ctx)
 		err := grant.account.Detach(bounded, grant.host.Resource, grant.Attachment)
 		cancel()
 		if err != nil {

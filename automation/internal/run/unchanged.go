@@ -29,7 +29,7 @@ func (s snapshot) digest() string { return fmt.Sprintf("%x", sha256.Sum256(cloud
 
 // takeSnapshot reads every resource of the state, past the providers.
 func (a *attempt) takeSnapshot(ctx context.Context) (snapshot, error) {
-	ctx, cancel := context.WithTimeout(ctx, CloudTimeout)
+	ctx, cancel := forCloud(ctx)
 	defer cancel()
 	taken := snapshot{}
 	for nodes := a.state.Nodes(); len(nodes) > 0; {
@@ -64,6 +64,7 @@ func (a *attempt) ownBatch(ctx context.Context) context.Context {
 }
 
 // readUnchanged is a drift check without the provider, given a snapshot that was just taken under the same context.
+// Beside an error it may return what the other reads found.
 func (a *attempt) readUnchanged(ctx context.Context, taken snapshot) (*lifecycle.Reading, error) {
 	known := a.cluster().Drift
 	interrupted := len(a.state.Creates())+len(a.owned().Run.Creates)+len(a.owned().Vacating) > 0
@@ -75,12 +76,11 @@ func (a *attempt) readUnchanged(ctx context.Context, taken snapshot) (*lifecycle
 		return nil, err
 	}
 	reading, err := a.read(ctx, seen, func(*spec.Resolved) ([]status.Drift, error) { return nil, errChanged })
-	if err != nil {
-		return nil, err
+	if reading != nil {
+		reading.Snapshot = known.Snapshot
+		reading.Unchanged = true
 	}
-	reading.Snapshot = known.Snapshot
-	reading.Unchanged = true
-	return reading, nil
+	return reading, err
 }
 
 // vouchFor returns the digest for which the provider's verdict holds, or "" if there is none. The provider has read the
@@ -114,8 +114,12 @@ func Look(ctx context.Context, deps Deps) (*lifecycle.Reading, error) {
 		return nil, err
 	}
 	reading, err := a.readUnchanged(ctx, taken)
-	if err == nil && a.Objects.Check(ctx) != nil {
+	if err != nil {
+		return nil, err
+	}
+	// A sync that is being retried looks at Kubernetes anyway, and an API server that is down is slow to say so.
+	if a.cluster().Retries.Objects == nil && a.Objects.Check(ctx) != nil {
 		return nil, errChanged
 	}
-	return reading, err
+	return reading, nil
 }

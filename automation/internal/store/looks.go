@@ -39,6 +39,13 @@ func (s *Store) DueLooks(ctx context.Context, account string, by time.Time) ([]s
 		recordVersion, account, by.UnixMilli())
 }
 
+// PutOffLook moves a cluster's look without touching its record.
+func (s *Store) PutOffLook(ctx context.Context, name string, to time.Time) error {
+	return s.transact(ctx, func(t *Tx) error {
+		return t.exec(ctx, `UPDATE looks SET due_at = $1 WHERE cluster = $2`, to.UnixMilli(), name)
+	})
+}
+
 // UsersWaitIn reports whether someone is waiting for work in an account.
 func (s *Store) UsersWaitIn(ctx context.Context, account string) (bool, error) {
 	waiting, err := column(ctx, s.reads, `SELECT name FROM clusters WHERE due_at <= $1 AND NOT background AND account = $2 LIMIT 1`, s.clock.Now().UnixMilli(), account)

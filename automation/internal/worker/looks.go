@@ -99,7 +99,10 @@ func (p *Pool) lookAtBatch(ctx context.Context, r round, names []string) error {
 	for _, name := range names {
 		c, err := p.Store.ClusterOrAbsent(ctx, name)
 		if err != nil {
-			return fmt.Errorf("reading %s: %w", name, err)
+			if err := p.passOver(ctx, name, err); err != nil {
+				return err
+			}
+			continue
 		}
 		if _, due := c.LookDue(); due {
 			clusters = append(clusters, c)
@@ -117,10 +120,22 @@ func (p *Pool) lookAtBatch(ctx context.Context, r round, names []string) error {
 			if err != nil {
 				return fmt.Errorf("asking whether users are waiting: %w", err)
 			}
-			return p.look(inspect.WithPacer(inspect.WithBatch(ctx, batch), r.pacer, yielding), c, looked)
+			if err := p.look(inspect.WithPacer(inspect.WithBatch(ctx, batch), r.pacer, yielding), c, looked); err != nil {
+				return p.passOver(ctx, c.Name, err)
+			}
+			return nil
 		})
 	}
 	return group.Wait()
+}
+
+// passOver puts off the look at a cluster whose record cannot be read or written, so that the others have theirs.
+func (p *Pool) passOver(ctx context.Context, name string, cause error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	p.Log.Error("could not check a cluster for drift; it will be tried again", "cluster", name, "error", cause)
+	return p.Store.PutOffLook(ctx, name, p.Moment().Now.Add(p.Policy.RetryMax))
 }
 
 // errOvertaken discards a look at a cluster that has changed meanwhile. If it is still due, the next round has it.
@@ -151,7 +166,7 @@ func (p *Pool) look(ctx context.Context, c *lifecycle.Cluster, looked lifecycle.
 		return nil
 	}
 	if err != nil {
-		return fmt.Errorf("recording the drift check of %s: %w", c.Name, err)
+		return fmt.Errorf("recording the check: %w", err)
 	}
 	p.Telemetry.CountLook(settled)
 	if !settled {

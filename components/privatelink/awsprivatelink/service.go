@@ -81,7 +81,7 @@ func (s *Service) makeLoadBalancer(ctx *pulumi.Context, name names.Child, args S
 		Internal:                     pulumi.Bool(true),
 		EnableCrossZoneLoadBalancing: pulumi.Bool(true),
 		Subnets:                      args.SubnetIDs,
-	}, parent, pulumi.DeleteBeforeReplace(true))
+	}, parent, pulumi.DeleteBeforeReplace(true), pulumi.IgnoreChanges([]string{"minimumLoadBalancerCapacity"})) // Whoever expects traffic reserves that.
 	if err != nil {
 		return fmt.Errorf("declaring the load balancer: %w", err)
 	}

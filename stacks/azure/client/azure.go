@@ -51,7 +51,7 @@ func (c Cloud) Open(ctx context.Context, access spec.Access) (_ inspect.Account,
 	if err != nil {
 		return nil, &inspect.Error{Code: status.CodeNoCredentials, Err: err}
 	}
-	c.Options.PerRetryPolicies = append(slices.Clip(c.Options.PerRetryPolicies), paced(access.Account))
+	c.Options.PerRetryPolicies = append(slices.Clip(c.Options.PerRetryPolicies), paced(access))
 	// The SDK would otherwise register resource providers, which is a write.
 	return &subscription{
 		id:         access.Account,
@@ -79,11 +79,11 @@ func (s *subscription) ID() string { return s.id }
 // key names a read by these credentials, for inspect.Shared.
 func (s *subscription) key(read ...string) string { return fmt.Sprint(s.access, read) }
 
-// paced makes each attempt at a call in a subscription wait for its turn.
-type paced string
+// paced makes each attempt at a call wait for its turn.
+type paced spec.Access
 
 func (p paced) Do(request *policy.Request) (*http.Response, error) {
-	if err := inspect.Pace(request.Raw().Context(), azure.Allowance(string(p))); err != nil {
+	if err := inspect.Pace(request.Raw().Context(), azure.Allowances(spec.Access(p), request.Raw().URL.Path)...); err != nil {
 		return nil, err
 	}
 	return request.Next()

@@ -3,10 +3,10 @@ package sim
 import (
 	"context"
 
-	"github.com/berth-infra/berth/components/plan/arm"
 	"github.com/berth-infra/berth/stacks/azure"
 	"github.com/berth-infra/berth/stacks/cloud/inspect"
 	"github.com/berth-infra/berth/stacks/cloud/sandbox"
+	"github.com/berth-infra/berth/stacks/spec"
 )
 
 // backend is the sandbox's API with transactions that know this cloud's rules.
@@ -20,7 +20,7 @@ func (c *backend) atomically(ctx context.Context, work func(*tx) error) error {
 }
 
 func (c *backend) call(ctx context.Context, op string, about []*sandbox.Resource, effect func(*tx) error) error {
-	if err := inspect.Pace(ctx, azure.Allowance(arm.ID(about[0].ID).Subscription())); err != nil {
+	if err := inspect.Pace(ctx, azure.Allowances(spec.Access{}, about[0].ID)...); err != nil {
 		return err
 	}
 	return c.api.Call(ctx, op, about, func(t *sandbox.Tx) error { return effect(&tx{t}) })

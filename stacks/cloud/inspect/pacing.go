@@ -40,24 +40,31 @@ func WithPacer(ctx context.Context, pacer *Pacer, yielding bool) context.Context
 	return context.WithValue(ctx, pacingKey{}, pacing{pacer: pacer, yielding: yielding})
 }
 
-// Pace waits until one more call fits an allowance. It does not hold up a context without a Pacer.
-func Pace(ctx context.Context, allowance Allowance) error {
+// Paced reports whether calls under a context wait for their turn.
+func Paced(ctx context.Context) bool { return ctx.Value(pacingKey{}) != nil }
+
+// Pace waits until one more call fits all its allowances, of which the first names the service. It does not hold up a
+// context without a Pacer.
+func Pace(ctx context.Context, allowances ...Allowance) error {
 	p, paced := ctx.Value(pacingKey{}).(pacing)
 	if !paced {
 		return nil
 	}
-	p.pacer.Count(allowance.Service)
-	if allowance.PerSecond == 0 {
-		return nil
-	}
+	service := allowances[0].Service
+	p.pacer.Count(service)
 	cost := 1
 	if p.yielding {
 		cost = yieldingCost
 	}
-	bucket, _ := p.pacer.buckets.LoadOrStore(allowance.Bucket, rate.NewLimiter(rate.Limit(allowance.PerSecond), yieldingCost))
-	limiter := bucket.(*rate.Limiter) //nolint:forcetypeassert // Nothing else is stored.
-	if err := limiter.WaitN(ctx, cost); err != nil {
-		return fmt.Errorf("waiting for a turn to call %s: %w", allowance.Service, err)
+	for _, allowance := range allowances {
+		if allowance.PerSecond == 0 {
+			continue
+		}
+		bucket, _ := p.pacer.buckets.LoadOrStore(allowance.Bucket, rate.NewLimiter(rate.Limit(allowance.PerSecond), yieldingCost))
+		limiter := bucket.(*rate.Limiter) //nolint:forcetypeassert // Nothing else is stored.
+		if err := limiter.WaitN(ctx, cost); err != nil {
+			return fmt.Errorf("waiting for a turn to call %s: %w", service, err)
+		}
 	}
 	return nil
 }
