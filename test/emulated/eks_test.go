@@ -58,7 +58,7 @@ func TestAPrivateEKSClusterGetsItsGround(t *testing.T) {
 	}})
 	b.Cloud.HangCreate(aws.TypePodIdentity)
 	// The check finds the EKS cluster, and starts the repair.
-	if drift := b.SettledDrift(name); len(drift) != 1 || drift[0].Type != aws.TypePodIdentity || drift[0].Kind != status.DriftMissing {
+	if drift := b.Drift(name); len(drift) != 1 || drift[0].Type != aws.TypePodIdentity || drift[0].Kind != status.DriftMissing {
 		t.Fatalf("want only the association to be missing, have %+v", drift)
 	}
 	h.Eventually(t, "the association's create has hung", func() bool { return b.Cloud.Hung() > 0 })

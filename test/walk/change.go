@@ -32,6 +32,9 @@ func (w *Walker) change(s Step) []api.Operation {
 	if !s.GoesBack {
 		return operations
 	}
+	if w.mayLose {
+		w.ledger.forgetGone(w.b.Cloud.List()) // A role that is made again has its old ID, and none of others' tags.
+	}
 	if s.Crowded {
 		w.crowd(*previous, previousIDs)
 	}
