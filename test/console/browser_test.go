@@ -171,8 +171,17 @@ func (b *browser) signIn(token string) {
 
 func (b *browser) visit(hash string, texts ...string) {
 	b.t.Helper()
-	b.run(fmt.Sprintf("location.hash = %q", hash))
+	b.goTo(hash, func() { b.run(fmt.Sprintf("location.hash = %q", hash)) })
 	b.sees(texts...)
+}
+
+// goTo makes a move that leads to an address, and waits until the page before it has gone. That page may show the very
+// text that a test waits for next.
+func (b *browser) goTo(hash string, move func()) {
+	b.t.Helper()
+	b.run(fmt.Sprintf(`window.moved = location.hash === %q || new Promise(resolve => addEventListener('hashchange', () => resolve(true), {once: true}))`, hash))
+	move()
+	eval[bool](b, "window.moved")
 }
 
 // reach moves the focus to a link, a button or a summary with the Tab key alone.
@@ -191,7 +200,7 @@ func (b *browser) reach(text string) {
 func (b *browser) choose(text string) {
 	b.t.Helper()
 	b.reach(text)
-	b.keys(kb.Enter)
+	b.goTo(eval[string](b, "document.activeElement.hash || location.hash"), func() { b.keys(kb.Enter) })
 }
 
 // ask chooses a button that asks first, and waits until its question shows some texts.

@@ -28,6 +28,7 @@ const audit = `axe.run({preload: false, resultTypes: ['violations']}).then(({vio
 // in it came alive.
 func (b *browser) look(name string) {
 	b.t.Helper()
+	b.lacks("Loading…")
 	if !eval[bool](b, "'axe' in window") {
 		axe, err := os.ReadFile(os.Getenv("TEST_AXE"))
 		if err != nil {

@@ -133,7 +133,7 @@ export class PageVisit {
     showTrouble(trouble && [`${trouble}. `, this.#view && `This page is as of ${clock(this.#freshAt)}, and may be out of date. `, 'The console keeps trying.']);
     const main = byId('main');
     const hadFocus = main.contains(document.activeElement);
-    draw(main, this.#view?.() ?? empty(trouble ? 'This page could not be loaded.' : 'Loading…'));
+    draw(main, this.#view?.() ?? (trouble ? [heading(this.title, null), empty('This page could not be loaded.')] : empty('Loading…')));
     if (hadFocus && !main.contains(document.activeElement)) main.focus({preventScroll: true});
     withdrawQuestion();
   }
