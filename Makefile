@@ -3,6 +3,10 @@
 GO ?= go
 DATA_DIR ?= .berth
 
+# The providers' SDKs are a third of a first build, and next to none of the running time. They compile without inlining.
+PROVIDER_SDKS = pulumi-aws pulumi-azure-native-sdk pulumi-kubernetes
+export GOFLAGS := $(shell $(GO) env GOFLAGS) $(foreach sdk,$(PROVIDER_SDKS),'-gcflags=github.com/pulumi/$(sdk)/...=-l -dwarf=false')
+
 # The race detector compiles every dependency again, so it is kept to packages that import no provider SDK.
 RACED = ./automation/internal/worker/... ./automation/internal/store/... ./stacks/cloud/sandbox/... ./stacks/aws/sim/... ./stacks/azure/sim/...
 
@@ -10,8 +14,9 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 .PHONY: build demo run preview schemas dist test test-console test-emulated test-live test-race test-recordings test-release chaos bench lint lint-console clean
 
+# The compiler collects no garbage below the limit, which is what the largest SDK needs in any case.
 build:
-	$(GO) build -ldflags '-s -w' -o bin/ ./cmd/...
+	GOGC=off GOMEMLIMIT=3GiB $(GO) build -ldflags '-s -w' -o bin/ ./cmd/...
 	@rm -f bin/pulumi
 	@cli=$$(bin/berth toolchain) && ln -s "$$cli" bin/pulumi
 

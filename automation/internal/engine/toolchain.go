@@ -19,7 +19,8 @@ import (
 var Version = semver.MustParse("3.277.0")
 
 // The module from which the CLI is built where its installer cannot be reached. It is kept apart from
-// berth's own, whose users should not inherit the CLI's dependencies.
+// berth's own, whose users should not inherit the CLI's dependencies. What both need has one version in both, so
+// that it is compiled once.
 var (
 	//go:embed pulumi.mod
 	toolModule []byte
@@ -128,9 +129,11 @@ func build(ctx context.Context, program, pkg string, progress io.Writer) (err er
 		}
 	}
 	stamp := "-s -w -X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v" + Version.String()
-	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags", stamp, "-o", "program", pkg) //nolint:gosec // Both packages are constants.
+	// The tag leaves out Envoy's API, which only Google Cloud Storage's direct gRPC connections need.
+	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-tags", "disable_grpc_modules", "-ldflags", stamp, "-o", "program", pkg) //nolint:gosec // Both packages are constants.
 	cmd.Dir = dir
-	cmd.Env = append(os.Environ(), "GOWORK=off")
+	// The compiler saves a quarter of its time by collecting no garbage below this limit.
+	cmd.Env = append(os.Environ(), "GOWORK=off", "GOGC=off", "GOMEMLIMIT=1GiB")
 	cmd.Stdout = progress
 	cmd.Stderr = progress
 	if err := cmd.Run(); err != nil {

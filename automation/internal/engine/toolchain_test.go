@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"golang.org/x/mod/modfile"
 )
 
 func TestOnlyTheTestedMinorVersionIsUsedByDefault(t *testing.T) {
@@ -46,6 +48,31 @@ func TestOnlyTheTestedMinorVersionIsUsedByDefault(t *testing.T) {
 		got, err := Toolchain{FromSource: true, AllowUntested: tc.allowUntested}.Find(t.Context(), io.Discard)
 		if err != nil || got != tc.want {
 			t.Errorf("with %+v, found %s and %v", tc, got, err)
+		}
+	}
+}
+
+// One difference deep in the graph makes a first build compile gRPC and Pulumi's SDK twice.
+func TestTheCLIIsBuiltWithBerthsOwnVersions(t *testing.T) {
+	versions := func(text []byte) map[string]string {
+		file, err := modfile.Parse("go.mod", text, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		required := map[string]string{}
+		for _, r := range file.Require {
+			required[r.Mod.Path] = r.Mod.Version
+		}
+		return required
+	}
+	text, err := os.ReadFile("../../../go.mod")
+	if err != nil {
+		t.Fatal(err)
+	}
+	ours := versions(text)
+	for path, version := range versions(toolModule) {
+		if ours[path] != "" && ours[path] != version {
+			t.Errorf("%s is %s in pulumi.mod and %s in go.mod; raise the lower one", path, version, ours[path])
 		}
 	}
 }
