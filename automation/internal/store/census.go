@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/berth-infra/berth/stacks/spec/status"
 )
@@ -18,14 +19,19 @@ type Census struct {
 	Waiting, Orphaned int
 	// WithAdditions counts the clusters that have drift of the kind added.
 	WithAdditions int
+	// LookDelay is how long the most overdue look has been due.
+	LookDelay time.Duration
 }
 
 // Census counts the fleet.
 func (s *Store) Census(ctx context.Context) (census Census, err error) {
-	if err := s.reads.QueryRowContext(ctx, `SELECT (SELECT count(*) FROM clusters WHERE `+s.unclaimed()+`), (SELECT count(*) FROM clusters WHERE orphaned)`,
-		s.clock.Now().UnixMilli()).Scan(&census.Waiting, &census.Orphaned); err != nil {
+	now := s.clock.Now().UnixMilli()
+	var lookDue int64
+	if err := s.reads.QueryRowContext(ctx, `SELECT (SELECT count(*) FROM clusters WHERE `+s.unclaimed()+`), (SELECT count(*) FROM clusters WHERE orphaned),
+		(SELECT coalesce(min(due_at), $1) FROM looks WHERE due_at < $1)`, now).Scan(&census.Waiting, &census.Orphaned, &lookDue); err != nil {
 		return census, err
 	}
+	census.LookDelay = time.Duration(now-lookDue) * time.Millisecond
 	census.WithAdditions, err = s.countAdditions(ctx)
 	if err != nil {
 		return census, err

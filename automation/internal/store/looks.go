@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"crypto/sha256"
 	"database/sql"
 	"time"
 
@@ -53,4 +54,7 @@ func (s *Store) UsersWaitIn(ctx context.Context, account string) (bool, error) {
 }
 
 // Basis differs after any change to a cluster's record.
-func Basis(c *lifecycle.Cluster) string { return encode(c) }
+type Basis [sha256.Size]byte
+
+// BasisOf digests a record.
+func BasisOf(c *lifecycle.Cluster) Basis { return sha256.Sum256([]byte(encode(c))) }

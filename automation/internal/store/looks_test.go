@@ -27,6 +27,8 @@ func schedulesLooks(f *fixture) {
 	f.equal([]string{"overdue", "soon"}, due, err)
 	waiting, err := s.UsersWaitIn(ctx, accounts[0])
 	f.equal(false, waiting, err)
+	census, err := s.Census(ctx)
+	f.equal(time.Minute, census.LookDelay.Truncate(time.Minute), err)
 
 	lease, err := s.AcquireRound(ctx, accounts[0], time.Minute)
 	f.equal(true, lease != nil, err)
@@ -43,4 +45,6 @@ func schedulesLooks(f *fixture) {
 	f.equal([]string{"soon"}, due, err)
 	waiting, err = s.UsersWaitIn(ctx, accounts[0])
 	f.equal(true, waiting, err)
+	census, err = s.Census(ctx)
+	f.equal(time.Duration(0), census.LookDelay, err)
 }

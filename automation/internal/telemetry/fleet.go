@@ -18,11 +18,12 @@ var (
 	driftMetric    = prometheus.NewDesc("berth_drifted_clusters", "Clusters that differ from their spec.", nil, nil)
 	addedMetric    = prometheus.NewDesc("berth_clusters_with_additions", "Clusters with drift of the kind added: access that others widened, or strays.", nil, nil)
 	queueMetric    = prometheus.NewDesc("berth_queue_depth", "Clusters and previews that have work due and no worker.", nil, nil)
+	delayMetric    = prometheus.NewDesc("berth_quiet_check_delay_seconds", "How long the most overdue quiet drift check has been due.", nil, nil)
 	orphansMetric  = prometheus.NewDesc("berth_orphaned_clusters", "Deleted clusters that left resources behind.", nil, nil)
 )
 
 func (fleet) Describe(out chan<- *prometheus.Desc) {
-	for _, metric := range []*prometheus.Desc{clustersMetric, driftMetric, addedMetric, queueMetric, orphansMetric} {
+	for _, metric := range []*prometheus.Desc{clustersMetric, driftMetric, addedMetric, queueMetric, delayMetric, orphansMetric} {
 		out <- metric
 	}
 }
@@ -44,5 +45,6 @@ func (f fleet) Collect(out chan<- prometheus.Metric) {
 	gauge(driftMetric, census.Conditions[store.ConditionKey{Type: status.Drifted, Status: string(status.True), Reason: status.ReasonDriftDetected}])
 	gauge(addedMetric, census.WithAdditions)
 	gauge(queueMetric, census.Waiting)
+	gauge(delayMetric, int(census.LookDelay.Seconds()))
 	gauge(orphansMetric, census.Orphaned)
 }

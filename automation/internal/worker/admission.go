@@ -13,9 +13,10 @@ import (
 	"github.com/berth-infra/berth/stacks/spec"
 )
 
-// What a run is taken to need, in MiB: the supervisor with the CLI, and each provider's process.
+// What a run is taken to need, in MiB: the supervisor with the CLI, and each provider's process. The server's own
+// share includes its quiet drift checks.
 const (
-	serverMemory          = 200
+	serverMemory          = 500
 	runMemory             = 300
 	providerMemory        = 400
 	sandboxProviderMemory = 100

@@ -21,7 +21,8 @@ import (
 
 // Looks run beside the workers, and so never keep a user's operation waiting. One server at a time makes the round of an account.
 const (
-	roundsAtOnce = 32
+	// roundsAtOnce bounds the memory of all looks together. serverMemory allows for it.
+	roundsAtOnce = 24
 	// looksAtOnce is enough to use an account's allowances although each look makes its calls in turn.
 	looksAtOnce = 4
 	// batchSize is how many clusters share their reads. It bounds the memory of a round, and the age of a shared answer.
@@ -93,9 +94,15 @@ func (p *Pool) makeRound(ctx context.Context, r round) error {
 	return nil
 }
 
+// candidate is a cluster as its batch found it. The record is read again for the look, since a batch of them would fill the memory.
+type candidate struct {
+	name  string
+	basis store.Basis
+}
+
 func (p *Pool) lookAtBatch(ctx context.Context, r round, names []string) error {
 	batch := &inspect.Batch{}
-	var clusters []*lifecycle.Cluster
+	var candidates []candidate
 	for _, name := range names {
 		c, err := p.Store.ClusterOrAbsent(ctx, name)
 		if err != nil {
@@ -105,23 +112,22 @@ func (p *Pool) lookAtBatch(ctx context.Context, r round, names []string) error {
 			continue
 		}
 		if _, due := c.LookDue(); due {
-			clusters = append(clusters, c)
+			candidates = append(candidates, candidate{name: name, basis: store.BasisOf(c)})
 			batch.UIDs = append(batch.UIDs, c.UID)
 		}
 	}
-	// Every record has been read before any read of the cloud, so no shared answer is from before a record's last write.
+	// Every basis is from before any read of the cloud, so no shared answer is from before a record's last write.
 	looked := lifecycle.Looked{At: p.Moment().Now, Round: r.began}
 	var group errgroup.Group
 	group.SetLimit(looksAtOnce)
-	for i, c := range clusters {
-		clusters[i] = nil
+	for _, next := range candidates {
 		group.Go(func() error {
 			yielding, err := p.Store.UsersWaitIn(ctx, r.account)
 			if err != nil {
 				return fmt.Errorf("asking whether users are waiting: %w", err)
 			}
-			if err := p.look(inspect.WithPacer(inspect.WithBatch(ctx, batch), r.pacer, yielding), c, looked); err != nil {
-				return p.passOver(ctx, c.Name, err)
+			if err := p.look(inspect.WithPacer(inspect.WithBatch(ctx, batch), r.pacer, yielding), next, looked); err != nil {
+				return p.passOver(ctx, next.name, err)
 			}
 			return nil
 		})
@@ -141,9 +147,11 @@ func (p *Pool) passOver(ctx context.Context, name string, cause error) error {
 // errOvertaken discards a look at a cluster that has changed meanwhile. If it is still due, the next round has it.
 var errOvertaken = errors.New("the cluster has changed during the look")
 
-// look changes its copy of the cluster.
-func (p *Pool) look(ctx context.Context, c *lifecycle.Cluster, looked lifecycle.Looked) error {
-	basis := store.Basis(c)
+func (p *Pool) look(ctx context.Context, at candidate, looked lifecycle.Looked) error {
+	c, err := p.Store.ClusterOrAbsent(ctx, at.name)
+	if err != nil || store.BasisOf(c) != at.basis {
+		return err // If it is still due, the next round has it.
+	}
 	record := &copiedRecord{cluster: c, operation: c.NewLook(p.Moment()), ctx: ctx}
 	deps := p.sharedDeps(record, p.Engine.OpenToRead(c.Name))
 	deps.Objects = &kubesync.Syncer{Record: record, Stack: p.Engine.OpenToRead(cloud.ObjectsStack(c.Name)), Kubeconfig: p.Kubeconfig, Clock: p.Clock}
@@ -151,12 +159,12 @@ func (p *Pool) look(ctx context.Context, c *lifecycle.Cluster, looked lifecycle.
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if store.Basis(c) == basis { // Otherwise the look has learnt something that only a refresh can record.
+	if store.BasisOf(c) == at.basis { // Otherwise the look has learnt something that only a refresh can record.
 		looked.Reading = reading
 	}
 	var settled bool
-	_, err := p.Store.Update(ctx, c.Name, func(_ *store.Tx, stored *lifecycle.Cluster) error {
-		if store.Basis(stored) != basis {
+	_, err = p.Store.Update(ctx, c.Name, func(_ *store.Tx, stored *lifecycle.Cluster) error {
+		if store.BasisOf(stored) != at.basis {
 			return errOvertaken
 		}
 		settled = stored.NoteLook(p.Moment(), p.Policy, looked)
