@@ -51,6 +51,8 @@ func (p *Pool) underLease(stop context.Context, name string) error {
 		return err
 	}
 	if record.operation != nil {
+		p.busy.add(1)
+		defer p.busy.add(-1)
 		if err := p.attempt(stop, record, heartbeat); err != nil {
 			return err
 		}

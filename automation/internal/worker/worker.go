@@ -48,6 +48,7 @@ type Pool struct {
 	Log        *slog.Logger
 
 	running atomic.Bool
+	busy    busyness
 }
 
 // Running reports whether the workers take jobs.
@@ -82,22 +83,6 @@ func (p *Pool) sweep(ctx context.Context) {
 		defer func() { sweep = p.Store.Sweep }()
 		return sweep(ctx)
 	})
-}
-
-// Repeat does some work every second or sooner, until ctx ends. It logs each error under complaint.
-func (p *Pool) Repeat(ctx context.Context, complaint string, work func(context.Context) error) {
-	ticker := time.NewTicker(max(min(p.Lease/4, p.Policy.RetryBase/2, time.Second), 50*time.Millisecond))
-	defer ticker.Stop()
-	for {
-		if err := work(ctx); err != nil && ctx.Err() == nil {
-			p.Log.Error(complaint, "error", err)
-		}
-		select {
-		case <-ticker.C:
-		case <-ctx.Done():
-			return
-		}
-	}
 }
 
 // prune deletes the operations that every replica's retention has passed, until ctx ends.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -28,6 +29,7 @@ func openSandbox(ctx context.Context, dataDir string) (*sandbox.Cloud, error) {
 }
 
 func serveSandboxProvider(dir, name string) error {
+	debug.SetGCPercent(400) // Its heap is a few megabytes, and it lives for one run.
 	cloud, err := sandbox.Open(context.Background(), dir, sims.All())
 	if err != nil {
 		return err
