@@ -35,7 +35,12 @@ func (e *Engine) childEnvironment() []string {
 		name, _, _ := strings.Cut(variable, "=")
 		return e.withholds(name)
 	})
-	return append(env, e.Environment()...)
+	env = append(env, e.Environment()...)
+	if _, local := e.local(); local {
+		// At every checkpoint the CLI would write a checksum beside each file. Nothing checks those, and a crash can tear them.
+		env = append(env, "PULUMI_BACKEND_URL="+e.StateURL+"?metadata=skip")
+	}
+	return env
 }
 
 // withholds reports whether one of the server's variables is kept from its children.
