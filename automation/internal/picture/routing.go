@@ -42,8 +42,11 @@ func (d drawing) misrouted(subnet topology.Subnet) (facts []status.Fact) {
 			continue
 		}
 		for _, i := range d.items {
-			routes := isRouteOf(table, i.Name) || i.Name == network.RouteTable(table.Key) || i.Name == network.Association(subnet.Key)
-			if fact := d.fact("routed by", i.Name, i.Name); routes && fact.Mark != "" && fact.Mark != status.MarkPending {
+			if !isRouteOf(table, i.Name) && i.Name != network.RouteTable(table.Key) && i.Name != network.Association(subnet.Key) {
+				continue
+			}
+			fact := d.fact("routed by", i.Name, i.Name)
+			if fact.Mark != "" && fact.Mark != status.MarkPending {
 				facts = append(facts, fact)
 			}
 		}
