@@ -124,6 +124,7 @@ func TestCancelOfAHungCreateAdoptsItAfterTheGrace(t *testing.T) {
 func TestAnAttributesFileThatACrashLeftEmptyDoesNotBlockTheStack(t *testing.T) {
 	b, _ := start(t)
 	b.Apply(tiny("a", ""))
+	h.Equal(t, "the attributes that berth's own runs wrote", h.Must(filepath.Glob(b.StatePath("a")+"*.attrs"))(t), nil)
 	for _, path := range []string{b.StatePath("a"), filepath.Join(b.DataDir, "state", ".pulumi", "meta.yaml")} {
 		h.OK(t, os.WriteFile(path+".attrs", nil, 0o600))
 	}

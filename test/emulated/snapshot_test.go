@@ -51,6 +51,7 @@ type edit struct {
 }
 
 // ec2Edits change each property that berth declares and that EC2 lets change. The other properties are fixed, or tags.
+// moto cannot change an endpoint's private DNS, which comes in the same answer as its subnets.
 func ec2Edits(s survey, m *moto) []edit {
 	c, ctx := ec2.NewFromConfig(m.config(placeOf(h.Resource{}))), s.t.Context()
 	of := func(name string) *string { return new(s.hosts[name].ID) }
@@ -78,6 +79,10 @@ func ec2Edits(s survey, m *moto) []edit {
 		}},
 		{"transit", "subnetIds", func(id *string) (any, error) {
 			return c.ModifyTransitGatewayVpcAttachment(ctx, &ec2.ModifyTransitGatewayVpcAttachmentInput{TransitGatewayAttachmentId: id, AddSubnetIds: []string{*of("second")}})
+		}},
+		{"transit", "dnsSupport", func(id *string) (any, error) {
+			options := &ec2types.ModifyTransitGatewayVpcAttachmentRequestOptions{DnsSupport: ec2types.DnsSupportValueDisable}
+			return c.ModifyTransitGatewayVpcAttachment(ctx, &ec2.ModifyTransitGatewayVpcAttachmentInput{TransitGatewayAttachmentId: id, Options: options})
 		}},
 		{"log", "its existence", func(id *string) (any, error) {
 			return c.DeleteFlowLogs(ctx, &ec2.DeleteFlowLogsInput{FlowLogIds: []string{*id}})
