@@ -36,6 +36,8 @@ type run struct {
 	// stopped is true once the caller's context has ended, and overdue once the deadline or a step's timeout has passed.
 	stopped bool
 	overdue bool
+	// noRoom is set once the state's disk has been found nearly full.
+	noRoom *cloud.Failure
 	// killAt is the end of the grace that an interrupted CLI has.
 	killAt time.Time
 }
@@ -137,8 +139,14 @@ func (r *run) isOverdue(now time.Time) bool {
 	return false
 }
 
-// watch interrupts a run that is overdue, and kills an interrupted run whose grace has passed.
+// watch interrupts a run that is overdue or short of room, and kills an interrupted run whose grace has passed.
 func (r *run) watch() {
+	if r.noRoom == nil {
+		r.noRoom = r.session.engine.checkRoom(r.Action)
+		if r.noRoom != nil {
+			r.interrupt(overdueGrace)
+		}
+	}
 	if !r.overdue && r.isOverdue(r.session.engine.Clock.Now()) {
 		r.overdue = true
 		r.interrupt(overdueGrace)
@@ -168,9 +176,11 @@ func (r *run) result(stderr string) Result {
 		return result
 	}
 	result.Stopped = r.stopped
-	result.Abrupt = r.done == nil || r.done.Killed || r.stopped || r.overdue
+	result.Abrupt = r.done == nil || r.done.Killed || r.stopped || r.overdue || r.noRoom != nil
 	result.Failures = r.resourceFailures()
 	switch {
+	case r.noRoom != nil:
+		result.Failures = []cloud.Failure{*r.noRoom}
 	case r.overdue:
 		result.Failures = append(result.Failures, r.timeouts()...)
 	case r.stopped:

@@ -192,6 +192,9 @@ func (s *Session) execute(ctx context.Context, j job) Result {
 	if ctx.Err() != nil {
 		return Result{Stopped: true}
 	}
+	if failure := s.engine.checkRoom(j.Action); failure != nil {
+		return Result{Failures: []cloud.Failure{*failure}}
+	}
 	c, err := s.supervisor()
 	if err != nil {
 		return Result{Failures: []cloud.Failure{interruption(err.Error())}}
