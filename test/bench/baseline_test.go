@@ -87,6 +87,9 @@ func TestBenchCPU(t *testing.T) {
 		measure.CPU(t, os.Getpid(), &retag.Ours, func() { b.Change(name, "{tags: {round: x}}") })
 	}, func(round int) {
 		name := fmt.Sprint("c", round)
+		// The idle server is a child of this process, and must not count against the baseline.
+		b.Kill()
+		defer b.Restart()
 		measure.CPU(t, os.Getpid(), &create.Theirs, func() { h.OK(t, p.up(name, nil)) })
 		measure.CPU(t, os.Getpid(), &retag.Theirs, func() { h.OK(t, p.up(name, map[string]string{"round": "x"})) })
 	})

@@ -46,6 +46,9 @@ func firstDemo(t *testing.T, commit string, cpu, wall *[]float64) {
 }
 
 func TestBenchFirstRun(t *testing.T) {
+	if path, err := exec.LookPath("pulumi"); err == nil {
+		t.Fatalf("take %s off PATH, so that the CLI is built", path)
+	}
 	t.Setenv("BENCH_ROUNDS", "1") // A round takes a quarter of an hour.
 	cpu := &measure.Figure{What: "CPU of a first make demo, against " + firstRelease, Unit: "s", Target: "0.75"}
 	wall := &measure.Figure{What: "its wall time", Unit: "s"}

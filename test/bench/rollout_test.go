@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"testing"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 )
 
 // probe reads a cluster and changes another's labels, in turn and for as long as it is told to, and adds the p99 of each.
+// It logs the slowest too, since a stall is only one sample.
 func probe(b *h.Berth, reads, writes *[]float64, goOn func(turn int) bool) {
 	var read, written []float64
 	for turn := 0; goOn(turn); turn++ {
@@ -26,6 +28,7 @@ func probe(b *h.Berth, reads, writes *[]float64, goOn func(turn int) bool) {
 		})
 		time.Sleep(20 * time.Millisecond)
 	}
+	b.T.Logf("the slowest of %d reads took %.3f s, and of the writes %.3f s", len(read), slices.Max(read), slices.Max(written))
 	*reads = append(*reads, 1000*measure.Quantile(read, 0.99))
 	*writes = append(*writes, 1000*measure.Quantile(written, 0.99))
 }

@@ -54,6 +54,7 @@ func TestBenchWatch(t *testing.T) {
 	b.Kill()
 	b.Flags = append(b.Flags, "--drift-interval", "1s") // Every cluster is always due.
 	b.Restart()
+	began := time.Now()
 
 	const quiet = `berth_quiet_checks_total{result="unchanged"}`
 	rate := &measure.Figure{What: fmt.Sprint("quiet drift checks of ", clusters, " clusters"), Unit: "clusters a second", Target: "16.7"}
@@ -61,10 +62,8 @@ func TestBenchWatch(t *testing.T) {
 	memory := &measure.Figure{What: "the server's peak meanwhile", Unit: "MB", Target: "500"}
 	pass := func() float64 {
 		before := b.Metric(quiet)
-		for b.Metric(quiet) < before+float64(clusters) {
-			h.Equal(t, "the checks that needed a provider", b.Metric(`berth_quiet_checks_total{result="referred"}`), 0)
-			time.Sleep(500 * time.Millisecond)
-		}
+		h.Eventually(t, "there have been as many checks as clusters", func() bool { return b.Metric(quiet) >= before+float64(clusters) })
+		h.Equal(t, "the checks that needed a provider", b.Metric(`berth_quiet_checks_total{result="referred"}`), 0)
 		return b.Metric(quiet) - before
 	}
 	for range measure.Rounds() {
@@ -75,6 +74,10 @@ func TestBenchWatch(t *testing.T) {
 		}))
 		rate.Ours = append(rate.Ours, checks/wall[0])
 		spent.Ours = append(spent.Ours, 1000*cpu[0]/checks)
+	}
+	pass() // Now even an account that had to wait for its turn has had it.
+	if delay := b.Metric("berth_quiet_check_delay_seconds"); delay >= time.Since(began).Seconds()-1 {
+		t.Errorf("a cluster has waited for its check throughout, for %.0f s", delay)
 	}
 	measure.Report(t, rate, spent, memory)
 	for _, service := range []string{aws.ServiceEC2, aws.ServiceIAM, aws.ServiceBalancing, aws.ServiceRoute53} {

@@ -25,25 +25,26 @@ func TestBenchOpenTofu(t *testing.T) {
 	b := h.Start(t, newMoto, "--lease", "15s")
 	cloud := newMoto(t, "")
 	tofu := newTofu(t, cloud, "cluster.tf").run
-	var ours, theirs map[string]int
+	var ours, theirs h.Resources
 	measure.Alternate(func(int) {
 		measure.Wall(&create.Ours, func() { b.Apply(benched) })
 		measure.Wall(&retag.Ours, func() { b.Change("a", "{tags: {team: two}}") })
-		measure.Wall(&first.Ours, func() { b.Drift("a") })
+		measure.Wall(&first.Ours, func() { h.Equal(t, "the drift", b.Drift("a"), nil) })
 		measure.CPU(t, b.PID(), &refreshCPU.Ours, func() {
 			measure.Wall(&refresh.Ours, func() { h.Equal(t, "whether the check is quiet", b.RefreshesQuietly("a"), true) })
 		})
-		ours = b.Cloud.List().Counts()
+		ours = b.Cloud.List()
 		measure.Wall(&destroy.Ours, func() { b.Succeeds(b.Remove("a")) })
 	}, func(int) {
 		measure.Wall(&create.Theirs, func() { tofu("apply -auto-approve -var team=one") })
 		measure.Wall(&retag.Theirs, func() { tofu("apply -auto-approve -var team=two") })
 		measure.Wall(&first.Theirs, func() { tofu("apply -refresh-only -auto-approve -var team=two") })
 		measure.ChildrensCPU(t, &refreshCPU.Theirs, func() { measure.Wall(&refresh.Theirs, func() { tofu("plan -refresh-only -var team=two") }) })
-		theirs = cloud.List().Counts()
+		theirs = cloud.List()
 		measure.Wall(&destroy.Theirs, func() { tofu("destroy -auto-approve -var team=two") })
 	})
-	h.Equal(t, "the resources", ours, theirs)
+	h.Equal(t, "the resources", ours.Counts(), theirs.Counts())
+	h.Equal(t, "the retagged resources", ours.With("tags.team", "two").Counts(), theirs.With("tags.team", "two").Counts())
 	measure.Report(t, create, retag, first, refresh, refreshCPU, destroy)
 }
 
