@@ -3,22 +3,27 @@
 GO ?= go
 DATA_DIR ?= .berth
 
-# The providers' SDKs are a third of a first build, and next to none of the running time. They compile without inlining.
-PROVIDER_SDKS = pulumi-aws pulumi-azure-native-sdk pulumi-kubernetes
-export GOFLAGS := $(shell $(GO) env GOFLAGS) $(foreach sdk,$(PROVIDER_SDKS),'-gcflags=github.com/pulumi/$(sdk)/...=-l -dwarf=false')
+# The generated SDKs are much of a first build, and little of the running time, so they compile without inlining. Nothing gets
+# debugging information, which the linker would drop.
+SDKS = pulumi/pulumi-aws pulumi/pulumi-azure-native-sdk pulumi/pulumi-kubernetes aws/aws-sdk-go-v2/service Azure/azure-sdk-for-go/sdk/resourcemanager
+export GOFLAGS := $(shell $(GO) env GOFLAGS) -gcflags=all=-dwarf=false $(foreach sdk,$(SDKS),'-gcflags=github.com/$(sdk)/...=-l -dwarf=false')
 
 # The race detector compiles every dependency again, so it is kept to packages that import no provider SDK.
 RACED = ./automation/internal/worker/... ./automation/internal/store/... ./stacks/cloud/sandbox/... ./stacks/aws/sim/... ./stacks/azure/sim/...
 
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build demo run preview schemas dist test test-console test-emulated test-live test-race test-recordings test-release chaos bench lint lint-console clean
+.PHONY: build goflags demo run preview schemas dist test test-console test-emulated test-live test-race test-recordings test-release chaos bench lint lint-console clean
 
-# The compiler collects no garbage below the limit, which is what the largest SDK needs in any case.
+# Each compiler collects no garbage below the limit, which is what the largest SDK needs in any case.
 build:
-	GOGC=off GOMEMLIMIT=3GiB $(GO) build -ldflags '-s -w' -o bin/ ./cmd/...
+	GOGC=$${GOGC:-off} GOMEMLIMIT=$${GOMEMLIMIT:-3GiB} $(GO) build -ldflags '-s -w' -o bin/ ./cmd/...
 	@rm -f bin/pulumi
 	@cli=$$(bin/berth toolchain) && ln -s "$$cli" bin/pulumi
+
+# With these, plain go commands share what the targets have compiled.
+goflags:
+	@echo "$$GOFLAGS"
 
 demo: build
 	@examples/demo.sh bin/berth

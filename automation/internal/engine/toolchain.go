@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/blang/semver"
@@ -132,8 +133,8 @@ func build(ctx context.Context, program, pkg string, progress io.Writer) (err er
 	// The tag leaves out Envoy's API, which only Google Cloud Storage's direct gRPC connections need.
 	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-tags", "disable_grpc_modules", "-ldflags", stamp, "-o", "program", pkg) //nolint:gosec // Both packages are constants.
 	cmd.Dir = dir
-	// The compiler saves a quarter of its time by collecting no garbage below this limit.
-	cmd.Env = append(os.Environ(), "GOWORK=off", "GOGC=off", "GOMEMLIMIT=1GiB")
+	// The compiler saves a quarter of its time by collecting no garbage below this limit. The user's own settings win.
+	cmd.Env = slices.Concat([]string{"GOGC=off", "GOMEMLIMIT=1GiB"}, os.Environ(), []string{"GOWORK=off"})
 	cmd.Stdout = progress
 	cmd.Stderr = progress
 	if err := cmd.Run(); err != nil {
