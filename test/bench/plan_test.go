@@ -19,10 +19,12 @@ func TestBenchPlan(t *testing.T) {
 	directory := t.TempDir()
 	for i := range files {
 		name := fmt.Sprint("c", i)
+		text := strings.Replace(private(t, name), "{env: prod}", fmt.Sprintf("{shard: '%d'}", i%4), 1)
 		if i == 0 {
 			name = "original" // Only this one has resources and a stack.
+			text = private(t, name)
 		}
-		h.OK(t, os.WriteFile(filepath.Join(directory, name+".yaml"), []byte(private(t, name)), 0o600))
+		h.OK(t, os.WriteFile(filepath.Join(directory, name+".yaml"), []byte(text), 0o600))
 	}
 	plan := func(samples *[]float64, want string) {
 		measure.Wall(samples, func() {
