@@ -91,6 +91,8 @@ func (d Dir) stateLocation() (string, error) {
 		dir = d.file("state")
 	} else if !local {
 		return d.StateURL, backend.Check(d.StateURL)
+	} else if err := checkPlainPath(dir); err != nil {
+		return "", err
 	}
 	dir, err := filepath.Abs(dir)
 	if err != nil {
@@ -100,4 +102,13 @@ func (d Dir) stateLocation() (string, error) {
 		return "", fmt.Errorf("making the state's directory: %w", err)
 	}
 	return (&url.URL{Scheme: "file", Path: dir}).String(), nil
+}
+
+// checkPlainPath refuses a path that Pulumi would read as the home directory, or as having parameters. berth takes a path
+// literally, so the state would land where nobody looks for it. A directory that has that very name is accepted.
+func checkPlainPath(dir string) error {
+	if _, err := os.Stat(dir); err == nil || !strings.HasPrefix(dir, "~") && !strings.Contains(dir, "?") {
+		return nil
+	}
+	return fmt.Errorf("--state has the path %q; give one without a leading ~ or ?parameters, such as file:///var/lib/berth/state", dir)
 }
