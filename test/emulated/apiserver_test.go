@@ -33,7 +33,7 @@ type apiServer struct {
 	dir, port, etcd string
 	kubeconfig      string
 	client          dynamic.Interface
-	process         *os.Process
+	process         *process
 }
 
 func newAPIServer(t *testing.T) *apiServer {
@@ -67,9 +67,8 @@ func (k *apiServer) start() {
 		"--bind-address", "127.0.0.1", "--advertise-address", "127.0.0.1", "--secure-port", k.port, "--endpoint-reconciler-type", "none",
 		"--service-cluster-ip-range", "10.0.0.0/24", "--authorization-mode", "RBAC", "--token-auth-file", filepath.Join(k.dir, "tokens.csv"),
 		"--service-account-issuer", "https://127.0.0.1", "--service-account-key-file", key, "--service-account-signing-key-file", key)
-	daemon(t, cmd, k.port)
-	k.process = cmd.Process
-	h.Eventually(t, "the API server answers", func() bool {
+	k.process = daemon(t, cmd, k.port)
+	k.process.await("the API server answers", func() bool {
 		config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(
 			&clientcmd.ClientConfigLoadingRules{ExplicitPath: k.kubeconfig}, &clientcmd.ConfigOverrides{CurrentContext: "hub"}).ClientConfig()
 		if err != nil {
@@ -83,7 +82,7 @@ func (k *apiServer) start() {
 	})
 }
 
-func (k *apiServer) stop() { h.OK(k.t, k.process.Kill()) }
+func (k *apiServer) stop() { k.process.stop() }
 
 func (k *apiServer) find(text string) (dynamic.ResourceInterface, *unstructured.Unstructured) {
 	object := &unstructured.Unstructured{}

@@ -7,11 +7,8 @@ package emulated
 
 import (
 	"errors"
-	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strconv"
 	"testing"
 
 	"github.com/berth-infra/berth/stacks/aws"
@@ -60,37 +57,4 @@ func TestScenarios(t *testing.T) {
 	t.Parallel()
 	// Several providers of 400 MB start at once on a small machine, which can starve a short lease.
 	scenarios.Run(t, newMoto, "--lease", "10s")
-}
-
-func freePort(t *testing.T) string {
-	listener := h.Must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))(t)
-	defer func() { h.OK(t, listener.Close()) }()
-	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
-}
-
-// daemon runs a program until the test ends, and returns once it listens on a port.
-func daemon(t *testing.T, cmd *exec.Cmd, port string) {
-	t.Helper()
-	log := h.Must(os.Create(filepath.Join(t.TempDir(), "log")))(t)
-	cmd.Stdout, cmd.Stderr = log, log
-	h.OK(t, cmd.Start())
-	ended := make(chan struct{})
-	go func() {
-		_ = cmd.Wait()
-		close(ended)
-	}()
-	t.Cleanup(func() {
-		_ = cmd.Process.Kill()
-		<-ended
-		h.OK(t, log.Close())
-	})
-	h.Eventually(t, cmd.Path+" listens", func() bool {
-		select {
-		case <-ended:
-			t.Fatalf("%s ended:\n%s", cmd.Path, h.Must(os.ReadFile(log.Name()))(t))
-		default:
-		}
-		conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", "127.0.0.1:"+port)
-		return err == nil && conn.Close() == nil
-	})
 }
