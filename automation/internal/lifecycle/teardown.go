@@ -49,6 +49,15 @@ type Remains struct {
 // nothing reports whether the teardown is known to be complete. Nil remains mean that the pass could not tell.
 func (r *Remains) nothing() bool { return r != nil && len(r.Resources) == 0 }
 
+// heldUp lists the resources that failed in this pass, and all that those keep from being deleted. What earlier passes said of
+// them is out of date.
+func (r *Remains) heldUp() []Node {
+	free := Deletable(r.Resources, func(n Node) bool { return r.Codes[n.Name] == "" })
+	return slices.DeleteFunc(slices.Clone(r.Resources), func(n Node) bool {
+		return slices.ContainsFunc(free, func(f Node) bool { return f.URN == n.URN })
+	})
+}
+
 // Deadlines implements StackRecord. They count from the first attempt.
 func (c *Cluster) Deadlines(_ time.Time, p Policy) Deadlines {
 	start := c.Teardown.StartedAt
@@ -187,6 +196,10 @@ func (s *Stack) notePass(o Outcome) []Node {
 		t.Messages = map[string]string{}
 	}
 	if o.Remains != nil {
+		for _, n := range o.Remains.heldUp() {
+			delete(t.Codes, n.Name)
+			delete(t.Messages, n.Name)
+		}
 		for name, code := range o.Remains.Codes {
 			t.Codes[name] = code
 			t.Messages[name] = o.Remains.Messages[name]

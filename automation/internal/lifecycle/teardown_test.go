@@ -109,6 +109,36 @@ func TestTeardownEndsAtItsDeadlineAcrossRestarts(t *testing.T) {
 	}
 }
 
+// A run that a deadline cuts short blames all of its targets, although it never came to most of them.
+func TestAnOrphanThatAnotherHoldsUpLosesItsEarlierReason(t *testing.T) {
+	t.Parallel()
+	nodes := []lifecycle.Node{
+		{URN: "vpc", Resource: cloud.Resource{Type: aws.TypeVPC, Name: "vpc"}},
+		{URN: "subnet", Dependencies: []string{"vpc"}, Resource: cloud.Resource{Type: aws.TypeSubnet, Name: "subnet"}},
+		{URN: "nat", Dependencies: []string{"subnet"}, Resource: cloud.Resource{Type: aws.TypeNAT, Name: "nat"}},
+		{URN: "role", Resource: cloud.Resource{Type: aws.TypeRole, Name: "role"}},
+	}
+	const late = status.CodeTimedOut
+	f := converged(t, "")
+	op := f.destroy()
+	pass := func(codes map[string]string) {
+		op = f.finish(f.begin(), lifecycle.Outcome{Remains: &lifecycle.Remains{Resources: nodes, Codes: codes}})
+	}
+	pass(map[string]string{"vpc": late, "subnet": late, "nat": late, "role": late})
+	pass(map[string]string{"nat": "AccessDenied"})
+	for i := 0; op.State.Live() && i < 200; i++ {
+		pass(nil) // A pass that tries nothing learns nothing.
+	}
+	got := map[string]string{}
+	for _, orphan := range f.tombstone.Report().Resources {
+		got[orphan.Name] = orphan.Code
+	}
+	want := map[string]string{"vpc": status.CodeBlocked, "subnet": status.CodeBlocked, "nat": "AccessDenied", "role": late}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestInUseLeavesTheClusterAsItWas(t *testing.T) {
 	t.Parallel()
 	f := converged(t, "")
